@@ -1,0 +1,2 @@
+//! Neural temporal-difference learning for microcontrollers.
+#![no_std]

@@ -1,0 +1,5 @@
+//! The `tinytd` command.
+
+fn main() -> std::process::ExitCode {
+    tinytd_runner::main()
+}
