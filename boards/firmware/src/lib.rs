@@ -1,0 +1,2 @@
+//! Learning runs that the chips and the host both make.
+#![no_std]

@@ -1,0 +1,4 @@
+//! The host's side of the firmware tests.
+
+pub mod qemu;
+pub mod target;
