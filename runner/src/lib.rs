@@ -4,6 +4,13 @@ mod cli;
 
 mod dataset;
 
+mod env;
+mod exact;
+mod plot;
+mod random;
+mod stats;
+
 mod output;
 
 pub use cli::main;
+pub use env::{Environment, Reading, Step};
