@@ -50,6 +50,12 @@ impl Dataset {
         }
     }
 
+    /// Makes room for `rows` more, so that a large log is not held twice while it grows.
+    pub fn reserve(&mut self, rows: usize) {
+        self.readings.reserve_exact(rows * self.columns);
+        self.events.reserve_exact(rows);
+    }
+
     pub fn push(&mut self, row: Row<'_>) {
         assert_eq!(row.readings.len(), self.columns);
         self.readings.extend_from_slice(row.readings);

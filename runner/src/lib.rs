@@ -3,6 +3,7 @@
 mod cli;
 
 mod dataset;
+mod log;
 
 mod env;
 mod exact;

@@ -1,0 +1,487 @@
+//! Turns the user's flags into the columns of a model, and picks the inputs where none are given.
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::args::LogArgs;
+use super::columns::{Column, Columns, Probabilities, Reading, Test, Time};
+use super::moment::Moment;
+use super::names::{self, Names};
+use super::number::{Mark, Numbers};
+use super::rows::same_label;
+use super::survey::{MAX_LABELS, Profile, Survey};
+use super::tally::{Tally, excerpt, list};
+
+/// The columns that `args` ask for in the surveyed file. The time has no unit or tick yet.
+pub(super) fn columns(args: &LogArgs, survey: &Survey, tally: &mut Tally) -> Result<Columns> {
+    let names = &survey.layout.names;
+    let numeric = |text: &Option<String>, flag| {
+        let find = |text| numeric_column(survey, text, flag);
+        text.as_deref().map(find).transpose()
+    };
+    let flag = |text: &Option<String>, flag| {
+        let find = |text| names.find(text, flag).map(|index| names.column(index));
+        text.as_deref().map(find).transpose()
+    };
+    let target = numeric(&args.target_prob, "--target-prob")?;
+    let behavior = numeric(&args.behavior_prob, "--behavior-prob")?;
+    let mut columns = Columns {
+        readings: Vec::new(),
+        reward: numeric(&args.reward, "--reward")?,
+        time: args
+            .time
+            .as_deref()
+            .map(|text| time(survey, text))
+            .transpose()?,
+        terminal: flag(&args.terminal, "--terminal")?,
+        truncated: flag(&args.truncated, "--truncated")?,
+        probabilities: target
+            .zip(behavior)
+            .map(|(target, behavior)| Probabilities { target, behavior }),
+        width: names.len(),
+        headerless: names.is_headerless(),
+        format: args.format.clone(),
+    };
+    let signal = args
+        .signal
+        .as_deref()
+        .map(|text| signal(survey, text))
+        .transpose()?;
+    let mut inputs = if args.inputs.is_empty() {
+        default_inputs(survey, &columns, signal.as_ref(), tally)?
+    } else {
+        given_inputs(survey, &args.inputs)?
+    };
+    if let Some(reward) = &columns.reward {
+        ensure!(
+            inputs.iter().all(|input| input.column != *reward),
+            "--inputs: `{}` is the reward, which is not known until after its row",
+            reward.name
+        );
+    }
+    inputs.retain(|input| Some(input) != signal.as_ref());
+    for reading in inputs.into_iter().chain(signal) {
+        if !columns.readings.contains(&reading) {
+            columns.readings.push(reading);
+        }
+    }
+    warn_of_codes(survey, &columns, tally);
+    Ok(columns)
+}
+
+fn numeric_column(survey: &Survey, text: &str, flag: &str) -> Result<Column> {
+    let index = survey.layout.names.find(text, flag)?;
+    ensure_numeric(survey, index).context(flag.to_owned())?;
+    Ok(survey.layout.names.column(index))
+}
+
+fn ensure_numeric(survey: &Survey, index: usize) -> Result<()> {
+    let (name, profile) = (survey.layout.names.get(index), &survey.profiles[index]);
+    match profile.labels.first() {
+        _ if profile.is_numeric() => Ok(()),
+        _ if profile.is_time() => bail!("column `{name}` holds times, not readings"),
+        None => bail!("column `{name}` has no values"),
+        Some((label, _)) => bail!(
+            "column `{name}` holds text: {}. To predict how often it reads one of them, pass \
+             --signal '{name}={}'; if one stands for a missing reading, name it with --missing",
+            labels(profile),
+            excerpt(label)
+        ),
+    }
+}
+
+fn labels(profile: &Profile) -> String {
+    list(profile.labels.iter().map(|(label, _)| excerpt(label)))
+}
+
+fn signal(survey: &Survey, text: &str) -> Result<Reading> {
+    let reading = reading(survey, text, "--signal")?;
+    if reading.test.is_none() {
+        ensure_numeric(survey, reading.column.number - 1).context("--signal")?;
+    }
+    Ok(reading)
+}
+
+/// Splits `COL`, `COL=TEXT` or `COL<LIMIT`. A column's own name may hold any of these signs.
+fn split_test<'a>(names: &Names, text: &'a str) -> Option<(usize, &'a str)> {
+    let signs = text.match_indices(['=', '<', '>']).map(|(at, _)| at);
+    let mut ends = [text.len()].into_iter().chain(signs);
+    ends.find_map(|end| Some((names.meant(&text[..end])?, &text[end..])))
+}
+
+fn reading(survey: &Survey, text: &str, flag: &str) -> Result<Reading> {
+    let names = &survey.layout.names;
+    let (index, test) = match split_test(names, text) {
+        Some(found) => found,
+        None => (
+            names.find(text.split(['=', '<', '>']).next().unwrap_or(text), flag)?,
+            "",
+        ),
+    };
+    let profile = &survey.profiles[index];
+    let operand = test.trim_start_matches(['=', '<', '>']);
+    let limit = || {
+        ensure_numeric(survey, index).context(flag.to_owned())?;
+        let limit = Numbers::new(None, Some(Mark::Comma)).read::<f32>(operand.trim());
+        let limit = limit.ok().filter(|limit| limit.is_finite());
+        limit.with_context(|| format!("{flag}: `{operand}` is not a number to compare with"))
+    };
+    let test = match &test[..test.len() - operand.len()] {
+        "" => None,
+        "<" => Some(Test::Below(limit()?)),
+        ">" => Some(Test::Above(limit()?)),
+        "<=" => Some(Test::AtMost(limit()?)),
+        ">=" => Some(Test::AtLeast(limit()?)),
+        "==" => Some(equals(profile, operand)),
+        _ => Some(equals(profile, &test[1..])),
+    };
+    let column = names.column(index);
+    Ok(Reading { column, test })
+}
+
+/// In a column of text that is often empty, an empty cell says that nothing happened.
+fn equals(profile: &Profile, text: &str) -> Test {
+    let is_sparse = 4 * profile.missing > profile.filled() || profile.labels.len() == 1;
+    if is_sparse && !profile.is_numeric() {
+        Test::Marks(text.trim().to_owned())
+    } else {
+        Test::Equals(text.trim().to_owned())
+    }
+}
+
+/// The complaint about a test of text that holds in no row.
+pub(super) fn never_reads(survey: &Survey, reading: &Reading) -> String {
+    let profile = &survey.profiles[reading.column.number - 1];
+    let found = if profile.labels.is_empty() {
+        format!(
+            "runs from {} to {}",
+            profile.least[0] as f32, profile.greatest[0] as f32
+        )
+    } else {
+        format!("holds {}", labels(profile))
+    };
+    format!("`{reading}` holds in no row; the column {found}")
+}
+
+fn given_inputs(survey: &Survey, lists: &[String]) -> Result<Vec<Reading>> {
+    let names = &survey.layout.names;
+    let mut inputs = Vec::new();
+    for list in lists {
+        let mut parts = &list.split(',').collect::<Vec<_>>()[..];
+        while !parts.is_empty() {
+            // A name such as `Flow (l, total)` takes up more than one part.
+            let is_name = |&count: &usize| {
+                let text = parts[..count].join(",");
+                names
+                    .named(&text)
+                    .is_some_and(|index| names.get(index).contains(','))
+            };
+            let count = (2..=parts.len().min(4)).rfind(is_name).unwrap_or(1);
+            let text = parts[..count].join(",");
+            parts = &parts[count..];
+            if !text.trim().is_empty() {
+                inputs.extend(one_input(survey, &text)?);
+            }
+        }
+    }
+    Ok(inputs)
+}
+
+fn one_input(survey: &Survey, text: &str) -> Result<Vec<Reading>> {
+    let input = reading(survey, text, "--inputs")?;
+    let index = input.column.number - 1;
+    let profile = &survey.profiles[index];
+    if input.test.is_some() || profile.is_numeric() {
+        return Ok(vec![input]);
+    }
+    if profile.is_time() || profile.labels.is_empty() {
+        ensure_numeric(survey, index).context("--inputs")?;
+    }
+    ensure!(
+        !profile.has_more_labels,
+        "--inputs: column `{}` holds more than {MAX_LABELS} different texts; pick some, as in '{0}={}'",
+        input.column.name,
+        excerpt(&profile.labels[0].0)
+    );
+    Ok(one_for_each_label(survey, index))
+}
+
+fn one_for_each_label(survey: &Survey, index: usize) -> Vec<Reading> {
+    let profile = &survey.profiles[index];
+    let mut labels: Vec<&str> = Vec::new();
+    for (label, _) in &profile.labels {
+        if !labels.iter().any(|other| same_label(other, label)) {
+            labels.push(label);
+        }
+    }
+    let reading = |label| Reading {
+        column: survey.layout.names.column(index),
+        test: Some(equals(profile, label)),
+    };
+    labels.into_iter().map(reading).collect()
+}
+
+fn time(survey: &Survey, text: &str) -> Result<Time> {
+    let names = &survey.layout.names;
+    let is_date = |index: &usize| survey.profiles.get(*index).is_some_and(holds_bare_dates);
+    let is_time_of_day = |index: &usize| {
+        let moment = survey
+            .profiles
+            .get(*index)
+            .and_then(|profile| profile.moment);
+        matches!(moment, Some(Moment::OfDay(_) | Moment::Sixtieths(_)))
+    };
+    let (first, second) = match text
+        .split_once([',', '+'])
+        .filter(|_| names.meant(text).is_none())
+    {
+        Some((first, second)) => (
+            names.find(first, "--time")?,
+            Some(names.find(second, "--time")?),
+        ),
+        None => (names.find(text, "--time")?, None),
+    };
+    let beside = [first.wrapping_sub(1), first + 1].into_iter();
+    let (column, date) = match second {
+        Some(second) if is_date(&first) && is_time_of_day(&second) => (second, Some(first)),
+        Some(second) if is_date(&second) && is_time_of_day(&first) => (first, Some(second)),
+        Some(_) => bail!("--time: of two columns, one must hold dates and the other times of day"),
+        None if is_time_of_day(&first) => (first, beside.into_iter().find(is_date)),
+        None if is_date(&first) => beside
+            .rev()
+            .find(is_time_of_day)
+            .map_or((first, None), |time| (time, Some(first))),
+        None => (first, None),
+    };
+    let profile = &survey.profiles[column];
+    ensure!(
+        profile.filled() > 0 && profile.numbers - profile.flags + profile.times > profile.texts,
+        "--time: column `{}` holds no times that can be read{}. Times are numbers, or are written \
+         like 2024-01-31 12:00:00.5 or 12:00:00",
+        names.get(column),
+        profile
+            .labels
+            .first()
+            .map_or(String::new(), |(label, _)| format!(
+                ", but `{}`",
+                excerpt(label)
+            ))
+    );
+    Ok(Time {
+        column: names.column(column),
+        date: date.map(|date| names.column(date)),
+        unit: None,
+        tick: None,
+    })
+}
+
+fn holds_bare_dates(profile: &Profile) -> bool {
+    let at_midnight = |dates: [Option<i128>; 3]| {
+        dates
+            .iter()
+            .flatten()
+            .all(|date| date % super::moment::DAY == 0)
+    };
+    matches!(profile.moment, Some(Moment::Dated(dates)) if at_midnight(dates))
+}
+
+/// The column that is evidently the log's clock, and its date column if it has one.
+pub(super) fn evident_time(survey: &Survey) -> Option<Time> {
+    let is_time = |&index: &usize| {
+        survey.profiles[index].is_time() || counts_time(survey, index) == Some("a time")
+    };
+    let index = (0..survey.profiles.len()).find(is_time)?;
+    time(survey, survey.layout.names.get(index)).ok()
+}
+
+/// What a numeric column is, if it only tells where in the log a row stands.
+fn counts_time(survey: &Survey, index: usize) -> Option<&'static str> {
+    let (names, profile) = (&survey.layout.names, &survey.profiles[index]);
+    let steps = profile.numbers.saturating_sub(1);
+    let name = names.written(index);
+    // A clock starts again at a reboot. One that does so every few rows tells the state.
+    let goes_on = profile.rises > 0 && profile.falls <= steps / 200 + u64::from(steps > 20);
+    let is_steady = goes_on && 2 * profile.rises > steps;
+    if name.is_empty() && names.is_headerless() {
+        let is_clock = steps >= 20 && is_steady && 10 * profile.rises >= 9 * steps;
+        return is_clock.then_some(if profile.counts_up == steps {
+            "an index"
+        } else {
+            "a time"
+        });
+    }
+    // `T` is as often a temperature, and so must rise on most rows.
+    if names::suggests_time(name)
+        && (is_steady || (goes_on && profile.falls == 0 && name.len() > 2))
+    {
+        return Some("a time");
+    }
+    let counts = goes_on && profile.counts_up == profile.rises && (is_steady || profile.falls == 0);
+    ((counts || is_steady) && names::suggests_index(name)).then_some("an index")
+}
+
+/// Why a numeric column that has no other role is still no default input.
+pub(super) fn reason_to_leave_out(
+    survey: &Survey,
+    index: usize,
+    off_policy: bool,
+) -> Option<String> {
+    let profile = &survey.profiles[index];
+    let fullest = survey
+        .profiles
+        .iter()
+        .filter(|other| other.is_numeric())
+        .map(|other| other.numbers)
+        .max();
+    if let Some(role) = counts_time(survey, index) {
+        Some(format!("it looks like {role}"))
+    } else if 2 * profile.numbers < fullest.unwrap_or(0) {
+        Some("most rows have no number in it".to_owned())
+    } else if off_policy
+        && matches!(
+            &*names::loose(survey.layout.names.written(index)),
+            "action" | "actions" | "act"
+        )
+    {
+        Some("a state's value must not depend on the logged action".to_owned())
+    } else {
+        None
+    }
+}
+
+/// Whether a column is a default input unless there is a reason against it.
+pub(super) fn is_candidate(profile: &Profile) -> bool {
+    // A column that always says `No` is a label, not a measurement.
+    let is_label = profile.flags > 0
+        && profile.is_constant()
+        && !profile
+            .labels
+            .iter()
+            .any(|(label, _)| label.to_lowercase().parse::<bool>().is_ok());
+    profile.is_numeric() && !is_label
+}
+
+fn default_inputs(
+    survey: &Survey,
+    columns: &Columns,
+    signal: Option<&Reading>,
+    tally: &mut Tally,
+) -> Result<Vec<Reading>> {
+    let names = &survey.layout.names;
+    let time = columns
+        .time
+        .iter()
+        .flat_map(|time| [Some(&time.column), time.date.as_ref()]);
+    let probabilities = columns
+        .probabilities
+        .iter()
+        .flat_map(|both| [Some(&both.target), Some(&both.behavior)]);
+    let others = [&columns.reward, &columns.terminal, &columns.truncated].map(Option::as_ref);
+    let plain_signal = signal
+        .filter(|signal| signal.test.is_none())
+        .map(|signal| &signal.column);
+    let taken: Vec<_> = time
+        .chain(probabilities)
+        .chain(others)
+        .chain([plain_signal])
+        .flatten()
+        .collect();
+    let free =
+        (0..names.len()).filter(|index| taken.iter().all(|column| column.number != index + 1));
+
+    let (mut inputs, mut left_out) = (Vec::new(), Vec::new());
+    for index in free.clone() {
+        let (name, profile) = (excerpt(names.get(index)), &survey.profiles[index]);
+        if !is_candidate(profile) {
+            if profile.numbers > profile.flags && !profile.is_time() {
+                tally.warnings.push(format!(
+                    "column `{name}` is not an input, since it holds more text than numbers: {}; \
+                     --missing names a text that stands for a missing reading",
+                    labels(profile)
+                ));
+            }
+            continue;
+        }
+        match reason_to_leave_out(survey, index, columns.probabilities.is_some()) {
+            Some(reason) => left_out.push((
+                index,
+                format!("column `{name}` is not an input: {reason} (--inputs can name it)"),
+            )),
+            None => inputs.push(Reading::plain(names.column(index))),
+        }
+        warn_of_role(&name, columns, tally);
+    }
+    if inputs.is_empty() && signal.is_none() {
+        let is_state = |&index: &usize| {
+            let profile = &survey.profiles[index];
+            profile.texts > 0
+                && !profile.is_numeric()
+                && !profile.is_time()
+                && !profile.has_more_labels
+        };
+        inputs.extend(
+            free.filter(is_state)
+                .flat_map(|index| one_for_each_label(survey, index)),
+        );
+    }
+    if inputs.is_empty() && signal.is_none() {
+        inputs.extend(
+            left_out
+                .drain(..)
+                .map(|(index, _)| Reading::plain(names.column(index))),
+        );
+        ensure!(
+            !inputs.is_empty(),
+            "there is no column to predict from; name some with --inputs. {}",
+            names.choices()
+        );
+    }
+    tally
+        .notes
+        .extend(left_out.into_iter().map(|(_, note)| note));
+    Ok(inputs)
+}
+
+/// Warns of a default input whose name says that it has another role.
+fn warn_of_role(name: &str, columns: &Columns, tally: &mut Tally) {
+    let advice = match names::loose(name).as_str() {
+        "terminated" | "terminal" | "done" if columns.terminal.is_none() => {
+            "if it marks an episode's end, pass it as --terminal"
+        }
+        "truncated" if columns.truncated.is_none() => {
+            "if it marks a cut episode, pass it as --truncated"
+        }
+        _ if names::words(name)
+            .first()
+            .is_some_and(|word| word == "next") =>
+        {
+            "if it is only known later, leave it out with --inputs"
+        }
+        _ => return,
+    };
+    tally
+        .warnings
+        .push(format!("column `{name}` is taken for an input; {advice}"));
+}
+
+fn warn_of_codes(survey: &Survey, columns: &Columns, tally: &mut Tally) {
+    let mut used: Vec<_> = columns
+        .readings
+        .iter()
+        .map(|reading| &reading.column)
+        .collect();
+    used.dedup();
+    for column in used {
+        if let Some(code) = survey.profiles[column.number - 1].suspect_code() {
+            tally.warnings.push(format!(
+                "column `{}` has {code}, far from its other values; if that stands for a missing \
+                 reading, pass --missing {code}",
+                excerpt(&column.name),
+                code = if code.fract() == 0.0 {
+                    code.to_string()
+                } else {
+                    (code as f32).to_string()
+                }
+            ));
+        }
+    }
+}

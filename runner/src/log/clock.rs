@@ -1,0 +1,282 @@
+//! From a column of times to the ticks of a device's clock.
+
+use anyhow::{Result, bail};
+
+use super::moment::{DAY, DateOrder, Moment, Nanos, SECOND, TimeUnit};
+use super::names::stated_unit;
+use super::number::NoNumber;
+use super::table::Table;
+use super::tally::Kind;
+
+/// Follows the time through the rows of one file.
+#[derive(Clone, Debug)]
+pub(super) struct Clock {
+    pub column: usize,
+    /// The column of dates, where `column` holds the time of day.
+    pub date: Option<usize>,
+    /// The unit of plain numbers, once known.
+    pub unit: Option<TimeUnit>,
+    /// Whether `unit` came from the size of a Unix time.
+    pub is_unix: bool,
+    /// The orders under which every date so far is valid.
+    pub orders: [bool; 3],
+    /// The order to assume if nothing else tells.
+    pub likely_order: Option<DateOrder>,
+    /// The unit to assume if nothing else tells.
+    pub likely_unit: Option<TimeUnit>,
+    previous: Option<Reading>,
+    /// The time with every wrap undone. Dates count from the first.
+    pub now: Nanos,
+}
+
+/// One row's time.
+#[derive(Clone, Copy, Debug)]
+enum Reading {
+    /// A whole number, which may wrap at 32 bits, and the length of its unit.
+    Counter(i128, Nanos),
+    Elapsed(Nanos),
+    OfDay(Nanos),
+    Dated([Option<Nanos>; 3]),
+}
+
+impl Reading {
+    fn nanos(self) -> Option<Nanos> {
+        match self {
+            Self::Counter(count, unit) => Some(count * unit),
+            Self::Elapsed(nanos) | Self::OfDay(nanos) => Some(nanos),
+            Self::Dated(_) => None,
+        }
+    }
+}
+
+/// The unit that a column's name, its row of units or its cells state.
+pub(super) fn unit_of(table: &Table, column: usize) -> Option<TimeUnit> {
+    let layout = &table.layout;
+    stated_unit(layout.names.written(column)).or_else(|| stated_unit(layout.units.get(column)))
+}
+
+impl Clock {
+    /// `unit` and `order` are those that the user gave.
+    pub fn new(
+        table: &Table,
+        column: usize,
+        date: Option<usize>,
+        unit: Option<TimeUnit>,
+        order: Option<DateOrder>,
+    ) -> Self {
+        Self {
+            column,
+            date,
+            unit: unit.or_else(|| unit_of(table, column)),
+            is_unix: false,
+            orders: DateOrder::ALL.map(|other| order.is_none_or(|order| order == other)),
+            likely_order: None,
+            likely_unit: None,
+            previous: None,
+            now: 0,
+        }
+    }
+
+    pub fn has_started(&self) -> bool {
+        self.previous.is_some()
+    }
+
+    /// Reads the present row's time, and gives the step to it unless it is the first or has none.
+    pub fn advance(&mut self, table: &mut Table) -> Result<Option<Nanos>> {
+        let Some(reading) = self.read(table)? else {
+            table.count_cell(Kind::MissingTime, self.column);
+            return Ok(None);
+        };
+        let Some(previous) = self.previous else {
+            self.previous = Some(reading);
+            self.now = reading.nanos().unwrap_or(0);
+            return Ok(None);
+        };
+        let step = match (previous, reading) {
+            (Reading::Dated(from), Reading::Dated(to)) => {
+                Some(self.between_dates(from, to, table)?)
+            }
+            _ => reading
+                .nanos()
+                .zip(previous.nanos())
+                .map(|(to, from)| to - from),
+        };
+        let Some(mut step) = step else {
+            table.count_cell(Kind::MissingTime, self.column);
+            return Ok(None);
+        };
+        if let Some(period) = wrap(previous, reading) {
+            table.count_cell(Kind::ClockWraps, self.column);
+            step += period;
+        }
+        if step == 0 {
+            table.count_cell(Kind::TimeRepeats, self.column);
+        } else if step < 0 {
+            table.count_cell(Kind::TimeGoesBack, self.column);
+        }
+        self.previous = Some(reading);
+        self.now += step;
+        Ok(Some(step))
+    }
+
+    fn read(&mut self, table: &mut Table) -> Result<Option<Reading>> {
+        let cell = table.cell(self.column);
+        // A clock passes through 65535 in due course, but never through -999.
+        if table.is_missing_code(cell) && !cell.starts_with(|c: char| c.is_ascii_digit()) {
+            return Ok(None);
+        }
+        let moment = match self.date {
+            Some(date) => {
+                // A spreadsheet adds midnight to a date that has no time.
+                let date = table.cell(date).trim_end_matches(" 00:00:00");
+                Moment::parse(&format!("{date} {cell}"))
+            }
+            None if cell.parse::<f64>().is_ok() => None,
+            None => Moment::parse(cell),
+        };
+        match moment {
+            Some(moment) => self.read_moment(moment, table),
+            None if self.date.is_some() => Ok(None),
+            None => self.read_number(table),
+        }
+    }
+
+    fn read_number(&mut self, table: &mut Table) -> Result<Option<Reading>> {
+        let count = match table.number::<f64>(self.column) {
+            Ok(count) if count.abs() < 1e20 => count,
+            Err(NoNumber::Ambiguous) => return table.refuse_ambiguous(self.column),
+            _ => return Ok(None),
+        };
+        if matches!(self.previous, Some(Reading::Dated(_) | Reading::OfDay(_))) {
+            return Ok(None);
+        }
+        if self.unit.is_none() {
+            self.unit = self.likely_unit.or_else(|| unix_unit(count));
+            self.is_unix = self.likely_unit.is_none();
+        }
+        let Some(unit) = self.unit else {
+            bail!(table.fault(
+                self.column,
+                "has no unit; give it with --time-unit ns, us, ms, s, min, h or d"
+            ));
+        };
+        if count.fract() != 0.0 {
+            return Ok(unit.times(count).map(Reading::Elapsed));
+        }
+        let exact = table.number::<i128>(self.column).unwrap_or(count as i128);
+        Ok(Some(Reading::Counter(exact, unit.nanos())))
+    }
+
+    fn read_moment(&mut self, moment: Moment, table: &Table) -> Result<Option<Reading>> {
+        Ok(Some(match moment {
+            Moment::Elapsed(nanos) => Reading::Elapsed(nanos),
+            Moment::OfDay(nanos) => Reading::OfDay(nanos),
+            Moment::Sixtieths(count) => match self.unit.or(self.likely_unit) {
+                Some(TimeUnit::S) => Reading::Elapsed(count * SECOND),
+                Some(TimeUnit::Min | TimeUnit::H) => Reading::OfDay(count * 60 * SECOND),
+                _ => bail!(table.fault(
+                    self.column,
+                    "may be hours and minutes or minutes and seconds; pass --time-unit min for \
+                     the first, or --time-unit s for the second"
+                )),
+            },
+            Moment::Dated(dates) => {
+                let valid: [bool; 3] =
+                    std::array::from_fn(|at| self.orders[at] && dates[at].is_some());
+                if !valid.contains(&true) {
+                    bail!(table.fault(
+                        self.date.unwrap_or(self.column),
+                        "has its day and month in another order than --date-order or the other \
+                         dates; write all dates one way"
+                    ));
+                }
+                self.orders = valid;
+                Reading::Dated(dates)
+            }
+        }))
+    }
+
+    /// The order of day and month matters only once the date changes.
+    fn between_dates(
+        &mut self,
+        from: [Option<Nanos>; 3],
+        to: [Option<Nanos>; 3],
+        table: &Table,
+    ) -> Result<Nanos> {
+        let step = |at: usize| Some((at, to[at]? - from[at]?)).filter(|_| self.orders[at]);
+        let steps: Vec<_> = (0..3).filter_map(step).collect();
+        if let [(_, first), rest @ ..] = &steps[..]
+            && rest.iter().all(|(_, step)| step == first)
+        {
+            return Ok(*first);
+        }
+        let overnight = steps.iter().find(|(_, step)| (0..DAY).contains(step));
+        let likely = steps
+            .iter()
+            .find(|&&(at, _)| Some(DateOrder::ALL[at]) == self.likely_order);
+        let Some(&(order, step)) = overnight.or(likely) else {
+            bail!(table.fault(
+                self.date.unwrap_or(self.column),
+                "may have the day or the month first; pass --date-order dmy, mdy or ymd"
+            ));
+        };
+        self.likely_order = Some(DateOrder::ALL[order]);
+        Ok(step)
+    }
+}
+
+/// The period of the clock, if it passed its end between two readings.
+fn wrap(from: Reading, to: Reading) -> Option<Nanos> {
+    match (from, to) {
+        (Reading::Counter(from, _), Reading::Counter(to, unit)) => {
+            let is_32_bit = |count| (-(1 << 31)..1 << 32).contains(&count);
+            let wrapped =
+                is_32_bit(from) && is_32_bit(to) && ((1 << 31) + 1..1 << 32).contains(&(from - to));
+            wrapped.then_some(unit << 32)
+        }
+        (Reading::OfDay(from), Reading::OfDay(to)) => {
+            (from < DAY && from - to > DAY / 2).then_some(DAY)
+        }
+        _ => None,
+    }
+}
+
+/// The unit in which `count` is a Unix time between 2008 and 2039.
+fn unix_unit(count: f64) -> Option<TimeUnit> {
+    let units = [TimeUnit::S, TimeUnit::Ms, TimeUnit::Us, TimeUnit::Ns];
+    units
+        .into_iter()
+        .find(|unit| (1.2e9..2.2e9).contains(&(count * unit.seconds())))
+}
+
+/// The tick for a log with these forward steps: a millisecond, unless that is too coarse or fine.
+pub(super) fn choose_tick(unit: Option<TimeUnit>, steps: &[Nanos]) -> TimeUnit {
+    let millisecond = TimeUnit::Ms.nanos();
+    let Some(typical) = super::median(steps.to_vec()) else {
+        return if matches!(unit, Some(TimeUnit::Us | TimeUnit::Ns)) {
+            TimeUnit::Us
+        } else {
+            TimeUnit::Ms
+        };
+    };
+    // Seconds with three decimals miss a whole millisecond by their rounding alone.
+    let is_whole = |step: &Nanos| (step + 500) % millisecond < 1000;
+    let is_fine = match unit {
+        Some(TimeUnit::Us | TimeUnit::Ns) => true,
+        _ => typical < 100 * millisecond && !steps.iter().all(is_whole),
+    };
+    if typical < TimeUnit::Us.nanos() {
+        TimeUnit::Ns
+    } else if is_fine && typical < TimeUnit::Us.nanos() << 29 {
+        TimeUnit::Us
+    } else if typical < millisecond << 29 {
+        TimeUnit::Ms
+    } else {
+        TimeUnit::S
+    }
+}
+
+/// `time` in whole ticks, before any wrap.
+pub(super) fn ticks(time: Nanos, tick: TimeUnit) -> i128 {
+    (time + tick.nanos() / 2).div_euclid(tick.nanos())
+}

@@ -1,0 +1,174 @@
+//! What a model knows of the log it came from. Models store these types as JSON: a field may be
+//! added with a default, but none may be renamed or change its meaning.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::args::Format;
+use super::moment::TimeUnit;
+
+/// The columns that a model reads, and how.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Columns {
+    /// The readings in the predictor's order. Without a reward, the last is the signal.
+    pub readings: Vec<Reading>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reward: Option<Column>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<Time>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub terminal: Option<Column>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub truncated: Option<Column>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub probabilities: Option<Probabilities>,
+    /// Columns in the log. A later log with no header must have as many.
+    pub width: usize,
+    /// Whether the log had no header, so that columns are known by their place alone.
+    pub headerless: bool,
+    /// The flags that the log was read with, missing-value codes among them.
+    pub format: Format,
+}
+
+impl Columns {
+    /// Plain numeric readings with these names, as the columns of a log that holds nothing else.
+    pub fn of_inputs(names: impl IntoIterator<Item = String>) -> Self {
+        let readings: Vec<_> = (1..)
+            .zip(names)
+            .map(|(number, name)| Reading::plain(Column { name, number }))
+            .collect();
+        Self {
+            width: readings.len(),
+            readings,
+            ..Self::default()
+        }
+    }
+
+    /// The name of each reading, with its test: `S1`, `OUTPUT=Sharp-Right-Turn`.
+    pub fn names(&self) -> Vec<String> {
+        self.readings.iter().map(Reading::to_string).collect()
+    }
+
+    /// The signal, unless the question is about a reward.
+    pub fn signal(&self) -> Option<&Reading> {
+        self.readings.last().filter(|_| self.reward.is_none())
+    }
+}
+
+/// One column of a log.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Column {
+    pub name: String,
+    /// Its place in the row, from 1.
+    pub number: usize,
+}
+
+/// One number that the predictor is given: a column's value, or 1 where a test of it holds.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Reading {
+    #[serde(flatten)]
+    pub column: Column,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub test: Option<Test>,
+}
+
+impl Reading {
+    pub fn plain(column: Column) -> Self {
+        Self { column, test: None }
+    }
+}
+
+impl fmt::Display for Reading {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.column.name)?;
+        match &self.test {
+            None => Ok(()),
+            Some(Test::Equals(text) | Test::Marks(text)) => write!(f, "={text}"),
+            Some(Test::Below(limit)) => write!(f, "<{limit}"),
+            Some(Test::Above(limit)) => write!(f, ">{limit}"),
+            Some(Test::AtMost(limit)) => write!(f, "<={limit}"),
+            Some(Test::AtLeast(limit)) => write!(f, ">={limit}"),
+        }
+    }
+}
+
+/// What turns a cell into 1 or 0.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Test {
+    /// The cell reads this text, in any letter case, or this number. An empty cell is missing.
+    Equals(String),
+    /// The same for a column of events, where an empty cell is an ordinary 0.
+    Marks(String),
+    Below(f32),
+    Above(f32),
+    AtMost(f32),
+    AtLeast(f32),
+}
+
+/// The log's clock.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Time {
+    #[serde(flatten)]
+    pub column: Column,
+    /// The column of dates, where `column` holds only the time of day.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub date: Option<Column>,
+    /// The unit of plain numbers in the column. None for dates, and for Unix times, whose size
+    /// gives their unit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unit: Option<TimeUnit>,
+    /// One tick of the predictor's clock. None where the discount is by the row: the time then
+    /// only shows where the log restarts, and the predictor needs no clock.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tick: Option<TimeUnit>,
+}
+
+/// The probabilities of the logged action.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Probabilities {
+    pub target: Column,
+    pub behavior: Column,
+}
+
+/// What is to be predicted.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Question {
+    pub outcome: Outcome,
+    pub discount: Discount,
+}
+
+/// What is summed over the future, by its name in the log.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Outcome {
+    /// The weighted average of the last reading, from the next row on.
+    Signal(String),
+    /// The plain discounted sum of rewards, from this row on.
+    Reward(String),
+}
+
+/// How the future is weighted.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Discount {
+    /// By γ for each row.
+    Gamma(f64),
+    /// By exp(−elapsed / horizon), with the horizon both in ticks and in seconds.
+    Horizon { ticks: f64, seconds: f64 },
+}
+
+impl fmt::Display for Question {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.outcome {
+            Outcome::Signal(name) => write!(f, "the future average of {name}")?,
+            Outcome::Reward(name) => write!(f, "the discounted sum of {name}")?,
+        }
+        match self.discount {
+            Discount::Gamma(gamma) => write!(f, ", with gamma {gamma}"),
+            Discount::Horizon { seconds, .. } => write!(f, ", over a horizon of {seconds} s"),
+        }
+    }
+}

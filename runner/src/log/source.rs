@@ -1,0 +1,100 @@
+//! Where a log's bytes come from.
+
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::args::Format;
+use super::text::Lines;
+
+/// An open log: a file, a pipe or a device.
+pub(crate) struct Source {
+    /// How messages call it.
+    pub name: String,
+    input: Input,
+}
+
+enum Input {
+    File(File),
+    Stream(Box<dyn Read>),
+}
+
+impl Source {
+    /// Opens `path`, where `-` is standard input.
+    pub fn open(path: &Path) -> Result<Self> {
+        if path == Path::new("-") {
+            return Ok(Self::stream("standard input", io::stdin()));
+        }
+        let name = path.display().to_string();
+        let file = File::open(path).with_context(|| format!("cannot open {name}"))?;
+        let kind = file.metadata()?.file_type();
+        ensure!(!kind.is_dir(), "{name} is a folder; name the logs in it");
+        if !kind.is_file() {
+            return Ok(Self::stream(&name, file));
+        }
+        let input = Input::File(file);
+        Ok(Self { name, input })
+    }
+
+    /// A log that can be read only once, and may arrive slowly.
+    pub fn stream(name: &str, input: impl Read + 'static) -> Self {
+        Self {
+            name: name.to_owned(),
+            input: Input::Stream(Box::new(input)),
+        }
+    }
+
+    pub fn is_stream(&self) -> bool {
+        matches!(self.input, Input::Stream(_))
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        matches!(&self.input, Input::File(file) if file.metadata().is_ok_and(|data| data.len() == 0))
+    }
+
+    /// The lines from the first on. This can be called again, so a stream goes through a
+    /// temporary file.
+    pub(super) fn lines(&mut self, format: &Format) -> Result<Lines> {
+        let mut file = match &mut self.input {
+            Input::File(file) => file.try_clone()?,
+            Input::Stream(stream) => {
+                let mut file = tempfile::tempfile()?;
+                io::copy(stream, &mut file).context("cannot copy it to a temporary file")?;
+                self.input = Input::File(file.try_clone()?);
+                file
+            }
+        };
+        let mut start = Vec::new();
+        file.rewind()?;
+        (&file).take(8).read_to_end(&mut start)?;
+        refuse_other_formats(&start)?;
+        file.rewind()?;
+        Ok(Lines::new(file, format.encoding.as_deref()))
+    }
+
+    /// The lines as they arrive.
+    pub(super) fn into_lines(mut self, format: &Format) -> Result<Lines> {
+        match self.input {
+            Input::File(_) => self.lines(format),
+            Input::Stream(stream) => Ok(Lines::new(stream, format.encoding.as_deref())),
+        }
+    }
+}
+
+fn refuse_other_formats(start: &[u8]) -> Result<()> {
+    match start {
+        [0x1f, 0x8b, ..] => {
+            bail!("it is compressed; unpack it, or pipe it in: zcat FILE | tinytd ... -")
+        }
+        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => {
+            bail!("it is a workbook or an archive; save the table as CSV")
+        }
+        [b'P', b'A', b'R', b'1', 0x15, ..] => bail!("it is a Parquet file; save the table as CSV"),
+        [b'{', b'"' | b'\n' | b'\r', ..] | [b'[', b'{' | b'\n' | b'\r', ..] => {
+            bail!("it is JSON; save the table as CSV")
+        }
+        _ => Ok(()),
+    }
+}
