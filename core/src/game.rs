@@ -1,0 +1,229 @@
+//! Two-player zero-sum matrix games, solved with no heap.
+//!
+//! ```
+//! use tinytd::game::Payoffs;
+//!
+//! let pennies = Payoffs::new(&[1.0, -1.0, -1.0, 1.0], 2)?;
+//! assert_eq!(pennies.maximin().1, -1.0);
+//! let equilibrium = pennies.solve();
+//! assert_eq!(equilibrium.value(), 0.0);
+//! assert_eq!(equilibrium.maximiser(), [0.5, 0.5]);
+//! # Ok::<(), tinytd::Error>(())
+//! ```
+
+use crate::Error;
+use crate::error::{check_finite, require};
+use crate::slices::rows;
+
+/// The most actions that either player may have.
+pub const MAX_ACTIONS: usize = 8;
+
+/// What the minimiser pays the maximiser for each pair of actions.
+#[derive(Clone, Copy, Debug)]
+pub struct Payoffs<'a> {
+    table: &'a [f32],
+    actions: usize,
+    replies: usize,
+}
+
+/// A game's value, and mixed strategies that secure it for each player.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Equilibrium {
+    value: f32,
+    maximiser: [f32; MAX_ACTIONS],
+    minimiser: [f32; MAX_ACTIONS],
+    actions: usize,
+    replies: usize,
+}
+
+impl Equilibrium {
+    /// The expected payoff when both play well.
+    pub fn value(&self) -> f32 {
+        self.value
+    }
+
+    /// The probability of each of the maximiser's actions.
+    pub fn maximiser(&self) -> &[f32] {
+        self.maximiser.get(..self.actions).unwrap_or_default()
+    }
+
+    /// The probability of each of the minimiser's replies.
+    pub fn minimiser(&self) -> &[f32] {
+        self.minimiser.get(..self.replies).unwrap_or_default()
+    }
+}
+
+impl<'a> Payoffs<'a> {
+    /// Takes a table laid out as `[maximiser's action][minimiser's reply]`.
+    pub fn new(table: &'a [f32], replies: usize) -> Result<Self, Error> {
+        let actions = table.len().checked_div(replies).unwrap_or(0);
+        require(
+            (1..=MAX_ACTIONS).contains(&actions) && replies <= MAX_ACTIONS,
+            Error::Actions,
+        )?;
+        require(
+            actions * replies == table.len(),
+            Error::Length { expected: replies },
+        )?;
+        check_finite(table)?;
+        Ok(Self {
+            table,
+            actions,
+            replies,
+        })
+    }
+
+    /// The pure action whose worst case is best, and that worst case.
+    pub fn maximin(&self) -> (usize, f32) {
+        let worst_cases = rows(self.table, self.replies)
+            .map(|row| extremes(row).0)
+            .enumerate();
+        worst_cases.fold((0, f32::NEG_INFINITY), |best, next| {
+            if next.1 > best.1 { next } else { best }
+        })
+    }
+
+    /// Solves the game in mixed strategies.
+    pub fn solve(&self) -> Equilibrium {
+        let (low, high) = extremes(self.table);
+        let range = f64::from(high) - f64::from(low);
+        let mut simplex = Simplex::new(self, f64::from(low), if range > 0.0 { range } else { 1.0 });
+        simplex.optimise();
+
+        // The optimum is 1 / value, and the strategies are the primal and dual solutions over it.
+        let value = 1.0 / simplex.objective.bound;
+        let mut equilibrium = Equilibrium {
+            value: (f64::from(low) + (value - 1.0) * range) as f32,
+            maximiser: [0.0; MAX_ACTIONS],
+            minimiser: [0.0; MAX_ACTIONS],
+            actions: self.actions,
+            replies: self.replies,
+        };
+        for row in &simplex.rows {
+            if let Some(probability) = equilibrium.minimiser.get_mut(row.variable) {
+                *probability = (row.bound * value).max(0.0) as f32;
+            }
+        }
+        for (variable, price) in simplex.columns.iter().zip(simplex.objective.factors) {
+            if let Some(probability) = equilibrium.maximiser.get_mut(variable.wrapping_sub(SLACK)) {
+                *probability = (price * value).max(0.0) as f32;
+            }
+        }
+        equilibrium
+    }
+}
+
+fn extremes(values: &[f32]) -> (f32, f32) {
+    let start = (f32::INFINITY, f32::NEG_INFINITY);
+    values.iter().fold(start, |(low, high), &value| {
+        (low.min(value), high.max(value))
+    })
+}
+
+/// Variables below this number are the minimiser's replies; the rest are the rows' slacks.
+const SLACK: usize = MAX_ACTIONS;
+/// Entries smaller than this are rounding errors. The payoffs are scaled to lie in [1, 2].
+const TOLERANCE: f64 = 1e-9;
+/// Bland's rule cannot cycle, but rounding could; a step must end all the same.
+const MAX_PIVOTS: usize = 256;
+
+/// The compact tableau of "maximise Σy where Ay ≤ 1 and y ≥ 0". Nearly equal payoffs make small
+/// pivots, so it is kept in `f64`. Unused rows and columns are zero, and are never chosen.
+struct Simplex {
+    rows: [Row; MAX_ACTIONS],
+    objective: Row,
+    /// The variable that each column stands for.
+    columns: [usize; MAX_ACTIONS],
+}
+
+#[derive(Clone, Copy)]
+struct Row {
+    factors: [f64; MAX_ACTIONS],
+    bound: f64,
+    /// The basic variable that the row stands for.
+    variable: usize,
+}
+
+impl Simplex {
+    fn new(payoffs: &Payoffs<'_>, low: f64, range: f64) -> Self {
+        let row = |bound, variable| Row {
+            factors: [0.0; MAX_ACTIONS],
+            bound,
+            variable,
+        };
+        let mut simplex = Self {
+            rows: core::array::from_fn(|action| row(1.0, SLACK + action)),
+            objective: row(0.0, 0),
+            columns: core::array::from_fn(|reply| reply),
+        };
+        for (row, payoffs) in simplex
+            .rows
+            .iter_mut()
+            .zip(rows(payoffs.table, payoffs.replies))
+        {
+            for (factor, &payoff) in row.factors.iter_mut().zip(payoffs) {
+                *factor = 1.0 + (f64::from(payoff) - low) / range;
+            }
+        }
+        for factor in simplex.objective.factors.iter_mut().take(payoffs.replies) {
+            *factor = -1.0;
+        }
+        simplex
+    }
+
+    fn optimise(&mut self) {
+        for _ in 0..MAX_PIVOTS {
+            if self.pivot().is_none() {
+                break;
+            }
+        }
+    }
+
+    /// Makes one exchange by Bland's rule, unless the tableau is optimal.
+    fn pivot(&mut self) -> Option<()> {
+        let gains = self
+            .objective
+            .factors
+            .iter()
+            .zip(&mut self.columns)
+            .enumerate();
+        let (column, (_, entering)) = gains
+            .filter(|(_, (factor, _))| **factor < -TOLERANCE)
+            .min_by_key(|(_, (_, variable))| **variable)?;
+        let factor = |row: &Row| row.factors.get(column).copied().unwrap_or(0.0);
+        let room = |row: &Row| (row.bound.max(0.0) / factor(row), row.variable);
+        let leaving = self.rows.iter().filter(|row| factor(row) > TOLERANCE);
+        let mut pivot =
+            *leaving.reduce(|best, row| if room(row) < room(best) { row } else { best })?;
+
+        let leaving = pivot.variable;
+        let inverse = 1.0 / factor(&pivot);
+        *pivot.factors.get_mut(column)? = 1.0;
+        pivot.factors = pivot.factors.map(|factor| factor * inverse);
+        pivot.bound *= inverse;
+        pivot.variable = core::mem::replace(entering, leaving);
+
+        self.objective.eliminate(column, &pivot);
+        for row in &mut self.rows {
+            if row.variable == leaving {
+                *row = pivot;
+            } else {
+                row.eliminate(column, &pivot);
+            }
+        }
+        Some(())
+    }
+}
+
+impl Row {
+    fn eliminate(&mut self, column: usize, pivot: &Self) {
+        let multiple = self.factors.get_mut(column).map_or(0.0, core::mem::take);
+        if multiple != 0.0 {
+            for (factor, pivot) in self.factors.iter_mut().zip(&pivot.factors) {
+                *factor -= multiple * pivot;
+            }
+            self.bound -= multiple * pivot.bound;
+        }
+    }
+}

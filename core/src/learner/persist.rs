@@ -1,0 +1,153 @@
+//! Saving and loading a [`Learner`].
+
+use super::{Learner, LearnerConfig, Origin, State, footprint};
+use crate::error::require;
+use crate::model::{
+    self, Field, Kind, Layout, Load, Model, Persist, Persistent, Reader, Sink, Source, Writer,
+};
+use crate::network::Weights;
+use crate::{Error, Shape, Storage};
+
+impl<S: Storage> Learner<S> {
+    /// Writes all of its state as a model, a few bytes at a time. `labels` are kept with it
+    /// unread; the command line has its column names there.
+    pub fn save(
+        &self,
+        labels: &[u8],
+        mut sink: impl FnMut(&[u8]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.write_to(labels, &mut sink)
+    }
+
+    /// Becomes the learner that `model` holds.
+    pub fn load(&mut self, model: &Model<'_>) -> Result<(), Error> {
+        self.read(&mut model.bytes(), model.layout(), Load::Any, None)
+    }
+
+    /// As [`load`](Self::load), with the model's initial weights staying in flash.
+    pub fn load_at<const I: usize, const M: usize, const D: usize>(
+        &mut self,
+        model: &Model<'_>,
+        origin: &'static Origin<I, M, D>,
+    ) -> Result<(), Error> {
+        let needed = model.footprint()?.shape;
+        require(needed == Shape::new(I, M, D + 1), Error::Shape { needed })?;
+        self.read(
+            &mut model.bytes(),
+            model.layout(),
+            Load::Any,
+            Some(origin.weights()),
+        )
+    }
+
+    /// Goes on from a model that this learner saved. One with other settings is refused.
+    pub fn resume(&mut self, model: &Model<'_>) -> Result<(), Error> {
+        self.resume_from(&mut model.bytes(), model.layout())
+    }
+
+    fn read(
+        &mut self,
+        source: &mut dyn Source,
+        layout: &Layout,
+        load: Load,
+        origin: Option<Weights<'static>>,
+    ) -> Result<(), Error> {
+        let mut reader = layout.reader(source, Kind::Learner)?;
+        let state = State::read(&mut reader, layout)?;
+        let (config, shape) = (&state.config, state.config.shape);
+        if load == Load::Same {
+            self.state.architecture.check_started()?;
+            require(
+                shape == self.state.config.shape,
+                Error::Shape { needed: shape },
+            )?;
+            require(*config == self.state.config, Error::WrongQuestion)?;
+        }
+        let footprint = footprint(config, origin);
+        if let Some(origin) = origin.filter(|_| config.has_ball()) {
+            reader.seek(layout.numbers_at(footprint.copies * shape.weights()));
+            let same = origin
+                .in_order(shape)
+                .all(|weight| weight == f32::get(&mut reader));
+            reader.finish()?;
+            require(same, Error::WrongQuestion)?;
+        }
+
+        self.storage.arrange(footprint)?;
+        // Should the medium fail halfway, the learner is left unstarted and not half loaded.
+        self.state = State::ZERO;
+        reader.seek(layout.numbers_at(0));
+        reader.weights(&mut self.storage.pool(), shape, footprint.copies);
+        reader.finish()?;
+        (self.state, self.origin) = (state, origin);
+        Ok(())
+    }
+}
+
+impl<S: Storage> Persistent for Learner<S> {}
+
+impl<S: Storage> Persist for Learner<S> {
+    fn write_to(&self, labels: &[u8], sink: &mut Sink<'_>) -> Result<(), Error> {
+        self.state.architecture.check_started()?;
+        let footprint = self.state.config.footprint();
+        let numbers = footprint.copies * footprint.shape.weights();
+        model::write(
+            sink,
+            Kind::Learner,
+            labels,
+            &|writer| self.state.write(writer),
+            numbers,
+            &|writer| {
+                for copy in 0..footprint.copies {
+                    let weights = self
+                        .in_flash(copy)
+                        .unwrap_or_else(|| self.storage.weights(copy));
+                    writer.weights(weights, footprint.shape);
+                }
+            },
+        )
+    }
+
+    fn resume_from(&mut self, source: &mut dyn Source, layout: &Layout) -> Result<(), Error> {
+        self.read(source, layout, Load::Same, self.origin)
+    }
+}
+
+/// The settings of the learner that a model holds.
+pub(crate) fn stored_config(
+    reader: &mut Reader<'_>,
+    layout: &Layout,
+) -> Result<LearnerConfig, Error> {
+    Ok(State::read(reader, layout)?.config)
+}
+
+impl State {
+    fn write(&self, writer: &mut Writer<'_>) {
+        self.config.put(writer);
+        self.architecture.positive.put(writer);
+        self.steps.put(writer);
+        self.reach.put(writer);
+        self.dual_reach.put(writer);
+        self.monitor.put(writer);
+    }
+
+    fn read(reader: &mut Reader<'_>, layout: &Layout) -> Result<Self, Error> {
+        let config = LearnerConfig::get(reader);
+        let state = Self {
+            config,
+            architecture: config.architecture(Field::get(reader)),
+            steps: Field::get(reader),
+            reach: Field::get(reader),
+            dual_reach: Field::get(reader),
+            monitor: Field::get(reader),
+        };
+        reader.finish()?;
+        config.check().map_err(|_| Error::Corrupt)?;
+        require(
+            state.architecture.positive <= config.shape.width,
+            Error::Corrupt,
+        )?;
+        layout.check_rest(reader, config.footprint().copies * config.shape.weights())?;
+        Ok(state)
+    }
+}

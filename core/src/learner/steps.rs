@@ -1,0 +1,207 @@
+//! The papers' updates.
+
+use super::ball::{Ball, check_step};
+use super::{Method, Next, State, Step, Transition};
+use crate::error::require;
+use crate::network::{Architecture, Network, Tape, Weights, WeightsMut};
+use crate::storage::Pool;
+use crate::{Error, Setting, average};
+
+/// A learner taken apart for one step.
+pub(super) struct Parts<'a> {
+    state: &'a mut State,
+    average: Option<WeightsMut<'a>>,
+    /// θ.
+    weights: WeightsMut<'a>,
+    /// GTD's dual weights w, or the copy in which a batch is added up.
+    second: Option<(WeightsMut<'a>, Tape<'a>)>,
+    ball: Ball<'a>,
+    tape: Tape<'a>,
+    next_tape: Tape<'a>,
+}
+
+impl<'a> Parts<'a> {
+    #[inline]
+    pub fn new(state: &'a mut State, mut pool: Pool<'a>, origin: Option<Weights<'a>>) -> Self {
+        let config = &state.config;
+        Self {
+            average: pool.weights_if(config.averaged),
+            weights: pool.weights(),
+            tape: pool.tape(),
+            second: config.has_second().then(|| (pool.weights(), pool.tape())),
+            ball: Ball {
+                centre: origin.unwrap_or_else(|| pool.weights().into()),
+                radius: config.radius,
+            },
+            next_tape: pool.next_tape,
+            state,
+        }
+    }
+
+    pub fn step(&mut self, transition: &Transition<'_>) -> Result<Step, Error> {
+        match self.state.config.method {
+            Method::SemiGradient => self.semi_gradient(transition),
+            Method::Gtd => self.primal_dual(transition),
+        }
+    }
+
+    /// θ ← Π(θ − η Δ ∇f(x)) (Ke, Wen and Zhang, eq. 6).
+    fn semi_gradient(&mut self, transition: &Transition<'_>) -> Result<Step, Error> {
+        let (value, error) = self.td_error(transition)?;
+        let network = &self.state.architecture;
+        let gradient = network.backward(self.weights.view(), transition.features, &mut self.tape);
+        let step = -self.state.step_size() * error;
+        let length = check_step(step.abs() * libm::sqrtf(gradient.squared_norm()))?;
+
+        gradient.add_to(&mut self.weights, step);
+        self.state.monitor.see_value(transition, value);
+        Ok(Step {
+            value,
+            error,
+            projected: self.finish(length),
+        })
+    }
+
+    /// θ ← Π(θ − η · mean of Δ ∇f(x)), with every term taken at the weights before the step.
+    pub fn batch(
+        &mut self,
+        batch: &mut dyn Iterator<Item = Transition<'_>>,
+    ) -> Result<Step, Error> {
+        let batches = self.state.config.batches;
+        let (mut sum, _) = self
+            .second
+            .take()
+            .filter(|_| batches)
+            .ok_or(Error::Setting(Setting::Method))?;
+        sum.clear();
+        let mut monitor = self.state.monitor;
+        let (mut count, mut values, mut errors, mut lengths) = (0_u32, 0.0, 0.0, 0.0);
+        for transition in batch {
+            let (value, error) = self.td_error(&transition)?;
+            let network = &self.state.architecture;
+            let gradient =
+                network.backward(self.weights.view(), transition.features, &mut self.tape);
+            lengths += check_step(error.abs() * libm::sqrtf(gradient.squared_norm()))?;
+            gradient.add_to(&mut sum, error);
+            monitor.see_value(&transition, value);
+            (count, values, errors) = (count.saturating_add(1), values + value, errors + error);
+        }
+        require(count > 0, Error::Length { expected: 1 })?;
+        let count = count as f32;
+        let step = self.state.step_size() / count;
+        let length = check_step(step * lengths)?;
+
+        self.weights.add_scaled(sum.view(), -step);
+        self.state.monitor = monitor;
+        Ok(Step {
+            value: values / count,
+            error: errors / count,
+            projected: self.finish(length),
+        })
+    }
+
+    /// With y = f(x; w) (Wai, Yang, Wang and Hong, eq. 13):
+    ///
+    /// θ ← Π(θ − β y ρ (∇f(x) − γ ∇f(x′)) − β υ f(x) ∇f(x)), and w ← Π(w + β (δ − y) ∇f(x; w)).
+    fn primal_dual(&mut self, transition: &Transition<'_>) -> Result<Step, Error> {
+        let next_features = match transition.next {
+            Next::End => None,
+            Next::State(features) => Some(features),
+            _ => return Err(Error::Setting(Setting::Method)),
+        };
+        let (value, error) = self.td_error(transition)?;
+        let (dual, dual_tape) = self.second.as_mut().ok_or(Error::NotStarted)?;
+        let (network, x) = (&self.state.architecture, transition.features);
+        let y = network.forward(dual.view(), x, dual_tape);
+        let dual_gradient = network.backward(dual.view(), x, dual_tape);
+        let gradient = network.backward(self.weights.view(), x, &mut self.tape);
+        let next_gradient = next_features
+            .map(|next| network.backward(self.weights.view(), next, &mut self.next_tape));
+
+        let (beta, rho) = (self.state.step_size(), transition.importance_ratio);
+        let step = -beta * (y * rho + self.state.config.regulariser * value);
+        let next_step = beta * y * rho * transition.discount;
+        let dual_step = beta * (error - y);
+        let next_norm = next_gradient.map_or(0.0, |next| libm::sqrtf(next.squared_norm()));
+        let length =
+            step.abs() * libm::sqrtf(gradient.squared_norm()) + next_step.abs() * next_norm;
+        let length = check_step(length)?;
+        let dual_length = check_step(dual_step.abs() * libm::sqrtf(dual_gradient.squared_norm()))?;
+
+        gradient.add_to(&mut self.weights, step);
+        if let Some(next_gradient) = next_gradient {
+            next_gradient.add_to(&mut self.weights, next_step);
+        }
+        dual_gradient.add_to(dual, dual_step);
+        self.state.dual_reach.project(dual, self.ball, dual_length);
+        self.state.monitor.see_value(transition, value);
+        Ok(Step {
+            value,
+            error,
+            projected: self.finish(length),
+        })
+    }
+
+    /// f(x) and ρ (f(x) − r − γ · backup), leaving x on the tape, and a next state on its own.
+    #[inline]
+    fn td_error(&mut self, transition: &Transition<'_>) -> Result<(f32, f32), Error> {
+        let (network, weights, x) = (
+            &self.state.architecture,
+            self.weights.view(),
+            transition.features,
+        );
+        transition.check()?;
+        network.check_input(x)?;
+        let [value, backup] = if let Next::State(next) = transition.next {
+            network.check_input(next)?;
+            network.forward_each(weights, [x, next], [&mut self.tape, &mut self.next_tape])
+        } else {
+            let backup = control_backup(network, weights, &mut self.next_tape, transition.next)?;
+            [network.forward(weights, x, &mut self.tape), backup]
+        };
+        let error = value - transition.reward - transition.discount * backup;
+        Ok((value, transition.importance_ratio * error))
+    }
+
+    /// Projects θ after a move of at most `length`, and tells whether that moved it.
+    #[inline]
+    fn finish(&mut self, length: f32) -> bool {
+        let projected = self
+            .state
+            .reach
+            .project(&mut self.weights, self.ball, length);
+        self.state.monitor.see_projection(projected);
+        self.state.steps = self.state.steps.saturating_add(1);
+        if let Some(mean) = &mut self.average
+            && let Some(rate) = average::rate(self.state.steps)
+        {
+            mean.approach(self.weights.view(), rate);
+        }
+        projected
+    }
+}
+
+/// The value of what follows, for all but a single next state.
+fn control_backup(
+    architecture: &Architecture,
+    weights: Weights<'_>,
+    tape: &mut Tape<'_>,
+    next: Next<'_>,
+) -> Result<f32, Error> {
+    let tape = Tape {
+        last: tape.last,
+        earlier: tape.earlier,
+    };
+    let mut network = Network {
+        architecture,
+        weights,
+        tape,
+    };
+    Ok(match next {
+        Next::End => 0.0,
+        Next::State(features) => network.value(features)?,
+        Next::Max(actions) => network.greedy(actions)?.1,
+        Next::Minimax { pairs, replies } => network.equilibrium(pairs, replies)?.value(),
+        Next::Maximin { pairs, replies } => network.maximin(pairs, replies)?.1,
+    })
+}

@@ -1,0 +1,259 @@
+//! The model file, which holds all of a learner's state. `docs/format.md` gives every byte.
+//!
+//! A model is read twice, once to check it and once to load it, so that a bad one changes nothing
+//! and no second copy is ever held in RAM.
+
+mod codec;
+
+pub(crate) use codec::{CHECKSUM, Field, Reader, Writer, record};
+pub use codec::{Sink, Source};
+
+use crate::error::require;
+use crate::{Error, Footprint, learner, predictor};
+
+const MAGIC: [u8; 4] = *b"TyTD";
+const VERSION: u16 = 1;
+/// Bytes before the labels.
+const HEADER: usize = 20;
+/// The most bytes of labels or of state, and the most numbers: far more than any learner has,
+/// and few enough that no offset overflows 32 bits.
+const MAX_PART: usize = 1 << 29;
+
+/// Which type a [`Model`] loads into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Kind {
+    /// A [`Predictor`](crate::Predictor).
+    Predictor,
+    /// A [`Learner`](crate::Learner).
+    Learner,
+}
+
+record!(
+    enum Kind {
+        Predictor = 0,
+        Learner = 1,
+    }
+);
+
+/// A learner that can be saved and resumed: [`Predictor`](crate::Predictor) or
+/// [`Learner`](crate::Learner). This trait is sealed.
+pub trait Persistent: Persist {}
+
+/// What a checkpoint asks of a [`Persistent`] learner.
+pub trait Persist {
+    /// Writes the model.
+    fn write_to(&self, labels: &[u8], sink: &mut Sink<'_>) -> Result<(), Error>;
+    /// Loads a checked model, if it answers the same question with the same shape.
+    fn resume_from(&mut self, source: &mut dyn Source, layout: &Layout) -> Result<(), Error>;
+}
+
+/// Which models a learner accepts.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Load {
+    /// Any that fits its storage.
+    Any,
+    /// Only one that it could have saved itself.
+    Same,
+}
+
+/// A model's bytes, checked to be whole.
+///
+/// ```
+/// use tinytd::{Buffer, Learner, LearnerConfig, Model, Shape};
+///
+/// # let config = LearnerConfig::td(Shape::new(2, 8, 1));
+/// # let mut learner = Learner::new(tinytd::Fixed::<2, 8>::new());
+/// # learner.start(&config, &mut tinytd::rng(1))?;
+/// let mut file = Vec::new();
+/// learner.save(b"", |bytes| Ok(file.extend(bytes)))?;
+///
+/// let model = Model::parse(&file)?;
+/// let mut copy = Learner::new(Buffer::new(vec![0.0; model.footprint()?.words()]));
+/// copy.load(&model)?;
+/// # Ok::<(), tinytd::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Model<'a> {
+    bytes: &'a [u8],
+    layout: Layout,
+}
+
+impl<'a> Model<'a> {
+    /// Checks the version and the checksum. Bytes after the model's end are ignored.
+    pub fn parse(mut bytes: &'a [u8]) -> Result<Self, Error> {
+        let layout = Layout::check(&mut bytes)?;
+        Ok(Self {
+            bytes: bytes.get(..layout.size()).ok_or(Error::Corrupt)?,
+            layout,
+        })
+    }
+
+    /// Which type it loads into.
+    pub fn kind(&self) -> Kind {
+        self.layout.kind
+    }
+
+    /// The version of the format that it is stored in.
+    pub fn version(&self) -> u16 {
+        self.layout.version
+    }
+
+    /// The bytes that were saved beside the learner.
+    pub fn labels(&self) -> &'a [u8] {
+        self.bytes.get(self.layout.labels()).unwrap_or_default()
+    }
+
+    /// All of its bytes.
+    pub fn bytes(&self) -> &'a [u8] {
+        self.bytes
+    }
+
+    /// The storage that `load` needs.
+    pub fn footprint(&self) -> Result<Footprint, Error> {
+        self.footprint_when(false)
+    }
+
+    /// The storage that [`Predictor::load_frozen`](crate::Predictor::load_frozen) needs.
+    pub fn frozen_footprint(&self) -> Result<Footprint, Error> {
+        require(self.kind() == Kind::Predictor, Error::WrongKind)?;
+        self.footprint_when(true)
+    }
+
+    fn footprint_when(&self, frozen: bool) -> Result<Footprint, Error> {
+        let mut bytes = self.bytes;
+        let reader = &mut self.layout.reader(&mut bytes, self.kind())?;
+        match self.kind() {
+            Kind::Predictor => predictor::stored_footprint(reader, &self.layout, frozen),
+            Kind::Learner => Ok(learner::stored_config(reader, &self.layout)?.footprint()),
+        }
+    }
+
+    pub(crate) fn layout(&self) -> &Layout {
+        &self.layout
+    }
+}
+
+/// Where the parts of a checked model lie.
+#[derive(Clone, Copy, Debug)]
+pub struct Layout {
+    version: u16,
+    kind: Kind,
+    /// Bytes of labels.
+    labels: usize,
+    /// Bytes of settings, counters and other single values.
+    state: usize,
+    /// How many `f32` follow: the weights, and the predictor's scaling.
+    numbers: usize,
+}
+
+impl Layout {
+    /// Reads the whole model once, and refuses it unless it is whole and its numbers are finite.
+    pub(crate) fn check(source: &mut dyn Source) -> Result<Self, Error> {
+        let reader = &mut Reader::new(source, 0);
+        let magic = reader.bytes();
+        require(
+            magic == MAGIC || reader.finish() == Err(Error::Io),
+            Error::NotAModel,
+        )?;
+        let version = u16::get(reader);
+        require(version <= VERSION, Error::Version { found: version })?;
+        let (kind, _padding) = (Kind::get(reader), u8::get(reader));
+        let [labels, state, numbers] = Field::get(reader);
+        let layout = Self {
+            version,
+            kind,
+            labels,
+            state,
+            numbers,
+        };
+        reader.finish()?;
+        require(
+            version > 0 && labels.max(state).max(numbers) <= MAX_PART,
+            Error::Corrupt,
+        )?;
+
+        reader.seek(layout.numbers_at(numbers));
+        let checksum = u32::get(reader);
+        reader.finish()?;
+        reader.seek(0);
+        let mut digest = CHECKSUM.digest();
+        for _ in 0..layout.numbers_at(0) {
+            digest.update(&reader.bytes::<1>());
+        }
+        let mut finite = true;
+        for _ in 0..numbers {
+            let bytes = reader.bytes();
+            digest.update(&bytes);
+            finite &= f32::from_le_bytes(bytes).is_finite();
+        }
+        reader.finish()?;
+        require(finite && digest.finalize() == checksum, Error::Corrupt)?;
+        Ok(layout)
+    }
+
+    pub(crate) fn labels(&self) -> core::ops::Range<usize> {
+        HEADER..HEADER + self.labels
+    }
+
+    /// The offset of the `index`th number.
+    pub(crate) fn numbers_at(&self, index: usize) -> usize {
+        HEADER + self.labels + self.state + 4 * index
+    }
+
+    /// The model's length in bytes.
+    pub(crate) fn size(&self) -> usize {
+        self.numbers_at(self.numbers) + 4
+    }
+
+    /// A reader at the start of the state, if the model is of this `kind`.
+    pub(crate) fn reader<'a>(
+        &self,
+        source: &'a mut dyn Source,
+        kind: Kind,
+    ) -> Result<Reader<'a>, Error> {
+        require(self.kind == kind, Error::WrongKind)?;
+        Ok(Reader::new(source, self.labels().end))
+    }
+
+    /// Checks that `reader` has come to the end of the state, and that `numbers` follow.
+    pub(crate) fn check_rest(&self, reader: &Reader<'_>, numbers: usize) -> Result<(), Error> {
+        require(
+            reader.offset() == self.numbers_at(0) && numbers == self.numbers,
+            Error::Corrupt,
+        )
+    }
+}
+
+/// Writes a model whose `state` is followed by `count` numbers.
+pub(crate) fn write(
+    sink: &mut Sink<'_>,
+    kind: Kind,
+    labels: &[u8],
+    state: &dyn Fn(&mut Writer<'_>),
+    count: usize,
+    numbers: &dyn Fn(&mut Writer<'_>),
+) -> Result<(), Error> {
+    require(
+        labels.len() <= MAX_PART,
+        Error::Length { expected: MAX_PART },
+    )?;
+    let mut state_length = 0;
+    state(&mut Writer::new(&mut |bytes| {
+        state_length += bytes.len();
+        Ok(())
+    }));
+
+    let mut sink = |bytes: &[u8]| sink(bytes);
+    let mut writer = Writer::new(&mut sink);
+    writer.bytes(&MAGIC);
+    VERSION.put(&mut writer);
+    kind.put(&mut writer);
+    0_u8.put(&mut writer);
+    [labels.len(), state_length, count].put(&mut writer);
+    writer.bytes(labels);
+    state(&mut writer);
+    numbers(&mut writer);
+    writer.finish()
+}

@@ -1,0 +1,232 @@
+//! The forward and backward passes.
+//!
+//! Each layer's gradient is the outer product of its input and a signal, so the passes keep only
+//! those two vectors for each layer, on a tape, and no gradient is ever stored.
+
+use super::{Weights, WeightsMut};
+use crate::slices::{run, run_mut};
+use crate::{Activation, Shape, kernel};
+
+/// All of a network but its weights.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Architecture {
+    pub shape: Shape,
+    pub activation: Activation,
+    /// The output weights b are +1 for this many units and −1 for the rest. Units are
+    /// interchangeable, so sorting them by sign loses nothing and saves storing b.
+    pub positive: usize,
+    /// 1/√m, which scales every layer's output but the last.
+    layer_scale: f32,
+    /// What scales the last layer's.
+    output_scale: f32,
+}
+
+/// What a forward pass leaves for the backward pass.
+pub(crate) struct Tape<'a> {
+    /// For each unit of the last layer its sum, then what its slope needs, then its signal.
+    pub last: &'a mut [f32],
+    /// For each earlier layer the same, followed by its outputs.
+    pub earlier: &'a mut [f32],
+}
+
+/// ∇f at one input, as a finished backward pass leaves it.
+#[derive(Clone, Copy)]
+pub(crate) struct Gradient<'a> {
+    shape: Shape,
+    input: &'a [f32],
+    last: &'a [f32],
+    earlier: &'a [f32],
+}
+
+/// The part of a tape that belongs to one layer.
+struct Stage<'a> {
+    /// What the slopes of the layer before need; empty for the first layer.
+    before: &'a mut [f32],
+    /// The outputs of the layer before; empty for the first layer.
+    input: &'a [f32],
+    sums: &'a mut [f32],
+    /// Empty for the last layer.
+    outputs: &'a mut [f32],
+}
+
+impl Tape<'_> {
+    #[inline(always)]
+    fn stage(&mut self, shape: Shape, layer: usize) -> Stage<'_> {
+        let width = shape.width;
+        let (done, rest) = self
+            .earlier
+            .split_at_mut_checked(2 * layer * width)
+            .unwrap_or_default();
+        let previous = run_mut(done, layer.saturating_sub(1), 2 * width);
+        let (before, input) = previous.split_at_mut_checked(width).unwrap_or_default();
+        let (sums, outputs) = match run_mut(rest, 0, 2 * width).split_at_mut_checked(width) {
+            Some(own) => own,
+            None => (&mut *self.last, Default::default()),
+        };
+        Stage {
+            before,
+            input,
+            sums,
+            outputs,
+        }
+    }
+}
+
+impl Architecture {
+    pub const EMPTY: Self = Self {
+        shape: Shape::EMPTY,
+        activation: Activation::Relu,
+        positive: 0,
+        layer_scale: 0.0,
+        output_scale: 0.0,
+    };
+
+    pub fn new(shape: Shape, activation: Activation, positive: usize) -> Self {
+        let scale = 1.0 / libm::sqrtf(shape.width as f32);
+        Self {
+            shape,
+            activation,
+            positive,
+            layer_scale: scale,
+            output_scale: scale,
+        }
+    }
+
+    /// Divides the output by √m a second time.
+    pub fn scaled_twice(self) -> Self {
+        Self {
+            output_scale: self.layer_scale * self.layer_scale,
+            ..self
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.shape.depth == 0
+    }
+
+    /// f(x).
+    #[inline]
+    pub fn forward(&self, weights: Weights<'_>, input: &[f32], tape: &mut Tape<'_>) -> f32 {
+        let [value] = self.forward_each(weights, [input], [tape]);
+        value
+    }
+
+    /// f at each input, with one read of the weights.
+    pub fn forward_each<const N: usize>(
+        &self,
+        weights: Weights<'_>,
+        inputs: [&[f32]; N],
+        mut tapes: [&mut Tape<'_>; N],
+    ) -> [f32; N] {
+        for layer in 0..self.shape.depth {
+            let mut stages = tapes.each_mut().map(|tape| tape.stage(self.shape, layer));
+            let inputs = if layer == 0 {
+                inputs
+            } else {
+                stages.each_ref().map(|stage| stage.input)
+            };
+            let sums = stages.each_mut().map(|stage| &mut *stage.sums);
+            kernel::multiply(weights.matrix(self.shape, layer), inputs, sums);
+            if layer + 1 < self.shape.depth {
+                for stage in stages {
+                    kernel::activate(self.activation, stage.sums, stage.outputs, self.layer_scale);
+                }
+            }
+        }
+        tapes.map(|tape| {
+            self.output_scale * kernel::read_out(self.activation, tape.last, self.positive)
+        })
+    }
+
+    /// ∇f(x), from the tape of a forward pass with the same weights and input.
+    pub fn backward<'a>(
+        &self,
+        weights: Weights<'_>,
+        input: &'a [f32],
+        tape: &'a mut Tape<'_>,
+    ) -> Gradient<'a> {
+        kernel::last_signal(self.activation, tape.last, self.positive, self.output_scale);
+        for layer in (1..self.shape.depth).rev() {
+            let stage = tape.stage(self.shape, layer);
+            let matrix = weights.matrix(self.shape, layer);
+            kernel::earlier_signal(
+                self.activation,
+                matrix,
+                stage.sums,
+                stage.before,
+                self.layer_scale,
+            );
+        }
+        Gradient {
+            shape: self.shape,
+            input,
+            last: tape.last,
+            earlier: tape.earlier,
+        }
+    }
+}
+
+impl<'a> Gradient<'a> {
+    /// The input and the signal whose outer product is each layer's part of the gradient.
+    #[inline]
+    fn factors(self) -> impl Iterator<Item = (usize, &'a [f32], &'a [f32])> {
+        let earlier = move |index| run(self.earlier, index, self.shape.width);
+        (0..self.shape.depth).map(move |layer| {
+            let input = if layer == 0 {
+                self.input
+            } else {
+                earlier(2 * layer - 1)
+            };
+            let signal = if layer + 1 == self.shape.depth {
+                self.last
+            } else {
+                earlier(2 * layer)
+            };
+            (layer, input, signal)
+        })
+    }
+
+    /// ‖∇f‖².
+    pub fn squared_norm(self) -> f32 {
+        self.factors().fold(0.0, |sum, (_, input, signal)| {
+            sum + kernel::dot(input, input) * kernel::dot(signal, signal)
+        })
+    }
+
+    /// ∇f · direction. The last layer of `scratch` is overwritten.
+    pub fn along(self, direction: Weights<'_>, scratch: &mut Tape<'_>) -> f32 {
+        self.factors().fold(0.0, |sum, (layer, input, signal)| {
+            kernel::multiply(direction.matrix(self.shape, layer), [input], [scratch.last]);
+            sum + kernel::dot(scratch.last, signal)
+        })
+    }
+
+    /// `weights += step · ∇f`.
+    pub fn add_to(self, weights: &mut WeightsMut<'_>, step: f32) {
+        for (layer, input, signal) in self.factors() {
+            kernel::add_outer(weights.matrix(self.shape, layer), input, signal, step);
+        }
+    }
+
+    /// `weights = decay · weights + step · ∇f`.
+    pub fn decay_add_to(self, weights: &mut WeightsMut<'_>, decay: f32, step: f32) {
+        for (layer, input, signal) in self.factors() {
+            kernel::decay_add_outer(
+                weights.matrix(self.shape, layer),
+                decay,
+                input,
+                signal,
+                step,
+            );
+        }
+    }
+
+    /// Every component, in the order `[layer][unit][input]`.
+    pub fn in_order(self) -> impl Iterator<Item = f32> + 'a {
+        self.factors().flat_map(|(_, input, signal)| {
+            signal
+                .iter()
+                .flat_map(move |signal| input.iter().map(move |input| signal * input))
+        })
+    }
+}

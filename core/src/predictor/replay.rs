@@ -1,0 +1,85 @@
+//! What `tinytd fit` needs to train on a whole log, where rows can be replayed in any order.
+//!
+//! These are hidden from the manual, and may change with the runner.
+
+use super::{Predictor, PredictorConfig, Units};
+use crate::error::{check_length, is_magnitude, require};
+use crate::slices::copy;
+use crate::{Error, Setting, Storage};
+
+#[doc(hidden)]
+impl<S: Storage> Predictor<S> {
+    /// The features of the last observation.
+    pub fn features(&self) -> &[f32] {
+        self.storage
+            .extra()
+            .get(..self.state.architecture.shape.inputs)
+            .unwrap_or_default()
+    }
+
+    /// The signal of the last observation, as far as it was believed.
+    pub fn signal(&self) -> f32 {
+        self.state.last.signal
+    }
+
+    /// The offset and scale that turn the network's output into a value.
+    pub fn units(&self) -> (f32, f32) {
+        (self.state.units.offset.value, self.state.units.scale)
+    }
+
+    /// Fixes the offset and scale, which are otherwise learned.
+    pub fn set_units(&mut self, offset: f32, scale: f32) -> Result<(), Error> {
+        Setting::Scaling.require(offset.is_finite() && is_magnitude(scale) && scale > 0.0)?;
+        self.state.units = Units::given(offset, scale);
+        Ok(())
+    }
+
+    /// The network's output for stored features.
+    pub fn output(&mut self, features: &[f32]) -> Result<f32, Error> {
+        let mut parts = self.parts()?;
+        check_length(features, parts.state.architecture.shape.inputs)?;
+        Ok(parts
+            .state
+            .architecture
+            .forward(parts.weights.view(), features, &mut parts.tape))
+    }
+
+    /// Moves the output for stored features toward `target`, and gives the error before the step.
+    pub fn rehearse(
+        &mut self,
+        features: &[f32],
+        target: f32,
+        step_size: f32,
+    ) -> Result<f32, Error> {
+        let mut parts = self.parts()?;
+        let network = &parts.state.architecture;
+        check_length(features, network.shape.inputs)?;
+        let error = target - network.forward(parts.weights.view(), features, &mut parts.tape);
+        require(error.is_finite(), Error::NonFinite)?;
+        let gradient = network.backward(parts.weights.view(), features, &mut parts.tape);
+        let stride = parts.state.pace.stride(gradient.squared_norm(), step_size);
+        gradient.add_to(&mut parts.weights, stride.weighted(1.0) * error);
+        Ok(error)
+    }
+
+    /// Multiplies the network's output by about `keep`.
+    pub fn shrink(&mut self, keep: f32) -> Result<(), Error> {
+        let mut parts = self.parts()?;
+        parts
+            .weights
+            .narrow_twins(parts.state.architecture.shape, keep);
+        Ok(())
+    }
+
+    /// Starts afresh with `config`, but with the network and scalings of `trained`.
+    pub fn start_like(&mut self, config: &PredictorConfig, trained: &Self) -> Result<(), Error> {
+        let needed = trained.state.architecture.shape;
+        let same = config.shape() == needed && config.encoding == trained.state.config.encoding;
+        require(same, Error::Shape { needed })?;
+        self.begin(config)?
+            .seed(&mut |weights| weights.assign(trained.storage.weights(0)));
+        copy(self.storage.pool().extra, trained.storage.extra());
+        (self.state.warmed, self.state.units) = (trained.state.warmed, trained.state.units);
+        Ok(())
+    }
+}
