@@ -2,6 +2,8 @@
 
 use anyhow::{Result, bail};
 
+use super::args::Format;
+use super::columns::Columns;
 use super::moment::{DAY, DateOrder, Moment, Nanos, SECOND, TimeUnit};
 use super::names::stated_unit;
 use super::number::NoNumber;
@@ -21,9 +23,12 @@ pub(super) struct Clock {
     /// The orders under which every date so far is valid.
     pub orders: [bool; 3],
     /// The order to assume if nothing else tells.
-    pub likely_order: Option<DateOrder>,
+    likely_order: Option<DateOrder>,
     /// The unit to assume if nothing else tells.
-    pub likely_unit: Option<TimeUnit>,
+    likely_unit: Option<TimeUnit>,
+    /// The unit to take in place of an error, and whether it was taken.
+    pub last_resort: Option<TimeUnit>,
+    pub is_guess: bool,
     previous: Option<Reading>,
     /// The time with every wrap undone. Dates count from the first.
     pub now: Nanos,
@@ -56,24 +61,30 @@ pub(super) fn unit_of(table: &Table, column: usize) -> Option<TimeUnit> {
 }
 
 impl Clock {
-    /// `unit` and `order` are those that the user gave.
-    pub fn new(
-        table: &Table,
-        column: usize,
-        date: Option<usize>,
-        unit: Option<TimeUnit>,
-        order: Option<DateOrder>,
-    ) -> Self {
+    pub fn new(table: &Table, column: usize, date: Option<usize>, format: &Format) -> Self {
         Self {
             column,
             date,
-            unit: unit.or_else(|| unit_of(table, column)),
+            unit: format.time_unit.or_else(|| unit_of(table, column)),
             is_unix: false,
-            orders: DateOrder::ALL.map(|other| order.is_none_or(|order| order == other)),
+            orders: DateOrder::ALL
+                .map(|other| format.date_order.is_none_or(|order| order == other)),
             likely_order: None,
             likely_unit: None,
+            last_resort: None,
+            is_guess: false,
             previous: None,
             now: 0,
+        }
+    }
+
+    /// Takes from a model's columns what this file leaves open.
+    pub fn assume(&mut self, columns: &Columns) {
+        self.likely_order = columns.format.date_order;
+        if let Some(time) = &columns.time {
+            self.likely_unit = time.unit;
+            // Where the discount is by the row, any unit shows the order of the times.
+            self.last_resort = time.tick.is_none().then_some(TimeUnit::S);
         }
     }
 
@@ -152,7 +163,9 @@ impl Clock {
         }
         if self.unit.is_none() {
             self.unit = self.likely_unit.or_else(|| unix_unit(count));
-            self.is_unix = self.likely_unit.is_none();
+            self.is_guess = self.unit.is_none();
+            self.is_unix = self.likely_unit.is_none() && !self.is_guess;
+            self.unit = self.unit.or(self.last_resort);
         }
         let Some(unit) = self.unit else {
             bail!(table.fault(

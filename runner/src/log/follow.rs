@@ -76,15 +76,8 @@ fn open(source: Source, columns: &Columns, given: &Format, purpose: Purpose) -> 
     let (layout, binding) = find(&lines)?;
     let table = Table::new(&name, lines, layout, &format, trained.decimal);
     let clock = binding.time.map(|column| {
-        let mut clock = Clock::new(
-            &table,
-            column,
-            binding.date,
-            given.time_unit,
-            given.date_order,
-        );
-        clock.likely_unit = columns.time.as_ref().and_then(|time| time.unit);
-        clock.likely_order = trained.date_order;
+        let mut clock = Clock::new(&table, column, binding.date, given);
+        clock.assume(columns);
         clock
     });
     let note = (binding.by_place && !columns.headerless).then(|| {

@@ -160,20 +160,10 @@ impl Log {
         let table = self.survey.reopen(&mut self.source, &args.format)?;
         let binding = Binding::new(columns, &table.layout, Purpose::Learning)?;
         let clock = binding.time.map(|column| {
-            let format = &args.format;
-            let mut clock = Clock::new(
-                &table,
-                column,
-                binding.date,
-                format.time_unit,
-                format.date_order,
-            );
-            if format.date_order.is_none() {
-                clock.orders = self.survey.profiles[binding.date.unwrap_or(column)].date_orders();
-            }
-            let known = columns.time.as_ref().and_then(|time| time.unit);
-            // Where the discount is by the row, any unit shows the order of the times.
-            clock.likely_unit = known.or(args.gamma.map(|_| TimeUnit::S));
+            let mut clock = self
+                .survey
+                .clock(&table, column, binding.date, &args.format);
+            clock.assume(columns);
             clock
         });
         Ok((table, binding, clock))
@@ -197,6 +187,7 @@ fn set_clock(
     let (mut table, _, Some(mut clock)) = log.open(columns, args)? else {
         return Ok(());
     };
+    clock.last_resort = args.gamma.map(|_| TimeUnit::S);
     let mut steps = Vec::<Nanos>::new();
     while steps.len() < STEPS_SAMPLED && table.advance()? {
         if table.is_whole {
@@ -213,7 +204,7 @@ fn set_clock(
         "--time: column `{name}` runs backwards; sort the log with its oldest row first"
     );
     match (clock.unit, clock::unit_of(&table, clock.column)) {
-        (Some(unit), _) if clock.is_unix => tally.warnings.push(format!(
+        (Some(unit), _) if clock.is_unix && args.horizon.is_some() => tally.warnings.push(format!(
             "column `{name}` is taken for Unix time in {unit}; --time-unit says otherwise"
         )),
         (Some(given), Some(stated)) if given != stated => tally.warnings.push(format!(
@@ -221,7 +212,7 @@ fn set_clock(
         )),
         _ => {}
     }
-    time.unit = clock.unit.filter(|_| !clock.is_unix);
+    time.unit = clock.unit.filter(|_| !clock.is_unix && !clock.is_guess);
     let mut orders = DateOrder::ALL
         .into_iter()
         .zip(clock.orders)

@@ -15,6 +15,8 @@ mod bind;
 mod choose;
 mod clock;
 mod columns;
+mod defaults;
+mod describe;
 mod follow;
 mod layout;
 mod load;
@@ -26,11 +28,14 @@ mod source;
 mod survey;
 mod table;
 mod tally;
+#[cfg(test)]
+mod tests;
 mod text;
 
 pub(crate) use args::{Format, LogArgs};
 pub(crate) use bind::Purpose;
 pub(crate) use columns::{Columns, Discount, Outcome, Question};
+pub(crate) use describe::describe;
 pub(crate) use follow::follow;
 pub(crate) use load::{Loaded, load};
 pub(crate) use source::Source;

@@ -243,7 +243,7 @@ pub(super) fn is_number(text: &str) -> bool {
 pub(super) fn is_unit(text: &str) -> bool {
     const BASES: &str = "s sec m g v a w ah wh hz pa bar t l n nm j k c f ohm ω b m/s m/s2 m/s^2";
     const OTHERS: &str = "% %rh rh min h hr d rpm ppm ppb lux lx db dbm psi deg degc degf deg/s \
-                          dps rad rad/s km/h mph count counts lsb seconds volt volts amp amps";
+                          dps rad rad/s km/h mph count counts lsb seconds";
     let text = plain_characters(text).to_lowercase();
     let among = |units: &str, text: &str| units.split(' ').any(|unit| unit == text);
     let unprefixed = text.strip_prefix(['n', 'u', 'μ', 'm', 'c', 'h', 'k']);

@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 
 use super::MAX_ROWS;
 use super::args::Format;
+use super::clock::Clock;
 use super::layout::Layout;
 use super::moment::Moment;
 use super::number::{self, NoNumber, Numbers};
@@ -79,6 +80,21 @@ impl Survey {
             numbers: table.numbers,
             profiles,
         })
+    }
+
+    /// A clock for the reopened file, which knows all that its dates show of their order.
+    pub fn clock(
+        &self,
+        table: &Table,
+        column: usize,
+        date: Option<usize>,
+        format: &Format,
+    ) -> Clock {
+        let mut clock = Clock::new(table, column, date, format);
+        if format.date_order.is_none() {
+            clock.orders = self.profiles[date.unwrap_or(column)].date_orders();
+        }
+        clock
     }
 
     /// The file again, from its first row.

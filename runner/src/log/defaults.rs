@@ -1,0 +1,211 @@
+//! Picks the inputs where the user names none.
+
+use anyhow::{Result, ensure};
+
+use super::columns::{Columns, Reading, Test};
+use super::names;
+use super::rows::same_label;
+use super::survey::{Profile, Survey};
+use super::tally::{Tally, excerpt, list};
+
+/// What a numeric column is, if it only tells where in the log a row stands.
+pub(super) fn counts_time(survey: &Survey, index: usize) -> Option<&'static str> {
+    let (names, profile) = (&survey.layout.names, &survey.profiles[index]);
+    let steps = profile.numbers.saturating_sub(1);
+    let name = names.written(index);
+    // A clock starts again at a reboot. One that does so every few rows tells the state.
+    let goes_on = profile.rises > 0 && profile.falls <= steps / 200 + u64::from(steps > 20);
+    let is_steady = goes_on && 2 * profile.rises > steps;
+    if name.is_empty() && names.is_headerless() {
+        let is_clock = steps >= 20 && is_steady && 10 * profile.rises >= 9 * steps;
+        return is_clock.then_some(if profile.counts_up == steps {
+            "an index"
+        } else {
+            "a time"
+        });
+    }
+    // `T` is as often a temperature, and so must rise on most rows.
+    if names::suggests_time(name)
+        && (is_steady || (goes_on && profile.falls == 0 && name.len() > 2))
+    {
+        return Some("a time");
+    }
+    let counts = goes_on && profile.counts_up == profile.rises && (is_steady || profile.falls == 0);
+    ((counts || is_steady) && names::suggests_index(name)).then_some("an index")
+}
+
+/// Why a numeric column that has no other role is still no default input.
+pub(super) fn reason_to_leave_out(
+    survey: &Survey,
+    index: usize,
+    off_policy: bool,
+) -> Option<String> {
+    let profile = &survey.profiles[index];
+    let fullest = survey
+        .profiles
+        .iter()
+        .filter(|other| other.is_numeric())
+        .map(|other| other.numbers)
+        .max();
+    if let Some(role) = counts_time(survey, index) {
+        Some(format!("it looks like {role}"))
+    } else if 2 * profile.numbers < fullest.unwrap_or(0) {
+        Some("most rows have no number in it".to_owned())
+    } else if off_policy
+        && matches!(
+            &*names::loose(survey.layout.names.written(index)),
+            "action" | "actions" | "act"
+        )
+    {
+        Some("a state's value must not depend on the logged action".to_owned())
+    } else {
+        None
+    }
+}
+
+/// Whether a column is a default input unless there is a reason against it.
+pub(super) fn is_candidate(profile: &Profile) -> bool {
+    // A column that always says `No` is a label, not a measurement.
+    let is_label = profile.flags > 0
+        && profile.is_constant()
+        && !profile
+            .labels
+            .iter()
+            .any(|(label, _)| label.to_lowercase().parse::<bool>().is_ok());
+    profile.is_numeric() && !is_label
+}
+
+/// Every numeric column with no other role, or failing that, the columns of labels.
+pub(super) fn inputs(
+    survey: &Survey,
+    columns: &Columns,
+    signal: Option<&Reading>,
+    tally: &mut Tally,
+) -> Result<Vec<Reading>> {
+    let names = &survey.layout.names;
+    let time = columns
+        .time
+        .iter()
+        .flat_map(|time| [Some(&time.column), time.date.as_ref()]);
+    let probabilities = columns
+        .probabilities
+        .iter()
+        .flat_map(|both| [Some(&both.target), Some(&both.behavior)]);
+    let others = [&columns.reward, &columns.terminal, &columns.truncated].map(Option::as_ref);
+    let plain_signal = signal
+        .filter(|signal| signal.test.is_none())
+        .map(|signal| &signal.column);
+    let taken: Vec<_> = time
+        .chain(probabilities)
+        .chain(others)
+        .chain([plain_signal])
+        .flatten()
+        .collect();
+    let free =
+        (0..names.len()).filter(|index| taken.iter().all(|column| column.number != index + 1));
+
+    let (mut inputs, mut left_out) = (Vec::new(), Vec::new());
+    for index in free.clone() {
+        let (name, profile) = (excerpt(names.get(index)), &survey.profiles[index]);
+        if !is_candidate(profile) {
+            if profile.numbers > profile.flags && !profile.is_time() {
+                tally.warnings.push(format!(
+                    "column `{name}` is not an input, since it holds more text than numbers: {}; \
+                     --missing names a text that stands for a missing reading",
+                    labels(profile)
+                ));
+            }
+            continue;
+        }
+        match reason_to_leave_out(survey, index, columns.probabilities.is_some()) {
+            Some(reason) => left_out.push((
+                index,
+                format!("column `{name}` is not an input: {reason} (--inputs can name it)"),
+            )),
+            None => inputs.push(Reading::plain(names.column(index))),
+        }
+        warn_of_role(&name, columns, tally);
+    }
+    if inputs.is_empty() && signal.is_none() {
+        let is_state = |&index: &usize| {
+            let profile = &survey.profiles[index];
+            profile.texts > 0
+                && !profile.is_numeric()
+                && !profile.is_time()
+                && !profile.has_more_labels
+        };
+        inputs.extend(
+            free.filter(is_state)
+                .flat_map(|index| one_for_each_label(survey, index)),
+        );
+    }
+    if inputs.is_empty() && signal.is_none() {
+        inputs.extend(
+            left_out
+                .drain(..)
+                .map(|(index, _)| Reading::plain(names.column(index))),
+        );
+        ensure!(
+            !inputs.is_empty(),
+            "there is no column to predict from; name some with --inputs. {}",
+            names.choices()
+        );
+    }
+    tally
+        .notes
+        .extend(left_out.into_iter().map(|(_, note)| note));
+    Ok(inputs)
+}
+
+/// Warns of a default input whose name says that it has another role.
+fn warn_of_role(name: &str, columns: &Columns, tally: &mut Tally) {
+    let advice = match names::loose(name).as_str() {
+        "terminated" | "terminal" | "done" if columns.terminal.is_none() => {
+            "if it marks an episode's end, pass it as --terminal"
+        }
+        "truncated" if columns.truncated.is_none() => {
+            "if it marks a cut episode, pass it as --truncated"
+        }
+        _ if names::words(name)
+            .first()
+            .is_some_and(|word| word == "next") =>
+        {
+            "if it is only known later, leave it out with --inputs"
+        }
+        _ => return,
+    };
+    tally
+        .warnings
+        .push(format!("column `{name}` is taken for an input; {advice}"));
+}
+
+/// One input for each label of a column, which is 1 where the column reads it.
+pub(super) fn one_for_each_label(survey: &Survey, index: usize) -> Vec<Reading> {
+    let profile = &survey.profiles[index];
+    let mut labels: Vec<&str> = Vec::new();
+    for (label, _) in &profile.labels {
+        if !labels.iter().any(|other| same_label(other, label)) {
+            labels.push(label);
+        }
+    }
+    let reading = |label| Reading {
+        column: survey.layout.names.column(index),
+        test: Some(equals(profile, label)),
+    };
+    labels.into_iter().map(reading).collect()
+}
+
+/// In a column of text that is often empty, an empty cell says that nothing happened.
+pub(super) fn equals(profile: &Profile, text: &str) -> Test {
+    let is_sparse = 4 * profile.missing > profile.filled() || profile.labels.len() == 1;
+    if is_sparse && !profile.is_numeric() {
+        Test::Marks(text.trim().to_owned())
+    } else {
+        Test::Equals(text.trim().to_owned())
+    }
+}
+
+/// A column's labels, for a message.
+pub(super) fn labels(profile: &Profile) -> String {
+    list(profile.labels.iter().map(|(label, _)| excerpt(label)))
+}

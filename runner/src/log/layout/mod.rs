@@ -1,0 +1,171 @@
+//! Finds the table in the first lines of a file: its separator, its header and its width.
+
+mod header;
+mod sample;
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+
+use self::sample::{Sample, Sampled};
+use super::MAX_COLUMNS;
+use super::args::{Format, Separator};
+use super::moment::Moment;
+use super::names::Names;
+use super::number::{self, Affixes};
+use super::text::{Cells, Line, trim};
+
+/// Where the table is in a file, and what its rows look like.
+#[derive(Clone, Debug)]
+pub(super) struct Layout {
+    pub separator: Separator,
+    pub names: Names,
+    /// The line that the names came from.
+    pub header: Option<u64>,
+    /// The cells of a row of units under the header, or none.
+    pub units: Cells,
+    /// The first line that can be a data row.
+    pub start: u64,
+    /// Whether each column mostly holds values: numbers, flags or times.
+    pub valued: Vec<bool>,
+    pub affixes: Vec<Option<Affixes>>,
+    /// The fewest cells that a whole row has.
+    pub least: usize,
+    /// The most cells that a usual row fills, junk after the last column included.
+    pub most: usize,
+    /// Data rows among the lines that this was found from.
+    pub rows_seen: usize,
+    /// Whether those rows have a cell for every name.
+    pub is_full_width: bool,
+}
+
+/// What a cell looks like.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Look {
+    Missing,
+    Value,
+    Text,
+}
+
+pub(super) fn look(cell: &str) -> Look {
+    if number::is_missing(cell) {
+        Look::Missing
+    } else if number::is_number(cell)
+        || number::flag(cell).is_some()
+        || Moment::parse(cell).is_some()
+        || Affixes::of(cell).is_some()
+    {
+        Look::Value
+    } else {
+        Look::Text
+    }
+}
+
+/// What follows the sign of a comment, if `line` is one. `#N/A` opens a row.
+pub(super) fn comment(line: &str) -> Option<&str> {
+    let line = trim(line);
+    let first = line.split([',', ';', '\t', '|', ' ']).next()?;
+    let signs = ["#", "//", "%", "```"];
+    let rest = signs.iter().find_map(|sign| line.strip_prefix(sign))?;
+    (!number::is_missing(first)).then_some(rest)
+}
+
+impl Layout {
+    /// Finds the table in `lines`, the first of a file.
+    pub fn find(lines: &[&Line], format: &Format) -> Result<Self> {
+        let from = format.header.unwrap_or(0);
+        let stated = lines.first().and_then(|line| stated_separator(&line.text));
+        let lines = &lines[usize::from(stated.is_some())..];
+        let lines = &lines[lines.partition_point(|line| line.number < from)..];
+        let sample = match format.separator.or(stated) {
+            Some(separator) => Sample::new(lines, separator),
+            None => Sample::best(lines),
+        };
+        ensure!(!sample.lines.is_empty(), "it holds no rows");
+        check_width(sample.usual)?;
+        let least = sample.least;
+        let place = match format.header {
+            None => header::find(&sample),
+            Some(0) => None,
+            Some(number) => {
+                let place = sample
+                    .lines
+                    .iter()
+                    .position(|line| line.line.number == number);
+                Some(place.with_context(|| {
+                    format!("--header: line {number} is empty, or not among the first 1000")
+                })?)
+            }
+        };
+        let header = place.map(|at| &sample.lines[at]);
+        let units = place.and_then(|at| {
+            let under = sample.lines.get(at + 1);
+            under.filter(|under| header::is_units(under, &sample.lines[at]))
+        });
+        let is_row = |line: &&Sampled| line.cells.len() >= least && line.weight() > 0;
+        let start = match units.or(header) {
+            Some(heading) => heading.line.number + 1,
+            None => sample
+                .lines
+                .iter()
+                .find(is_row)
+                .map_or(1, |row| row.line.number),
+        };
+        let mut valued = sample.valued.clone();
+        let mut affixes: Vec<_> = (0..sample.usual)
+            .map(|column| sample.affixes(column))
+            .collect();
+        let names = match header {
+            _ if !format.names.is_empty() => given_names(&format.names, &sample, least)?,
+            Some(header) => header::names(&sample, header)?,
+            None => affixes.iter().map(label_name).collect(),
+        };
+        check_width(names.len())?;
+        valued.resize(names.len(), false);
+        affixes.resize(names.len(), None);
+        Ok(Self {
+            separator: sample.separator,
+            is_full_width: sample.usual >= names.len(),
+            least: least.min(names.len()),
+            most: sample.most().max(names.len()),
+            names: Names::new(names),
+            header: header.map(|header| header.line.number),
+            units: units.map(|line| line.cells.clone()).unwrap_or_default(),
+            start,
+            valued,
+            affixes,
+            rows_seen: sample.rows().filter(|row| row.line.number >= start).count(),
+        })
+    }
+}
+
+fn check_width(columns: usize) -> Result<()> {
+    ensure!(
+        columns <= MAX_COLUMNS,
+        "it has {columns} columns, and the limit is {MAX_COLUMNS}"
+    );
+    Ok(())
+}
+
+/// The separator that a first line such as `sep=;` gives to a spreadsheet.
+fn stated_separator(line: &str) -> Option<Separator> {
+    let symbol = line.trim_matches('"').strip_prefix("sep=")?.get(..1)?;
+    Separator::from_str(symbol, false).ok()
+}
+
+/// The name that a label such as `temp:` gives to its column.
+fn label_name(affixes: &Option<Affixes>) -> String {
+    let label = affixes
+        .as_ref()
+        .and_then(|affixes| affixes.label.strip_suffix([':', '=']));
+    label.unwrap_or_default().to_owned()
+}
+
+fn given_names(names: &[String], sample: &Sample, least: usize) -> Result<Vec<String>> {
+    ensure!(
+        (least..=sample.usual).contains(&names.len()),
+        "--names gives {} names, but the rows have {} cells",
+        names.len(),
+        sample.usual
+    );
+    Ok(names.to_vec())
+}

@@ -1,0 +1,163 @@
+//! The first lines of a file under one separator, and what they show.
+
+use std::collections::BTreeMap;
+
+use clap::ValueEnum;
+
+use super::{Look, comment, look};
+use crate::log::args::Separator;
+use crate::log::median;
+use crate::log::number::Affixes;
+use crate::log::text::{Cells, Line, Splitter};
+
+/// A line of the sample, split.
+pub(super) struct Sampled<'a> {
+    pub line: &'a Line,
+    pub cells: Cells,
+    looks: Vec<Look>,
+    pub is_comment: bool,
+}
+
+impl Sampled<'_> {
+    pub fn count(&self, look: Look) -> usize {
+        self.looks.iter().filter(|&&other| other == look).count()
+    }
+
+    pub fn look(&self, column: usize) -> Look {
+        self.looks.get(column).copied().unwrap_or(Look::Missing)
+    }
+
+    /// The characters that lie in values: the more, the better the separator fits.
+    pub fn weight(&self) -> usize {
+        let cells = self.cells.iter().zip(&self.looks);
+        let values = cells.filter(|&(_, &look)| look == Look::Value && !self.is_comment);
+        values
+            .flat_map(|(cell, _)| cell.chars().filter(|c| c.is_alphanumeric()))
+            .count()
+    }
+}
+
+/// The first lines of a file under one separator.
+pub(super) struct Sample<'a> {
+    pub separator: Separator,
+    pub lines: Vec<Sampled<'a>>,
+    /// The number of cells in the rows that hold the most values, and their weight.
+    pub usual: usize,
+    weight: usize,
+    /// The columns up to the last that most rows have a value in.
+    pub least: usize,
+    /// Whether each column holds more values than texts.
+    pub valued: Vec<bool>,
+}
+
+impl<'a> Sample<'a> {
+    pub fn new(lines: &[&'a Line], separator: Separator) -> Self {
+        let mut splitter = Splitter::new(separator);
+        let split = |&line: &&'a Line| {
+            let (mut cells, comment) = (Cells::default(), comment(&line.text));
+            splitter.split(comment.unwrap_or(&line.text), &mut cells);
+            Sampled {
+                line,
+                looks: cells.iter().map(look).collect(),
+                cells,
+                is_comment: comment.is_some(),
+            }
+        };
+        let lines: Vec<_> = lines
+            .iter()
+            .map(split)
+            .filter(|l| l.cells.filled() > 0)
+            .collect();
+        let mut weights = BTreeMap::<usize, (usize, usize)>::new();
+        for line in lines.iter().filter(|line| !line.is_comment) {
+            let (weight, count) = weights.entry(line.cells.len()).or_default();
+            *weight += line.weight();
+            *count += 1;
+        }
+        let heaviest = weights.into_iter().max_by_key(|&(_, weight)| weight);
+        let (usual, (weight, _)) = heaviest.unwrap_or((1, (0, 0)));
+        let mut sample = Self {
+            separator,
+            lines,
+            usual,
+            weight,
+            least: 0,
+            valued: Vec::new(),
+        };
+        (sample.least, sample.valued) = (sample.count_least(), sample.find_valued());
+        sample
+    }
+
+    /// The sample under the separator that leaves the most of it readable.
+    pub fn best(lines: &[&'a Line]) -> Self {
+        let occurs = |separator: &&Separator| {
+            let symbol = char::from(separator.byte());
+            **separator == Separator::Comma || lines.iter().any(|line| line.text.contains(symbol))
+        };
+        let separators = Separator::value_variants().iter().filter(occurs);
+        let samples = separators
+            .rev()
+            .map(|&separator| Self::new(lines, separator));
+        let fit = |sample: &Self| match sample.usual {
+            0 | 1 => (sample.weight, false, sample.separator == Separator::Comma),
+            _ => (sample.weight, true, false),
+        };
+        samples.max_by_key(fit).expect("the comma is always tried")
+    }
+
+    /// The lines of the usual width that hold a value.
+    pub fn rows(&self) -> impl Iterator<Item = &Sampled<'a>> + Clone {
+        let is_row = |line: &&Sampled| line.cells.len() == self.usual && line.weight() > 0;
+        self.lines.iter().filter(is_row)
+    }
+
+    fn find_valued(&self) -> Vec<bool> {
+        let mut lead = vec![0; self.usual];
+        for row in self.rows() {
+            for (lead, look) in lead.iter_mut().zip(&row.looks) {
+                *lead += i64::from(*look == Look::Value) - i64::from(*look == Look::Text);
+            }
+        }
+        lead.into_iter().map(|lead| lead > 0).collect()
+    }
+
+    fn count_least(&self) -> usize {
+        let rows = self.rows().count();
+        let values = |column| {
+            self.rows()
+                .filter(|row| row.look(column) == Look::Value)
+                .count()
+        };
+        let last = (0..self.usual).rfind(|&column| 2 * values(column) > rows);
+        last.map_or(1, |last| last + 1)
+    }
+
+    /// The cells that the median row fills.
+    pub fn most(&self) -> usize {
+        median(self.rows().map(|row| row.cells.filled()).collect()).unwrap_or(0)
+    }
+
+    /// The place in `lines` of the first that is plainly data.
+    pub fn first_row(&self) -> Option<usize> {
+        let (valued, least) = (&self.valued, self.least);
+        let median = median(self.rows().map(|row| row.count(Look::Value)).collect())?;
+        self.lines.iter().position(|line| {
+            !line.is_comment
+                && line.cells.len() >= least
+                && 2 * line.count(Look::Value) > median
+                && (0..valued.len())
+                    .all(|column| !valued[column] || line.look(column) != Look::Text)
+        })
+    }
+
+    /// What most cells of a column have around their number.
+    pub fn affixes(&self, column: usize) -> Option<Affixes> {
+        let mut counts = BTreeMap::<_, usize>::new();
+        for row in self.rows().filter(|row| row.look(column) == Look::Value) {
+            *counts
+                .entry(Affixes::of(row.cells.get(column)))
+                .or_default() += 1;
+        }
+        counts.into_iter().max_by_key(|&(_, count)| count)?.0
+    }
+}

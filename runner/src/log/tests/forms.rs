@@ -1,0 +1,251 @@
+//! Every way of saving one table gives the same rows, or a message with the remedy.
+
+use super::*;
+
+const FLAGS: &str = "--signal volts --gamma 0.9";
+const CLEAN: &str = "amps,volts\n0.5,3.25\n-1.5,3.5\n1200,4\n";
+const ROWS: &str = "[[0.5, 3.25], [-1.5, 3.5], [1200.0, 4.0]]";
+
+fn forms() -> Vec<String> {
+    let semicolons = CLEAN.replace(',', ";");
+    let body = CLEAN.strip_prefix("amps,volts\n").unwrap();
+    let mut forms = vec![
+        CLEAN.to_owned(),
+        CLEAN.trim_end().to_owned(),
+        CLEAN.replace('\n', "\r\n"),
+        CLEAN.replace('\n', "\r"),
+        CLEAN.replace('\n', "\r\r\n"),
+        CLEAN.replace('\n', ", ,\n"),
+        CLEAN.replace('\n', "\n\n  \n,\n"),
+        CLEAN.replace(',', " , "),
+        CLEAN.replace(',', "\t"),
+        CLEAN.replace(',', "|"),
+        CLEAN.replace(',', "   "),
+        CLEAN.replace(',', "\t").replace('.', ","),
+        CLEAN.replace(',', " ").replace('.', ","),
+        CLEAN.to_uppercase(),
+        CLEAN.replace("1200", "\"1,200\""),
+        CLEAN
+            .replace("1200", "1.2E+3")
+            .replace("-1.5", "\u{2212}1.5"),
+        CLEAN.replace("1200", "0x4B0").replace("-1.5", "(1.5)"),
+        semicolons.replace('.', ","),
+        semicolons.replace('.', ",").replace("1200", "1.200"),
+        semicolons.replace('.', ",").replace("1200", "1\u{a0}200,0"),
+        format!("sep=;\n{semicolons}"),
+        format!("\u{feff}{CLEAN}"),
+        format!("Cell test\n\n{CLEAN}"),
+        format!("Cell test,\n,\n{CLEAN},\n,\n,\n,\n"),
+        format!("Cell test, second run\n{CLEAN}"),
+        format!("Rate,100\nGain,2\n{CLEAN}"),
+        format!("# Saved 2024-01-31, 12:00\n{CLEAN}# End\n"),
+        format!("```csv\n{CLEAN}```\n"),
+        format!("# amps,volts\n{body}"),
+        format!("amps,volts\nA,V\n{body}"),
+        format!("amps,volts\n{}", body.replace('\n', ",ok\n")),
+        format!("{CLEAN}Total,10.75\n"),
+        format!("{CLEAN}{}", "\0".repeat(2 << 20)),
+    ];
+    let written_out = [
+        "volts,amps\n3.25,0.5\n3.5,-1.5\n4,1200\n",
+        ",amps,volts\n0,0.5,3.25\n1,-1.5,3.5\n2,1200,4\n",
+        "\"amps\",\"volts\"\n\"1\",0.5,3.25\n\"2\",-1.5,3.5\n\"3\",1200,4\n",
+        "\"amps\" \"volts\"\n\"7\" 0.5 3.25\n\"9\" -1.5 3.5\n\"12\" 1200 4\n",
+        "amps\tvolts\n1\t0.5\t3.25\n2\t-1.5\t3.5\n3\t1200\t4\n",
+        "amps, volts\n\"0,5\", \"3,25\"\n\"-1,5\", \"3,5\"\n\"1200\", \"4\"\n",
+        "amps,volts\n0.5 A,3.25V\n-1.5 A,3.5V\n1200 A,4V\n",
+        "amps:0.5,volts:3.25\namps:-1.5,volts:3.5\namps:1200,volts:4\n",
+        "amps=0.5 volts=3.25\namps=-1.5 volts=3.5\namps=1200 volts=4\n",
+        "amps,note,volts\n0.5,\"a, b\",3.25\n-1.5,\"two\nlines\",3.5\n1200,5\" pipe,4\n",
+        "amps,note,volts\n0.5,a,3.25\n-1.5,\"stray,3.5\n1200,b,4\n",
+        "amps,volts,note\n0.5,3.25\n-1.5,3.5,checked\n1200,4\n",
+        "amps,volts\n\x1b[32m0.5,3.25\x1b[0m\nI (512) wifi: up\n-1.5,3.5\n1200,4\n",
+        "amps,volts\n0.5,3.25\nvolts,amps\n3.5,-1.5\namps,volts\n1200,4\n",
+    ];
+    forms.extend(written_out.map(str::to_owned));
+    forms
+}
+
+#[test]
+fn every_form_gives_the_clean_rows() {
+    let columns = read(CLEAN, FLAGS).columns;
+    for form in forms() {
+        let shown = super::super::tally::excerpt(&form);
+        let loaded = try_all(&[form.as_bytes()], FLAGS).map_err(|error| format!("{error:#}"));
+        assert_eq!(
+            loaded.as_ref().map(readings).as_deref(),
+            Ok(ROWS),
+            "{shown}"
+        );
+        let piped = streamed(&form, &columns).map_err(|error| format!("{error:#}"));
+        assert_eq!(piped.as_deref(), Ok(ROWS), "piped: {shown}");
+    }
+}
+
+#[test]
+fn other_encodings_are_read() {
+    let units = "\u{feff}".encode_utf16().chain(CLEAN.encode_utf16());
+    let utf16: Vec<u8> = units.flat_map(u16::to_le_bytes).collect();
+    assert_eq!(readings(&read(utf16, FLAGS)), ROWS);
+
+    let latin = b"a,Temp\xe9rature\n1,2\n3,4\n";
+    let flags = "--signal température --gamma 0.9";
+    assert_refused(latin, flags, &["--encoding"]);
+    let loaded = read(latin, &format!("{flags} --encoding latin1"));
+    assert_eq!(loaded.columns.names(), ["a", "Température"]);
+}
+
+#[test]
+fn a_log_with_no_header_is_read_by_place() {
+    let body = CLEAN.strip_prefix("amps,volts\n").unwrap();
+    assert_eq!(readings(&read(body, "--signal 2 --gamma 0.9")), ROWS);
+    assert_eq!(
+        readings(&read(body, &format!("{FLAGS} --names amps,volts"))),
+        ROWS
+    );
+    assert_refused(body, FLAGS, &["No header", "--names"]);
+
+    let columns = read(CLEAN, FLAGS).columns;
+    assert_eq!(
+        streamed(format!("25\nRate,100\n{body}"), &columns).ok(),
+        streamed(format!("Rate,100\n{body}"), &columns).ok()
+    );
+    assert_eq!(streamed(body, &columns).unwrap(), ROWS);
+    assert!(streamed("1,2,3\n4,5,6\n", &columns).is_err());
+}
+
+#[test]
+fn a_number_is_rounded_once() {
+    // Just above half way between two floats. As an `f64` it is exactly half way, and rounds down.
+    let text = "1.00000005960464477539062500001";
+    for log in [
+        format!("x\n{text}\n"),
+        format!("n;x\na;{}\n", text.replace('.', ",")),
+    ] {
+        let loaded = read(log, "--signal x --gamma 0.9");
+        assert_eq!(loaded.dataset.row(0).readings, [1.0 + f32::EPSILON]);
+    }
+}
+
+#[test]
+fn ambiguous_files_name_the_flag_that_mends_them() {
+    let marks = "amps\tvolts\n1,024\t3,250\n2,048\t3,500\n";
+    assert_refused(
+        marks,
+        FLAGS,
+        &["log.csv", "row 1 (line 2)", "`amps`", "--decimal"],
+    );
+    let decimal = read(marks, &format!("{FLAGS} --decimal comma"));
+    assert_eq!(readings(&decimal), "[[1.024, 3.25], [2.048, 3.5]]");
+    let thousands = read(marks, &format!("{FLAGS} --decimal point"));
+    assert_eq!(readings(&thousands), "[[1024.0, 3250.0], [2048.0, 3500.0]]");
+
+    assert_refused(
+        "amps,volts\n0,5,3,25\n7,5,3,5\n",
+        FLAGS,
+        &["line 1", "semicolons"],
+    );
+    let short = "time,volts\n1,3.5,7\n2,3.25,7\n3,3,7\n";
+    assert_refused(short, FLAGS, &["--names"]);
+    assert_refused(
+        format!("{CLEAN}amps,watts,volts\n1,2,3\n"),
+        FLAGS,
+        &["line 5", "other columns"],
+    );
+}
+
+#[test]
+fn bad_cells_are_missing_and_counted() {
+    let log = "amps,volts\n1,\n2,NaN\n3,-inf\n4,#DIV/0!\n5,-999.0\n6,1e39\n7,about 3\n8,3\n9,4\n";
+    let loaded = read(log, &format!("{FLAGS} --missing -999"));
+    let volts: Vec<_> = (0..9)
+        .map(|row| loaded.dataset.row(row).readings[1])
+        .collect();
+    assert_eq!(
+        format!("{volts:?}"),
+        "[NaN, NaN, NaN, NaN, NaN, NaN, NaN, 3.0, 4.0]"
+    );
+    assert_eq!(
+        (
+            counted(&loaded, Kind::Missing),
+            counted(&loaded, Kind::Unreadable)
+        ),
+        (6, 1)
+    );
+    assert_eq!((loaded.tally.rows, loaded.tally.incomplete_rows), (9, 7));
+
+    let unnamed = read("amps,volts\n1,3.1\n2,-999\n3,3.2\n", FLAGS);
+    assert!(unnamed.tally.warnings[0].contains("--missing -999"));
+}
+
+#[test]
+fn damaged_rows_keep_their_place_but_give_no_numbers() {
+    let log = "a,b,volts\n1,2,3\n4,5\n1,2,34,5,6\n7,8,9\n1,2,3\n4,";
+    let loaded = read(log, FLAGS);
+    let lost = "[NaN, NaN, NaN]";
+    let rows =
+        format!("[[1.0, 2.0, 3.0], {lost}, {lost}, [7.0, 8.0, 9.0], [1.0, 2.0, 3.0], {lost}]");
+    assert_eq!(readings(&loaded), rows);
+    assert_eq!(
+        (
+            counted(&loaded, Kind::DamagedRow),
+            counted(&loaded, Kind::CutOff)
+        ),
+        (2, 1)
+    );
+}
+
+#[test]
+fn a_last_number_that_was_cut_short_is_missing() {
+    let whole = format!("amps,volts\n{}", "1,3.312\n".repeat(12));
+    let cut = read(format!("{whole}1,3"), FLAGS);
+    assert!(cut.dataset.row(12).readings[1].is_nan());
+    let unended = read(format!("{whole}1,3.125"), FLAGS);
+    assert_eq!(unended.dataset.row(12).readings, [1.0, 3.125]);
+}
+
+#[test]
+fn restarts_and_dropouts_are_not_bridged() {
+    let rebooted = read(
+        "Logger 2.1 ready\namps,volts\n1,2\n3,4\nLogger 2.1 ready\namps,volts\n5,6\n",
+        FLAGS,
+    );
+    assert_eq!(links(&rebooted), "-CC");
+
+    let dropout = read("amps,volts\n1,2\n,\n,\n,\n3,4\n", FLAGS);
+    assert_eq!(
+        readings(&dropout),
+        "[[1.0, 2.0], [NaN, NaN], [NaN, NaN], [NaN, NaN], [3.0, 4.0]]"
+    );
+    assert_eq!(counted(&dropout, Kind::EmptyRow), 3);
+}
+
+#[test]
+fn several_logs_may_differ_in_form() {
+    let logs: [&[u8]; 4] = [
+        b"amps,volts\n1,2\n3,4\n",
+        b"Volts;Amps\n6,5;5\n",
+        b"amps,volts\n",
+        b"7,8\n",
+    ];
+    let loaded = try_all(&logs, FLAGS).unwrap();
+    assert_eq!(
+        readings(&loaded),
+        "[[1.0, 2.0], [3.0, 4.0], [5.0, 6.5], [7.0, 8.0]]"
+    );
+    assert_eq!(links(&loaded), "-CCC");
+    assert_eq!(loaded.tally.warnings, ["log.csv has no data rows"]);
+}
+
+#[test]
+fn limits_admit_a_wide_log_and_refuse_a_wider() {
+    let table = |columns: usize| {
+        let names: Vec<_> = (0..columns).map(|column| format!("c{column}")).collect();
+        format!("{}\n{}\n", names.join(","), vec!["1.5"; columns].join(","))
+    };
+    let flags = "--signal c0 --gamma 0.9";
+    assert_eq!(read(table(4096), flags).dataset.columns(), 4096);
+    assert_refused(table(4097), flags, &["4097 columns", "4096"]);
+    assert_refused("1".repeat(2 << 20), flags, &["line 1", "limit"]);
+    assert_refused([0x1f, 0x8b, 8, 0], flags, &["compressed"]);
+}

@@ -1,0 +1,100 @@
+//! Logs in memory, read through the same flags as on the command line.
+
+mod forms;
+mod fuzz;
+mod questions;
+mod times;
+
+use std::io::Cursor;
+
+use anyhow::Result;
+use clap::Parser;
+
+use super::load::load_from;
+use super::tally::Kind;
+use super::{Columns, Format, Loaded, LogArgs, Purpose, Source, follow};
+use crate::dataset::{Event, Link};
+
+#[derive(Parser)]
+struct Command {
+    #[command(flatten)]
+    log: LogArgs,
+}
+
+fn source(log: impl AsRef<[u8]>) -> Source {
+    Source::stream("log.csv", Cursor::new(log.as_ref().to_vec()))
+}
+
+fn try_all(logs: &[&[u8]], flags: &str) -> Result<Loaded> {
+    let words = ["fit", "log.csv"]
+        .into_iter()
+        .chain(flags.split_whitespace());
+    load_from(
+        logs.iter().map(source).collect(),
+        &Command::try_parse_from(words)?.log,
+    )
+}
+
+#[track_caller]
+fn read(log: impl AsRef<[u8]>, flags: &str) -> Loaded {
+    match try_all(&[log.as_ref()], flags) {
+        Ok(loaded) => loaded,
+        Err(error) => panic!("{error:#}"),
+    }
+}
+
+/// Asserts that the log is refused with a message that holds all of `parts`.
+#[track_caller]
+fn assert_refused(log: impl AsRef<[u8]>, flags: &str, parts: &[&str]) {
+    let error = try_all(&[log.as_ref()], flags)
+        .err()
+        .expect("the log is refused");
+    let message = format!("{error:#}");
+    assert!(parts.iter().all(|part| message.contains(part)), "{message}");
+}
+
+/// The readings of each row, as in `[[1.0, NaN]]`. As text, NaN equals itself.
+fn readings(loaded: &Loaded) -> String {
+    let rows = (0..loaded.dataset.len()).map(|row| loaded.dataset.row(row).readings);
+    format!("{:?}", rows.collect::<Vec<_>>())
+}
+
+/// The same, read as `predict` reads a pipe.
+fn streamed(log: impl AsRef<[u8]>, columns: &Columns) -> Result<String> {
+    let mut rows = follow(
+        source(log),
+        columns,
+        &Format::default(),
+        Purpose::Predicting,
+    )?;
+    let mut all = Vec::new();
+    while let Some(entry) = rows.next()? {
+        all.push(entry.row.readings.to_vec());
+    }
+    Ok(format!("{all:?}"))
+}
+
+fn events<T>(loaded: &Loaded, part: impl Fn(Event) -> T) -> Vec<T> {
+    (0..loaded.dataset.len())
+        .map(|row| part(loaded.dataset.row(row).event))
+        .collect()
+}
+
+/// One letter a row: `-` continues, `T` is terminated, `C` is cut.
+fn links(loaded: &Loaded) -> String {
+    let letter = |event: Event| match event.link {
+        Link::Continues => '-',
+        Link::Terminated => 'T',
+        Link::Cut => 'C',
+    };
+    events(loaded, letter).into_iter().collect()
+}
+
+fn counted(loaded: &Loaded, kind: Kind) -> u64 {
+    let counts = loaded
+        .tally
+        .counts
+        .iter()
+        .filter(|count| count.kind == kind);
+    counts.map(|count| count.count).sum()
+}
