@@ -4,6 +4,8 @@ mod cli;
 
 mod dataset;
 mod log;
+mod task;
+mod train;
 
 mod env;
 mod exact;
@@ -11,6 +13,8 @@ mod plot;
 mod random;
 mod stats;
 
+mod heap;
+mod model_file;
 mod output;
 
 pub use cli::main;

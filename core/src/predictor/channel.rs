@@ -36,6 +36,10 @@ pub struct Scaling {
 }
 
 impl Scaling {
+    /// The largest reading or reward that is ever believed.
+    #[doc(hidden)]
+    pub const LIMIT: f32 = LIMIT;
+
     /// For a reading that is spread about evenly from `low` to `high`.
     pub const fn range(low: f32, high: f32) -> Self {
         let spread = 0.25 * (high - low);

@@ -1,0 +1,107 @@
+//! Model files: the core's format, with the runner's labels inside it as JSON.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use tinytd::{Error, Model};
+
+use crate::heap::{self, Learner, Predictor};
+use crate::log::{Columns, Question};
+use crate::output;
+
+/// More than four copies of the largest network that the core allows.
+const MAX_BYTES: u64 = 2 << 30;
+
+/// What the command line knows of a model and the core does not. A field may be added with a
+/// default, but none may be renamed or change its meaning.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Labels {
+    /// The columns that it reads. For the papers' learners these are the features.
+    pub columns: Columns,
+    /// What it predicts, in the user's terms.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub question: Option<Question>,
+    /// Where it came from, in a few words.
+    pub source: String,
+}
+
+impl Labels {
+    fn to_json(&self) -> Vec<u8> {
+        serde_json::to_vec(self).expect("labels have only text keys")
+    }
+}
+
+/// A model in memory, checked to be whole.
+pub(crate) struct ModelFile {
+    bytes: Vec<u8>,
+    pub labels: Labels,
+}
+
+impl ModelFile {
+    pub fn open(path: &Path) -> Result<Self> {
+        let read = || {
+            let file = File::open(path)?;
+            ensure!(file.metadata()?.len() <= MAX_BYTES, Error::NotAModel);
+            let mut bytes = Vec::new();
+            file.take(MAX_BYTES).read_to_end(&mut bytes)?;
+            Self::from_bytes(bytes)
+        };
+        read().with_context(|| format!("cannot read the model {}", path.display()))
+    }
+
+    pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
+        let model = Model::parse(&bytes)?;
+        model.footprint()?;
+        // Firmware may save a model with no labels, or with its own.
+        let labels = serde_json::from_slice(model.labels()).unwrap_or_default();
+        Ok(Self { bytes, labels })
+    }
+
+    pub fn of_predictor(predictor: &Predictor, labels: Labels) -> Result<Self> {
+        let mut bytes = Vec::new();
+        predictor.save(&labels.to_json(), append_to(&mut bytes))?;
+        Ok(Self { bytes, labels })
+    }
+
+    pub fn of_learner(learner: &Learner, labels: Labels) -> Result<Self> {
+        let mut bytes = Vec::new();
+        learner.save(&labels.to_json(), append_to(&mut bytes))?;
+        Ok(Self { bytes, labels })
+    }
+
+    /// Writes it to `path`, whole or not at all.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        output::write_file(path, |out| Ok(out.write_all(&self.bytes)?))
+    }
+
+    pub fn model(&self) -> Model<'_> {
+        Model::parse(&self.bytes).expect("the bytes were checked, or written by the core")
+    }
+
+    /// The predictor that it holds, exactly as it was saved.
+    pub fn predictor(&self) -> Result<Predictor, Error> {
+        let model = self.model();
+        let mut predictor = Predictor::new(heap::storage(model.footprint()?));
+        predictor.load(&model)?;
+        Ok(predictor)
+    }
+
+    /// The papers' learner that it holds.
+    pub fn learner(&self) -> Result<Learner, Error> {
+        let model = self.model();
+        let mut learner = Learner::new(heap::storage(model.footprint()?));
+        learner.load(&model)?;
+        Ok(learner)
+    }
+}
+
+fn append_to(bytes: &mut Vec<u8>) -> impl FnMut(&[u8]) -> Result<(), Error> {
+    |part| {
+        bytes.extend_from_slice(part);
+        Ok(())
+    }
+}
