@@ -15,11 +15,17 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    Simulate(Box<crate::simulate::SimulateArgs>),
+    Spectrum(crate::spectrum::SpectrumArgs),
+}
 
 impl Command {
     fn run(self) -> anyhow::Result<()> {
-        match self {}
+        match self {
+            Self::Simulate(args) => crate::simulate::command(&args),
+            Self::Spectrum(args) => crate::spectrum::command(&args),
+        }
     }
 }
 

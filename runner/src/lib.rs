@@ -11,6 +11,8 @@ mod env;
 mod exact;
 mod plot;
 mod random;
+mod simulate;
+mod spectrum;
 mod stats;
 
 mod heap;
@@ -19,3 +21,5 @@ mod output;
 
 pub use cli::main;
 pub use env::{Environment, Reading, Step};
+pub use rand::Rng;
+pub use simulate::{Report, simulate};

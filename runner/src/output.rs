@@ -2,9 +2,9 @@
 
 use std::fs;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
@@ -40,6 +40,45 @@ fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Res
     file.as_file().sync_all()?;
     file.persist(&path)?;
     Ok(())
+}
+
+/// Refuses, before any work is done, `outputs` that cannot be written or that would overwrite
+/// one of the `inputs` or each other.
+pub(crate) fn check_destinations<'a>(
+    outputs: impl IntoIterator<Item = &'a PathBuf>,
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<()> {
+    let mut taken: Vec<PathBuf> = inputs.into_iter().flat_map(fs::canonicalize).collect();
+    for path in outputs {
+        let name = path.display();
+        ensure!(!path.is_dir(), "cannot write {name}: it is a folder");
+        let file = resolve(path).with_context(|| format!("cannot write {name}"))?;
+        ensure!(
+            !taken.contains(&file),
+            "{name} is also an input or another output, which would be overwritten"
+        );
+        taken.push(file);
+    }
+    Ok(())
+}
+
+/// The one true path of a file that need not exist yet, in a folder that must.
+fn resolve(path: &Path) -> Result<PathBuf> {
+    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let (folder, name) = path
+        .parent()
+        .zip(path.file_name())
+        .context("it is not a file name")?;
+    Ok(fs::canonicalize(folder)?.join(name))
+}
+
+/// `value` to four significant digits.
+pub(crate) fn digits(value: f64) -> String {
+    match value.abs().log10().floor() {
+        _ if value == 0.0 => "0".into(),
+        power @ -3.0..=5.0 => format!("{value:.*}", (3.0 - power).max(0.0) as usize),
+        _ => format!("{value:.3e}"),
+    }
 }
 
 /// Prints `result` to standard output, as JSON if `json` is set.

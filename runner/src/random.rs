@@ -12,8 +12,8 @@ pub(crate) type Generator = Xoshiro256PlusPlus;
 pub(crate) enum Stream {
     Problem,
     Features,
-    Weights,
     Samples,
+    Visits,
     Truth,
     Iterate,
 }

@@ -29,3 +29,16 @@ pub(crate) fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
 pub(crate) fn expectation(weights: &[f64], values: &[f64]) -> f64 {
     weights.iter().zip(values).map(|(w, v)| w * v).sum()
 }
+
+/// The squared difference between `a` and `b`, averaged with `weights` that sum to 1.
+pub(crate) fn mean_square_gap(weights: &[f64], a: &[f64], b: &[f64]) -> f64 {
+    let squares: Vec<f64> = a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).collect();
+    expectation(weights, &squares)
+}
+
+/// `weights` divided by their sum.
+pub(crate) fn normalised(weights: impl Iterator<Item = f64>) -> Vec<f64> {
+    let weights: Vec<f64> = weights.collect();
+    let sum: f64 = weights.iter().sum();
+    weights.iter().map(|weight| weight / sum).collect()
+}

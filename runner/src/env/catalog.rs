@@ -7,8 +7,9 @@ use clap::{Args, ValueEnum};
 use rand::RngExt;
 
 use super::garnet::Size;
-use super::mdp::{Table, check_size};
+use super::mdp::{Mdp, Table, check_size};
 use super::{Environment, Problem, World, chains, control, garnet, grids, heater, mdp_file};
+use crate::exact::bellman::{Backup, Bellman};
 use crate::random::Stream;
 
 /// A Garnet of the largest size may not list every state under every action.
@@ -103,6 +104,9 @@ pub(crate) struct ProblemArgs {
     /// Evaluate the behavior policy itself, not the target
     #[arg(long)]
     pub on_policy: bool,
+    /// Make both policies of a finite problem ε-greedy around the optimal one, with ε = 0.1
+    #[arg(long)]
+    pub epsilon_greedy: bool,
     /// Multiply every reward by this
     #[arg(long, value_name = "X")]
     pub reward_scale: Option<f64>,
@@ -150,6 +154,11 @@ impl ProblemArgs {
             (1e-12..=1e12).contains(&scale.abs()),
             "--reward-scale must be from 1e-12 to 1e12 in size, not {scale}"
         );
+        if self.epsilon_greedy {
+            let mdp = problem.table().filter(|mdp| mdp.opponent_actions.is_none());
+            let mdp = mdp.context("--epsilon-greedy is for finite problems with one player")?;
+            problem.world = World::Finite(near_optimal(mdp, problem.discount)?);
+        }
         Ok(problem.vary(self.on_policy, scale))
     }
 
@@ -205,4 +214,26 @@ impl ProblemArgs {
             branching,
         })
     }
+}
+
+/// `mdp` with an ε-greedy form of its optimal policy as both behavior and target.
+fn near_optimal(mdp: &Mdp, discount: f64) -> Result<Mdp> {
+    let bellman = Bellman {
+        mdp,
+        discount,
+        backup: Backup::Max,
+    };
+    let mut policy = bellman.policy(&bellman.solve()?);
+    policy
+        .iter_mut()
+        .for_each(|greedy| control::explore(greedy));
+    let table = Table {
+        outcomes: mdp.outcomes.clone(),
+        start: Some(mdp.start.clone()),
+        behavior: Some(policy.clone()),
+        target: Some(policy),
+        features: mdp.features.clone(),
+        opponent_actions: None,
+    };
+    table.check()
 }

@@ -7,10 +7,18 @@ use super::{Environment, Reading, Step};
 /// ε, as in the experiments of Ke, Wen and Zhang.
 const EXPLORATION: f64 = 0.1;
 
-/// The policy that takes the `preferred` action, but with probability ε any action.
-pub(crate) fn epsilon_greedy(preferred: usize, probabilities: &mut [f64]) {
-    probabilities.fill(EXPLORATION / probabilities.len() as f64);
-    probabilities[preferred] += 1.0 - EXPLORATION;
+/// Changes a policy so that with probability ε it takes any action.
+pub(super) fn explore(probabilities: &mut [f64]) {
+    let any = EXPLORATION / probabilities.len() as f64;
+    probabilities
+        .iter_mut()
+        .for_each(|p| *p = (1.0 - EXPLORATION) * *p + any);
+}
+
+fn epsilon_greedy(preferred: usize, probabilities: &mut [f64]) {
+    probabilities.fill(0.0);
+    probabilities[preferred] = 1.0;
+    explore(probabilities);
 }
 
 /// A pole on a cart that is pushed left (0) or right (1). Each step until it falls pays 1.

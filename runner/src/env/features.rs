@@ -75,7 +75,7 @@ impl FeatureArgs {
                 let row = |_| {
                     let draws = (0..self.dimension.unwrap_or(16)).map(|_| gaussian(rng) as f32);
                     let mut row: Vec<f32> = draws.collect();
-                    normalize(&mut row);
+                    normalise(&mut row);
                     row
                 };
                 StateFeatures::Table((0..mdp.states()).map(row).collect())
@@ -121,13 +121,13 @@ impl StateFeatures {
                     out[index] = (2.0 * share(reading, state[index]) - 1.0) as f32;
                 }
                 out[readings.len()] = 1.0;
-                normalize(out);
+                normalise(out);
             }
         }
     }
 }
 
-fn normalize(vector: &mut [f32]) {
+fn normalise(vector: &mut [f32]) {
     let length = vector.iter().map(|x| x * x).sum::<f32>().sqrt();
     vector.iter_mut().for_each(|x| *x /= length);
 }
@@ -140,13 +140,22 @@ pub(crate) struct Features {
 
 impl Features {
     /// `blocks` is the number of actions for φ(s, a), and 1 for φ(s).
-    pub fn new(states: StateFeatures, blocks: usize) -> Result<Self> {
+    pub fn new(states: StateFeatures, blocks: usize) -> Self {
+        Self { states, blocks }
+    }
+
+    /// Refuses features that are too long to write out, as a grid over many readings is.
+    pub fn check_size(&self) -> Result<()> {
         ensure!(
-            states.len().saturating_mul(blocks) <= MAX_INPUTS,
+            self.states.len().saturating_mul(self.blocks) <= MAX_INPUTS,
             "the features would need more than {MAX_INPUTS} inputs; use a smaller --grid or other \
              --features"
         );
-        Ok(Self { states, blocks })
+        Ok(())
+    }
+
+    pub fn states(&self) -> &StateFeatures {
+        &self.states
     }
 
     pub fn blocks(&self) -> usize {
@@ -164,6 +173,19 @@ impl Features {
         out.fill(0.0);
         self.states
             .write(state, &mut out[block * length..][..length]);
+    }
+
+    pub fn is_one_hot(&self) -> bool {
+        matches!(
+            self.states,
+            StateFeatures::Number(_) | StateFeatures::Grid(..)
+        )
+    }
+
+    /// The inputs of a finite problem, for each state and then each block.
+    pub fn of_every_state(&self, states: usize) -> Vec<Vec<f32>> {
+        let blocks = |state| (0..self.blocks).map(move |action| self.of(&[state as f64], action));
+        (0..states).flat_map(blocks).collect()
     }
 
     /// The inputs for `state` and `action`.

@@ -6,6 +6,7 @@ use rand::seq::index;
 use rand::{Rng, RngExt};
 
 use super::mdp::{Outcome, Table};
+use crate::stats::normalised;
 
 /// The size of a random problem.
 #[derive(Clone, Copy)]
@@ -22,7 +23,7 @@ pub(super) struct Size {
 pub(super) fn garnet(size: Size, rng: &mut dyn Rng) -> Table {
     let outcomes = outcomes(size, 0.0..1.0, rng);
     let mut policy = || {
-        let row = |_| normalized((0..size.actions).map(|_| rng.random_range(0.5..1.5)));
+        let row = |_| normalised((0..size.actions).map(|_| rng.random_range(0.5..1.5)));
         Some((0..size.states).map(row).collect())
     };
     Table {
@@ -60,18 +61,12 @@ fn outcomes(size: Size, rewards: Range<f64>, rng: &mut dyn Rng) -> Vec<Vec<Vec<O
     let mut action = || {
         let reward = rng.random_range(rewards.clone());
         let successors = index::sample(rng, size.states, size.branching);
-        // Normalized exponentials are spread as the pieces of an interval cut at random.
+        // Normalised exponentials are spread as the pieces of an interval cut at random.
         let pieces = (0..size.branching).map(|_| -libm::log(1.0 - rng.random::<f64>()));
         let outcome = |(probability, next)| Outcome::new(probability, next, reward, false);
-        let probabilities = normalized(pieces).into_iter();
+        let probabilities = normalised(pieces).into_iter();
         probabilities.zip(successors).map(outcome).collect()
     };
     let state = |_| (0..size.actions).map(|_| action()).collect();
     (0..size.states).map(state).collect()
-}
-
-fn normalized(weights: impl Iterator<Item = f64>) -> Vec<f64> {
-    let weights: Vec<f64> = weights.collect();
-    let sum: f64 = weights.iter().sum();
-    weights.iter().map(|weight| weight / sum).collect()
 }

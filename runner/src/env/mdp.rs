@@ -244,6 +244,14 @@ impl Mdp {
         outcomes.all(|outcome| outcome.terminated && outcome.reward == 0.0)
     }
 
+    pub fn has_episodes(&self) -> bool {
+        self.outcomes
+            .iter()
+            .flatten()
+            .flatten()
+            .any(|outcome| outcome.terminated)
+    }
+
     pub(super) fn vary(mut self, on_policy: bool, reward_scale: f64) -> Self {
         if on_policy {
             self.target = self.behavior.clone();

@@ -2,10 +2,11 @@
 
 use anyhow::{Context, Result, bail};
 use nalgebra::{DMatrix, DVector};
+use tinytd::game::Payoffs;
 
 use crate::env::Environment;
 use crate::env::mdp::{Mdp, Outcome, certain};
-use crate::stats::{expectation, largest};
+use crate::stats::{expectation, largest, mean, normalised};
 
 /// Iteration stops when a sweep changes nothing by more than this share of the largest value.
 const SETTLED: f64 = 1e-13;
@@ -33,6 +34,55 @@ impl Backup {
     pub fn is_control(self) -> bool {
         !matches!(self, Self::State | Self::Pair)
     }
+
+    /// A state's value, from the values of its points and the `target` policy there.
+    pub fn state_value(
+        self,
+        values: &[f64],
+        target: &[f64],
+        opponent_actions: Option<usize>,
+    ) -> f64 {
+        match self {
+            Self::State => values[0],
+            Self::Pair => expectation(target, values),
+            Self::Max => values.iter().copied().fold(f64::NEG_INFINITY, f64::max),
+            Self::Minimax | Self::Maximin => self.decide(values, opponent_actions).1,
+        }
+    }
+
+    /// The best strategy for one state's action values, and what it is worth.
+    pub fn decide(self, payoffs: &[f64], opponent_actions: Option<usize>) -> (Vec<f64>, f64) {
+        let replies = opponent_actions.unwrap_or(1);
+        if self == Self::Minimax {
+            return equilibrium(payoffs, replies);
+        }
+        let worst = |row: &[f64]| row.iter().copied().fold(f64::INFINITY, f64::min);
+        let choices = payoffs.chunks(replies).map(worst).enumerate();
+        let best = choices.reduce(|best, next| if next.1 > best.1 { next } else { best });
+        let (action, value) = best.expect("every state has an action");
+        (certain(action, payoffs.len() / replies), value)
+    }
+}
+
+/// The maximiser's mixed strategy and the game's value. The core finds both strategies in f32,
+/// and their errors enter the payoff of one against the other only to second order.
+fn equilibrium(payoffs: &[f64], replies: usize) -> (Vec<f64>, f64) {
+    let center = mean(payoffs);
+    let size = largest(payoffs.iter().map(|payoff| payoff - center)).max(f64::MIN_POSITIVE);
+    let table: Vec<f32> = payoffs
+        .iter()
+        .map(|payoff| ((payoff - center) / size) as f32)
+        .collect();
+    let game = Payoffs::new(&table, replies).expect("values are finite, and the size was checked");
+    let solved = game.solve();
+    let widen = |strategy: &[f32]| normalised(strategy.iter().map(|&p| p.into()));
+    let (own, reply) = (widen(solved.maximiser()), widen(solved.minimiser()));
+    let rows: Vec<f64> = payoffs
+        .chunks(replies)
+        .map(|row| expectation(&reply, row))
+        .collect();
+    let value = expectation(&own, &rows);
+    (own, value)
 }
 
 /// The operator T of one backup. It acts on a value for each *point*: a state, or for the other
@@ -65,30 +115,19 @@ impl Bellman<'_> {
 
     /// One value a state, from one a point.
     pub fn state_values(&self, values: &[f64]) -> Vec<f64> {
-        let value = |(row, target): (&[f64], &Vec<f64>)| match self.backup {
-            Backup::State => row[0],
-            Backup::Pair => expectation(target, row),
-            Backup::Max | Backup::Minimax | Backup::Maximin => self.decide(row).1,
-        };
-        let rows = values.chunks(self.points_per_state());
-        rows.zip(&self.mdp.target).map(value).collect()
+        let rows = values.chunks(self.points_per_state()).zip(&self.mdp.target);
+        rows.map(|(row, target)| {
+            self.backup
+                .state_value(row, target, self.mdp.opponent_actions)
+        })
+        .collect()
     }
 
     /// The (first) player's greedy or equilibrium policy under `values`.
     pub fn policy(&self, values: &[f64]) -> Vec<Vec<f64>> {
         let rows = values.chunks(self.mdp.actions());
-        rows.map(|row| self.decide(row).0).collect()
-    }
-
-    /// The best strategy for one state's action values, and what it is worth.
-    fn decide(&self, payoffs: &[f64]) -> (Vec<f64>, f64) {
-        let replies = self.mdp.opponent_actions.unwrap_or(1);
-        //MINIMAX
-        let worst = |row: &[f64]| row.iter().copied().fold(f64::INFINITY, f64::min);
-        let choices = payoffs.chunks(replies).map(worst).enumerate();
-        let best = choices.reduce(|best, next| if next.1 > best.1 { next } else { best });
-        let (action, value) = best.expect("every state has an action");
-        (certain(action, payoffs.len() / replies), value)
+        rows.map(|row| self.backup.decide(row, self.mdp.opponent_actions).0)
+            .collect()
     }
 
     /// T applied to `values`.

@@ -2,6 +2,8 @@
 
 pub(crate) mod bellman;
 pub(crate) mod chain;
+pub(crate) mod linearised;
 pub(crate) mod monte_carlo;
+pub(crate) mod tangent;
 #[cfg(test)]
 mod tests;

@@ -38,7 +38,8 @@ impl Estimate {
         }
     }
 
-    fn of(values: &[f64]) -> Self {
+    /// The mean of independent `values`.
+    pub fn of(values: &[f64]) -> Self {
         Self {
             mean: mean(values),
             standard_error: standard_error(values),
@@ -119,27 +120,46 @@ impl Rollouts<'_> {
             .iter()
             .map(|s| (s, Generator::from_rng(rng)))
             .collect();
+        let policy = |state: &[f64], out: &mut [f64]| {
+            (self.policy)(state, out);
+            Ok(())
+        };
         let value = |(state, mut rng): (&Vec<f64>, Generator)| {
-            let returns = (0..repeats).map(|_| self.rollout(state.clone(), &mut rng));
+            let returns = (0..repeats).map(|_| {
+                rollout(
+                    self.environment,
+                    self.discount,
+                    policy,
+                    state.clone(),
+                    &mut rng,
+                )
+            });
             Ok(Estimate::of(&returns.collect::<Result<Vec<_>>>()?))
         };
         jobs.into_par_iter().map(value).collect()
     }
+}
 
-    fn rollout(&self, mut state: Vec<f64>, rng: &mut Generator) -> Result<f64> {
-        let mut probabilities = vec![0.0; self.environment.actions()];
-        let (mut total, mut weight) = (0.0, 1.0);
-        for _ in 0..MAX_ROLLOUT_STEPS {
-            (self.policy)(&state, &mut probabilities);
-            let action = pick(probabilities.iter().copied(), rng);
-            let step = self.environment.step(&mut state, action, rng);
-            ensure!(step.reward.is_finite(), "a reward is {}", step.reward);
-            total += weight * step.reward;
-            weight *= self.discount;
-            if step.terminated || weight < NEGLIGIBLE {
-                return Ok(total);
-            }
+/// One discounted return from `state`, with the action probabilities that `policy` writes.
+pub(crate) fn rollout(
+    environment: &dyn Environment,
+    discount: f64,
+    mut policy: impl FnMut(&[f64], &mut [f64]) -> Result<()>,
+    mut state: Vec<f64>,
+    rng: &mut Generator,
+) -> Result<f64> {
+    let mut probabilities = vec![0.0; environment.actions()];
+    let (mut total, mut weight) = (0.0, 1.0);
+    for _ in 0..MAX_ROLLOUT_STEPS {
+        policy(&state, &mut probabilities)?;
+        let action = pick(probabilities.iter().copied(), rng);
+        let step = environment.step(&mut state, action, rng);
+        ensure!(step.reward.is_finite(), "a reward is {}", step.reward);
+        total += weight * step.reward;
+        weight *= discount;
+        if step.terminated || weight < NEGLIGIBLE {
+            return Ok(total);
         }
-        bail!("a return had not settled after {MAX_ROLLOUT_STEPS} steps; use a smaller --gamma")
     }
+    bail!("a return had not settled after {MAX_ROLLOUT_STEPS} steps; use a smaller --gamma")
 }

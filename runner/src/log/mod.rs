@@ -34,7 +34,9 @@ mod text;
 
 pub(crate) use args::{Format, LogArgs};
 pub(crate) use bind::Purpose;
-pub(crate) use columns::{Columns, Discount, Outcome, Question};
+pub(crate) use columns::{
+    Column, Columns, Discount, Outcome, Probabilities, Question, Reading, Test,
+};
 pub(crate) use describe::describe;
 pub(crate) use follow::follow;
 pub(crate) use load::{Loaded, load};

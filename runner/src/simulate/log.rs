@@ -1,0 +1,209 @@
+//! Writes a run's samples as a log, and says which of its columns a model reads.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::args::SimulateArgs;
+use super::truth::Truth;
+use crate::dataset::Link;
+use crate::env::features::{Features, StateFeatures};
+use crate::env::sampler::{Sample, Sampler};
+use crate::exact::bellman::Backup;
+use crate::log::{Column, Columns, Discount, Outcome, Probabilities, Question, Reading, Test};
+use crate::model_file::Labels;
+use crate::random::Stream;
+
+const TIME: &str = "time(s)";
+/// The index of the one input that is 1.
+const HOT_INPUT: &str = "input";
+/// The columns after the readings.
+const EVENT: [&str; 6] = [
+    "action",
+    "reward",
+    "terminated",
+    "truncated",
+    "behavior_prob",
+    "target_prob",
+];
+
+/// The columns that a learner needs beside the readings.
+#[derive(Clone, Copy, PartialEq)]
+enum Extra {
+    None,
+    HotInput,
+    Features,
+}
+
+/// The columns of a run's log.
+pub(super) struct Layout<'a> {
+    args: &'a SimulateArgs,
+    truth: &'a Truth<'a>,
+    features: &'a Features,
+    extra: Extra,
+}
+
+impl<'a> Layout<'a> {
+    pub fn new(args: &'a SimulateArgs, truth: &'a Truth<'a>, features: &'a Features) -> Self {
+        let extra = match features.states() {
+            StateFeatures::Table(_) => Extra::Features,
+            _ if args.learner.algorithm.is_none() => Extra::None,
+            StateFeatures::Scaled(_) => Extra::Features,
+            StateFeatures::Number(_) if features.blocks() == 1 => Extra::None,
+            StateFeatures::Number(_) | StateFeatures::Grid(..) => Extra::HotInput,
+        };
+        Self {
+            args,
+            truth,
+            features,
+            extra,
+        }
+    }
+
+    fn readings(&self) -> Vec<String> {
+        let readings = self.truth.problem.environment().readings();
+        readings.into_iter().map(|reading| reading.name).collect()
+    }
+
+    fn extra_columns(&self) -> Vec<String> {
+        match self.extra {
+            Extra::None => Vec::new(),
+            Extra::HotInput => vec![HOT_INPUT.into()],
+            Extra::Features => (0..self.features.len())
+                .map(|index| format!("x{index}"))
+                .collect(),
+        }
+    }
+
+    fn header(&self) -> Vec<String> {
+        let time = self.truth.problem.period.map(|_| TIME.to_owned());
+        let event = EVENT.map(String::from);
+        time.into_iter()
+            .chain(self.readings())
+            .chain(self.extra_columns())
+            .chain(event)
+            .collect()
+    }
+
+    fn row(&self, step: u64, sample: &Sample) -> Vec<String> {
+        let time = self
+            .truth
+            .problem
+            .period
+            .map(|period| (period * step).to_string());
+        let number = |x: f64| (x as f32).to_string();
+        let inputs = || self.features.of(&sample.state, sample.action).into_iter();
+        let extra: Vec<String> = match self.extra {
+            Extra::None => Vec::new(),
+            Extra::HotInput => vec![inputs().take_while(|&x| x == 0.0).count().to_string()],
+            Extra::Features => inputs().map(|x| x.to_string()).collect(),
+        };
+        let event = [
+            // As text, so that `fit` does not take the action for an input.
+            format!("a{}", sample.action),
+            number(sample.reward),
+            u8::from(sample.link == Link::Terminated).to_string(),
+            u8::from(sample.link == Link::Cut).to_string(),
+            number(sample.behavior_probability),
+            number(sample.target_probability),
+        ];
+        let readings = sample.state.iter().map(|&x| number(x));
+        time.into_iter()
+            .chain(readings)
+            .chain(extra)
+            .chain(event)
+            .collect()
+    }
+
+    /// Writes the run's path again from its seed.
+    pub fn write(&self, out: &mut dyn Write) -> Result<()> {
+        let environment = self.truth.problem.environment();
+        let mut sampler = Sampler::markov(environment, Stream::Samples.of(self.args.seed));
+        let mut csv = csv::Writer::from_writer(out);
+        csv.write_record(self.header())?;
+        for step in 0..self.args.steps() {
+            csv.write_record(self.row(step, sampler.sample()))?;
+        }
+        Ok(csv.flush()?)
+    }
+
+    /// What a model of this run needs in order to find its inputs in the log.
+    pub fn labels(&self) -> Labels {
+        let (problem, header) = (self.truth.problem, self.header());
+        let column = |name: &str| Column {
+            name: name.into(),
+            number: 1 + header.iter().take_while(|other| *other != name).count(),
+        };
+        let plain = |names: Vec<String>| {
+            names
+                .iter()
+                .map(|name| Reading::plain(column(name)))
+                .collect()
+        };
+        let one_hot = |name: &str| {
+            let test = |index: usize| Some(Test::Equals(index.to_string()));
+            (0..self.features.len())
+                .map(|index| Reading {
+                    column: column(name),
+                    test: test(index),
+                })
+                .collect()
+        };
+        let readings = match (self.extra, self.args.learner.algorithm) {
+            (Extra::None, None) => plain(self.readings()),
+            (Extra::None, Some(_)) => one_hot(&self.readings()[0]),
+            (Extra::HotInput, _) => one_hot(HOT_INPUT),
+            (Extra::Features, _) => plain(self.extra_columns()),
+        };
+        let weighted = self.truth.backup == Backup::State && self.truth.is_off_policy();
+        let episodic = |name| problem.period.is_none().then(|| column(name));
+        Labels {
+            columns: Columns {
+                readings,
+                reward: Some(column("reward")),
+                terminal: episodic("terminated"),
+                truncated: episodic("truncated"),
+                probabilities: weighted.then(|| Probabilities {
+                    target: column("target_prob"),
+                    behavior: column("behavior_prob"),
+                }),
+                width: header.len(),
+                ..Columns::default()
+            },
+            question: Some(Question {
+                outcome: Outcome::Reward("reward".into()),
+                discount: Discount::Gamma(problem.discount),
+            }),
+            source: format!(
+                "a simulation of {} with seed {}",
+                problem.name, self.args.seed
+            ),
+        }
+    }
+
+    /// The `fit` command that learns the target's value from the log at `path`.
+    pub fn fit_command(&self, path: &Path) -> String {
+        let problem = self.truth.problem;
+        let (gamma, inputs) = (problem.discount.to_string(), self.readings().join(","));
+        let (log, model) = (path.to_string_lossy(), path.with_extension("tinytd"));
+        let model = model.to_string_lossy();
+        let mut words = vec![
+            "tinytd", "fit", &log, "--reward", "reward", "--gamma", &gamma, "--inputs", &inputs,
+        ];
+        // A device runs on and on; the others have episodes, or restarts.
+        if problem.period.is_none() {
+            words.extend(["--terminal", "terminated", "--truncated", "truncated"]);
+        }
+        if self.truth.is_off_policy() {
+            words.extend([
+                "--target-prob",
+                "target_prob",
+                "--behavior-prob",
+                "behavior_prob",
+            ]);
+        }
+        words.extend(["-o", &model]);
+        shell_words::join(words)
+    }
+}
