@@ -123,10 +123,10 @@ fn extremes(values: &[f32]) -> (f32, f32) {
 
 /// Variables below this number are the minimiser's replies; the rest are the rows' slacks.
 const SLACK: usize = MAX_ACTIONS;
-/// Entries smaller than this are rounding errors. The payoffs are scaled to lie in [1, 2].
-const TOLERANCE: f64 = 1e-9;
-/// Bland's rule cannot cycle, but rounding could; a step must end all the same.
-const MAX_PIVOTS: usize = 256;
+/// Differences smaller than this are ties: the payoffs are `f32`, scaled to lie in [1, 2].
+const TOLERANCE: f64 = 2e-8;
+/// Several times what any table takes. It bounds the time of a step should the exchanges cycle.
+const MAX_PIVOTS: usize = 64;
 
 /// The compact tableau of "maximise Σy where Ay ≤ 1 and y ≥ 0". Nearly equal payoffs make small
 /// pivots, so it is kept in `f64`. Unused rows and columns are zero, and are never chosen.
@@ -180,7 +180,7 @@ impl Simplex {
         }
     }
 
-    /// Makes one exchange by Bland's rule, unless the tableau is optimal.
+    /// Makes one exchange, unless the tableau is optimal.
     fn pivot(&mut self) -> Option<()> {
         let gains = self
             .objective
@@ -190,12 +190,21 @@ impl Simplex {
             .enumerate();
         let (column, (_, entering)) = gains
             .filter(|(_, (factor, _))| **factor < -TOLERANCE)
-            .min_by_key(|(_, (_, variable))| **variable)?;
+            .min_by(|(_, (a, _)), (_, (b, _))| a.total_cmp(b))?;
+
+        // Harris's ratio test: of the rows that tie but for rounding, take the largest pivot.
         let factor = |row: &Row| row.factors.get(column).copied().unwrap_or(0.0);
-        let room = |row: &Row| (row.bound.max(0.0) / factor(row), row.variable);
-        let leaving = self.rows.iter().filter(|row| factor(row) > TOLERANCE);
-        let mut pivot =
-            *leaving.reduce(|best, row| if room(row) < room(best) { row } else { best })?;
+        let limiting = || {
+            self.rows
+                .iter()
+                .filter(|row| factor(row) > TOLERANCE / 100.0)
+        };
+        let room = limiting()
+            .map(|row| (row.bound.max(0.0) + TOLERANCE) / factor(row))
+            .reduce(f64::min)?;
+        let ties = limiting().filter(|row| row.bound <= room * factor(row));
+        let mut pivot = *ties.max_by(|a, b| factor(a).total_cmp(&factor(b)))?;
+        pivot.bound = pivot.bound.max(0.0);
 
         let leaving = pivot.variable;
         let inverse = 1.0 / factor(&pivot);

@@ -89,7 +89,8 @@ impl<S: Storage> Persistent for Learner<S> {}
 impl<S: Storage> Persist for Learner<S> {
     fn write_to(&self, labels: &[u8], sink: &mut Sink<'_>) -> Result<(), Error> {
         self.state.architecture.check_started()?;
-        let footprint = self.state.config.footprint();
+        let config = &self.state.config;
+        let footprint = config.footprint();
         let numbers = footprint.copies * footprint.shape.weights();
         model::write(
             sink,
@@ -99,6 +100,9 @@ impl<S: Storage> Persist for Learner<S> {
             numbers,
             &|writer| {
                 for copy in 0..footprint.copies {
+                    // What a batch left in its scratch copy is no part of the state.
+                    let scratch = config.batches && copy == 1 + usize::from(config.averaged);
+                    let copy = if scratch { 0 } else { copy };
                     let weights = self
                         .in_flash(copy)
                         .unwrap_or_else(|| self.storage.weights(copy));
