@@ -16,6 +16,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Fit(Box<crate::fit::Args>),
     Simulate(Box<crate::simulate::SimulateArgs>),
     Spectrum(crate::spectrum::SpectrumArgs),
 }
@@ -23,6 +24,7 @@ enum Command {
 impl Command {
     fn run(self) -> anyhow::Result<()> {
         match self {
+            Self::Fit(args) => crate::fit::run(&args),
             Self::Simulate(args) => crate::simulate::command(&args),
             Self::Spectrum(args) => crate::spectrum::command(&args),
         }

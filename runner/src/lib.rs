@@ -3,6 +3,7 @@
 mod cli;
 
 mod dataset;
+mod fit;
 mod log;
 mod task;
 mod train;

@@ -41,7 +41,7 @@ pub(crate) use describe::describe;
 pub(crate) use follow::follow;
 pub(crate) use load::{Loaded, load};
 pub(crate) use source::Source;
-pub(crate) use tally::Tally;
+pub(crate) use tally::{Tally, plural};
 
 /// The most columns in a log.
 const MAX_COLUMNS: usize = 4096;

@@ -1,0 +1,151 @@
+//! What another policy would be worth, from a log of the one that ran.
+
+mod basis;
+mod lstd;
+mod ratios;
+#[cfg(test)]
+mod tests;
+
+use serde::Serialize;
+
+use self::basis::Basis;
+pub(super) use self::basis::States;
+use self::lstd::{Problem, Solution};
+use self::ratios::Ratios;
+use super::bootstrap::{Bootstrap, Interval};
+use super::words::{count, number};
+use crate::task::Step;
+
+/// Below this effective sample size a few rows decide the estimate, and its interval is too narrow.
+const LEAST_EFFECTIVE_SIZE: f64 = 100.0;
+/// The same for the effective sample size in horizons, since neighbouring rows say much the same.
+const LEAST_EFFECTIVE_HORIZONS: f64 = 10.0;
+
+/// A value, and its interval if the log is long enough to give one.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(super) struct Estimate {
+    pub value: f64,
+    pub interval: Option<Interval>,
+}
+
+/// Both policies' values, averaged over the logged states.
+#[derive(Debug, Serialize)]
+pub(super) struct PolicyValues {
+    pub target: Estimate,
+    pub behavior: Estimate,
+    /// The target's value minus the behaviour's.
+    pub difference: Estimate,
+    pub transitions: usize,
+    pub effective_sample_size: f64,
+    pub mean_ratio: f64,
+    /// False if there is any doubt.
+    pub supported: bool,
+    /// Why the log cannot support the estimate.
+    #[serde(skip)]
+    pub doubts: Vec<String>,
+}
+
+impl PolicyValues {
+    /// Estimates the values from `steps`: the transitions, each with the row that it leaves.
+    ///
+    /// Gives `None` if there are none, or if nothing is ever discounted so that no value is finite.
+    pub fn estimate(states: States<'_>, steps: &[(usize, Step)], seed: u64) -> Option<Self> {
+        let horizons: f64 = steps
+            .iter()
+            .map(|(_, step)| 1.0 - f64::from(step.discount))
+            .sum();
+        if horizons == 0.0 {
+            return None;
+        }
+        let rows: Vec<usize> = steps.iter().map(|&(row, _)| row).collect();
+        let problem = Problem {
+            states,
+            steps,
+            basis: &Basis::new(states, &rows),
+            horizon: steps.len() as f64 / horizons,
+        };
+        let (target, behavior) = rayon::join(
+            || problem.solve(|step| f64::from(step.ratio)),
+            || problem.solve(|_| 1.0),
+        );
+        let (target, behavior) = (target?, behavior?);
+        let ratios = Ratios::of(steps.iter().map(|(_, step)| f64::from(step.ratio)));
+        let size = target.effective_size.min(ratios.effective_size);
+        let bootstrap = Bootstrap::new(steps.len(), horizons, seed);
+
+        let mut doubts = ratio_doubts(&ratios, &rows, size);
+        let least = LEAST_EFFECTIVE_SIZE.max(LEAST_EFFECTIVE_HORIZONS * problem.horizon);
+        if size < least || bootstrap.is_none() {
+            doubts.push(format!(
+                "the log cannot support the target policy's value: the effective sample size is {} \
+                 of {} transitions, and this horizon needs {}. Log for longer, or with a behaviour \
+                 nearer the target",
+                count(size as usize),
+                count(steps.len()),
+                count(least.ceil() as usize),
+            ));
+        }
+        let estimate = |terms: &[(f64, &Solution)]| combine(terms, bootstrap.as_ref());
+        Some(Self {
+            target: estimate(&[(1.0, &target)]),
+            behavior: estimate(&[(1.0, &behavior)]),
+            difference: estimate(&[(1.0, &target), (-1.0, &behavior)]),
+            transitions: steps.len(),
+            effective_sample_size: size,
+            mean_ratio: ratios.mean,
+            supported: doubts.is_empty(),
+            doubts,
+        })
+    }
+}
+
+/// Signs that the logged probabilities are not the ones that chose the actions.
+fn ratio_doubts(ratios: &Ratios, rows: &[usize], effective_size: f64) -> Vec<String> {
+    let mut doubts = Vec::new();
+    let size = count(effective_size as usize);
+    if ratios.mean_is_wrong() {
+        doubts.push(format!(
+            "the mean importance ratio is {}, far from 1 (effective sample size {size}). Either \
+             --target-prob and --behavior-prob are not the probabilities of the logged action, or \
+             the target takes actions that the behaviour never does",
+            number(ratios.mean),
+        ));
+    }
+    if let Some((run, log_product)) = ratios.impossible_run() {
+        doubts.push(format!(
+            "the importance ratios of data rows {} to {} multiply to 1e{log_product:.0}, more than \
+             true probabilities allow (effective sample size {size}). Check --behavior-prob there",
+            rows[run.start] + 1,
+            rows[run.end - 1] + 1,
+        ));
+    }
+    doubts
+}
+
+/// A signed sum of policies' values.
+///
+/// The interval holds both the value over these very states, whose error is the mean influence,
+/// and the value over the states of an endless log, which also depends on which ones were drawn.
+fn combine(terms: &[(f64, &Solution)], bootstrap: Option<&Bootstrap>) -> Estimate {
+    let sum = |part: &dyn Fn(&Solution) -> f64| -> f64 {
+        terms
+            .iter()
+            .map(|(sign, solution)| sign * part(solution))
+            .sum()
+    };
+    let value = sum(&|solution| solution.value);
+    let steps = terms[0].1.influence.len();
+    let interval = bootstrap.map(|bootstrap| {
+        let around = |effect: &dyn Fn(&Solution, usize) -> f64| {
+            let series = || (0..steps).map(|step| sum(&|solution| effect(solution, step)));
+            let shift = value - series().sum::<f64>() / steps as f64;
+            let means = bootstrap.means(series());
+            bootstrap.interval(value, means.into_iter().map(|mean| mean + shift))
+        };
+        let these_states = around(&|solution, step| solution.influence[step]);
+        let all_states =
+            around(&|solution, step| solution.influence[step] + solution.state_values[step]);
+        these_states.hull(all_states)
+    });
+    Estimate { value, interval }
+}

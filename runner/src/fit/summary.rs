@@ -1,0 +1,198 @@
+//! All that a fit found, for JSON, the terminal and the report.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::bootstrap::Interval;
+use super::off_policy::{Estimate, PolicyValues};
+use super::scores::{Score, Scores};
+use super::verdict::Verdict;
+use super::words::{count, number, resolved};
+use crate::log::{Tally, plural};
+use crate::train::Settings;
+
+#[derive(Serialize)]
+pub(super) struct Summary {
+    #[serde(flatten)]
+    pub verdict: Verdict,
+    pub question: String,
+    pub inputs: Vec<String>,
+    pub log: Tally,
+    /// Complete rows that the predictor took for faulty.
+    pub refused_rows: usize,
+    /// Steps of the clock so long that the predictor took them for gaps.
+    pub long_steps: usize,
+    /// The rows before the held-out ones.
+    pub training_rows: usize,
+    pub held_out: Scores,
+    pub off_policy: Option<PolicyValues>,
+    pub model: String,
+    pub settings: Settings,
+    /// False if nothing could be scored, so that the settings are the defaults.
+    pub tuned: bool,
+    pub device: Device,
+    pub warnings: Vec<String>,
+}
+
+/// What the saved model takes on a chip.
+#[derive(Serialize)]
+pub(super) struct Device {
+    pub ram_bytes: usize,
+    pub frozen_ram_bytes: usize,
+    pub model_bytes: usize,
+}
+
+/// A table of figures with their intervals, in words.
+#[derive(Serialize)]
+pub(super) struct Table {
+    title: String,
+    heading: &'static str,
+    lines: Vec<Line>,
+    note: String,
+}
+
+#[derive(Serialize)]
+struct Line {
+    name: &'static str,
+    figure: String,
+    interval: String,
+    recommended: bool,
+}
+
+impl Line {
+    fn new(name: &'static str, figure: f64, interval: Option<Interval>) -> Self {
+        let width = interval.map_or(figure, |interval| interval.high - interval.low);
+        // Two digits of the interval's width are all that mean anything.
+        let show = |value| resolved(value, 10.0 * width);
+        Self {
+            name,
+            figure: show(figure),
+            interval: interval.map_or("none".into(), |interval| {
+                format!("{} to {}", show(interval.low), show(interval.high))
+            }),
+            recommended: false,
+        }
+    }
+}
+
+impl Summary {
+    /// The held-out errors, unless nothing could be scored.
+    pub fn error_table(&self) -> Option<Table> {
+        let line = |score: &Score| Line {
+            recommended: self.verdict.recommended == Some(score.method),
+            ..Line::new(score.method.name(), score.rmse, score.interval)
+        };
+        let weighted = match self.off_policy {
+            Some(_) => " Outcomes are importance-weighted, so every error includes their noise.",
+            None => "",
+        };
+        (!self.held_out.all.is_empty()).then(|| Table {
+            title: "Held-out error".into(),
+            heading: "RMSE",
+            lines: self.held_out.all.iter().map(line).collect(),
+            note: format!(
+                "Fitted on the first {} rows and scored on {} of the rest.{weighted}",
+                count(self.training_rows),
+                count(self.held_out.rows),
+            ),
+        })
+    }
+
+    /// The two policies' values, if the log is off-policy.
+    pub fn value_table(&self) -> Option<Table> {
+        let values = self.off_policy.as_ref()?;
+        let line = |name, estimate: Estimate| Line::new(name, estimate.value, estimate.interval);
+        let finding = match values.difference.interval.filter(|_| values.supported) {
+            None => "This log cannot support the target policy's value: see the warnings.",
+            Some(gap) if gap.low > 0.0 => "The target policy's value is higher.",
+            Some(gap) if gap.high < 0.0 => "The target policy's value is lower.",
+            Some(_) => "This log cannot tell the two values apart.",
+        };
+        Some(Table {
+            title: "Over the logged states".into(),
+            heading: "value",
+            lines: vec![
+                line("target policy", values.target),
+                line("behaviour policy", values.behavior),
+                line("difference", values.difference),
+            ],
+            note: format!(
+                "{finding}\nEffective sample size {} of {} transitions; mean importance ratio {}.",
+                count(values.effective_sample_size as usize),
+                count(values.transitions),
+                number(values.mean_ratio),
+            ),
+        })
+    }
+
+    /// What was done with rows that were not plain, one sentence each.
+    pub fn row_notes(&self) -> Vec<String> {
+        let own = [
+            (
+                self.refused_rows,
+                "row",
+                "refused for a reading far outside its usual range",
+            ),
+            (self.long_steps, "step", "far longer than the horizon"),
+        ];
+        let own = own
+            .into_iter()
+            .filter(|note| note.0 > 0)
+            .map(|(times, noun, what)| {
+                format!("{} {what}, taken as a gap", plural(times as u64, noun))
+            });
+        self.log.sentences().chain(own).collect()
+    }
+
+    /// How the saved model came to be.
+    pub fn training(&self) -> String {
+        match self.tuned {
+            true => format!("Tuned and trained on every row: {}.", self.settings),
+            false => format!(
+                "Trained on default settings, with nothing to tune on: {}.",
+                self.settings
+            ),
+        }
+    }
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{:<24}{:>11}   95% interval", self.title, self.heading)?;
+        for line in &self.lines {
+            writeln!(
+                f,
+                "  {:<22}{:>11}   {}",
+                line.name, line.figure, line.interval
+            )?;
+        }
+        writeln!(f, "{}", self.note)
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "Predicting {}", self.question)?;
+        let (rows, inputs) = (count(self.log.rows as usize), count(self.inputs.len()));
+        writeln!(f, "Rows: {rows}; inputs: {inputs}")?;
+        for note in self.row_notes() {
+            writeln!(f, "  {note}")?;
+        }
+        for table in [self.error_table(), self.value_table()]
+            .into_iter()
+            .flatten()
+        {
+            write!(f, "\n{table}")?;
+        }
+        writeln!(f, "\n{}\n\n{}", self.verdict.sentence, self.training())?;
+        writeln!(
+            f,
+            "Saved {}: {} bytes, and {} bytes of RAM while learning or {} frozen.",
+            self.model,
+            count(self.device.model_bytes),
+            count(self.device.ram_bytes),
+            count(self.device.frozen_ram_bytes),
+        )
+    }
+}

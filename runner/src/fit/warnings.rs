@@ -1,0 +1,100 @@
+//! Signs that a model is not to be trusted, whatever its held-out error.
+
+use super::trial::Trial;
+use super::words::{count, number};
+use crate::task::{Step, Task};
+
+/// More than this share of rows out of range is a change in the device, not a few faults.
+const STRANGE_SHARE: f64 = 0.02;
+
+/// Warnings from the trial, and from the saved model's `values` of the rows of `task`.
+pub(super) fn of(task: &Task<'_>, trial: &Trial, values: &[f32]) -> Vec<String> {
+    let steps = || (0..task.rows()).filter_map(|row| task.step(row));
+    let mut warnings = Vec::new();
+    if steps().next().is_none() {
+        warnings.push(
+            "no row leads to another or to an episode's end, so the model has learned nothing"
+                .into(),
+        );
+    } else if steps().all(|step| step.discount == 1.0) {
+        warnings.push(
+            "nothing is discounted and no episode ends, so the values have no finite answer".into(),
+        );
+    }
+    if trial.divergences > 0 {
+        warnings.push(format!(
+            "the predictor diverged while learning (times: {}). Look for wild rewards or \
+             importance ratios, or use it frozen",
+            count(trial.divergences as usize),
+        ));
+    }
+    if trial.strange_rows as f64 > (STRANGE_SHARE * task.rows() as f64).max(2.0) {
+        warnings.push(format!(
+            "{} rows have a reading far outside the range of the first 70%. A longer log would \
+             show more of what the device meets; a counter or a clock should be left out of --inputs",
+            count(trial.strange_rows as usize),
+        ));
+    }
+    let trusted = (0..task.rows()).filter(|&row| task.is_usable(row));
+    warnings.extend(impossible_value(steps(), trusted.map(|row| values[row])));
+    warnings
+}
+
+/// A warning if a value lies well outside what these steps could ever add up to.
+///
+/// Every value is a weighted average of cumulant / (1 − γ), which for a constant discount is the
+/// familiar bound of the largest reward over 1 − γ.
+fn impossible_value(
+    steps: impl Iterator<Item = Step>,
+    mut values: impl Iterator<Item = f32>,
+) -> Option<String> {
+    let (low, high) = steps
+        .map(|step| f64::from(step.cumulant) / (1.0 - f64::from(step.discount)))
+        .map(|level| (level, level))
+        .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
+    // A sound network overshoots a little, at sharp edges and on constant outcomes.
+    let margin = (high - low).max(0.1 * low.abs().max(high.abs())).max(1e-6);
+    let bounds = low - margin..=high + margin;
+    let is_wild = |&value: &f32| {
+        !value.is_finite() || (margin.is_finite() && !bounds.contains(&value.into()))
+    };
+    let value = values.find(is_wild)?;
+    Some(format!(
+        "the model has diverged: it predicts {}, and this log's outcomes can only lie between {} and {}",
+        number(value.into()),
+        number(low),
+        number(high),
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check(rewards: [f32; 2], discount: f32, value: f32) -> Option<String> {
+        let step = |cumulant| Step {
+            cumulant,
+            discount,
+            ratio: 1.0,
+        };
+        impossible_value(rewards.map(step).into_iter(), [value].into_iter())
+    }
+
+    #[test]
+    fn a_value_far_past_the_largest_reward_over_the_horizon_is_divergence() {
+        let warning = check([0.0, 1.0], 0.9, 25.0).unwrap();
+        assert!(
+            warning.contains("25.0") && warning.contains("between 0 and 10.0"),
+            "{warning}"
+        );
+        assert!(check([0.0, 1.0], 0.9, f32::NAN).is_some());
+        assert!(check([1.0, 1.0], 0.9, 3.6).is_some());
+    }
+
+    #[test]
+    fn overshoot_and_undiscounted_sums_are_not() {
+        assert_eq!(check([0.0, 1.0], 0.9, 11.0), None);
+        assert_eq!(check([1.0, 1.0], 0.9, 10.2), None);
+        assert_eq!(check([0.0, 1.0], 1.0, 1e4), None);
+    }
+}
