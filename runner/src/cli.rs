@@ -17,6 +17,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Fit(Box<crate::fit::Args>),
+    Predict(Box<crate::predict::PredictArgs>),
+    Inspect(Box<crate::inspect::InspectArgs>),
     Simulate(Box<crate::simulate::SimulateArgs>),
     Spectrum(crate::spectrum::SpectrumArgs),
 }
@@ -25,6 +27,8 @@ impl Command {
     fn run(self) -> anyhow::Result<()> {
         match self {
             Self::Fit(args) => crate::fit::run(&args),
+            Self::Predict(args) => args.run(),
+            Self::Inspect(args) => args.run(),
             Self::Simulate(args) => crate::simulate::command(&args),
             Self::Spectrum(args) => crate::spectrum::command(&args),
         }

@@ -4,7 +4,9 @@ mod cli;
 
 mod dataset;
 mod fit;
+mod inspect;
 mod log;
+mod predict;
 mod task;
 mod train;
 

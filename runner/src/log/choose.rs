@@ -37,7 +37,7 @@ pub(super) fn columns(args: &LogArgs, survey: &Survey, tally: &mut Tally) -> Res
         probabilities: target
             .zip(behavior)
             .map(|(target, behavior)| Probabilities { target, behavior }),
-        width: names.len(),
+        width: survey.width(),
         headerless: names.is_headerless(),
         format: args.format.clone(),
     };

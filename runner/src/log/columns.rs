@@ -33,15 +33,28 @@ pub(crate) struct Columns {
 }
 
 impl Columns {
-    /// Plain numeric readings with these names, as the columns of a log that holds nothing else.
-    pub fn of_inputs(names: impl IntoIterator<Item = String>) -> Self {
-        let readings: Vec<_> = (1..)
-            .zip(names)
-            .map(|(number, name)| Reading::plain(Column { name, number }))
-            .collect();
+    /// The columns of a model that names none: its clock's ticks if it has one, then its readings.
+    pub fn by_place(has_clock: bool, readings: usize) -> Self {
+        let column = |number| Column {
+            name: format!("column {number}"),
+            number,
+        };
+        let (first, width) = (
+            1 + usize::from(has_clock),
+            readings + usize::from(has_clock),
+        );
+        // Any unit lets whole ticks through unchanged, as long as it is the tick's own.
+        let unit = Some(TimeUnit::Ms);
         Self {
-            width: readings.len(),
-            readings,
+            readings: (first..=width).map(column).map(Reading::plain).collect(),
+            time: has_clock.then(|| Time {
+                column: column(1),
+                date: None,
+                unit,
+                tick: unit,
+            }),
+            width,
+            headerless: true,
             ..Self::default()
         }
     }

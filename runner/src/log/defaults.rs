@@ -14,7 +14,7 @@ pub(super) fn counts_time(survey: &Survey, index: usize) -> Option<&'static str>
     let steps = profile.numbers.saturating_sub(1);
     let name = names.written(index);
     // A clock starts again at a reboot. One that does so every few rows tells the state.
-    let goes_on = profile.rises > 0 && profile.falls <= steps / 200 + u64::from(steps > 20);
+    let goes_on = profile.rises > 0 && profile.falls <= steps / 2000 + u64::from(steps > 20);
     let is_steady = goes_on && 2 * profile.rises > steps;
     if name.is_empty() && names.is_headerless() {
         let is_clock = steps >= 20 && is_steady && 10 * profile.rises >= 9 * steps;

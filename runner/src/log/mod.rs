@@ -40,8 +40,9 @@ pub(crate) use columns::{
 pub(crate) use describe::describe;
 pub(crate) use follow::follow;
 pub(crate) use load::{Loaded, load};
+pub(crate) use rows::Entry;
 pub(crate) use source::Source;
-pub(crate) use tally::{Tally, plural};
+pub(crate) use tally::{Tally, excerpt, plural};
 
 /// The most columns in a log.
 const MAX_COLUMNS: usize = 4096;

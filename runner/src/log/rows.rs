@@ -87,11 +87,6 @@ impl Rows {
         }
     }
 
-    /// Whether `next` can answer without waiting for the stream.
-    pub fn has_line_ready(&self) -> bool {
-        self.table.has_line_ready()
-    }
-
     /// Adds what was met with so far to `tally`.
     pub fn add_to(&self, tally: &mut Tally) {
         tally.rows += self.table.row;

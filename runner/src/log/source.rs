@@ -1,13 +1,15 @@
 //! Where a log's bytes come from.
 
 use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io::{self, IsTerminal, Read, Seek};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::args::Format;
 use super::text::Lines;
+
+const STANDARD_INPUT: &str = "standard input";
 
 /// An open log: a file, a pipe or a device.
 pub(crate) struct Source {
@@ -25,7 +27,7 @@ impl Source {
     /// Opens `path`, where `-` is standard input.
     pub fn open(path: &Path) -> Result<Self> {
         if path == Path::new("-") {
-            return Ok(Self::stream("standard input", io::stdin()));
+            return Ok(Self::stream(STANDARD_INPUT, io::stdin()));
         }
         let name = path.display().to_string();
         let file = File::open(path).with_context(|| format!("cannot open {name}"))?;
@@ -50,6 +52,11 @@ impl Source {
         matches!(self.input, Input::Stream(_))
     }
 
+    /// Whether this is standard input, and a person is at it.
+    pub fn is_keyboard(&self) -> bool {
+        self.name == STANDARD_INPUT && io::stdin().is_terminal()
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         matches!(&self.input, Input::File(file) if file.metadata().is_ok_and(|data| data.len() == 0))
     }
@@ -68,7 +75,7 @@ impl Source {
         };
         let mut start = Vec::new();
         file.rewind()?;
-        (&file).take(8).read_to_end(&mut start)?;
+        (&file).take(4096).read_to_end(&mut start)?;
         refuse_other_formats(&start)?;
         file.rewind()?;
         Ok(Lines::new(file, format.encoding.as_deref()))
@@ -84,6 +91,8 @@ impl Source {
 }
 
 fn refuse_other_formats(start: &[u8]) -> Result<()> {
+    let is_binary = |byte: &&u8| matches!(byte, 1..=8 | 14..=26 | 28..=31);
+    let is_utf16 = matches!(start, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
     match start {
         [0x1f, 0x8b, ..] => {
             bail!("it is compressed; unpack it, or pipe it in: zcat FILE | tinytd ... -")
@@ -94,6 +103,11 @@ fn refuse_other_formats(start: &[u8]) -> Result<()> {
         [b'P', b'A', b'R', b'1', 0x15, ..] => bail!("it is a Parquet file; save the table as CSV"),
         [b'{', b'"' | b'\n' | b'\r', ..] | [b'[', b'{' | b'\n' | b'\r', ..] => {
             bail!("it is JSON; save the table as CSV")
+        }
+        [b'T', b'y', b'T', b'D', ..] => bail!("it is a model, not a log"),
+        // A serial port may open with some noise, so a few odd bytes are let through.
+        _ if !is_utf16 && start.iter().filter(is_binary).count() > 200 => {
+            bail!("it is binary; a log is text, such as CSV")
         }
         _ => Ok(()),
     }

@@ -82,6 +82,14 @@ impl Survey {
         })
     }
 
+    /// The number of columns, but for empty ones with no name at the end of the rows.
+    pub fn width(&self) -> usize {
+        let names = &self.layout.names;
+        let is_used =
+            |&index: &usize| self.profiles[index].filled() > 0 || !names.written(index).is_empty();
+        (0..names.len()).rfind(is_used).map_or(0, |last| last + 1)
+    }
+
     /// A clock for the reopened file, which knows all that its dates show of their order.
     pub fn clock(
         &self,

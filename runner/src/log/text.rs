@@ -52,16 +52,6 @@ impl Lines {
         }
     }
 
-    /// Whether `next` can answer without waiting for the stream.
-    pub fn has_line_ready(&self) -> bool {
-        !self.ahead.is_empty()
-            || self
-                .input
-                .buffer()
-                .get(1..)
-                .is_some_and(|rest| rest.contains(&b'\n'))
-    }
-
     /// Adds a line to `ahead`, unless the stream has ended.
     pub fn read_ahead(&mut self) -> Result<bool> {
         let line = self.read()?;

@@ -129,11 +129,6 @@ impl Table {
         !self.is_ended && column + 1 == self.cells.len()
     }
 
-    /// Whether a whole line has arrived and waits to be read.
-    pub fn has_line_ready(&self) -> bool {
-        self.lines.has_line_ready()
-    }
-
     /// The number in `column`, without the column's label or unit.
     pub fn number<T: std::str::FromStr>(&mut self, column: usize) -> Result<T, NoNumber> {
         let cell = self.cells.get(column);
