@@ -1,8 +1,11 @@
 //! The units' nonlinearity and its slope.
 
-use core::f32::consts::FRAC_1_SQRT_2;
+use core::f32::consts::{FRAC_1_SQRT_2, LOG2_E};
 
 /// The nonlinearity of every hidden unit (σ).
+///
+/// The fast ones have absolute error bounds, which hold for every input. Their slopes are within
+/// twice those.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -19,6 +22,12 @@ pub enum Activation {
     Tanh,
     /// ln(1 + eᶻ).
     Softplus,
+    /// [`Elu`](Self::Elu) from a polynomial, to within 3e-7.
+    FastElu,
+    /// [`Sigmoid`](Self::Sigmoid) from a polynomial, to within 2e-7.
+    FastSigmoid,
+    /// [`Tanh`](Self::Tanh) from a polynomial, to within 3e-7.
+    FastTanh,
 }
 
 /// The standard normal density at zero.
@@ -33,6 +42,9 @@ impl Activation {
         Self::Sigmoid,
         Self::Tanh,
         Self::Softplus,
+        Self::FastElu,
+        Self::FastSigmoid,
+        Self::FastTanh,
     ];
 
     /// The name that the command line knows it by.
@@ -44,6 +56,9 @@ impl Activation {
             Self::Sigmoid => "sigmoid",
             Self::Tanh => "tanh",
             Self::Softplus => "softplus",
+            Self::FastElu => "fast-elu",
+            Self::FastSigmoid => "fast-sigmoid",
+            Self::FastTanh => "fast-tanh",
         }
     }
 
@@ -59,6 +74,12 @@ impl Activation {
             Self::Sigmoid => twice(sigmoid(z)),
             Self::Tanh => twice(libm::tanhf(z)),
             Self::Softplus => (z.max(0.0) + libm::log1pf(libm::expf(-z.abs())), z),
+            Self::FastElu => {
+                let below = fast_exp2(LOG2_E * z) - 1.0;
+                twice(if z > 0.0 { z } else { below })
+            }
+            Self::FastSigmoid => twice(1.0 / (1.0 + fast_exp2(-LOG2_E * z))),
+            Self::FastTanh => twice(1.0 - 2.0 / (1.0 + fast_exp2(2.0 * LOG2_E * z))),
         }
     }
 
@@ -67,7 +88,7 @@ impl Activation {
     pub(crate) fn slope(self, kept: f32) -> f32 {
         match self {
             Self::Relu => f32::from(kept > 0.0),
-            Self::Elu => {
+            Self::Elu | Self::FastElu => {
                 if kept > 0.0 {
                     1.0
                 } else {
@@ -75,8 +96,8 @@ impl Activation {
                 }
             }
             Self::Gelu => normal_cdf(kept) + kept * NORMAL_PEAK * libm::expf(-0.5 * kept * kept),
-            Self::Sigmoid => kept * (1.0 - kept),
-            Self::Tanh => 1.0 - kept * kept,
+            Self::Sigmoid | Self::FastSigmoid => kept * (1.0 - kept),
+            Self::Tanh | Self::FastTanh => 1.0 - kept * kept,
             Self::Softplus => sigmoid(kept),
         }
     }
@@ -88,4 +109,75 @@ fn sigmoid(z: f32) -> f32 {
 
 fn normal_cdf(z: f32) -> f32 {
     0.5 * (1.0 + libm::erff(z * FRAC_1_SQRT_2))
+}
+
+/// 2ᵗ to a relative error of 2e-7, with no branch or table, so that loops over it vectorise.
+/// It is exact at zero, and constant beyond ±64.
+#[inline(always)]
+fn fast_exp2(t: f32) -> f32 {
+    /// Adding 1.5 · 2²³ rounds to a whole number, which is left in the low bits of the sum.
+    const ROUNDER: f32 = 12_582_912.0;
+    /// (2ᶠ − 1) / f for |f| ≤ ½, with the least largest relative error in 2ᶠ.
+    const C: [f32; 5] = [
+        0.693_147,
+        0.240_222_42,
+        0.055_507_34,
+        0.009_671_518,
+        0.001_326_473_5,
+    ];
+
+    let t = t.clamp(-64.0, 64.0);
+    let rounded = t + ROUNDER;
+    let f = t - (rounded - ROUNDER);
+    let whole_power = f32::from_bits(rounded.to_bits().wrapping_add(127) << 23);
+    whole_power * (1.0 + f * (C[0] + f * (C[1] + f * (C[2] + f * (C[3] + f * C[4])))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Activation;
+
+    /// Checks σ and σ′ against `f64` at one `f32` in 2003 of all, and at the extremes.
+    fn assert_within(bound: f64, activation: Activation, exact: fn(f64) -> (f64, f64)) {
+        let sizes = (0..f32::MAX.to_bits()).step_by(2003).map(f32::from_bits);
+        for z in sizes.chain([f32::MAX]).flat_map(|size| [size, -size]) {
+            let (output, kept) = activation.apply(z);
+            let (exact_output, exact_slope) = exact(z.into());
+            let error = (f64::from(output) - exact_output).abs();
+            let slope_error = (f64::from(activation.slope(kept)) - exact_slope).abs();
+            assert!(error <= bound, "{error} at {z}");
+            assert!(
+                slope_error <= 2.0 * bound,
+                "{slope_error} in the slope at {z}"
+            );
+        }
+        assert!(activation.apply(f32::NAN).0.is_nan());
+    }
+
+    #[test]
+    fn fast_elu_keeps_its_bound() {
+        assert_within(3e-7, Activation::FastElu, |z| {
+            if z > 0.0 {
+                (z, 1.0)
+            } else {
+                (libm::expm1(z), libm::exp(z))
+            }
+        });
+    }
+
+    #[test]
+    fn fast_sigmoid_keeps_its_bound() {
+        assert_within(2e-7, Activation::FastSigmoid, |z| {
+            let output = 1.0 / (1.0 + libm::exp(-z));
+            (output, output * (1.0 - output))
+        });
+    }
+
+    #[test]
+    fn fast_tanh_keeps_its_bound() {
+        assert_within(3e-7, Activation::FastTanh, |z| {
+            let output = libm::tanh(z);
+            (output, 1.0 - output * output)
+        });
+    }
 }

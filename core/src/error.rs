@@ -147,6 +147,7 @@ pub(crate) fn check_length(values: &[f32], expected: usize) -> Result<(), Error>
     require(values.len() == expected, Error::Length { expected })
 }
 
+#[inline]
 pub(crate) fn check_finite(values: &[f32]) -> Result<(), Error> {
     require(crate::kernel::all_finite(values), Error::NonFinite)
 }

@@ -1,57 +1,88 @@
-//! The kernels in safe Rust. Their contracts stand in the parent module.
+//! The kernels in plain safe Rust: the definition that the tuned ones are tested against.
+//!
+//! A kernel that is made of others calls their tuned forms. The small ones are always inlined, so
+//! that a caller with wider vectors gets them compiled for those.
 
-use super::LANES;
+use super::{FLOOR, LANES, Signs};
 use crate::Activation;
 use crate::slices::{rows, rows_mut};
 
-/// Added to the factors of a decaying matrix, so that its idle entries settle near 1e-20 and not
-/// among the subnormal numbers, on which some processors are a hundred times slower.
-const FLOOR: f32 = 1e-10;
-
+/// The correctly rounded square root.
 #[inline(always)]
-pub(super) fn multiply<const N: usize>(
-    matrix: &[f32],
-    inputs: [&[f32]; N],
-    mut sums: [&mut [f32]; N],
-) {
-    for (input, sums) in inputs.iter().zip(&mut sums) {
-        sums.fill(0.0);
-        for (row, &x) in rows(matrix, sums.len()).zip(*input) {
-            if x != 0.0 {
-                add_scaled(sums, row, x);
-            }
+pub(crate) fn sqrt(value: f32) -> f32 {
+    libm::sqrtf(value)
+}
+
+/// `sums = matrix · input`.
+pub(crate) fn multiply(matrix: &[f32], input: &[f32], sums: &mut [f32]) {
+    sums.fill(0.0);
+    for (row, &x) in rows(matrix, sums.len()).zip(input) {
+        if !is_zero(x) {
+            add_scaled(sums, row, x);
         }
     }
 }
 
+/// [`multiply`] for two inputs, which a tuned kernel does with one read of the matrix.
 #[inline(always)]
-pub(super) fn activate(activation: Activation, sums: &mut [f32], outputs: &mut [f32], scale: f32) {
+pub(crate) fn multiply_pair(matrix: &[f32], inputs: [&[f32]; 2], [a, b]: [&mut [f32]; 2]) {
+    super::multiply(matrix, inputs[0], a);
+    super::multiply(matrix, inputs[1], b);
+}
+
+/// `outputs = scale · σ(sums)`; `sums` becomes what the slope needs.
+#[inline(always)]
+pub(crate) fn activate(activation: Activation, sums: &mut [f32], outputs: &mut [f32], scale: f32) {
     for (sum, output) in sums.iter_mut().zip(outputs) {
         let (unit, kept) = activation.apply(*sum);
         (*sum, *output) = (kept, scale * unit);
     }
 }
 
+/// Σ signs · σ(sums). `sums` becomes what the slope needs, which for ReLU is zero exactly where
+/// the slope is.
 #[inline(always)]
-pub(super) fn read_out(activation: Activation, sums: &mut [f32], positive: usize) -> f32 {
+pub(crate) fn read_out(activation: Activation, sums: &mut [f32], signs: Signs) -> f32 {
     let mut lanes = [0.0; LANES];
     for (index, sum) in sums.iter_mut().enumerate() {
-        let (unit, kept) = activation.apply(*sum);
-        *sum = kept;
-        lanes[index % LANES] += if index < positive { unit } else { -unit };
+        let term = read_unit(activation, sum);
+        lanes[index % LANES] += if index < signs.positive { term } else { -term };
     }
-    add_lanes(lanes)
+    read_scale(activation, signs) * add_lanes(lanes)
 }
 
+/// One term of [`read_out`]. ReLU's is doubled, since z + |z| needs no comparison.
 #[inline(always)]
-pub(super) fn last_signal(activation: Activation, kept: &mut [f32], positive: usize, scale: f32) {
+pub(super) fn read_unit(activation: Activation, sum: &mut f32) -> f32 {
+    if activation == Activation::Relu {
+        *sum += sum.abs();
+        return *sum;
+    }
+    let (unit, kept) = activation.apply(*sum);
+    *sum = kept;
+    unit
+}
+
+/// What the terms of [`read_out`] are multiplied by, once added up.
+#[inline(always)]
+pub(super) fn read_scale(activation: Activation, signs: Signs) -> f32 {
+    if activation == Activation::Relu {
+        0.5 * signs.scale
+    } else {
+        signs.scale
+    }
+}
+
+/// `kept = signs · σ′`: the output's derivative by each sum of the last layer.
+#[inline(always)]
+pub(crate) fn last_signal(activation: Activation, kept: &mut [f32], signs: Signs) {
     for (index, kept) in kept.iter_mut().enumerate() {
-        *kept = activation.slope(*kept) * if index < positive { scale } else { -scale };
+        *kept = activation.slope(*kept) * signs.of(index);
     }
 }
 
-#[inline(always)]
-pub(super) fn earlier_signal(
+/// `kept = scale · σ′ · (matrixᵀ · signal)`: the derivative by each sum, one layer further back.
+pub(crate) fn earlier_signal(
     activation: Activation,
     matrix: &[f32],
     signal: &[f32],
@@ -59,26 +90,45 @@ pub(super) fn earlier_signal(
     scale: f32,
 ) {
     for (row, kept) in rows(matrix, signal.len()).zip(kept) {
-        let slope = activation.slope(*kept);
-        *kept = if slope == 0.0 {
-            0.0
-        } else {
-            scale * slope * dot(row, signal)
-        };
-    }
-}
-
-#[inline(always)]
-pub(super) fn add_outer(matrix: &mut [f32], input: &[f32], signal: &[f32], step: f32) {
-    for (row, &x) in rows_mut(matrix, signal.len()).zip(input) {
-        if x != 0.0 {
-            add_scaled(row, signal, step * x);
+        *kept = scale * activation.slope(*kept);
+        if !is_zero(*kept) {
+            *kept *= super::dot(row, signal);
         }
     }
 }
 
+/// `matrix += (step · input) ⊗ signal`.
+pub(crate) fn add_outer(matrix: &mut [f32], input: &[f32], signal: &[f32], step: f32) {
+    for (row, &x) in rows_mut(matrix, signal.len()).zip(input) {
+        if !is_zero(x) {
+            super::add_scaled(row, signal, step * x);
+        }
+    }
+}
+
+/// [`add_outer`] for a last layer of ReLU units, whose signal is `signs` where `gates` is not zero.
+/// It takes one addition for each weight of an active unit, and nothing for the others.
+pub(crate) fn add_gated(matrix: &mut [f32], input: &[f32], gates: &[f32], signs: Signs, step: f32) {
+    for (row, &x) in rows_mut(matrix, gates.len()).zip(input) {
+        if is_zero(x) {
+            continue;
+        }
+        let change = step * x * signs.scale;
+        for (index, (weight, &gate)) in row.iter_mut().zip(gates).enumerate() {
+            if !is_zero(gate) {
+                *weight += if index < signs.positive {
+                    change
+                } else {
+                    -change
+                };
+            }
+        }
+    }
+}
+
+/// `matrix = decay · matrix + (step · input) ⊗ signal`, but for [`FLOOR`].
 #[inline(always)]
-pub(super) fn decay_add_outer(
+pub(crate) fn decay_add_outer(
     matrix: &mut [f32],
     decay: f32,
     input: &[f32],
@@ -93,65 +143,80 @@ pub(super) fn decay_add_outer(
     }
 }
 
+/// `values += step · direction`.
 #[inline(always)]
-pub(super) fn add_scaled(values: &mut [f32], direction: &[f32], step: f32) {
+pub(crate) fn add_scaled(values: &mut [f32], direction: &[f32], step: f32) {
     for (value, direction) in values.iter_mut().zip(direction) {
         *value += step * direction;
     }
 }
 
+/// `values = anchor + keep · (values − anchor)`.
 #[inline(always)]
-pub(super) fn shrink_toward(values: &mut [f32], anchor: &[f32], keep: f32) {
+pub(crate) fn shrink_toward(values: &mut [f32], anchor: &[f32], keep: f32) {
     for (value, anchor) in values.iter_mut().zip(anchor) {
         *value = anchor + keep * (*value - anchor);
     }
 }
 
+/// `values += rate · (target − values)`.
 #[inline(always)]
-pub(super) fn approach(values: &mut [f32], target: &[f32], rate: f32) {
+pub(crate) fn approach(values: &mut [f32], target: &[f32], rate: f32) {
     for (value, target) in values.iter_mut().zip(target) {
         *value += rate * (target - *value);
     }
 }
 
+/// Σ a·b.
 #[inline(always)]
-pub(super) fn dot(a: &[f32], b: &[f32]) -> f32 {
+pub(crate) fn dot(a: &[f32], b: &[f32]) -> f32 {
     reduce(a, b, |a, b| a * b)
 }
 
+/// Σ (a − b)².
 #[inline(always)]
-pub(super) fn squared_distance(a: &[f32], b: &[f32]) -> f32 {
+pub(crate) fn squared_distance(a: &[f32], b: &[f32]) -> f32 {
     reduce(a, b, |a, b| (a - b) * (a - b))
 }
 
+/// Whether no value is NaN or infinite.
 #[inline(always)]
-pub(super) fn all_finite(values: &[f32]) -> bool {
-    values
+pub(crate) fn all_finite(values: &[f32]) -> bool {
+    let largest = values
         .iter()
-        .fold(true, |all, value| all & value.is_finite())
+        .fold(0, |largest, value| value.abs().to_bits().max(largest));
+    largest < f32::INFINITY.to_bits()
+}
+
+/// `value == 0.0`, with no call of a soft-float routine and no wait for the FPU's flags.
+#[inline(always)]
+pub(super) fn is_zero(value: f32) -> bool {
+    value.to_bits() << 1 == 0
+}
+
+/// Guesses from its first values whether an input has too few zeros for skipping them to pay. Those
+/// of one-hot features or of a ReLU layer seldom pass, and a wrong guess costs only time.
+#[inline(always)]
+pub(super) fn looks_dense(input: &[f32]) -> bool {
+    match input.first_chunk::<4>() {
+        Some(first) => first.iter().fold(true, |dense, &x| dense & !is_zero(x)),
+        None => true,
+    }
 }
 
 /// Σ term(a, b), in lanes.
 #[inline(always)]
 fn reduce(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
     let mut lanes = [0.0; LANES];
-    let mut add = |a: &[f32], b: &[f32]| {
-        for (lane, (&a, &b)) in lanes.iter_mut().zip(a.iter().zip(b)) {
-            *lane += term(a, b);
-        }
-    };
-    let (a_blocks, a_rest) = a.as_chunks::<LANES>();
-    let (b_blocks, b_rest) = b.as_chunks::<LANES>();
-    for (a, b) in a_blocks.iter().zip(b_blocks) {
-        add(a, b);
+    for (index, (&a, &b)) in a.iter().zip(b).enumerate() {
+        lanes[index % LANES] += term(a, b);
     }
-    add(a_rest, b_rest);
     add_lanes(lanes)
 }
 
 /// Adds the upper half of the lanes to the lower until one is left.
 #[inline(always)]
-fn add_lanes(lanes: [f32; LANES]) -> f32 {
+pub(super) fn add_lanes(lanes: [f32; LANES]) -> f32 {
     let eight: [f32; 8] = core::array::from_fn(|i| lanes[i] + lanes[i + 8]);
     let four: [f32; 4] = core::array::from_fn(|i| eight[i] + eight[i + 4]);
     (four[0] + four[2]) + (four[1] + four[3])

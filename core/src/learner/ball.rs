@@ -92,9 +92,12 @@ impl Reach {
     pub fn project(&mut self, weights: &mut WeightsMut<'_>, ball: Ball<'_>, length: f32) -> bool {
         // Rounding can double the change of a weight, and can lose a small term of this sum.
         self.bound = (self.bound + 2.0 * length) * (1.0 + 2.0 * f32::EPSILON);
-        if self.bound <= ball.radius {
-            return false;
-        }
+        self.bound > ball.radius && self.measure(weights, ball)
+    }
+
+    /// Projects `weights` from their true distance, which becomes the bound.
+    #[inline(never)]
+    fn measure(&mut self, weights: &mut WeightsMut<'_>, ball: Ball<'_>) -> bool {
         let distance = weights.view().distance(ball.centre);
         let outside = distance > ball.radius;
         if outside {

@@ -2,7 +2,7 @@
 
 use crate::error::{check_discount, is_magnitude};
 use crate::model::record;
-use crate::{Error, Setting};
+use crate::{Error, Setting, kernel};
 
 /// The step size as a function of the number of steps taken, t.
 ///
@@ -116,7 +116,7 @@ impl Schedule {
         match self.decay {
             Decay::None => self.initial,
             Decay::Harmonic => self.initial / (1.0 + steps as f32 / self.span),
-            Decay::SquareRoot => self.initial / libm::sqrtf(1.0 + steps as f32 / self.span),
+            Decay::SquareRoot => self.initial / kernel::sqrt(1.0 + steps as f32 / self.span),
             Decay::Linear => {
                 let epoch = steps.checked_div(self.period.into()).unwrap_or(0);
                 self.initial * (1.0 - epoch as f32 / self.span).max(0.0)

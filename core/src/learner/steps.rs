@@ -49,9 +49,9 @@ impl<'a> Parts<'a> {
     fn semi_gradient(&mut self, transition: &Transition<'_>) -> Result<Step, Error> {
         let (value, error) = self.td_error(transition)?;
         let network = &self.state.architecture;
-        let gradient = network.backward(self.weights.view(), transition.features, &mut self.tape);
+        let gradient = network.direction(self.weights.view(), transition.features, &mut self.tape);
         let step = -self.state.step_size() * error;
-        let length = check_step(step.abs() * libm::sqrtf(gradient.squared_norm()))?;
+        let length = check_step(step.abs() * gradient.norm_bound)?;
 
         gradient.add_to(&mut self.weights, step);
         self.state.monitor.see_value(transition, value);
@@ -80,8 +80,8 @@ impl<'a> Parts<'a> {
             let (value, error) = self.td_error(&transition)?;
             let network = &self.state.architecture;
             let gradient =
-                network.backward(self.weights.view(), transition.features, &mut self.tape);
-            lengths += check_step(error.abs() * libm::sqrtf(gradient.squared_norm()))?;
+                network.direction(self.weights.view(), transition.features, &mut self.tape);
+            lengths += check_step(error.abs() * gradient.norm_bound)?;
             gradient.add_to(&mut sum, error);
             monitor.see_value(&transition, value);
             (count, values, errors) = (count.saturating_add(1), values + value, errors + error);
@@ -103,6 +103,7 @@ impl<'a> Parts<'a> {
     /// With y = f(x; w) (Wai, Yang, Wang and Hong, eq. 13):
     ///
     /// θ ← Π(θ − β y ρ (∇f(x) − γ ∇f(x′)) − β υ f(x) ∇f(x)), and w ← Π(w + β (δ − y) ∇f(x; w)).
+    #[inline(never)]
     fn primal_dual(&mut self, transition: &Transition<'_>) -> Result<Step, Error> {
         let next_features = match transition.next {
             Next::End => None,
@@ -113,20 +114,19 @@ impl<'a> Parts<'a> {
         let (dual, dual_tape) = self.second.as_mut().ok_or(Error::NotStarted)?;
         let (network, x) = (&self.state.architecture, transition.features);
         let y = network.forward(dual.view(), x, dual_tape);
-        let dual_gradient = network.backward(dual.view(), x, dual_tape);
-        let gradient = network.backward(self.weights.view(), x, &mut self.tape);
+        let dual_gradient = network.direction(dual.view(), x, dual_tape);
+        let gradient = network.direction(self.weights.view(), x, &mut self.tape);
         let next_gradient = next_features
-            .map(|next| network.backward(self.weights.view(), next, &mut self.next_tape));
+            .map(|next| network.direction(self.weights.view(), next, &mut self.next_tape));
 
         let (beta, rho) = (self.state.step_size(), transition.importance_ratio);
         let step = -beta * (y * rho + self.state.config.regulariser * value);
         let next_step = beta * y * rho * transition.discount;
         let dual_step = beta * (error - y);
-        let next_norm = next_gradient.map_or(0.0, |next| libm::sqrtf(next.squared_norm()));
-        let length =
-            step.abs() * libm::sqrtf(gradient.squared_norm()) + next_step.abs() * next_norm;
+        let next_norm = next_gradient.map_or(0.0, |next| next.norm_bound);
+        let length = step.abs() * gradient.norm_bound + next_step.abs() * next_norm;
         let length = check_step(length)?;
-        let dual_length = check_step(dual_step.abs() * libm::sqrtf(dual_gradient.squared_norm()))?;
+        let dual_length = check_step(dual_step.abs() * dual_gradient.norm_bound)?;
 
         gradient.add_to(&mut self.weights, step);
         if let Some(next_gradient) = next_gradient {
@@ -143,7 +143,7 @@ impl<'a> Parts<'a> {
     }
 
     /// f(x) and ρ (f(x) − r − γ · backup), leaving x on the tape, and a next state on its own.
-    #[inline]
+    #[inline(always)]
     fn td_error(&mut self, transition: &Transition<'_>) -> Result<(f32, f32), Error> {
         let (network, weights, x) = (
             &self.state.architecture,
@@ -154,7 +154,7 @@ impl<'a> Parts<'a> {
         network.check_input(x)?;
         let [value, backup] = if let Next::State(next) = transition.next {
             network.check_input(next)?;
-            network.forward_each(weights, [x, next], [&mut self.tape, &mut self.next_tape])
+            network.forward_pair(weights, [x, next], [&mut self.tape, &mut self.next_tape])
         } else {
             let backup = control_backup(network, weights, &mut self.next_tape, transition.next)?;
             [network.forward(weights, x, &mut self.tape), backup]
@@ -164,7 +164,7 @@ impl<'a> Parts<'a> {
     }
 
     /// Projects θ after a move of at most `length`, and tells whether that moved it.
-    #[inline]
+    #[inline(always)]
     fn finish(&mut self, length: f32) -> bool {
         let projected = self
             .state
@@ -182,6 +182,7 @@ impl<'a> Parts<'a> {
 }
 
 /// The value of what follows, for all but a single next state.
+#[inline(never)]
 fn control_backup(
     architecture: &Architecture,
     weights: Weights<'_>,

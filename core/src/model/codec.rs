@@ -174,6 +174,9 @@ record!(
         Sigmoid = 3,
         Tanh = 4,
         Softplus = 5,
+        FastElu = 6,
+        FastSigmoid = 7,
+        FastTanh = 8,
     }
 );
 

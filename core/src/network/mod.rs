@@ -121,6 +121,7 @@ impl Architecture {
         require(!self.is_empty(), Error::NotStarted)
     }
 
+    #[inline(always)]
     pub fn check_input(&self, features: &[f32]) -> Result<(), Error> {
         check_length(features, self.shape.inputs)?;
         check_finite(features)

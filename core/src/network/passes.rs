@@ -4,6 +4,7 @@
 //! those two vectors for each layer, on a tape, and no gradient is ever stored.
 
 use super::{Weights, WeightsMut};
+use crate::kernel::Signs;
 use crate::slices::{run, run_mut};
 use crate::{Activation, Shape, kernel};
 
@@ -33,9 +34,20 @@ pub(crate) struct Tape<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Gradient<'a> {
     shape: Shape,
+    /// The signal's values, if it is these or zero at each unit.
+    gated: Option<Signs>,
     input: &'a [f32],
     last: &'a [f32],
     earlier: &'a [f32],
+}
+
+/// ∇f at one input, worked out only as far as a move along it needs.
+#[derive(Clone, Copy)]
+pub(crate) struct Direction<'a> {
+    /// If it is gated, then `last` tells only where the signal is zero.
+    gradient: Gradient<'a>,
+    /// At least ‖∇f‖.
+    pub norm_bound: f32,
 }
 
 /// The part of a tape that belongs to one layer.
@@ -82,7 +94,7 @@ impl Architecture {
     };
 
     pub fn new(shape: Shape, activation: Activation, positive: usize) -> Self {
-        let scale = 1.0 / libm::sqrtf(shape.width as f32);
+        let scale = 1.0 / kernel::sqrt(shape.width as f32);
         Self {
             shape,
             activation,
@@ -104,20 +116,64 @@ impl Architecture {
         self.shape.depth == 0
     }
 
+    #[inline]
+    fn signs(&self) -> Signs {
+        Signs {
+            positive: self.positive,
+            scale: self.output_scale,
+        }
+    }
+
+    /// With one layer of ReLU units, each unit's signal is its output weight or zero.
+    #[inline]
+    fn gated_signs(&self) -> Option<Signs> {
+        (self.shape.depth == 1 && self.activation == Activation::Relu).then(|| self.signs())
+    }
+
     /// f(x).
     #[inline]
     pub fn forward(&self, weights: Weights<'_>, input: &[f32], tape: &mut Tape<'_>) -> f32 {
-        let [value] = self.forward_each(weights, [input], [tape]);
-        value
+        let multiply = |matrix: &[f32], [input]: [&[f32]; 1], [sums]: [&mut [f32]; 1]| {
+            kernel::multiply(matrix, input, sums);
+        };
+        if self.shape.depth == 1 {
+            kernel::multiply(weights.first, input, tape.last);
+        } else {
+            self.run_layers(weights, [input], [tape], multiply);
+        }
+        kernel::read_out(self.activation, tape.last, self.signs())
     }
 
-    /// f at each input, with one read of the weights.
-    pub fn forward_each<const N: usize>(
+    /// f at both inputs, with one read of the weights.
+    #[inline(always)]
+    pub fn forward_pair(
+        &self,
+        weights: Weights<'_>,
+        inputs: [&[f32]; 2],
+        [tape, next_tape]: [&mut Tape<'_>; 2],
+    ) -> [f32; 2] {
+        if self.shape.depth == 1 {
+            kernel::multiply_pair(weights.first, inputs, [tape.last, next_tape.last]);
+        } else {
+            self.run_layers(weights, inputs, [tape, next_tape], kernel::multiply_pair);
+        }
+        [
+            kernel::read_out(self.activation, tape.last, self.signs()),
+            kernel::read_out(self.activation, next_tape.last, self.signs()),
+        ]
+    }
+
+    /// Runs each input up to the sums of the last layer.
+    ///
+    /// One layer needs none of this slicing, which would be a twentieth of its step.
+    #[inline(never)]
+    fn run_layers<const N: usize>(
         &self,
         weights: Weights<'_>,
         inputs: [&[f32]; N],
         mut tapes: [&mut Tape<'_>; N],
-    ) -> [f32; N] {
+        multiply: impl Fn(&[f32], [&[f32]; N], [&mut [f32]; N]),
+    ) {
         for layer in 0..self.shape.depth {
             let mut stages = tapes.each_mut().map(|tape| tape.stage(self.shape, layer));
             let inputs = if layer == 0 {
@@ -126,16 +182,13 @@ impl Architecture {
                 stages.each_ref().map(|stage| stage.input)
             };
             let sums = stages.each_mut().map(|stage| &mut *stage.sums);
-            kernel::multiply(weights.matrix(self.shape, layer), inputs, sums);
+            multiply(weights.matrix(self.shape, layer), inputs, sums);
             if layer + 1 < self.shape.depth {
                 for stage in stages {
                     kernel::activate(self.activation, stage.sums, stage.outputs, self.layer_scale);
                 }
             }
         }
-        tapes.map(|tape| {
-            self.output_scale * kernel::read_out(self.activation, tape.last, self.positive)
-        })
     }
 
     /// ∇f(x), from the tape of a forward pass with the same weights and input.
@@ -145,7 +198,7 @@ impl Architecture {
         input: &'a [f32],
         tape: &'a mut Tape<'_>,
     ) -> Gradient<'a> {
-        kernel::last_signal(self.activation, tape.last, self.positive, self.output_scale);
+        kernel::last_signal(self.activation, tape.last, self.signs());
         for layer in (1..self.shape.depth).rev() {
             let stage = tape.stage(self.shape, layer);
             let matrix = weights.matrix(self.shape, layer);
@@ -157,12 +210,50 @@ impl Architecture {
                 self.layer_scale,
             );
         }
+        self.gradient(input, tape)
+    }
+
+    /// As [`backward`](Self::backward), for a step that only moves the weights along ∇f(x).
+    #[inline(always)]
+    pub fn direction<'a>(
+        &self,
+        weights: Weights<'_>,
+        input: &'a [f32],
+        tape: &'a mut Tape<'_>,
+    ) -> Direction<'a> {
+        if self.gated_signs().is_some() {
+            // The forward pass has left the gates, and the signal is longest when all are open.
+            let longest_signal = self.output_scale / self.layer_scale;
+            let norm_bound = longest_signal * kernel::sqrt(kernel::dot(input, input));
+            return Direction {
+                gradient: self.gradient(input, tape),
+                norm_bound,
+            };
+        }
+        let gradient = self.backward(weights, input, tape);
+        Direction {
+            gradient,
+            norm_bound: kernel::sqrt(gradient.squared_norm()),
+        }
+    }
+
+    #[inline]
+    fn gradient<'a>(&self, input: &'a [f32], tape: &'a Tape<'_>) -> Gradient<'a> {
         Gradient {
             shape: self.shape,
+            gated: self.gated_signs(),
             input,
             last: tape.last,
             earlier: tape.earlier,
         }
+    }
+}
+
+impl Direction<'_> {
+    /// `weights += step · ∇f`.
+    #[inline]
+    pub fn add_to(self, weights: &mut WeightsMut<'_>, step: f32) {
+        self.gradient.add_to(weights, step);
     }
 }
 
@@ -196,13 +287,22 @@ impl<'a> Gradient<'a> {
     /// ∇f · direction. The last layer of `scratch` is overwritten.
     pub fn along(self, direction: Weights<'_>, scratch: &mut Tape<'_>) -> f32 {
         self.factors().fold(0.0, |sum, (layer, input, signal)| {
-            kernel::multiply(direction.matrix(self.shape, layer), [input], [scratch.last]);
+            kernel::multiply(direction.matrix(self.shape, layer), input, scratch.last);
             sum + kernel::dot(scratch.last, signal)
         })
     }
 
     /// `weights += step · ∇f`.
+    #[inline(always)]
     pub fn add_to(self, weights: &mut WeightsMut<'_>, step: f32) {
+        match self.gated {
+            Some(signs) => kernel::add_gated(weights.first, self.input, self.last, signs, step),
+            None => self.add_each_layer(weights, step),
+        }
+    }
+
+    #[inline(never)]
+    fn add_each_layer(self, weights: &mut WeightsMut<'_>, step: f32) {
         for (layer, input, signal) in self.factors() {
             kernel::add_outer(weights.matrix(self.shape, layer), input, signal, step);
         }

@@ -28,7 +28,7 @@ impl<'a> Weights<'a> {
 
     pub(crate) fn distance(self, other: Weights<'_>) -> f32 {
         let first = kernel::squared_distance(self.first, other.first);
-        libm::sqrtf(first + kernel::squared_distance(self.deeper, other.deeper))
+        kernel::sqrt(first + kernel::squared_distance(self.deeper, other.deeper))
     }
 
     /// The weights in the order that users and files see, `[layer][unit][input]`.

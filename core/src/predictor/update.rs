@@ -3,9 +3,9 @@
 use super::health::count;
 use super::inputs::Inputs;
 use super::{Preset, Question, State};
-use crate::average;
 use crate::network::{Tape, WeightsMut};
 use crate::storage::Pool;
+use crate::{average, kernel};
 
 /// An output or an error this many times the values' scale is beyond any honest value.
 const RUNAWAY: f32 = 1e6;
@@ -85,7 +85,7 @@ impl<'a> Parts<'a> {
         let [output, next_output] =
             self.state
                 .architecture
-                .forward_each(self.weights.view(), features, tapes);
+                .forward_pair(self.weights.view(), features, tapes);
 
         let td_error = self.state.td_error(arrival, output, next_output);
         let scale = self.state.units.scale;
@@ -222,7 +222,7 @@ impl State {
             Preset::Tracking => self.config.step_size,
             Preset::Stationary => {
                 let visits = self.health.updates as f32 / self.architecture.shape.inputs as f32;
-                self.config.step_size / libm::sqrtf(1.0 + visits / DECAY_VISITS)
+                self.config.step_size / kernel::sqrt(1.0 + visits / DECAY_VISITS)
             }
         }
     }

@@ -1,0 +1,172 @@
+//! The update of a ReLU layer, which goes down the columns of the active units only.
+
+use core::arch::asm;
+
+use crate::kernel::Signs;
+use crate::kernel::portable::{self, is_zero};
+
+/// A load can add only a constant to its address, so each usual width has its own loop.
+pub(crate) fn add_gated(matrix: &mut [f32], input: &[f32], gates: &[f32], signs: Signs, step: f32) {
+    match gates.len() {
+        16 => add_blocks::<16>(matrix, input, gates, signs, step),
+        32 => add_blocks::<32>(matrix, input, gates, signs, step),
+        64 => add_blocks::<64>(matrix, input, gates, signs, step),
+        128 => add_blocks::<128>(matrix, input, gates, signs, step),
+        _ => portable::add_gated(matrix, input, gates, signs, step),
+    }
+}
+
+/// Takes 16 rows at a time where the input is dense, and otherwise 4.
+#[inline(never)]
+fn add_blocks<const WIDTH: usize>(
+    matrix: &mut [f32],
+    mut input: &[f32],
+    gates: &[f32],
+    signs: Signs,
+    step: f32,
+) {
+    let Some(gates) = gates.first_chunk::<WIDTH>() else {
+        return;
+    };
+    let mut rows = matrix.as_chunks_mut::<WIDTH>().0;
+    loop {
+        let taken = if let (Some(rows), Some(x)) = (rows.first_chunk_mut(), input.first_chunk())
+            && portable::looks_dense(input)
+        {
+            add_columns::<WIDTH, 16>(rows, x, gates, signs, step);
+            16
+        } else if let (Some(rows), Some(x)) = (rows.first_chunk_mut(), input.first_chunk()) {
+            if !x.iter().all(|&x| is_zero(x)) {
+                add_columns::<WIDTH, 4>(rows, x, gates, signs, step);
+            }
+            4
+        } else {
+            break;
+        };
+        rows = rows.get_mut(taken..).unwrap_or_default();
+        input = input.get(taken..).unwrap_or_default();
+    }
+    if !input.is_empty() {
+        portable::add_gated(rows.as_flattened_mut(), input, gates, signs, step);
+    }
+}
+
+/// Repeats instructions for the register of each row's change, `s\i`.
+macro_rules! each_row {
+    ($instruction:literal) => {
+        each!([0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15]
+            concat!(".if \\i < {rows}\n", $instruction, "\n.endif"))
+    };
+}
+
+/// The address of a row's weight in the column. An offset reaches only 1,020 bytes each way, so
+/// `{middle}` moves from the middle of one span of rows to that of the next.
+macro_rules! weight {
+    ($row:literal) => {
+        concat!(
+            "[{middle}, #((2 * (",
+            $row,
+            " % {span}) + 1 - {span}) * {half_row})]\n"
+        )
+    };
+}
+
+/// Adds the changes of four rows to their weights in the column, if the block has those rows.
+macro_rules! add_four {
+    ($a:literal, $b:literal, $c:literal, $d:literal) => {
+        concat!(
+            concat!(".if ", $a, " < {rows}\n"),
+            concat!(".if ", $a, " > 0 && ", $a, " % {span} == 0\n"),
+            "add {middle}, {middle}, #(2 * {span} * {half_row})\n",
+            ".endif\n",
+            concat!("vldr s16, ", weight!($a), "vldr s17, ", weight!($b)),
+            concat!("vldr s18, ", weight!($c), "vldr s19, ", weight!($d)),
+            concat!(
+                "vadd.f32 s16, s16, s",
+                $a,
+                "\nvadd.f32 s17, s17, s",
+                $b,
+                "\n"
+            ),
+            concat!(
+                "vadd.f32 s18, s18, s",
+                $c,
+                "\nvadd.f32 s19, s19, s",
+                $d,
+                "\n"
+            ),
+            concat!("vstr s16, ", weight!($a), "vstr s17, ", weight!($b)),
+            concat!("vstr s18, ", weight!($c), "vstr s19, ", weight!($d)),
+            ".endif\n",
+        )
+    };
+}
+
+/// How many rows one address reaches.
+const fn span(width: usize) -> usize {
+    512 / width
+}
+
+/// Holds each row's change in a register, and adds it to the columns whose gate is not zero.
+/// `ROWS` is 4, 8, 12 or 16.
+#[inline(always)]
+fn add_columns<const WIDTH: usize, const ROWS: usize>(
+    rows: &mut [[f32; WIDTH]; ROWS],
+    input: &[f32; ROWS],
+    gates: &[f32; WIDTH],
+    signs: Signs,
+    step: f32,
+) {
+    // From just past a gate to the middle of the first span of its column.
+    let middle = rows
+        .as_flattened_mut()
+        .as_mut_ptr()
+        .wrapping_add((span(WIDTH) - 1) * WIDTH / 2 - 1);
+    let offset = middle
+        .expose_provenance()
+        .wrapping_sub(gates.as_ptr().addr());
+    // SAFETY: it reads the input and each gate once, and changes only that gate's column of `rows`.
+    unsafe {
+        asm!(
+            "vmov s16, s17, {step}, {scale}",
+            "vldm {input}, {{s0-s{last_row}}}",
+            each_row!(r"vmul.f32 s\i, s\i, s16"),
+            each_row!(r"vmul.f32 s\i, s\i, s17"),
+            "2: cmp {gate}, {stop}",
+            "beq 4f",
+            "3: ldr {bits}, [{gate}], #4",
+            "lsls {bits}, {bits}, #1",
+            "beq 2b",
+            "add {middle}, {gate}, {offset}",
+            add_four!(0, 1, 2, 3),
+            add_four!(4, 5, 6, 7),
+            add_four!(8, 9, 10, 11),
+            add_four!(12, 13, 14, 15),
+            "cmp {gate}, {stop}",
+            "bne 3b",
+            // After the positive units, go on through the negative ones.
+            "4: cmp {stop}, {end}",
+            "beq 5f",
+            "mov {stop}, {end}",
+            each_row!(r"vneg.f32 s\i, s\i"),
+            "b 3b",
+            "5:",
+            rows = const ROWS,
+            span = const span(WIDTH),
+            last_row = const ROWS - 1,
+            half_row = const WIDTH * size_of::<f32>() / 2,
+            input = in(reg) input,
+            gate = inout(reg) gates.as_ptr() => _,
+            stop = inout(reg) gates.as_ptr().add(signs.positive.min(WIDTH)) => _,
+            end = in(reg) gates.as_ptr_range().end,
+            offset = in(reg) offset,
+            bits = out(reg) _,
+            middle = out(reg) _,
+            step = in(reg) step,
+            scale = in(reg) signs.scale,
+            out("d0") _, out("d1") _, out("d2") _, out("d3") _, out("d4") _, out("d5") _,
+            out("d6") _, out("d7") _, out("d8") _, out("d9") _,
+            options(nostack),
+        );
+    }
+}

@@ -1,0 +1,101 @@
+//! The kernels for a Cortex-M with an FPU. The inner loops are assembly, since the compiler emits
+//! no VLDM or VSTM, and prefers VMLA to a VMUL and a VADD that take a cycle less. They are as fast
+//! for run-time shapes as for fixed ones, and at any optimisation level.
+//!
+//! The assembly works on three banks of eight registers, s0-s7, s10-s17 and s20-s27, so that one
+//! digit names a register in each. The other eight hold scalars. A result is seldom used by the
+//! very next instruction, which would cost a cycle. Scalars come and go in core registers, since Rust
+//! 1.95 takes no floating-point operands for these targets.
+//!
+//! Whatever does not fill a block goes to the portable kernels. `boards/run test` compares the two.
+
+#![allow(unsafe_code)]
+
+/// `asm!` that may overwrite the three banks, and uses no stack.
+macro_rules! banked_asm {
+    ($($arguments:tt)*) => {
+        core::arch::asm!(
+            $($arguments)*
+            out("d0") _, out("d1") _, out("d2") _, out("d3") _,
+            out("d5") _, out("d6") _, out("d7") _, out("d8") _,
+            out("d10") _, out("d11") _, out("d12") _, out("d13") _,
+            options(nostack),
+        )
+    };
+}
+
+/// Repeats instructions with `\i` standing for each number given, or else for each last digit of a
+/// bank's registers.
+///
+/// The text itself is repeated because the compiler sizes assembly by counting its lines. One loop
+/// of the assembler's would put the constants and branches around it out of reach.
+macro_rules! each {
+    ([$($number:literal)*] $instructions:expr) => {
+        concat!($(".irp i, ", $number, "\n", $instructions, "\n.endr\n"),*)
+    };
+    ($($instruction:expr),+ $(,)?) => {
+        each!([0 1 2 3 4 5 6 7] concat!($($instruction, "\n"),+))
+    };
+}
+
+/// Adds up the 16 lanes of the first two banks, as `portable::add_lanes` does, into `{total}`.
+macro_rules! add_lanes {
+    () => {
+        concat!(
+            each!(r"vadd.f32 s\i, s\i, s1\i"),
+            "vadd.f32 s0, s0, s4\n",
+            "vadd.f32 s2, s2, s6\n",
+            "vadd.f32 s1, s1, s5\n",
+            "vadd.f32 s3, s3, s7\n",
+            "vadd.f32 s0, s0, s2\n",
+            "vadd.f32 s1, s1, s3\n",
+            "vadd.f32 s0, s0, s1\n",
+            "vmov {total}, s0\n",
+        )
+    };
+}
+
+mod forward;
+mod gated;
+mod streams;
+
+pub(crate) use forward::{multiply, multiply_pair, read_out};
+pub(crate) use gated::add_gated;
+pub(crate) use streams::{
+    add_scaled, all_finite, approach, decay_add_outer, dot, shrink_toward, squared_distance,
+};
+
+pub(crate) use super::portable::{add_outer, earlier_signal};
+use super::{Signs, portable};
+use crate::Activation;
+
+/// The numbers in a bank.
+const BANK: usize = 8;
+/// Clears a bank with one load.
+static ZEROS: [f32; BANK] = [0.0; BANK];
+
+/// Correctly rounded, like libm's, which is software on this target.
+#[inline(always)]
+pub(crate) fn sqrt(mut value: f32) -> f32 {
+    // SAFETY: it changes only its operand and s0.
+    unsafe {
+        core::arch::asm!("vmov s0, {0}", "vsqrt.f32 s0, s0", "vmov {0}, s0", inout(reg) value, out("s0") _, options(pure, nomem, nostack));
+    }
+    value
+}
+
+// These two give ReLU a loop of its own, with no test of the activation at each unit.
+
+pub(crate) fn activate(activation: Activation, sums: &mut [f32], outputs: &mut [f32], scale: f32) {
+    match activation {
+        Activation::Relu => portable::activate(Activation::Relu, sums, outputs, scale),
+        _ => portable::activate(activation, sums, outputs, scale),
+    }
+}
+
+pub(crate) fn last_signal(activation: Activation, kept: &mut [f32], signs: Signs) {
+    match activation {
+        Activation::Relu => portable::last_signal(Activation::Relu, kept, signs),
+        _ => portable::last_signal(activation, kept, signs),
+    }
+}

@@ -1,0 +1,156 @@
+//! The kernels for processors with vector registers, each written once over `Lanes` and compiled
+//! for every instruction set. Widths that are no multiple of 16 go to the portable kernels.
+
+#[cfg(target_arch = "x86_64")]
+mod avx;
+#[cfg(target_arch = "x86_64")]
+mod detect;
+mod lanes;
+mod matrices;
+mod units;
+
+#[cfg(target_arch = "x86_64")]
+pub use detect::InstructionSet;
+use lanes::{Block, Lanes};
+
+pub(crate) use super::portable::sqrt;
+use super::{LANES, Signs, portable};
+use crate::Activation;
+
+/// Defines kernels that run their body with `$lanes` as the processor's best [`Lanes`].
+macro_rules! kernels {
+    ($(fn $name:ident<$lanes:ident>($($argument:ident: $type:ty),*) $(-> $result:ty)? $body:block)*) => {$(
+        #[inline]
+        #[allow(unsafe_code, clippy::extra_unused_type_parameters)]
+        pub(crate) fn $name($($argument: $type),*) $(-> $result)? {
+            #[inline(always)]
+            fn body<$lanes: Lanes>($($argument: $type),*) $(-> $result)? $body
+
+            #[inline(never)]
+            fn baseline($($argument: $type),*) $(-> $result)? {
+                body::<Block>($($argument),*)
+            }
+            #[cfg(target_arch = "x86_64")]
+            {
+                #[target_feature(enable = "avx512f")]
+                fn avx512($($argument: $type),*) $(-> $result)? {
+                    body::<avx::Avx512>($($argument),*)
+                }
+                #[target_feature(enable = "avx2")]
+                fn avx2($($argument: $type),*) $(-> $result)? {
+                    body::<avx::Avx2>($($argument),*)
+                }
+                match InstructionSet::current() {
+                    // SAFETY: `current` names a set only if the processor has it.
+                    InstructionSet::Avx512 => return unsafe { avx512($($argument),*) },
+                    // SAFETY: as above.
+                    InstructionSet::Avx2 => return unsafe { avx2($($argument),*) },
+                    InstructionSet::Sse2 => {}
+                }
+            }
+            baseline($($argument),*)
+        }
+    )*};
+}
+
+/// Calls a matrix kernel with the widest tile that divides the width.
+macro_rules! tiled {
+    ($width:expr, $name:ident<$lanes:ident> $arguments:tt) => {
+        match $width {
+            width if $lanes::TILE >= 4 && width % (4 * LANES) == 0 => matrices::$name::<$lanes, 4> $arguments,
+            width if $lanes::TILE >= 2 && width % (2 * LANES) == 0 => matrices::$name::<$lanes, 2> $arguments,
+            width if width % LANES == 0 => matrices::$name::<$lanes, 1> $arguments,
+            _ => portable::$name $arguments,
+        }
+    };
+}
+
+/// Repeats `$body` for each activation that has no branch or call, so that its loops vectorise.
+macro_rules! branch_free {
+    ($activation:ident, $body:expr) => {
+        branch_free!($activation, $body, $body)
+    };
+    ($activation:ident, $body:expr, $others:expr) => {
+        branch_free!($activation, $body, $others, [Relu, FastElu, FastSigmoid, FastTanh])
+    };
+    ($activation:ident, $body:expr, $others:expr, [$($name:ident),*]) => {
+        match $activation {
+            $(Activation::$name => {
+                let $activation = Activation::$name;
+                $body
+            })*
+            _ => $others,
+        }
+    };
+}
+
+kernels! {
+    fn multiply<L>(matrix: &[f32], input: &[f32], sums: &mut [f32]) {
+        tiled!(sums.len(), multiply<L>(matrix, input, sums));
+    }
+
+    fn multiply_pair<L>(matrix: &[f32], inputs: [&[f32]; 2], sums: [&mut [f32]; 2]) {
+        tiled!(sums[0].len(), multiply_pair<L>(matrix, inputs, sums));
+    }
+
+    fn add_outer<L>(matrix: &mut [f32], input: &[f32], signal: &[f32], step: f32) {
+        tiled!(signal.len(), add_outer<L>(matrix, input, signal, step));
+    }
+
+    fn add_gated<L>(matrix: &mut [f32], input: &[f32], gates: &[f32], signs: Signs, step: f32) {
+        tiled!(gates.len(), add_gated<L>(matrix, input, gates, signs, step));
+    }
+
+    fn decay_add_outer<L>(matrix: &mut [f32], decay: f32, input: &[f32], signal: &[f32], step: f32) {
+        tiled!(signal.len(), decay_add_outer<L>(matrix, decay, input, signal, step));
+    }
+
+    fn activate<L>(activation: Activation, sums: &mut [f32], outputs: &mut [f32], scale: f32) {
+        branch_free!(activation, portable::activate(activation, sums, outputs, scale));
+    }
+
+    fn read_out<L>(activation: Activation, sums: &mut [f32], signs: Signs) -> f32 {
+        if let (blocks, []) = sums.as_chunks_mut() {
+            branch_free!(activation, return units::read_out::<L>(activation, blocks, signs), ());
+        }
+        units::read_each(activation, sums, signs)
+    }
+
+    fn last_signal<L>(activation: Activation, kept: &mut [f32], signs: Signs) {
+        if let (blocks, []) = kept.as_chunks_mut() {
+            branch_free!(activation, return units::last_signal::<L>(activation, blocks, signs), ());
+        }
+        portable::last_signal(activation, kept, signs);
+    }
+
+    fn earlier_signal<L>(activation: Activation, matrix: &[f32], signal: &[f32], kept: &mut [f32], scale: f32) {
+        if activation == Activation::Relu && kept.len() % LANES == 0 {
+            return units::earlier_relu_signal::<L>(matrix, signal, kept, scale);
+        }
+        portable::earlier_signal(activation, matrix, signal, kept, scale);
+    }
+
+    fn add_scaled<L>(values: &mut [f32], direction: &[f32], step: f32) {
+        portable::add_scaled(values, direction, step);
+    }
+
+    fn shrink_toward<L>(values: &mut [f32], anchor: &[f32], keep: f32) {
+        portable::shrink_toward(values, anchor, keep);
+    }
+
+    fn approach<L>(values: &mut [f32], target: &[f32], rate: f32) {
+        portable::approach(values, target, rate);
+    }
+
+    fn dot<L>(a: &[f32], b: &[f32]) -> f32 {
+        units::reduce::<L, false>(a, b)
+    }
+
+    fn squared_distance<L>(a: &[f32], b: &[f32]) -> f32 {
+        units::reduce::<L, true>(a, b)
+    }
+
+    fn all_finite<L>(values: &[f32]) -> bool {
+        units::all_finite::<L>(values)
+    }
+}
