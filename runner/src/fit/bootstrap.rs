@@ -1,4 +1,4 @@
-//! Intervals for means over rows that depend on their neighbours: a circular block bootstrap.
+//! Intervals for means over rows that depend on their neighbors: a circular block bootstrap.
 
 use rand::{RngExt, SeedableRng};
 use serde::Serialize;

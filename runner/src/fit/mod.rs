@@ -155,6 +155,7 @@ fn summarise(
         device: Device {
             ram_bytes: heap::predictor_ram(predictor.config().footprint()),
             frozen_ram_bytes: heap::predictor_ram(predictor.config().frozen_footprint()),
+            weights: predictor.config().shape().weights(),
             model_bytes: model.model().bytes().len(),
         },
         warnings,

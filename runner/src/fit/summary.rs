@@ -41,6 +41,8 @@ pub(super) struct Device {
     pub ram_bytes: usize,
     pub frozen_ram_bytes: usize,
     pub model_bytes: usize,
+    /// Each is one multiply and add in a prediction.
+    pub weights: usize,
 }
 
 /// A table of figures with their intervals, in words.
@@ -114,7 +116,7 @@ impl Summary {
             heading: "value",
             lines: vec![
                 line("target policy", values.target),
-                line("behaviour policy", values.behavior),
+                line("behavior policy", values.behavior),
                 line("difference", values.difference),
             ],
             note: format!(

@@ -137,13 +137,17 @@ impl<'a> Task<'a> {
     /// little of it was logged to say.
     pub fn outcomes(&self) -> Vec<f32> {
         let mut outcomes = vec![f32::NAN; self.rows()];
+        // Since ρ averages 1, weighting only the distance from this level adds no bias. It keeps
+        // the ratios' noise from growing with the size of the values.
+        let level = self.level();
         let (mut outcome, mut unseen, mut skipped) = (0.0, 1.0, 0.0);
         for row in (0..self.rows()).rev() {
             match (self.step(row), self.fading(row)) {
                 (Some(step), _) => {
                     let discount = f64::from(step.discount);
-                    outcome =
-                        f64::from(step.ratio) * (f64::from(step.cumulant) + discount * outcome);
+                    let ratio = f64::from(step.ratio);
+                    let unweighted = f64::from(step.cumulant) + discount * outcome;
+                    outcome = ratio * unweighted + (1.0 - ratio) * level;
                     outcome = outcome.clamp(-LARGEST_OUTCOME, LARGEST_OUTCOME);
                     (unseen, skipped) = (discount * unseen, discount * skipped);
                     if unseen <= UNSEEN_WEIGHT && skipped <= SKIPPED_WEIGHT {
@@ -166,6 +170,20 @@ impl<'a> Task<'a> {
             }
         }
         outcomes
+    }
+
+    /// The constant that best solves the Bellman equation of the policy that was logged.
+    fn level(&self) -> f64 {
+        let (mut cumulants, mut fadings) = (0.0, 0.0);
+        for step in (0..self.rows()).filter_map(|row| self.step(row)) {
+            cumulants += f64::from(step.cumulant);
+            fadings += 1.0 - f64::from(step.discount);
+        }
+        if fadings > 0.0 {
+            cumulants / fadings
+        } else {
+            0.0
+        }
     }
 
     /// The horizon in rows: one over the mean of 1 − γ.

@@ -13,7 +13,7 @@ use super::ratios::effective_size;
 use crate::task::Step;
 
 /// A trace is cut back to this many times the weight that it has on-policy.
-const HEAVIEST_TRACE: f64 = 4.0;
+const HEAVIEST_TRACE: f64 = 8.0;
 /// Singular values below this share of the largest come from features that repeat others.
 const RANK_TOLERANCE: f64 = 1e-11;
 /// Transitions go through the matrix product this many at a time.

@@ -18,7 +18,7 @@ use crate::task::Step;
 
 /// Below this effective sample size a few rows decide the estimate, and its interval is too narrow.
 const LEAST_EFFECTIVE_SIZE: f64 = 100.0;
-/// The same for the effective sample size in horizons, since neighbouring rows say much the same.
+/// The same for the effective sample size in horizons, since neighboring rows say much the same.
 const LEAST_EFFECTIVE_HORIZONS: f64 = 10.0;
 
 /// A value, and its interval if the log is long enough to give one.
@@ -33,7 +33,7 @@ pub(super) struct Estimate {
 pub(super) struct PolicyValues {
     pub target: Estimate,
     pub behavior: Estimate,
-    /// The target's value minus the behaviour's.
+    /// The target's value minus the behavior's.
     pub difference: Estimate,
     pub transitions: usize,
     pub effective_sample_size: f64,
@@ -78,7 +78,7 @@ impl PolicyValues {
         if size < least || bootstrap.is_none() {
             doubts.push(format!(
                 "the log cannot support the target policy's value: the effective sample size is {} \
-                 of {} transitions, and this horizon needs {}. Log for longer, or with a behaviour \
+                 of {} transitions, and this horizon needs {}. Log for longer, or with a behavior \
                  nearer the target",
                 count(size as usize),
                 count(steps.len()),
@@ -107,7 +107,7 @@ fn ratio_doubts(ratios: &Ratios, rows: &[usize], effective_size: f64) -> Vec<Str
         doubts.push(format!(
             "the mean importance ratio is {}, far from 1 (effective sample size {size}). Either \
              --target-prob and --behavior-prob are not the probabilities of the logged action, or \
-             the target takes actions that the behaviour never does",
+             the target takes actions that the behavior never does",
             number(ratios.mean),
         ));
     }

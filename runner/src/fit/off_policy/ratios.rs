@@ -40,7 +40,7 @@ impl Ratios {
     }
 
     /// Whether the mean is further from 1 than chance explains. True probabilities average 1, unless
-    /// the target takes actions that the behaviour never does.
+    /// the target takes actions that the behavior never does.
     pub fn mean_is_wrong(&self) -> bool {
         let variance = self.mean.powi(2) * (self.count / self.effective_size - 1.0);
         // With all ratios 0 the variance is NaN, which `max` drops.
