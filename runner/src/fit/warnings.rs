@@ -53,7 +53,11 @@ fn impossible_value(
         .map(|level| (level, level))
         .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
     // A sound network overshoots a little, at sharp edges and on constant outcomes.
-    let margin = (high - low).max(0.1 * low.abs().max(high.abs())).max(1e-6);
+    let margin = match (high - low).max(0.1 * low.abs().max(high.abs())) {
+        // Outcomes that are all zero have no size to measure by.
+        0.0 => 1.0,
+        margin => margin,
+    };
     let bounds = low - margin..=high + margin;
     let is_wild = |&value: &f32| {
         !value.is_finite() || (margin.is_finite() && !bounds.contains(&value.into()))

@@ -1,0 +1,10 @@
+//! The `fit` command, end to end.
+
+mod divergence;
+mod episodes;
+mod files;
+mod off_policy;
+mod readings;
+mod real;
+mod support;
+mod verdicts;

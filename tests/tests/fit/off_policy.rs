@@ -1,0 +1,141 @@
+//! Logs of one policy, and questions about another.
+
+use rand::RngExt;
+use tinytd_tests::Scratch;
+
+use crate::support::{Fit, arguments, assert_near, log, mean, noise};
+
+const FLAGS: &str = "--reward r --target-prob pi --behavior-prob mu --gamma";
+
+/// Two actions pay 1 and 0. The behavior takes them equally, and the target 0.7 to 0.3. `fault`
+/// may give a row other probabilities.
+fn bandit(rows: usize, fault: impl Fn(usize) -> Option<&'static str>) -> String {
+    log("x,r,pi,mu", rows, 0, |row, rng| {
+        let (reward, probabilities) = if rng.random() {
+            (1, "0.7,0.5")
+        } else {
+            (0, "0.3,0.5")
+        };
+        format!(
+            "{:.3},{reward},{}",
+            noise(rng),
+            fault(row).unwrap_or(probabilities)
+        )
+    })
+}
+
+fn interval(fit: &Fit, of: &str) -> std::ops::RangeInclusive<f64> {
+    let end = |index| fit.number(&format!("/off_policy/{of}/interval/{index}"));
+    end(0)..=end(1)
+}
+
+#[test]
+fn the_importance_ratio_is_kept() {
+    let fit = Fit::new(&bandit(100_000, |_| None), &format!("{FLAGS} 0"));
+    assert_near(mean(fit.values()), 0.7, 0.035);
+    assert_near(fit.number("/off_policy/target/value"), 0.7, 0.005);
+    assert_near(fit.number("/off_policy/behavior/value"), 0.5, 0.005);
+    // The ratios are 1.4 and 0.6, whose mean square is 1.16.
+    assert_near(
+        fit.number("/off_policy/effective_sample_size"),
+        1e5 / 1.16,
+        1000.0,
+    );
+    assert_eq!(fit.warnings(), "[]");
+    assert!(!fit.claims_a_win(), "{}", fit.verdict());
+}
+
+#[test]
+fn exploding_ratios_leave_finite_values_and_a_warning() {
+    let faults = [
+        (100..101, "0.7,0"),
+        (4000..4001, "0.7,1e-30"),
+        (100..150, "1,0.1"),
+        (4000..4050, "1,0.1"),
+    ];
+    for (rows, probabilities) in faults {
+        let log = bandit(5000, |row| rows.contains(&row).then_some(probabilities));
+        let fit = Fit::new(&log, &format!("{FLAGS} 0.9"));
+        assert!(
+            fit.warnings().contains("effective sample size"),
+            "{:#}",
+            fit.json
+        );
+        assert_eq!(fit.json["off_policy"]["supported"], false);
+        assert!(!fit.claims_a_win(), "{}", fit.verdict());
+        for values in [fit.values(), fit.predict(&log, "--learn")] {
+            assert!(
+                values.iter().all(|value| value.is_finite()),
+                "{probabilities}"
+            );
+        }
+    }
+}
+
+#[test]
+fn an_impossible_probability_is_refused_by_column_and_line() {
+    for (probabilities, column) in [("-0.69,0.5", "`pi`"), ("0.7,1.2", "`mu`")] {
+        let folder = Scratch::default();
+        folder.write(
+            "log.csv",
+            bandit(100, |row| (row == 40).then_some(probabilities)),
+        );
+        let message = folder.refusal(&arguments(&format!("{FLAGS} 0.9")));
+        assert!(
+            message.contains(column) && message.contains("42"),
+            "{message}"
+        );
+    }
+}
+
+#[test]
+fn a_mean_ratio_far_from_one_gets_a_warning() {
+    for probabilities in ["0.9,0.5", "0.2,0.5", "0,0.5"] {
+        let fit = Fit::new(
+            &bandit(1000, |_| Some(probabilities)),
+            &format!("{FLAGS} 0.5"),
+        );
+        assert!(fit.warnings().contains("far from 1"), "{:#}", fit.json);
+    }
+}
+
+/// Fits a log of the simulated heater, and gives the true value of the other controller.
+fn heater(seed: u64) -> (Fit, f64) {
+    let (folder, seed) = (Scratch::default(), seed.to_string());
+    let simulate = [
+        "simulate", "heater", "--steps", "10000", "--log", "log.csv", "--seed", &seed,
+    ];
+    let truth = folder.json(&simulate)["target_value"]["mean"]
+        .as_f64()
+        .unwrap();
+    let flags = "--reward reward --gamma 0.9 --inputs room,outside --target-prob target_prob \
+                 --behavior-prob behavior_prob";
+    (Fit::inside(folder, &arguments(flags)), truth)
+}
+
+#[test]
+fn the_heaters_controllers_are_told_apart() {
+    let (fit, truth) = heater(0);
+    assert_near(
+        fit.number("/off_policy/target/value"),
+        truth,
+        0.1 * truth.abs(),
+    );
+    assert!(interval(&fit, "target").start() > interval(&fit, "behavior").end());
+    assert_eq!(fit.json["off_policy"]["supported"], true);
+}
+
+#[test]
+#[ignore = "long"]
+fn long_the_interval_covers_the_other_controllers_value() {
+    let (mut covered, mut apart, mut width) = (0, 0, 0.0);
+    for seed in 0..100 {
+        let (fit, truth) = heater(seed);
+        let target = interval(&fit, "target");
+        covered += u32::from(target.contains(&truth));
+        apart += u32::from(target.start() > interval(&fit, "behavior").end());
+        width += (target.end() - target.start()) / 100.0;
+    }
+    println!("of 100 runs: {covered} cover the truth, {apart} tell apart; mean width {width:.2}");
+    assert!(covered >= 90 && apart >= 90);
+}
