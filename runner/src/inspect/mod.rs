@@ -1,6 +1,6 @@
 //! `tinytd inspect`: what was understood of a log, or what a model holds.
 
-mod model;
+pub(crate) mod model;
 
 use std::fs::File;
 use std::io::Read;

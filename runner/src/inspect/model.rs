@@ -14,7 +14,7 @@ use crate::log::{Columns, excerpt};
 use crate::model_file::ModelFile;
 
 #[derive(Serialize)]
-pub(super) struct Description {
+pub(crate) struct Description {
     /// Always `model`, to tell this from the description of a log.
     kind: &'static str,
     file: String,
@@ -53,7 +53,7 @@ struct Network {
 /// Named values, in order.
 struct Fields(Vec<(&'static str, serde_json::Value)>);
 
-pub(super) fn describe(path: &Path, file: &ModelFile) -> Result<Description> {
+pub(crate) fn describe(path: &Path, file: &ModelFile) -> Result<Description> {
     let (model, labels) = (file.model(), &file.labels);
     let contents = match model.kind() {
         Kind::Learner => of_learner(&file.learner()?),

@@ -1,0 +1,108 @@
+//! Damaged models give values or an error, never a panic, even with their checksum mended.
+
+use std::io::Cursor;
+use std::path::Path;
+
+use anyhow::Result;
+use crc::{CRC_32_ISO_HDLC, Crc};
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+use tinytd::{Discount, Encoding, LearnerConfig, PredictorConfig, Shape};
+
+use super::engine::Engine;
+use crate::log::{self, Columns, Format, Purpose, Source};
+use crate::model_file::{Labels, ModelFile};
+use crate::{heap, inspect};
+
+const LOG: &str = "0,1,2\n10,0,3\n10,,3\n4294967295,1e30,-1e30\n5,1,2\n6,0,2\n";
+
+/// One small model of each kind, so that most damage falls on its settings.
+fn models() -> Vec<Vec<u8>> {
+    let labels = Labels {
+        columns: Columns::by_place(true, 2),
+        ..Labels::default()
+    };
+    let mut signal = PredictorConfig::signal(2, Discount::Horizon(100.0));
+    (signal.width, signal.trace_decay, signal.off_policy) = (2, 0.5, true);
+    let mut reward = PredictorConfig::reward(2, Discount::PerStep(0.9)).stationary();
+    (reward.width, reward.depth, reward.encoding) = (2, 2, Encoding::Knots(3));
+    let predictors = [signal, reward].map(|config| {
+        ModelFile::of_predictor(&heap::start_predictor(&config, 1).unwrap(), labels.clone())
+    });
+    let config = LearnerConfig::gtd(Shape::new(2, 2, 1));
+    let mut learner = heap::Learner::new(heap::storage(config.footprint()));
+    learner.start(&config, &mut tinytd::rng(1)).unwrap();
+    let files = predictors
+        .into_iter()
+        .chain([ModelFile::of_learner(&learner, labels)]);
+    files
+        .map(|file| file.unwrap().model().bytes().to_vec())
+        .collect()
+}
+
+fn damage(mut bytes: Vec<u8>, rng: &mut Xoshiro256PlusPlus) -> Vec<u8> {
+    let words = [
+        0,
+        1,
+        2,
+        u32::MAX,
+        1 << 31,
+        1 << 16,
+        f32::MAX.to_bits(),
+        f32::NAN.to_bits(),
+    ];
+    let body = bytes.len() - 4;
+    for _ in 0..rng.random_range(1..4) {
+        let at = rng.random_range(0..body - 4);
+        match rng.random_range(0..4) {
+            0 => bytes[at] ^= 1 << rng.random_range(0..8),
+            1 => bytes[at] = *b"0123456789".choose(rng).unwrap(),
+            _ => bytes[at..at + 4].copy_from_slice(&words.choose(rng).unwrap().to_le_bytes()),
+        }
+    }
+    let checksum = Crc::<u32>::new(&CRC_32_ISO_HDLC).checksum(&bytes[..body]);
+    bytes[body..].copy_from_slice(&checksum.to_le_bytes());
+    if rng.random_ratio(1, 20) {
+        bytes.truncate(rng.random_range(0..body));
+    }
+    bytes
+}
+
+fn inspect_and_predict(bytes: Vec<u8>, learn: bool) -> Result<()> {
+    let file = ModelFile::from_bytes(bytes)?;
+    let description = inspect::model::describe(Path::new("m"), &file)?;
+    assert!(description.to_string().starts_with("m: "));
+    let mut engine = Engine::new(&file, learn)?;
+    let (source, columns) = (
+        Source::stream("log", Cursor::new(LOG)),
+        engine.columns(&file)?,
+    );
+    let mut rows = log::follow(source, &columns, &Format::default(), Purpose::Predicting)?;
+    while let Some(entry) = rows.next()? {
+        assert!(engine.value(&entry)?.is_none_or(f32::is_finite));
+    }
+    Ok(())
+}
+
+fn fuzz(cases: u64) {
+    let models = models();
+    let runs = |&seed: &u64| {
+        let rng = &mut Xoshiro256PlusPlus::seed_from_u64(seed);
+        let bytes = damage(models.choose(rng).unwrap().clone(), rng);
+        inspect_and_predict(bytes, rng.random()).is_ok()
+    };
+    let accepted = (0..cases).filter(runs).count() as u64;
+    assert!(accepted > cases / 10, "most cases never reach the rows");
+}
+
+#[test]
+fn damaged_models_never_panic() {
+    fuzz(5000);
+}
+
+#[test]
+#[ignore = "long"]
+fn long_damaged_models_never_panic() {
+    fuzz(300_000);
+}
