@@ -21,6 +21,7 @@ enum Command {
     Inspect(Box<crate::inspect::InspectArgs>),
     Simulate(Box<crate::simulate::SimulateArgs>),
     Spectrum(crate::spectrum::SpectrumArgs),
+    Reproduce(crate::reproduce::ReproduceArgs),
 }
 
 impl Command {
@@ -31,6 +32,7 @@ impl Command {
             Self::Inspect(args) => args.run(),
             Self::Simulate(args) => crate::simulate::command(&args),
             Self::Spectrum(args) => crate::spectrum::command(&args),
+            Self::Reproduce(args) => crate::reproduce::command(&args),
         }
     }
 }

@@ -14,6 +14,7 @@ mod env;
 mod exact;
 mod plot;
 mod random;
+mod reproduce;
 mod simulate;
 mod spectrum;
 mod stats;

@@ -42,3 +42,8 @@ pub(crate) fn normalised(weights: impl Iterator<Item = f64>) -> Vec<f64> {
     let sum: f64 = weights.iter().sum();
     weights.iter().map(|weight| weight / sum).collect()
 }
+
+/// The median of values that are in order.
+pub(crate) fn median(sorted: &[f64]) -> f64 {
+    (sorted[(sorted.len() - 1) / 2] + sorted[sorted.len() / 2]) / 2.0
+}

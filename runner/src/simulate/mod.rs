@@ -78,13 +78,22 @@ pub fn simulate(environment: impl Environment + 'static, flags: &[&str]) -> Resu
     report(&args, &args.problem.wrap(Box::new(environment))?)
 }
 
-/// The learning curve of a run, and the step sizes of a paper's method.
-pub(crate) fn curve(args: &SimulateArgs) -> Result<(Vec<Score>, Option<Schedule>)> {
+/// The scores along a run, and the step sizes of a paper's method.
+pub(crate) struct Curve {
+    pub scores: Vec<Score>,
+    pub schedule: Option<Schedule>,
+}
+
+/// Runs for the curve alone.
+pub(crate) fn curve(args: &SimulateArgs) -> Result<Curve> {
     let problem = args.problem.build(args.seed)?;
     let (features, truth) = prepare(args, &problem)?;
     let mut run = Run::new(args, &truth, &features)?;
     run.train(&ProgressBar::hidden())?;
-    Ok((run.curve, run.schedule))
+    Ok(Curve {
+        scores: run.curve,
+        schedule: run.schedule,
+    })
 }
 
 fn prepare<'a>(args: &SimulateArgs, problem: &'a Problem) -> Result<(Features, Truth<'a>)> {
