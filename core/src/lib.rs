@@ -10,7 +10,8 @@
 //!
 //! Either keeps its numbers in a [`Storage`]: [`Fixed`] arrays that can be a zeroed static, or a
 //! caller's [`Buffer`] when the shape is known only at run time. Either can be saved as a
-//! [`Model`], which is also what `tinytd fit` writes on the host.
+//! [`Model`], which is also what `tinytd fit` writes on the host, and kept in flash
+//! through power cuts by a [`checkpoint`].
 //!
 //! ```
 //! use tinytd::{Discount, Fixed, Predictor, PredictorConfig};
@@ -38,6 +39,7 @@
 //! No feature changes a number.
 //!
 //! - `defmt`: `defmt::Format` for errors, settings and counters.
+//! - `ffi`: the C functions of `include/tinytd.h`, which `tinytd export --c` makes a library of.
 
 #![no_std]
 #![deny(unsafe_code)]
@@ -45,7 +47,12 @@
 
 mod activation;
 mod average;
+pub mod checkpoint;
 mod error;
+#[cfg(feature = "ffi")]
+#[doc(hidden)]
+pub mod ffi;
+mod fingerprint;
 pub mod game;
 mod kernel;
 mod learner;
@@ -54,6 +61,9 @@ mod network;
 mod predictor;
 mod shape;
 mod slices;
+#[cfg(feature = "source")]
+#[doc(hidden)]
+pub mod source;
 mod storage;
 
 pub use activation::Activation;

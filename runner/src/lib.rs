@@ -19,6 +19,7 @@ mod simulate;
 mod spectrum;
 mod stats;
 
+mod export;
 mod heap;
 mod model_file;
 mod output;

@@ -27,6 +27,10 @@ pub(crate) struct Labels {
     pub question: Option<Question>,
     /// Where it came from, in a few words.
     pub source: String,
+    /// In an export, the checksum of the model that it was made from. Firmware with a refitted
+    /// model thus refuses the checkpoints of the old one, which would undo the update.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub factory: Option<u32>,
 }
 
 impl Labels {
@@ -39,6 +43,8 @@ impl Labels {
 pub(crate) struct ModelFile {
     bytes: Vec<u8>,
     pub labels: Labels,
+    /// The number of the save, if it came from a dump of a device's flash.
+    pub checkpoint: Option<u32>,
 }
 
 impl ModelFile {
@@ -53,24 +59,44 @@ impl ModelFile {
         read().with_context(|| format!("cannot read the model {}", path.display()))
     }
 
-    pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
+    /// Takes a model file, or the newest complete checkpoint in a dump of flash.
+    pub fn from_bytes(mut bytes: Vec<u8>) -> Result<Self> {
+        let mut checkpoint = None;
+        if Model::parse(&bytes).err() == Some(Error::NotAModel) {
+            let dumped = tinytd::checkpoint::find_in_dump(&bytes).context(
+                "not a tinytd model, nor a binary dump of flash with a complete checkpoint",
+            )?;
+            (checkpoint, bytes) = (Some(dumped.sequence), dumped.model.to_vec());
+        }
         let model = Model::parse(&bytes)?;
         model.footprint()?;
         // Firmware may save a model with no labels, or with its own.
         let labels = serde_json::from_slice(model.labels()).unwrap_or_default();
-        Ok(Self { bytes, labels })
+        Ok(Self {
+            bytes,
+            labels,
+            checkpoint,
+        })
     }
 
     pub fn of_predictor(predictor: &Predictor, labels: Labels) -> Result<Self> {
         let mut bytes = Vec::new();
         predictor.save(&labels.to_json(), append_to(&mut bytes))?;
-        Ok(Self { bytes, labels })
+        Ok(Self {
+            bytes,
+            labels,
+            checkpoint: None,
+        })
     }
 
     pub fn of_learner(learner: &Learner, labels: Labels) -> Result<Self> {
         let mut bytes = Vec::new();
         learner.save(&labels.to_json(), append_to(&mut bytes))?;
-        Ok(Self { bytes, labels })
+        Ok(Self {
+            bytes,
+            labels,
+            checkpoint: None,
+        })
     }
 
     /// Writes it to `path`, whole or not at all.

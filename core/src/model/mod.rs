@@ -47,6 +47,16 @@ pub trait Persist {
     fn write_to(&self, labels: &[u8], sink: &mut Sink<'_>) -> Result<(), Error>;
     /// Loads a checked model, if it answers the same question with the same shape.
     fn resume_from(&mut self, source: &mut dyn Source, layout: &Layout) -> Result<(), Error>;
+
+    /// The length of what [`write_to`](Self::write_to) writes.
+    fn saved_size(&self, labels: &[u8]) -> Result<usize, Error> {
+        let mut size = 0_usize;
+        self.write_to(labels, &mut |bytes| {
+            size = size.saturating_add(bytes.len());
+            Ok(())
+        })?;
+        Ok(size)
+    }
 }
 
 /// Which models a learner accepts.

@@ -88,6 +88,14 @@ impl<'a> Inputs<'a> {
             .for_each(|words| Channel::new(words).open(largest));
     }
 
+    /// Turns scaled readings back into raw ones.
+    pub fn unscale(&mut self, readings: &mut [f32]) {
+        for (reading, words) in readings.iter_mut().zip(self.channels.iter_mut()) {
+            let Channel { centre, gain, .. } = Channel::new(words);
+            *reading = *centre + if *gain > 0.0 { *reading / *gain } else { 0.0 };
+        }
+    }
+
     pub fn set_scaling(&mut self, index: usize, scaling: &Scaling) -> Result<(), Error> {
         scaling.check()?;
         let (centre, gain) = match self.encoding {

@@ -273,6 +273,13 @@ impl<S: Storage> Predictor<S> {
         self.state.health
     }
 
+    /// Turns scaled readings back into raw ones.
+    #[doc(hidden)]
+    pub fn unscale(&mut self, readings: &mut [f32]) -> Result<(), Error> {
+        self.parts()?.inputs.unscale(readings);
+        Ok(())
+    }
+
     #[inline]
     fn parts(&mut self) -> Result<Parts<'_>, Error> {
         self.state.architecture.check_started()?;

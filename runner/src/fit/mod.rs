@@ -106,6 +106,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
 
 fn labels(loaded: &Loaded) -> Labels {
     Labels {
+        factory: None,
         columns: loaded.columns.clone(),
         question: Some(loaded.question.clone()),
         source: format!("fit on {} rows", loaded.dataset.len()),

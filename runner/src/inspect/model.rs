@@ -21,6 +21,8 @@ pub(crate) struct Description {
     bytes: usize,
     version: u16,
     source: String,
+    /// The number of the save, in a dump of flash.
+    checkpoint: Option<u32>,
     question: Option<String>,
     /// The names of the readings, in the order that firmware gives them.
     inputs: Vec<String>,
@@ -65,6 +67,7 @@ pub(crate) fn describe(path: &Path, file: &ModelFile) -> Result<Description> {
         bytes: model.bytes().len(),
         version: model.version(),
         source: labels.source.clone(),
+        checkpoint: file.checkpoint,
         question: labels.question.as_ref().map(ToString::to_string),
         inputs: labels.columns.names(),
         columns: labels.columns.clone(),
@@ -240,10 +243,16 @@ impl fmt::Display for Description {
             settings,
             health,
         } = &self.contents;
+        let place = self
+            .checkpoint
+            .map(|number| format!("checkpoint {number} holds "));
         writeln!(
             f,
-            "{}: a model of {} bytes, in format {}\n",
-            self.file, self.bytes, self.version
+            "{}: {}a model of {} bytes, in format {}\n",
+            self.file,
+            place.unwrap_or_default(),
+            self.bytes,
+            self.version
         )?;
         let inputs = match &self.inputs[..] {
             [] => "not named".to_owned(),

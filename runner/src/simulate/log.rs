@@ -159,6 +159,7 @@ impl<'a> Layout<'a> {
         let weighted = self.truth.backup == Backup::State && self.truth.is_off_policy();
         let episodic = |name| problem.period.is_none().then(|| column(name));
         Labels {
+            factory: None,
             columns: Columns {
                 readings,
                 reward: Some(column("reward")),

@@ -1,0 +1,91 @@
+//! Short made-up runs, whose checksums an exported self-test compares between host and chip.
+//!
+//! An export brings the core that computed its checksum, so these runs may change at any release.
+
+use rand_core::Rng;
+
+use crate::error::check_length;
+use crate::model::Persist;
+use crate::{Discount, Encoding, Error, Learner, Next, Predictor, Question, Storage, Transition};
+
+const STEPS: u32 = 48;
+
+impl<S: Storage> Predictor<S> {
+    /// Observes made-up readings of the usual size, and gives a checksum of the predictions and of
+    /// the state after them. `readings` is scratch for one observation.
+    #[doc(hidden)]
+    pub fn fingerprint(&mut self, readings: &mut [f32]) -> Result<u32, Error> {
+        let config = *self.config();
+        check_length(readings, config.readings)?;
+        let period = match config.discount {
+            Discount::Horizon(ticks) => (0.125 * ticks + 1.0) as u32,
+            Discount::PerStep(_) => 1,
+        };
+        let (low, high) = match config.encoding {
+            Encoding::Knots(knots) => (0.0, knots as f32 - 1.0),
+            Encoding::Raw | Encoding::Standard | Encoding::Trends => (-1.0, 1.0),
+        };
+        let (mut rng, mut hash) = (crate::rng(0), Hash::EMPTY);
+        for step in 0..STEPS {
+            readings.fill_with(|| uniform(&mut rng, low, high));
+            self.unscale(readings)?;
+            let ticks = step.wrapping_mul(period.min(config.longest_step));
+            hash.add_answer(self.observe(readings, ticks));
+            if config.question == Question::Reward {
+                self.reward(uniform(&mut rng, 0.0, 1.0))?;
+            }
+        }
+        hash.finish(self)
+    }
+}
+
+impl<S: Storage> Learner<S> {
+    /// Steps on made-up transitions, and gives a checksum of the values and of the state after
+    /// them. `scratch` holds two states' features.
+    #[doc(hidden)]
+    pub fn fingerprint(&mut self, scratch: &mut [f32]) -> Result<u32, Error> {
+        let inputs = self.config().shape.inputs;
+        check_length(scratch, 2 * inputs)?;
+        // Features no longer than the unit vectors that the step size was chosen for.
+        let largest = 1.0 / libm::sqrtf(inputs as f32);
+        let (mut rng, mut hash) = (crate::rng(0), Hash::EMPTY);
+        for _ in 0..STEPS {
+            scratch.fill_with(|| uniform(&mut rng, -largest, largest));
+            let (now, next) = scratch.split_at_checked(inputs).unwrap_or_default();
+            let reward = uniform(&mut rng, 0.0, 1.0);
+            let step = self.step(&Transition::new(now, reward, 0.5, Next::State(next)));
+            hash.add_answer(step.map(|step| step.value));
+        }
+        hash.finish(self)
+    }
+}
+
+fn uniform(rng: &mut impl Rng, low: f32, high: f32) -> f32 {
+    low + (high - low) * ((rng.next_u32() >> 8) as f32 / (1 << 24) as f32)
+}
+
+/// FNV-1a. A CRC would not do: that of a model, which ends in its own CRC, is a constant.
+struct Hash(u32);
+
+impl Hash {
+    const EMPTY: Self = Self(0x811C_9DC5);
+
+    fn add(&mut self, bytes: &[u8]) {
+        for &byte in bytes {
+            self.0 = (self.0 ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+        }
+    }
+
+    /// A sound model may still diverge on made-up inputs. The chip must then refuse them too.
+    fn add_answer(&mut self, answer: Result<f32, Error>) {
+        self.add(&answer.unwrap_or(f32::INFINITY).to_le_bytes());
+    }
+
+    fn finish(mut self, learner: &impl Persist) -> Result<u32, Error> {
+        learner.write_to(&[], &mut |bytes| {
+            self.add(bytes);
+            Ok(())
+        })?;
+        Ok(self.0)
+    }
+}

@@ -1,0 +1,147 @@
+//! The model that firmware starts from: a model file, made ready for a chip.
+
+use anyhow::{Result, ensure};
+use tinytd::{Discount, Footprint, Kind, LearnerConfig, Method, Question, Schedule};
+
+use crate::heap::{self, Learner};
+use crate::log::{Columns, Reading};
+use crate::model_file::{Labels, ModelFile};
+
+/// Far more than a microcontroller holds, and as much as compilers take quickly as source.
+const MAX_BYTES: usize = 8 << 20;
+
+pub(super) struct Factory {
+    pub file: ModelFile,
+    /// The storage that it needs on the chip.
+    pub footprint: Footprint,
+    pub readings: Vec<Reading>,
+    /// A usual value of each.
+    pub usual: Vec<f32>,
+    pub frozen: bool,
+    pub details: Details,
+    /// What the self-test gives here, on the host.
+    pub fingerprint: u32,
+}
+
+pub(super) enum Details {
+    Predictor { rewards: bool, clock: bool },
+    Learner { origin: Option<Origin> },
+}
+
+/// Initial weights, which stay in flash.
+pub(super) struct Origin {
+    /// In the order `[layer][unit][input]`.
+    pub weights: Vec<f32>,
+    pub positive_units: usize,
+}
+
+impl Factory {
+    pub fn new(source: &ModelFile, frozen: bool) -> Result<Self> {
+        let model = source.model();
+        let size = model.bytes().len();
+        ensure!(
+            size <= MAX_BYTES,
+            "the model has {size} bytes, and the most that can be exported is {MAX_BYTES}; make a smaller one with `fit --ram` or `simulate --width`"
+        );
+        let checksum = model.bytes().last_chunk().copied().map(u32::from_le_bytes);
+        let labels = Labels {
+            factory: checksum,
+            ..source.labels.clone()
+        };
+        match model.kind() {
+            Kind::Predictor => Self::of_predictor(source, labels, frozen),
+            _ => Self::of_learner(source.learner()?, labels, frozen),
+        }
+    }
+
+    fn of_predictor(source: &ModelFile, labels: Labels, frozen: bool) -> Result<Self> {
+        let mut predictor = source.predictor()?;
+        // A checkpoint of frozen firmware has no memory for learning, whatever was asked.
+        let frozen = frozen || predictor.set_learning(true).is_err();
+        if frozen {
+            predictor.load_frozen(&source.model())?;
+        }
+        // The chip's first readings do not follow from whatever the model saw last.
+        predictor.gap();
+        let file = ModelFile::of_predictor(&predictor, labels)?;
+        let config = *predictor.config();
+        let mut usual = vec![0.0; config.readings];
+        predictor.unscale(&mut usual)?;
+        Ok(Self {
+            usual,
+            footprint: file.model().footprint()?,
+            readings: readings(&file.labels, config.readings),
+            frozen,
+            details: Details::Predictor {
+                rewards: config.question == Question::Reward,
+                clock: matches!(config.discount, Discount::Horizon(_)),
+            },
+            fingerprint: file
+                .predictor()?
+                .fingerprint(&mut vec![0.0; config.readings])?,
+            file,
+        })
+    }
+
+    fn of_learner(mut learner: Learner, labels: Labels, frozen: bool) -> Result<Self> {
+        if frozen {
+            learner = network_alone(&mut learner)?;
+        }
+        let file = ModelFile::of_learner(&learner, labels)?;
+        let origin = learner.initial_network().ok().map(|network| Origin {
+            weights: network.weights().collect(),
+            positive_units: network.positive_units(),
+        });
+        let all = learner.config().footprint();
+        Ok(Self {
+            footprint: if origin.is_some() {
+                all.without_origin()
+            } else {
+                all
+            },
+            readings: readings(&file.labels, all.shape.inputs),
+            usual: vec![0.0; all.shape.inputs],
+            frozen,
+            details: Details::Learner { origin },
+            fingerprint: file
+                .learner()?
+                .fingerprint(&mut vec![0.0; 2 * all.shape.inputs])?,
+            file,
+        })
+    }
+
+    pub fn origin(&self) -> Option<&Origin> {
+        match &self.details {
+            Details::Learner { origin } => origin.as_ref(),
+            Details::Predictor { .. } => None,
+        }
+    }
+
+    /// How many floats the self-test keeps on the stack.
+    pub fn scratch(&self) -> usize {
+        match self.details {
+            Details::Predictor { .. } => self.readings.len(),
+            Details::Learner { .. } => 2 * self.readings.len(),
+        }
+    }
+}
+
+/// A learner with the same values, one copy of the weights and a step size of zero.
+fn network_alone(learner: &mut Learner) -> Result<Learner> {
+    let mut config: LearnerConfig = *learner.config();
+    (config.method, config.schedule) = (Method::SemiGradient, Schedule::constant(0.0));
+    (config.radius, config.averaged, config.batches) = (f32::INFINITY, false, false);
+    let network = learner.network()?;
+    let weights: Vec<_> = network.weights().collect();
+    let mut alone = Learner::new(heap::storage(config.footprint()));
+    alone.start_from(&config, &weights, network.positive_units())?;
+    Ok(alone)
+}
+
+/// The readings that `labels` name. A model that firmware made may name none, and gets numbers.
+fn readings(labels: &Labels, count: usize) -> Vec<Reading> {
+    if labels.columns.readings.len() == count {
+        return labels.columns.readings.clone();
+    }
+    Columns::by_place(false, count).readings
+}

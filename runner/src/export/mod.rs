@@ -1,0 +1,172 @@
+//! `tinytd export`: a model as source for firmware, in Rust or in C.
+
+mod factory;
+mod files;
+mod names;
+mod needs;
+mod render;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::{ArgGroup, Args};
+use serde::Serialize;
+
+use crate::model_file::ModelFile;
+use crate::output;
+use factory::Factory;
+use files::Files;
+use needs::Needs;
+use render::Context;
+
+/// The files of a C export. `model` in a name stands for `--name`.
+const C_FILES: [(&str, &str); 10] = [
+    ("tinytd.h", tinytd::source::HEADER),
+    ("model.h", include_str!("templates/model.h.j2")),
+    ("model.c", include_str!("templates/model.c.j2")),
+    ("example.c", include_str!("templates/example.c.j2")),
+    ("Makefile", include_str!("templates/Makefile.j2")),
+    (
+        "CMakeLists.txt",
+        include_str!("templates/CMakeLists.txt.j2"),
+    ),
+    ("qemu-arm.c", include_str!("templates/qemu-arm.c")),
+    ("qemu-arm.ld", include_str!("templates/qemu-arm.ld")),
+    ("rust/Cargo.toml", include_str!("templates/library.toml")),
+    ("rust/lib.rs", include_str!("templates/library.rs")),
+];
+
+const RUST_MODULE: &str = include_str!("templates/model.rs.j2");
+
+/// Write a model as source for firmware in Rust or C, and print the memory that it needs
+#[derive(Args)]
+#[command(group = ArgGroup::new("language").required(true))]
+#[command(after_help = "Examples:
+  tinytd export cell.tytd --rust src/cell.rs
+  tinytd export cell.tytd --c cell && make -C cell run")]
+pub(crate) struct ExportArgs {
+    /// A model from `fit` or `simulate`, or a dump of a device's checkpoints
+    model: PathBuf,
+
+    /// Write a Rust module, and the core's source in the folder `tinytd` beside it
+    #[arg(long, value_name = "FILE", group = "language")]
+    rust: Option<PathBuf>,
+
+    /// Write a header, the model, an example, and files for Make and CMake. They call cargo
+    #[arg(long, value_name = "DIR", group = "language")]
+    c: Option<PathBuf>,
+
+    /// What the C files and symbols are called, so that one firmware can hold several models
+    #[arg(long, default_value = "model", conflicts_with = "rust", value_parser = c_name)]
+    name: String,
+
+    /// Only predict. This leaves out the RAM and flash that learning takes
+    #[arg(long)]
+    frozen: bool,
+
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Language {
+    Rust,
+    C,
+}
+
+#[derive(Serialize)]
+struct Summary {
+    language: Language,
+    /// The module or the folder.
+    path: String,
+    /// The folder with the core's source.
+    core: String,
+    shape: String,
+    frozen: bool,
+    bytes: Needs,
+}
+
+fn c_name(name: &str) -> Result<String> {
+    let plain = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let valid = name.starts_with(|c: char| c.is_ascii_alphabetic()) && name.chars().all(plain);
+    ensure!(
+        valid,
+        "use ASCII letters, digits and underscores, with a letter first"
+    );
+    let taken = ["tinytd", "example"].contains(&&*name.to_lowercase());
+    ensure!(!taken, "the export has another file of that name");
+    Ok(name.into())
+}
+
+impl ExportArgs {
+    pub fn run(self) -> Result<()> {
+        let factory = Factory::new(&ModelFile::open(&self.model)?, self.frozen)?;
+        let (language, path, core) = match (&self.rust, &self.c) {
+            (Some(file), _) => (Language::Rust, file, file.with_file_name("tinytd")),
+            (_, Some(folder)) => (Language::C, folder, folder.join("rust/tinytd")),
+            (None, None) => unreachable!("clap requires one of them"),
+        };
+        let context = Context::new(&factory, language, &self.name);
+        let mut files = Files::with_core(core.clone())?;
+        match language {
+            Language::Rust => {
+                ensure!(
+                    !is_folder(path) && *path != core,
+                    "--rust takes a file's name, such as src/model.rs"
+                );
+                files.put(path.clone(), context.fill(RUST_MODULE)?);
+            }
+            Language::C => {
+                for (name, template) in C_FILES {
+                    let path = path.join(name.replace("model", &self.name));
+                    files.put_if_ours(path, context.fill(template)?)?;
+                }
+            }
+        }
+        files.write(&self.model)?;
+        let summary = Summary {
+            language,
+            path: path.display().to_string(),
+            core: core.display().to_string(),
+            shape: factory.footprint.shape.to_string(),
+            frozen: factory.frozen,
+            bytes: Needs::of(&factory, language),
+        };
+        output::print(&summary, self.json)
+    }
+}
+
+fn is_folder(path: &Path) -> bool {
+    path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator)
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            path, core, shape, ..
+        } = self;
+        let mode = if self.frozen {
+            "is frozen"
+        } else {
+            "keeps learning"
+        };
+        writeln!(
+            f,
+            "Wrote {path}: a {shape} network that {mode}. On a 32-bit chip it needs\n"
+        )?;
+        writeln!(f, "{}", self.bytes)?;
+        match self.language {
+            Language::Rust => write!(
+                f,
+                "Add the core to [dependencies], by its path from your Cargo.toml:\n  tinytd = {{ path = {core:?} }}"
+            ),
+            Language::C => write!(
+                f,
+                "Build and run the example, which needs cargo too:\n  make -C {path:?} run"
+            ),
+        }
+    }
+}

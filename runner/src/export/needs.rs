@@ -1,0 +1,77 @@
+//! The memory that an exported model needs on a 32-bit chip.
+//!
+//! RAM and the model's flash are exact. Code and stack depend on the target and the compiler, so
+//! they are bounds, which `boards/run test` checks on every target.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::Language;
+use super::factory::{Details, Factory};
+use crate::heap;
+
+const RUST_CODE: usize = 32 * 1024;
+const C_CODE: usize = 48 * 1024;
+const STACK: usize = 2048;
+
+/// Sizes in bytes.
+#[derive(Serialize)]
+pub(super) struct Needs {
+    ram: usize,
+    /// The factory model, with its initial weights if they stay in flash.
+    model_flash: usize,
+    /// At most, at opt-level `s`.
+    code_flash: usize,
+    /// At most.
+    stack: usize,
+    /// One checkpoint. Each of the two slots must hold it.
+    checkpoint: usize,
+}
+
+impl Needs {
+    pub fn of(factory: &Factory, language: Language) -> Self {
+        let footprint = factory.footprint;
+        let ram = match (language, &factory.details) {
+            (Language::Rust, Details::Predictor { .. }) => heap::predictor_ram(footprint),
+            (Language::Rust, Details::Learner { .. }) => heap::learner_ram(footprint),
+            (Language::C, _) => tinytd::ffi::TINYTD_STATE_SIZE + 4 * footprint.words(),
+        };
+        let model = factory.file.model().bytes().len();
+        Self {
+            ram,
+            model_flash: model
+                + factory
+                    .origin()
+                    .map_or(0, |origin| 4 * origin.weights.len()),
+            code_flash: match language {
+                Language::Rust => RUST_CODE,
+                Language::C => C_CODE,
+            },
+            stack: STACK + 4 * factory.scratch(),
+            checkpoint: tinytd::checkpoint::record_bytes(model as u32) as usize,
+        }
+    }
+}
+
+impl fmt::Display for Needs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            ram,
+            model_flash,
+            code_flash,
+            stack,
+            checkpoint,
+        } = self;
+        writeln!(f, "RAM          {ram} bytes")?;
+        writeln!(
+            f,
+            "flash        {model_flash} bytes of model, and up to {code_flash} of code at opt-level s"
+        )?;
+        writeln!(f, "stack        up to {stack} bytes")?;
+        writeln!(
+            f,
+            "checkpoints  two slots of flash, of {checkpoint} bytes or more each"
+        )
+    }
+}

@@ -1,0 +1,127 @@
+//! Fills the templates in with a model.
+
+use anyhow::Result;
+use minijinja::{Environment, UndefinedBehavior, Value, context};
+use serde::Serialize;
+use tinytd::Shape;
+
+use super::Language;
+use super::factory::{Details, Factory, Origin};
+use super::names::{c_literal, identifiers, rust_literal};
+
+#[derive(Serialize)]
+struct Input {
+    identifier: String,
+    literal: String,
+    /// Whether it is 1 or 0, by a test of its column.
+    tested: bool,
+    /// A value for the example.
+    usual: String,
+}
+
+/// What the templates may refer to.
+pub(super) struct Context(Value);
+
+impl Context {
+    pub fn new(factory: &Factory, language: Language, name: &str) -> Self {
+        let literal = match language {
+            Language::Rust => rust_literal,
+            Language::C => c_literal,
+        };
+        let inputs = identifiers(&factory.readings)
+            .into_iter()
+            .zip(&factory.readings);
+        let inputs = inputs
+            .zip(&factory.usual)
+            .map(|((identifier, reading), usual)| Input {
+                identifier,
+                literal: literal(&reading.to_string()),
+                tested: reading.test.is_some(),
+                usual: format!("{:?}", if reading.test.is_some() { 0.0 } else { *usual }),
+            });
+        let (predictor, rewards, clock) = match factory.details {
+            Details::Predictor { rewards, clock } => (true, rewards, clock),
+            Details::Learner { .. } => (false, false, false),
+        };
+        let (model, labels) = (factory.file.model(), &factory.file.labels);
+        let tick = labels.columns.time.as_ref().and_then(|time| time.tick);
+        let labels_start = model.labels().as_ptr().addr() - model.bytes().as_ptr().addr();
+        let shape = factory.footprint.shape;
+        Self(context! {
+            name,
+            NAME => name.to_uppercase(),
+            version => env!("CARGO_PKG_VERSION"),
+            question => labels.question.as_ref().map(|question| literal(&question.to_string())),
+            predictor,
+            rewards,
+            clock,
+            frozen => factory.frozen,
+            tick => tick.map(|tick| tick.to_string()),
+            tick_seconds => tick.map(|tick| format!("{:?}", tick.seconds())),
+            inputs => inputs.collect::<Vec<_>>(),
+            network => shape.to_string(),
+            shape => [shape.inputs, shape.width, shape.depth - 1],
+            copies => factory.footprint.copies,
+            extra => factory.footprint.extra,
+            words => factory.footprint.words(),
+            size => model.bytes().len(),
+            checkpoint_size => tinytd::checkpoint::record_bytes(model.bytes().len() as u32),
+            bytes => table(model.bytes(), 16, |byte| format!("{byte:#04x}")),
+            labels_start,
+            labels_size => model.labels().len(),
+            origin => factory.origin().map(|origin| origin_context(origin, shape, language)),
+            scratch => factory.scratch(),
+            fingerprint => format!("{:#010x}", factory.fingerprint),
+        })
+    }
+
+    pub fn fill(&self, template: &str) -> Result<String> {
+        let mut environment = Environment::new();
+        environment.set_undefined_behavior(UndefinedBehavior::Strict);
+        environment.set_trim_blocks(true);
+        environment.set_keep_trailing_newline(true);
+        Ok(environment.render_str(template, &self.0)?)
+    }
+}
+
+/// Rust's `Origin::new` takes each layer as `[unit][input]`. C's array is used where it lies, so
+/// it is in the order that the core works in, `[input][unit]`.
+fn origin_context(origin: &Origin, shape: Shape, language: Language) -> Value {
+    let (first, deeper) = origin.weights.split_at(shape.inputs * shape.width);
+    let layers = [first]
+        .into_iter()
+        .chain(deeper.chunks(shape.width * shape.width));
+    let layers = layers.map(|layer| {
+        let inputs = layer.len() / shape.width;
+        match language {
+            Language::Rust => table(&layer.chunks(inputs).collect::<Vec<_>>(), 1, |unit| {
+                format!("{unit:?}")
+            }),
+            Language::C => {
+                let transposed =
+                    (0..inputs).flat_map(|input| layer[input..].iter().step_by(inputs));
+                table(&transposed.collect::<Vec<_>>(), 6, |weight| {
+                    format!("{weight:?}f")
+                })
+            }
+        }
+    });
+    context! {
+        layers => layers.collect::<Vec<_>>(),
+        count => origin.weights.len(),
+        positive_units => origin.positive_units,
+    }
+}
+
+/// Indented lines of `per_line` items, each followed by a comma.
+fn table<T>(items: &[T], per_line: usize, show: impl Fn(&T) -> String) -> String {
+    let line = |items: &[T]| {
+        let cells: Vec<_> = items.iter().map(&show).collect();
+        format!("    {},", cells.join(", "))
+    };
+    items
+        .chunks(per_line)
+        .map(line)
+        .collect::<Vec<_>>()
+        .join("\n")
+}

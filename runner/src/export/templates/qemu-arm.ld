@@ -1,0 +1,19 @@
+/* Written by `tinytd export`: memory for the example in QEMU. The Makefile gives ram_size. */
+MEMORY
+{
+  FLASH : ORIGIN = 0x00000000, LENGTH = 4M
+  RAM   : ORIGIN = 0x20000000, LENGTH = ram_size
+}
+
+ENTRY(reset)
+
+SECTIONS
+{
+  .text : { KEEP(*(.vectors)) *(.text .text.* .rodata .rodata.*) } > FLASH
+  .ARM.exidx : { *(.ARM.exidx .ARM.exidx.*) } > FLASH
+  .data : ALIGN(8) { data_start = .; *(.data .data.*) data_end = .; } > RAM AT > FLASH
+  .bss : { bss_start = .; *(.bss .bss.* COMMON) bss_end = .; } > RAM
+  data_image = LOADADDR(.data);
+  end = ALIGN(8); /* newlib's heap starts here */
+  _stack_start = ORIGIN(RAM) + LENGTH(RAM);
+}
