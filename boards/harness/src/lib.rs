@@ -1,4 +1,11 @@
 //! The host's side of the firmware tests.
 
+mod budgets;
+mod build;
+mod checks;
+mod image;
 pub mod qemu;
-pub mod target;
+mod suite;
+mod target;
+
+pub use suite::run;

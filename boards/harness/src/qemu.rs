@@ -74,17 +74,43 @@ impl Drop for Machine {
     }
 }
 
-/// Runs `elf` to its end and gives its log. A failure carries the log so far.
-pub fn run(elf: &Path, folder: &Path) -> Result<Vec<String>> {
-    let mut machine = Machine::start(elf, folder, &[""; 0])?;
-    let mut log = Vec::new();
-    while let Some(line) = machine
-        .line()
-        .with_context(|| format!("{} logged:\n{}", elf.display(), log.join("\n")))?
-    {
-        log.push(line);
+/// All that a firmware logged.
+pub struct Log(Vec<String>);
+
+impl Log {
+    /// Runs `elf` to its end.
+    pub fn of(elf: &Path) -> Result<Self> {
+        Self::with_files(elf, Path::new("."))
     }
-    Ok(log)
+
+    /// Runs `elf` to its end, with `folder` as the place of its files.
+    pub fn with_files(elf: &Path, folder: &Path) -> Result<Self> {
+        let mut machine = Machine::start(elf, folder, &[""; 0])?;
+        let mut lines = Vec::new();
+        while let Some(line) = machine
+            .line()
+            .with_context(|| format!("{} logged {lines:#?}", elf.display()))?
+        {
+            lines.push(line);
+        }
+        Ok(Self(lines))
+    }
+
+    /// The number on each line that reads `name NUMBER`. There must be at least one.
+    pub fn numbers(&self, name: &str) -> Result<Vec<u64>> {
+        let pairs = self.0.iter().filter_map(|line| line.split_once(' '));
+        let named = pairs.filter(|pair| pair.0 == name);
+        let numbers = named
+            .map(|pair| pair.1.parse())
+            .collect::<Result<Vec<_>, _>>()?;
+        ensure!(!numbers.is_empty(), "no `{name}` in {:#?}", self.0);
+        Ok(numbers)
+    }
+
+    /// The first of those numbers.
+    pub fn number(&self, name: &str) -> Result<u64> {
+        Ok(self.numbers(name)?[0])
+    }
 }
 
 fn send_text(output: impl Read, lines: &Sender<String>) -> Result<()> {

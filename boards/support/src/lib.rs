@@ -23,8 +23,9 @@ pub use {riscv, riscv_rt as rt};
 use defmt_semihosting as _;
 pub use semihosting::process::exit;
 pub use semihosting::{fs, io};
+pub use static_cell::ConstStaticCell;
 
-/// Makes `$main` the firmware. QEMU exits with status 0 when it returns and 1 on a panic or fault.
+/// Makes `$main` the firmware. QEMU exits with status 0 when it returns, 1 on a panic or fault.
 #[macro_export]
 macro_rules! entry {
     ($main:path) => {

@@ -1,0 +1,106 @@
+//! Learners of over 40 kB in statics are started, stepped, saved and restored, to show that none
+//! of that builds a copy on the stack.
+#![no_std]
+#![no_main]
+
+use board::ConstStaticCell;
+use defmt::{println, unwrap};
+use embedded_storage::nor_flash::{ErrorType, NorFlash, ReadNorFlash};
+use tinytd::checkpoint::Checkpoints;
+use tinytd::{
+    Discount, Fixed, Learner, LearnerConfig, Model, Next, Persistent, Predictor, PredictorConfig,
+    Shape, Transition, fixed,
+};
+
+board::entry!(main);
+
+const GTD: LearnerConfig = LearnerConfig::gtd(Shape::new(8, 56, 2));
+const SIGNAL: PredictorConfig = {
+    let mut config = PredictorConfig::signal(16, Discount::PerStep(0.9));
+    (config.width, config.trace_decay) = (104, 0.8);
+    config
+};
+const _: () = assert!(GTD.footprint().words() >= 10_000 && SIGNAL.footprint().words() >= 10_000);
+const FLASH_BYTES: usize = 128 * 1024;
+
+static LEARNER: ConstStaticCell<Learner<fixed!(GTD.footprint())>> =
+    ConstStaticCell::new(Learner::new(Fixed::new()));
+static PREDICTOR: ConstStaticCell<Predictor<fixed!(SIGNAL.footprint())>> =
+    ConstStaticCell::new(Predictor::new(Fixed::new()));
+static FLASH: ConstStaticCell<Ram> = ConstStaticCell::new(Ram([0; FLASH_BYTES]));
+
+fn main() {
+    let flash = FLASH.take();
+
+    let learner = LEARNER.take();
+    unwrap!(learner.start(&GTD, &mut tinytd::rng(1)));
+    let transition = Transition::new(&[0.3; 8], 1.0, 0.9, Next::State(&[-0.3; 8]));
+    unwrap!(learner.step(&transition));
+    round_trip(flash, learner, |learner| {
+        unwrap!(learner.step(&transition)).value
+    });
+    unwrap!(learner.load(&newest(flash)));
+
+    let predictor = PREDICTOR.take();
+    unwrap!(predictor.start(&SIGNAL, &mut tinytd::rng(1)));
+    for step in 0..40 {
+        unwrap!(predictor.observe(&[(step % 7) as f32; 16], 0));
+    }
+    round_trip(flash, predictor, |predictor| {
+        unwrap!(predictor.observe(&[1.0; 16], 0))
+    });
+    unwrap!(predictor.load(&newest(flash)));
+
+    println!("stack {=usize}", board::stack::peak());
+}
+
+/// Checks that `step` gives the same after a restore as it did after the save.
+fn round_trip<L: Persistent>(flash: &mut Ram, learner: &mut L, step: impl Fn(&mut L) -> f32) {
+    let mut checkpoints = unwrap!(Checkpoints::new(flash, 0..FLASH_BYTES as u32, b""));
+    unwrap!(checkpoints.save(learner));
+    let first = step(learner);
+    defmt::assert!(step(learner) != first);
+    unwrap!(checkpoints.restore(learner));
+    defmt::assert!(step(learner) == first);
+}
+
+fn newest(flash: &Ram) -> Model<'_> {
+    unwrap!(Model::parse(
+        unwrap!(tinytd::checkpoint::find_in_dump(&flash.0)).model
+    ))
+}
+
+/// RAM in the place of flash.
+struct Ram([u8; FLASH_BYTES]);
+
+impl ErrorType for Ram {
+    type Error = core::convert::Infallible;
+}
+
+impl ReadNorFlash for Ram {
+    const READ_SIZE: usize = 1;
+
+    fn read(&mut self, offset: u32, bytes: &mut [u8]) -> Result<(), Self::Error> {
+        bytes.copy_from_slice(&self.0[offset as usize..][..bytes.len()]);
+        Ok(())
+    }
+
+    fn capacity(&self) -> usize {
+        FLASH_BYTES
+    }
+}
+
+impl NorFlash for Ram {
+    const WRITE_SIZE: usize = 4;
+    const ERASE_SIZE: usize = 4096;
+
+    fn erase(&mut self, from: u32, to: u32) -> Result<(), Self::Error> {
+        self.0[from as usize..to as usize].fill(0xFF);
+        Ok(())
+    }
+
+    fn write(&mut self, offset: u32, bytes: &[u8]) -> Result<(), Self::Error> {
+        self.0[offset as usize..][..bytes.len()].copy_from_slice(bytes);
+        Ok(())
+    }
+}
