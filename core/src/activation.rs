@@ -1,6 +1,6 @@
 //! The units' nonlinearity and its slope.
 
-use core::f32::consts::{FRAC_1_SQRT_2, LOG2_E};
+use core::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 /// The nonlinearity of every hidden unit (σ).
 ///
@@ -117,9 +117,9 @@ fn normal_cdf(z: f32) -> f32 {
 fn fast_exp2(t: f32) -> f32 {
     /// Adding 1.5 · 2²³ rounds to a whole number, which is left in the low bits of the sum.
     const ROUNDER: f32 = 12_582_912.0;
-    /// (2ᶠ − 1) / f for |f| ≤ ½, with the least largest relative error in 2ᶠ.
+    /// (2ᶠ − 1) / f for |f| ≤ ½, fitted for the least largest relative error in 2ᶠ.
     const C: [f32; 5] = [
-        0.693_147,
+        LN_2,
         0.240_222_42,
         0.055_507_34,
         0.009_671_518,

@@ -186,7 +186,7 @@ impl<const I: usize, const M: usize, const D: usize, const C: usize, const X: us
         &self.extra
     }
 
-    #[inline]
+    #[inline(always)]
     fn pool(&mut self) -> Pool<'_> {
         Pool {
             shape: Self::SHAPE,
@@ -271,7 +271,7 @@ impl<B: AsRef<[f32]> + AsMut<[f32]>> Memory for Buffer<B> {
             .unwrap_or_default()
     }
 
-    #[inline]
+    #[inline(always)]
     fn pool(&mut self) -> Pool<'_> {
         let Footprint {
             shape,

@@ -14,7 +14,7 @@
 #[allow(dead_code)]
 mod portable;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 #[cfg(all(target_arch = "arm", target_abi = "eabihf", target_os = "none"))]
 mod thumb;
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
@@ -31,7 +31,7 @@ use thumb as tuned;
 use vector as tuned;
 
 pub(crate) use tuned::{
-    activate, add_gated, add_outer, add_scaled, all_finite, approach, decay_add_outer, dot,
+    activate, add_gated, add_outer, add_scaled, all_finite, approach, copy, decay_add_outer, dot,
     earlier_signal, last_signal, multiply, multiply_pair, read_out, shrink_toward, sqrt,
     squared_distance,
 };

@@ -5,7 +5,7 @@
 
 use super::{FLOOR, LANES, Signs};
 use crate::Activation;
-use crate::slices::{rows, rows_mut};
+use crate::slices::{self, rows, rows_mut};
 
 /// The correctly rounded square root.
 #[inline(always)]
@@ -141,6 +141,12 @@ pub(crate) fn decay_add_outer(
             *value = decay * *value + factor * (signal + FLOOR);
         }
     }
+}
+
+/// `values = source`.
+#[inline(always)]
+pub(crate) fn copy(values: &mut [f32], source: &[f32]) {
+    slices::copy(values, source);
 }
 
 /// `values += step · direction`.

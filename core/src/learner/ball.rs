@@ -88,16 +88,16 @@ impl Reach {
     pub const ZERO: Self = Self { bound: 0.0 };
 
     /// Projects `weights`, which have just moved by at most `length`, and tells if that moved them.
-    #[inline]
+    #[inline(always)]
     pub fn project(&mut self, weights: &mut WeightsMut<'_>, ball: Ball<'_>, length: f32) -> bool {
         // Rounding can double the change of a weight, and can lose a small term of this sum.
         self.bound = (self.bound + 2.0 * length) * (1.0 + 2.0 * f32::EPSILON);
-        self.bound > ball.radius && self.measure(weights, ball)
+        self.bound > ball.radius && self.measure(weights.reborrow(), ball)
     }
 
     /// Projects `weights` from their true distance, which becomes the bound.
     #[inline(never)]
-    fn measure(&mut self, weights: &mut WeightsMut<'_>, ball: Ball<'_>) -> bool {
+    fn measure(&mut self, mut weights: WeightsMut<'_>, ball: Ball<'_>) -> bool {
         let distance = weights.view().distance(ball.centre);
         let outside = distance > ball.radius;
         if outside {

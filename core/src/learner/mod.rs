@@ -173,9 +173,11 @@ impl<S: Storage> Learner<S> {
     }
 
     /// Learns from one transition.
-    #[inline]
     pub fn step(&mut self, transition: &Transition<'_>) -> Result<Step, Error> {
-        self.parts()?.step(transition)
+        match self.state.config.method {
+            Method::SemiGradient => self.parts()?.semi_gradient(transition),
+            Method::Gtd => self.parts()?.primal_dual(transition),
+        }
     }
 
     /// Takes one step along the mean of the transitions' semi-gradients. For their sum, multiply
@@ -187,7 +189,7 @@ impl<S: Storage> Learner<S> {
         self.parts()?.batch(&mut batch.into_iter())
     }
 
-    #[inline]
+    #[inline(always)]
     fn parts(&mut self) -> Result<Parts<'_>, Error> {
         self.state.architecture.check_started()?;
         Ok(Parts::new(

@@ -1,7 +1,7 @@
 //! The papers' updates.
 
 use super::ball::{Ball, check_step};
-use super::{Method, Next, State, Step, Transition};
+use super::{Next, State, Step, Transition};
 use crate::error::require;
 use crate::network::{Architecture, Network, Tape, Weights, WeightsMut};
 use crate::storage::Pool;
@@ -21,7 +21,7 @@ pub(super) struct Parts<'a> {
 }
 
 impl<'a> Parts<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(state: &'a mut State, mut pool: Pool<'a>, origin: Option<Weights<'a>>) -> Self {
         let config = &state.config;
         Self {
@@ -38,15 +38,9 @@ impl<'a> Parts<'a> {
         }
     }
 
-    pub fn step(&mut self, transition: &Transition<'_>) -> Result<Step, Error> {
-        match self.state.config.method {
-            Method::SemiGradient => self.semi_gradient(transition),
-            Method::Gtd => self.primal_dual(transition),
-        }
-    }
-
     /// θ ← Π(θ − η Δ ∇f(x)) (Ke, Wen and Zhang, eq. 6).
-    fn semi_gradient(&mut self, transition: &Transition<'_>) -> Result<Step, Error> {
+    #[inline(always)]
+    pub fn semi_gradient(&mut self, transition: &Transition<'_>) -> Result<Step, Error> {
         let (value, error) = self.td_error(transition)?;
         let network = &self.state.architecture;
         let gradient = network.direction(self.weights.view(), transition.features, &mut self.tape);
@@ -104,7 +98,7 @@ impl<'a> Parts<'a> {
     ///
     /// θ ← Π(θ − β y ρ (∇f(x) − γ ∇f(x′)) − β υ f(x) ∇f(x)), and w ← Π(w + β (δ − y) ∇f(x; w)).
     #[inline(never)]
-    fn primal_dual(&mut self, transition: &Transition<'_>) -> Result<Step, Error> {
+    pub fn primal_dual(&mut self, transition: &Transition<'_>) -> Result<Step, Error> {
         let next_features = match transition.next {
             Next::End => None,
             Next::State(features) => Some(features),
@@ -156,7 +150,8 @@ impl<'a> Parts<'a> {
             network.check_input(next)?;
             network.forward_pair(weights, [x, next], [&mut self.tape, &mut self.next_tape])
         } else {
-            let backup = control_backup(network, weights, &mut self.next_tape, transition.next)?;
+            let backup =
+                control_backup(network, weights, self.next_tape.reborrow(), transition.next)?;
             [network.forward(weights, x, &mut self.tape), backup]
         };
         let error = value - transition.reward - transition.discount * backup;
@@ -175,7 +170,7 @@ impl<'a> Parts<'a> {
         if let Some(mean) = &mut self.average
             && let Some(rate) = average::rate(self.state.steps)
         {
-            mean.approach(self.weights.view(), rate);
+            mean.reborrow().approach(self.weights.view(), rate);
         }
         projected
     }
@@ -186,13 +181,9 @@ impl<'a> Parts<'a> {
 fn control_backup(
     architecture: &Architecture,
     weights: Weights<'_>,
-    tape: &mut Tape<'_>,
+    tape: Tape<'_>,
     next: Next<'_>,
 ) -> Result<f32, Error> {
-    let tape = Tape {
-        last: tape.last,
-        earlier: tape.earlier,
-    };
     let mut network = Network {
         architecture,
         weights,

@@ -62,6 +62,15 @@ struct Stage<'a> {
 }
 
 impl Tape<'_> {
+    /// A copy to hand to a function that is not inlined, so that the original can stay in registers.
+    #[inline(always)]
+    pub fn reborrow(&mut self) -> Tape<'_> {
+        Tape {
+            last: self.last,
+            earlier: self.earlier,
+        }
+    }
+
     #[inline(always)]
     fn stage(&mut self, shape: Shape, layer: usize) -> Stage<'_> {
         let width = shape.width;
@@ -139,7 +148,7 @@ impl Architecture {
         if self.shape.depth == 1 {
             kernel::multiply(weights.first, input, tape.last);
         } else {
-            self.run_layers(weights, [input], [tape], multiply);
+            self.run_layers(weights, [input], [tape.reborrow()], multiply);
         }
         kernel::read_out(self.activation, tape.last, self.signs())
     }
@@ -155,7 +164,12 @@ impl Architecture {
         if self.shape.depth == 1 {
             kernel::multiply_pair(weights.first, inputs, [tape.last, next_tape.last]);
         } else {
-            self.run_layers(weights, inputs, [tape, next_tape], kernel::multiply_pair);
+            self.run_layers(
+                weights,
+                inputs,
+                [tape.reborrow(), next_tape.reborrow()],
+                kernel::multiply_pair,
+            );
         }
         [
             kernel::read_out(self.activation, tape.last, self.signs()),
@@ -171,7 +185,7 @@ impl Architecture {
         &self,
         weights: Weights<'_>,
         inputs: [&[f32]; N],
-        mut tapes: [&mut Tape<'_>; N],
+        mut tapes: [Tape<'_>; N],
         multiply: impl Fn(&[f32], [&[f32]; N], [&mut [f32]; N]),
     ) {
         for layer in 0..self.shape.depth {
@@ -192,12 +206,18 @@ impl Architecture {
     }
 
     /// ∇f(x), from the tape of a forward pass with the same weights and input.
+    #[inline(always)]
     pub fn backward<'a>(
         &self,
         weights: Weights<'_>,
         input: &'a [f32],
         tape: &'a mut Tape<'_>,
     ) -> Gradient<'a> {
+        self.find_signals(weights, tape.reborrow());
+        self.gradient(input, tape)
+    }
+
+    fn find_signals(&self, weights: Weights<'_>, mut tape: Tape<'_>) {
         kernel::last_signal(self.activation, tape.last, self.signs());
         for layer in (1..self.shape.depth).rev() {
             let stage = tape.stage(self.shape, layer);
@@ -210,7 +230,6 @@ impl Architecture {
                 self.layer_scale,
             );
         }
-        self.gradient(input, tape)
     }
 
     /// As [`backward`](Self::backward), for a step that only moves the weights along ∇f(x).
@@ -223,8 +242,8 @@ impl Architecture {
     ) -> Direction<'a> {
         if self.gated_signs().is_some() {
             // The forward pass has left the gates, and the signal is longest when all are open.
-            let longest_signal = self.output_scale / self.layer_scale;
-            let norm_bound = longest_signal * kernel::sqrt(kernel::dot(input, input));
+            let squares = self.shape.width as f32 * kernel::dot(input, input);
+            let norm_bound = self.output_scale * kernel::sqrt(squares);
             return Direction {
                 gradient: self.gradient(input, tape),
                 norm_bound,
@@ -251,7 +270,7 @@ impl Architecture {
 
 impl Direction<'_> {
     /// `weights += step · ∇f`.
-    #[inline]
+    #[inline(always)]
     pub fn add_to(self, weights: &mut WeightsMut<'_>, step: f32) {
         self.gradient.add_to(weights, step);
     }
@@ -297,12 +316,12 @@ impl<'a> Gradient<'a> {
     pub fn add_to(self, weights: &mut WeightsMut<'_>, step: f32) {
         match self.gated {
             Some(signs) => kernel::add_gated(weights.first, self.input, self.last, signs, step),
-            None => self.add_each_layer(weights, step),
+            None => self.add_each_layer(weights.reborrow(), step),
         }
     }
 
     #[inline(never)]
-    fn add_each_layer(self, weights: &mut WeightsMut<'_>, step: f32) {
+    fn add_each_layer(self, mut weights: WeightsMut<'_>, step: f32) {
         for (layer, input, signal) in self.factors() {
             kernel::add_outer(weights.matrix(self.shape, layer), input, signal, step);
         }

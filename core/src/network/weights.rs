@@ -43,6 +43,15 @@ impl<'a> Weights<'a> {
 }
 
 impl WeightsMut<'_> {
+    /// A copy to hand to a function that is not inlined, so that the original can stay in registers.
+    #[inline(always)]
+    pub fn reborrow(&mut self) -> WeightsMut<'_> {
+        WeightsMut {
+            first: self.first,
+            deeper: self.deeper,
+        }
+    }
+
     #[inline]
     pub fn view(&self) -> Weights<'_> {
         Weights {

@@ -100,6 +100,17 @@ pub(super) fn gain_of(spread: f32) -> f32 {
 
 #[inline]
 pub(super) fn clip(feature: f32) -> f32 {
+    // The usual case takes one comparison of integers, in place of two of floats.
+    if feature.abs().to_bits() <= CLIP.to_bits() {
+        feature
+    } else {
+        clip_far(feature)
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn clip_far(feature: f32) -> f32 {
     feature.clamp(-CLIP, CLIP)
 }
 

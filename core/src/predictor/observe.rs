@@ -6,8 +6,8 @@ use super::inputs::{SETTLING, Screening, WARM_UP, trend_memory};
 use super::units::Sum;
 use super::update::{Arrival, Parts};
 use super::{Question, State};
+use crate::kernel::copy;
 use crate::model::record;
-use crate::slices::copy;
 
 /// What is remembered of the last observation, and of what has happened since.
 #[derive(Clone, Copy, Debug)]

@@ -39,7 +39,7 @@ pub(super) struct Arrival {
 }
 
 impl<'a> Parts<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(state: &'a mut State, mut pool: Pool<'a>) -> Self {
         let (config, trains) = (&state.config, !state.frozen);
         Self {

@@ -7,16 +7,33 @@ use crate::kernel::{LANES, Signs, portable};
 /// Whether `matrix` has at least one row, one for each input, and rows of whole tiles.
 #[inline(always)]
 pub(super) fn is_tiled(matrix: &[f32], inputs: usize, width: usize, tile: usize) -> bool {
-    !matrix.is_empty() && inputs.checked_mul(width) == Some(matrix.len()) && width % tile == 0
+    !matrix.is_empty()
+        && inputs.checked_mul(width) == Some(matrix.len())
+        && width.is_multiple_of(tile)
 }
 
-/// Keeps the sums of 16 units in two banks, and skips the rows of inputs that are zero.
+/// Adds the next 16 weights, times s8, to the first two banks.
+macro_rules! add_wide_row {
+    () => {
+        concat!(
+            "vldm {row}!, {{s20-s27}}\n",
+            each!(r"vmul.f32 s2\i, s2\i, s8"),
+            each!(r"vadd.f32 s\i, s\i, s2\i"),
+            "vldm {row}, {{s20-s27}}\n",
+            each!(r"vmul.f32 s2\i, s2\i, s8"),
+            each!(r"vadd.f32 s1\i, s1\i, s2\i"),
+            "add {row}, {row}, {onward}\n",
+        )
+    };
+}
+
+/// Keeps the sums of 16 units in two banks. Unless the input looks dense, it skips its zeros.
 pub(crate) fn multiply(matrix: &[f32], input: &[f32], sums: &mut [f32]) {
-    let width = sums.len();
+    let (width, stride) = (sums.len(), size_of_val(sums));
     if !is_tiled(matrix, input.len(), width, 2 * BANK) {
         return portable::multiply(matrix, input, sums);
     }
-    let input = input.as_ptr_range();
+    let (dense, input) = (portable::looks_dense(input), input.as_ptr_range());
     for first in (0..width).step_by(2 * BANK) {
         // SAFETY: it reads the input, which is not empty, and these 16 columns of as many rows. It
         // writes these 16 sums.
@@ -24,30 +41,33 @@ pub(crate) fn multiply(matrix: &[f32], input: &[f32], sums: &mut [f32]) {
             banked_asm!(
                 "vldm {zeros}, {{s0-s7}}",
                 "vldm {zeros}, {{s10-s17}}",
-                "2: ldr {bits}, [{x}], #4",
                 "cmp {bits}, #0",
-                "beq 3f",
-                "add {half}, {row}, #32",
-                "vmov s8, {bits}",
-                "vldm {row}, {{s20-s27}}",
-                each!(r"vmul.f32 s2\i, s2\i, s8"),
-                each!(r"vadd.f32 s\i, s\i, s2\i"),
-                "vldm {half}, {{s20-s27}}",
-                each!(r"vmul.f32 s2\i, s2\i, s8"),
-                each!(r"vadd.f32 s1\i, s1\i, s2\i"),
-                "3: add {row}, {row}, {stride}",
+                "beq 4f",
+                "2: vldm {x}!, {{s8}}",
+                add_wide_row!(),
                 "cmp {x}, {end}",
                 "bne 2b",
-                "vstm {sums}!, {{s0-s7}}",
+                "b 5f",
+                "3: add {row}, {row}, {stride}",
+                "cmp {x}, {end}",
+                "beq 5f",
+                "4: ldr {bits}, [{x}], #4",
+                "cmp {bits}, #0",
+                "beq 3b",
+                "vmov s8, {bits}",
+                add_wide_row!(),
+                "cmp {x}, {end}",
+                "bne 4b",
+                "5: vstm {sums}!, {{s0-s7}}",
                 "vstm {sums}, {{s10-s17}}",
                 zeros = in(reg) &ZEROS,
                 x = inout(reg) input.start => _,
                 end = in(reg) input.end,
                 row = inout(reg) matrix.as_ptr().add(first) => _,
-                stride = in(reg) size_of::<f32>() * width,
+                stride = in(reg) stride,
+                onward = in(reg) stride - size_of::<[f32; BANK]>(),
                 sums = inout(reg) sums.as_mut_ptr().add(first) => _,
-                bits = out(reg) _,
-                half = out(reg) _,
+                bits = inout(reg) u32::from(dense) => _,
                 out("s8") _,
             );
         }
@@ -70,9 +90,9 @@ macro_rules! add_row {
     };
 }
 
-/// Keeps both inputs' sums of 8 units in two banks, and takes two rows at each turn.
+/// Keeps both inputs' sums of 8 units in two banks, and takes four rows at each turn.
 pub(crate) fn multiply_pair(matrix: &[f32], [x, y]: [&[f32]; 2], [a, b]: [&mut [f32]; 2]) {
-    let width = a.len();
+    let (width, stride) = (a.len(), size_of_val(a));
     let alike = x.len() == y.len() && b.len() == width;
     let dense = x.len() > 1 && portable::looks_dense(x) && portable::looks_dense(y);
     if !(alike && dense && is_tiled(matrix, x.len(), width, BANK)) {
@@ -84,21 +104,31 @@ pub(crate) fn multiply_pair(matrix: &[f32], [x, y]: [&[f32]; 2], [a, b]: [&mut [
         // columns of as many rows. It writes the next 8 sums of each.
         unsafe {
             banked_asm!(
-                // The first row starts the sums. An even number of rows then needs half a turn.
                 "vldm {x}!, {{s8}}",
                 "vldm {y}!, {{s18}}",
                 "vldm {row}, {{s20-s27}}",
                 "add {row}, {row}, {stride}",
                 each!(r"vmul.f32 s\i, s2\i, s8", r"vmul.f32 s1\i, s2\i, s18"),
-                "tst {rows}, #1",
-                "bne 2f",
-                "vldm {x}!, {{s9}}",
+                // That row started the sums. Join the loop where the others fill whole turns.
+                "tst {rest}, #1",
+                "bne 6f",
+                "tst {rest}, #2",
+                "bne 4f",
+                "b 2f",
+                "6: vldm {x}!, {{s9}}",
                 "vldm {y}!, {{s19}}",
+                "tst {rest}, #2",
+                "beq 5f",
                 "b 3f",
                 "2: vldm {x}!, {{s8-s9}}",
                 "vldm {y}!, {{s18-s19}}",
                 add_row!("s8", "s18"),
                 "3:",
+                add_row!("s9", "s19"),
+                "4: vldm {x}!, {{s8-s9}}",
+                "vldm {y}!, {{s18-s19}}",
+                add_row!("s8", "s18"),
+                "5:",
                 add_row!("s9", "s19"),
                 "cmp {x}, {end}",
                 "bne 2b",
@@ -107,9 +137,9 @@ pub(crate) fn multiply_pair(matrix: &[f32], [x, y]: [&[f32]; 2], [a, b]: [&mut [
                 x = inout(reg) x.as_ptr() => _,
                 y = inout(reg) y.as_ptr() => _,
                 end = in(reg) x.as_ptr_range().end,
-                rows = in(reg) x.len(),
+                rest = in(reg) x.len() - 1,
                 row = inout(reg) matrix.as_ptr().add(first) => _,
-                stride = in(reg) size_of::<f32>() * width,
+                stride = in(reg) stride,
                 a = inout(reg) a,
                 b = inout(reg) b,
                 out("d4") _, out("d9") _, out("s28") _,
@@ -147,7 +177,7 @@ macro_rules! read_bank {
 }
 
 pub(crate) fn read_out(activation: Activation, sums: &mut [f32], signs: Signs) -> f32 {
-    if activation != Activation::Relu || sums.is_empty() || sums.len() % LANES != 0 {
+    if activation != Activation::Relu || sums.is_empty() || !sums.len().is_multiple_of(LANES) {
         return read_each(activation, sums, signs);
     }
     let sums = sums.as_mut_ptr_range();

@@ -71,33 +71,59 @@ macro_rules! weight {
     };
 }
 
-/// Adds the changes of four rows to their weights in the column, if the block has those rows.
-macro_rules! add_four {
-    ($a:literal, $b:literal, $c:literal, $d:literal) => {
-        concat!(
+/// Adds each row's change to its weight in one column, or to its weights in two adjacent ones,
+/// which a double-word load fetches in a cycle less. Rows go in twos, to keep the FPU busy.
+macro_rules! add_changes {
+    ($columns:ident) => {
+        add_changes!($columns, 0 1, 2 3, 4 5, 6 7, 8 9, 10 11, 12 13, 14 15)
+    };
+    ($columns:ident, $($a:literal $b:literal),*) => {
+        concat!($(
             concat!(".if ", $a, " < {rows}\n"),
             concat!(".if ", $a, " > 0 && ", $a, " % {span} == 0\n"),
             "add {middle}, {middle}, #(2 * {span} * {half_row})\n",
             ".endif\n",
-            concat!("vldr s16, ", weight!($a), "vldr s17, ", weight!($b)),
-            concat!("vldr s18, ", weight!($c), "vldr s19, ", weight!($d)),
+            $columns!($a, $b),
+            ".endif\n"
+        ),*)
+    };
+}
+
+macro_rules! one_column {
+    ($a:literal, $b:literal) => {
+        concat!(
+            concat!("vldr s16, ", weight!($a), "vldr s18, ", weight!($b)),
+            concat!(
+                "vadd.f32 s16, s16, s",
+                $a,
+                "\nvadd.f32 s18, s18, s",
+                $b,
+                "\n"
+            ),
+            concat!("vstr s16, ", weight!($a), "vstr s18, ", weight!($b)),
+        )
+    };
+}
+
+macro_rules! two_columns {
+    ($a:literal, $b:literal) => {
+        concat!(
+            concat!("vldr d8, ", weight!($a), "vldr d9, ", weight!($b)),
             concat!(
                 "vadd.f32 s16, s16, s",
                 $a,
                 "\nvadd.f32 s17, s17, s",
-                $b,
+                $a,
                 "\n"
             ),
             concat!(
                 "vadd.f32 s18, s18, s",
-                $c,
+                $b,
                 "\nvadd.f32 s19, s19, s",
-                $d,
+                $b,
                 "\n"
             ),
-            concat!("vstr s16, ", weight!($a), "vstr s17, ", weight!($b)),
-            concat!("vstr s18, ", weight!($c), "vstr s19, ", weight!($d)),
-            ".endif\n",
+            concat!("vstr d8, ", weight!($a), "vstr d9, ", weight!($b)),
         )
     };
 }
@@ -108,7 +134,7 @@ const fn span(width: usize) -> usize {
 }
 
 /// Holds each row's change in a register, and adds it to the columns whose gate is not zero.
-/// `ROWS` is 4, 8, 12 or 16.
+/// `ROWS` is even, and at most 16.
 #[inline(always)]
 fn add_columns<const WIDTH: usize, const ROWS: usize>(
     rows: &mut [[f32; WIDTH]; ROWS],
@@ -138,10 +164,18 @@ fn add_columns<const WIDTH: usize, const ROWS: usize>(
             "lsls {bits}, {bits}, #1",
             "beq 2b",
             "add {middle}, {gate}, {offset}",
-            add_four!(0, 1, 2, 3),
-            add_four!(4, 5, 6, 7),
-            add_four!(8, 9, 10, 11),
-            add_four!(12, 13, 14, 15),
+            "cmp {gate}, {stop}",
+            "beq 6f",
+            "ldr {bits}, [{gate}], #4",
+            "lsls {bits}, {bits}, #1",
+            "bne 7f",
+            "6:",
+            add_changes!(one_column),
+            "cmp {gate}, {stop}",
+            "bne 3b",
+            "b 4f",
+            "7:",
+            add_changes!(two_columns),
             "cmp {gate}, {stop}",
             "bne 3b",
             // After the positive units, go on through the negative ones.

@@ -7,7 +7,7 @@
 //! very next instruction, which would cost a cycle. Scalars come and go in core registers, since Rust
 //! 1.95 takes no floating-point operands for these targets.
 //!
-//! Whatever does not fill a block goes to the portable kernels. `boards/run test` compares the two.
+//! Whatever does not fill a block goes to the portable kernels. `boards/run bench` compares the two.
 
 #![allow(unsafe_code)]
 
@@ -62,7 +62,7 @@ mod streams;
 pub(crate) use forward::{multiply, multiply_pair, read_out};
 pub(crate) use gated::add_gated;
 pub(crate) use streams::{
-    add_scaled, all_finite, approach, decay_add_outer, dot, shrink_toward, squared_distance,
+    add_scaled, all_finite, approach, copy, decay_add_outer, dot, shrink_toward, squared_distance,
 };
 
 pub(crate) use super::portable::{add_outer, earlier_signal};

@@ -61,6 +61,24 @@ stream!(shrink_toward:
 stream!(approach:
     r"vsub.f32 s1\i, s1\i, s\i", r"vmul.f32 s1\i, s1\i, s8", r"vadd.f32 s\i, s\i, s1\i");
 
+/// The compiler's own `memcpy` takes five instructions a word.
+pub(crate) fn copy(values: &mut [f32], source: &[f32]) {
+    let (blocks, rest) = values.as_chunks_mut::<BANK>();
+    let (source_blocks, source_rest) = source.as_chunks::<BANK>();
+    for (block, source) in blocks.iter_mut().zip(source_blocks) {
+        // SAFETY: it reads one block and writes the other.
+        unsafe {
+            banked_asm!(
+                "vldm {source}, {{s0-s7}}",
+                "vstm {block}, {{s0-s7}}",
+                source = in(reg) source,
+                block = in(reg) block,
+            );
+        }
+    }
+    portable::copy(rest, source_rest);
+}
+
 /// Keeps the signal of 8 units in the third bank while the rows go by.
 pub(crate) fn decay_add_outer(
     matrix: &mut [f32],
@@ -97,7 +115,7 @@ pub(crate) fn decay_add_outer(
                 x = inout(reg) input.start => _,
                 end = in(reg) input.end,
                 row = inout(reg) matrix.as_mut_ptr().add(first) => _,
-                stride = in(reg) size_of::<f32>() * width,
+                stride = in(reg) size_of_val(signal),
                 decay = in(reg) decay,
                 step = in(reg) step,
                 floor = in(reg) FLOOR,

@@ -13,7 +13,7 @@ mod units;
 pub use detect::InstructionSet;
 use lanes::{Block, Lanes};
 
-pub(crate) use super::portable::sqrt;
+pub(crate) use super::portable::{copy, sqrt};
 use super::{LANES, Signs, portable};
 use crate::Activation;
 
@@ -124,7 +124,7 @@ kernels! {
     }
 
     fn earlier_signal<L>(activation: Activation, matrix: &[f32], signal: &[f32], kept: &mut [f32], scale: f32) {
-        if activation == Activation::Relu && kept.len() % LANES == 0 {
+        if activation == Activation::Relu && kept.len().is_multiple_of(LANES) {
             return units::earlier_relu_signal::<L>(matrix, signal, kept, scale);
         }
         portable::earlier_signal(activation, matrix, signal, kept, scale);
