@@ -91,6 +91,9 @@ pub struct PredictorConfig {
     pub off_policy: bool,
     /// Predict a signal as its present value plus what the network adds.
     pub anchored: bool,
+    /// While learning a signal, always answer with its present value, and not only where the
+    /// network has been doing worse. `tinytd fit` sets this when the network showed no real gain.
+    pub persistence_only: bool,
 }
 
 record!(
@@ -118,7 +121,8 @@ record!(PredictorConfig {
     step_size,
     trace_decay,
     off_policy,
-    anchored
+    anchored,
+    persistence_only
 });
 
 /// An elapsed time of half the clock's range or more is a step back.
@@ -139,6 +143,7 @@ impl PredictorConfig {
         trace_decay: 0.0,
         off_policy: false,
         anchored: false,
+        persistence_only: false,
     };
 
     /// Predicts the future average of the last of `readings` readings.

@@ -169,7 +169,7 @@ impl State {
     /// The prediction, moved toward persistence as far as the network's record demands.
     fn blended(&mut self, Arrival { fading, signal }: Arrival, output: f32, trusted: bool) -> f32 {
         let scale = self.units.scale;
-        if scale <= 0.0 || !output.is_finite() {
+        if self.config.persistence_only || scale <= 0.0 || !output.is_finite() {
             return signal;
         }
         // A jump to or from an outlier says nothing of the claims made before it.

@@ -4,7 +4,7 @@
 
 use super::{Predictor, PredictorConfig, Units};
 use crate::error::{check_length, is_magnitude, require};
-use crate::slices::copy;
+use crate::slices::{copy, run_mut};
 use crate::{Error, Setting, Storage};
 
 #[doc(hidden)]
@@ -15,11 +15,6 @@ impl<S: Storage> Predictor<S> {
             .extra()
             .get(..self.state.architecture.shape.inputs)
             .unwrap_or_default()
-    }
-
-    /// The signal of the last observation, as far as it was believed.
-    pub fn signal(&self) -> f32 {
-        self.state.last.signal
     }
 
     /// The offset and scale that turn the network's output into a value.
@@ -62,12 +57,18 @@ impl<S: Storage> Predictor<S> {
         Ok(error)
     }
 
-    /// Multiplies the network's output by about `keep`.
-    pub fn shrink(&mut self, keep: f32) -> Result<(), Error> {
+    /// Makes a new ReLU network on standardised readings linear, by leaving each unit nothing but
+    /// a bias so large that it is always active.
+    pub fn straighten(&mut self) -> Result<(), Error> {
+        const BIAS: f32 = 64.0;
         let mut parts = self.parts()?;
-        parts
-            .weights
-            .narrow_twins(parts.state.architecture.shape, keep);
+        Setting::Scaling.require(parts.inputs.standardises())?;
+        // The constant feature follows the readings.
+        let (constant, width) = (parts.state.config.readings, parts.state.config.width);
+        parts.seed(&mut |weights| {
+            weights.clear();
+            run_mut(weights.first, constant, width).fill(BIAS);
+        });
         Ok(())
     }
 

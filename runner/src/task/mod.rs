@@ -3,6 +3,7 @@
 mod usual;
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use tinytd::{Discount, PredictorConfig, Question, Scaling};
 
@@ -26,6 +27,7 @@ pub(crate) struct Task<'a> {
     pub scalings: Vec<Scaling>,
     /// For each row, whether its readings are all there and believable.
     usable: Vec<bool>,
+    horizon: OnceLock<f64>,
 }
 
 /// The step out of a row: its outcome is G = ρ (cumulant + discount · G of the next row).
@@ -73,6 +75,7 @@ impl<'a> Task<'a> {
             config,
             scalings,
             usable,
+            horizon: OnceLock::new(),
         }
     }
 
@@ -188,11 +191,13 @@ impl<'a> Task<'a> {
 
     /// The horizon in rows: one over the mean of 1 − γ.
     pub fn horizon(&self) -> f64 {
-        let fadings = (0..self.rows()).filter_map(|row| self.fading(row));
-        let (steps, sum) = fadings.fold((1.0, 1.0), |(steps, sum), fading| {
-            (steps + 1.0, sum + f64::from(fading))
-        });
-        steps / sum
+        *self.horizon.get_or_init(|| {
+            let fadings = (0..self.rows()).filter_map(|row| self.fading(row));
+            let (steps, sum) = fadings.fold((1.0, 1.0), |(steps, sum), fading| {
+                (steps + 1.0, sum + f64::from(fading))
+            });
+            steps / sum
+        })
     }
 
     /// The predictions of `predictor` as it is fed `rows` after a gap, NaN where it makes none.

@@ -14,6 +14,8 @@ const BLOCKS: usize = 16;
 const LEAD_HORIZONS: f64 = 4.0;
 /// Rows over which the trends' spreads are measured.
 const TREND_SAMPLE: usize = 30_000;
+/// Trends are divided by this many of their spreads, so that two weigh less than their reading.
+const TREND_SPREADS: f32 = 2.0;
 
 /// Deals `rows` out into hands of at most `capacity` rows, each spread over the whole log.
 pub(super) fn deal(rows: usize, capacity: usize) -> Vec<Vec<Range<usize>>> {
@@ -30,7 +32,6 @@ pub(super) struct Encoder<'a> {
     task: &'a Task<'a>,
     scalings: Vec<tinytd::Scaling>,
     config: PredictorConfig,
-    horizon: f64,
 }
 
 /// The features of some blocks of rows, and the steps between them.
@@ -65,16 +66,11 @@ impl<'a> Encoder<'a> {
             task,
             scalings: task.scalings.clone(),
             config,
-            horizon: task.horizon(),
         };
         if encoding == Encoding::Trends {
             encoder.measure_trends()?;
         }
         Ok(encoder)
-    }
-
-    pub fn encoding(&self) -> Encoding {
-        self.config.encoding
     }
 
     pub fn inputs(&self) -> usize {
@@ -119,7 +115,7 @@ impl<'a> Encoder<'a> {
         let mut predictor = self.start(&self.config, 0)?;
         predictor.set_learning(false)?;
         for block in blocks {
-            let lead = ((LEAD_HORIZONS * self.horizon) as usize)
+            let lead = ((LEAD_HORIZONS * self.task.horizon()) as usize)
                 .min(block.start)
                 .min(4 * block.len());
             self.task
@@ -157,7 +153,8 @@ impl<'a> Encoder<'a> {
             .flat_map(|scaling| &mut scaling.trend_spreads);
         for (spread, (sum, largest)) in spreads.zip(squares.iter().zip(largest)) {
             // A trend that is mostly zero should not have its few large values clipped.
-            *spread *= ((sum / count).sqrt() as f32).max(largest / 5.0).max(1e-3);
+            let typical = ((sum / count).sqrt() as f32).max(largest / 5.0);
+            *spread *= TREND_SPREADS * typical.max(1e-3);
         }
         Ok(())
     }

@@ -2,20 +2,27 @@
 
 mod examples;
 mod replay;
+mod search;
 mod settings;
+mod space;
+mod validation;
 
 use anyhow::Result;
 use indicatif::ProgressBar;
 
 use examples::{Encoder, deal};
 use replay::{Returns, Trainer};
+use search::Search;
 pub(crate) use settings::Settings;
+use space::Space;
 
 use crate::heap::Predictor;
 use crate::task::Task;
 
 /// The most features held in memory at once.
 const HAND_FEATURES: usize = 1 << 24;
+/// The training on every row may take as long as this many trials, or two passes if that is more.
+const FINAL_TRIALS: usize = 24;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Options {
@@ -36,34 +43,33 @@ pub(crate) struct Trained {
 
 /// Tunes and trains on the rows of `task`, and moves `progress` on by 100.
 pub(crate) fn train(task: &Task<'_>, options: Options, progress: &ProgressBar) -> Result<Trained> {
-    let mut settings = Settings {
-        encoding: task.config.encoding,
-        width: 64,
-        anchored: false,
-        passes: (1_000_000 / task.rows().max(1)).clamp(2, 40),
-        replay_step_size: 0.2,
-        replay_trace_decay: 0.9,
-        replay_noise: 0.0,
-        step_size: 0.03,
-        trace_decay: 0.0,
-    };
-    while options
-        .ram
-        .is_some_and(|ram| settings.ram(&task.config) > ram)
-        && settings.width > 2
-    {
-        settings.width -= 2;
+    let end = progress.position() + 100;
+    let space = Space::new(task, options.ram);
+    let search = Search::new(task, &space, options.seed);
+    let mut settings = space.default()?;
+    if let Some(search) = &search {
+        settings = search.run(settings, progress)?;
     }
-    let predictor = replay(task, settings, options.seed)?;
-    progress.inc(100);
+    let passes = space.affordable_passes(&settings, task.rows(), FINAL_TRIALS);
+    let (predictor, curve) = rayon::join(
+        || replay(task, Settings { passes, ..settings }, options.seed),
+        || {
+            search
+                .as_ref()
+                .map(|search| search.curve(settings))
+                .transpose()
+        },
+    );
+    progress.set_position(end);
     Ok(Trained {
-        predictor,
-        settings,
-        tuned: false,
-        curve: Vec::new(),
+        predictor: predictor?,
+        settings: Settings { passes, ..settings },
+        tuned: search.is_some(),
+        curve: curve?.unwrap_or_default(),
     })
 }
 
+/// Trains on every row, a hand at a time.
 fn replay(task: &Task<'_>, settings: Settings, seed: u64) -> Result<Predictor> {
     let (returns, encoder) = (Returns::of(task), Encoder::new(task, settings.encoding)?);
     let hands = deal(task.rows(), HAND_FEATURES / encoder.inputs());
@@ -81,5 +87,5 @@ fn replay(task: &Task<'_>, settings: Settings, seed: u64) -> Result<Predictor> {
             trainer.pass(&examples)?;
         }
     }
-    trainer.deployed(&settings)
+    Ok(settings.deploy(&trainer.predictor)?)
 }

@@ -4,18 +4,19 @@
 //! the same fixed point and needs no order.
 
 use anyhow::Result;
-use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use super::examples::{Encoder, Examples};
 use super::settings::Settings;
 use crate::heap::Predictor;
-use crate::random::{self, Generator, Stream};
+use crate::random::{Generator, Stream};
 use crate::stats;
 use crate::task::{Step, Task};
 
-/// Noise is cut from a table this long, since drawing it would cost more than learning.
-const NOISE_TABLE: usize = 1 << 14;
+/// α at the start of a replay.
+const STEP_SIZE: f32 = 0.3;
+/// The size of a typical target of the network. Above one, the units move enough to find features.
+const TARGET_SIZE: f64 = 2.0;
 
 /// A first estimate of every row's value, from the log alone.
 pub(super) struct Returns {
@@ -88,7 +89,6 @@ pub(super) struct Trainer<'a> {
     settings: Settings,
     pub predictor: Predictor,
     rng: Generator,
-    noise: Vec<f32>,
     /// Passes over a hand so far, and in all.
     done: usize,
     total: usize,
@@ -105,6 +105,9 @@ impl<'a> Trainer<'a> {
         seed: u64,
     ) -> Result<Self> {
         let mut predictor = encoder.start(&settings.config(&task.config), seed)?;
+        if settings.linear {
+            predictor.straighten()?;
+        }
         let anchor = |row| {
             task.signal(row)
                 .filter(|_| settings.anchored)
@@ -121,25 +124,19 @@ impl<'a> Trainer<'a> {
         let offset = if settings.anchored { 0.0 } else { returns.mean };
         predictor.set_units(
             offset as f32,
-            if scale > 1e-20 { scale as f32 } else { 1.0 },
+            if scale > 1e-20 {
+                (scale / TARGET_SIZE) as f32
+            } else {
+                1.0
+            },
         )?;
 
-        let mut rng = Stream::Samples.of(seed);
-        let length = if settings.replay_noise > 0.0 {
-            NOISE_TABLE + encoder.inputs()
-        } else {
-            0
-        };
-        let noise = (0..length)
-            .map(|_| settings.replay_noise * random::gaussian(&mut rng) as f32)
-            .collect();
         Ok(Self {
             task,
             returns,
             settings,
             predictor,
-            rng,
-            noise,
+            rng: Stream::Samples.of(seed),
             done: 0,
             total,
         })
@@ -149,25 +146,13 @@ impl<'a> Trainer<'a> {
     pub fn pass(&mut self, examples: &Examples) -> Result<()> {
         let mut targets = self.targets(examples)?;
         targets.shuffle(&mut self.rng);
-        let mut noisy = Vec::new();
         for (position, &(index, target)) in targets.iter().enumerate() {
             // Falling to zero, the step size averages the noise away as an average of weights would.
             let progress =
                 (self.done as f32 + position as f32 / targets.len() as f32) / self.total as f32;
-            let step_size = self.settings.replay_step_size * (1.0 - progress);
-            let mut features = examples.features(index);
-            if !self.noise.is_empty() {
-                let noise = &self.noise[self.rng.random_range(..NOISE_TABLE)..];
-                noisy.clear();
-                noisy.extend(
-                    features
-                        .iter()
-                        .zip(noise)
-                        .map(|(feature, noise)| feature + noise),
-                );
-                features = &noisy;
-            }
-            self.predictor.rehearse(features, target, step_size)?;
+            let step_size = STEP_SIZE * (1.0 - progress);
+            self.predictor
+                .rehearse(examples.features(index), target, step_size)?;
         }
         self.done += 1;
         Ok(())
@@ -203,13 +188,5 @@ impl<'a> Trainer<'a> {
             next = (value, target.unwrap_or(value));
         }
         Ok(targets)
-    }
-
-    /// The trained network in a new predictor that goes on learning as `settings` say.
-    pub fn deployed(&self, settings: &Settings) -> Result<Predictor> {
-        let config = settings.config(&self.task.config);
-        let mut predictor = Predictor::new(crate::heap::storage(config.footprint()));
-        predictor.start_like(&config, &self.predictor)?;
-        Ok(predictor)
     }
 }

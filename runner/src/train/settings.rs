@@ -3,9 +3,9 @@
 use std::fmt;
 
 use serde::{Serialize, Serializer};
-use tinytd::{Encoding, PredictorConfig};
+use tinytd::{Encoding, Error, PredictorConfig};
 
-use crate::heap;
+use crate::heap::{self, Predictor};
 
 /// One way to build, train and go on training a predictor.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -13,21 +13,20 @@ pub(crate) struct Settings {
     #[serde(serialize_with = "encoding_name")]
     pub encoding: Encoding,
     pub width: usize,
+    /// Whether the units start so far from their kink that the network is linear.
+    pub linear: bool,
     /// Whether the network adds to the signal's present value, and not to its mean.
     pub anchored: bool,
     /// Times that the log is replayed on the host.
     pub passes: usize,
-    /// α at the start of the replay.
-    pub replay_step_size: f32,
     /// λ of the returns that are replayed.
     pub replay_trace_decay: f32,
-    /// The spread of the noise added to replayed features, which keeps the network from learning
-    /// a small log by heart.
-    pub replay_noise: f32,
     /// α on the device.
     pub step_size: f32,
     /// λ on the device.
     pub trace_decay: f32,
+    /// Whether it answers with persistence while it learns, having shown no real gain over that.
+    pub persistence_only: bool,
 }
 
 impl Settings {
@@ -37,7 +36,16 @@ impl Settings {
         (config.encoding, config.width, config.anchored) =
             (self.encoding, self.width, self.anchored);
         (config.step_size, config.trace_decay) = (self.step_size, self.trace_decay);
+        config.persistence_only = self.persistence_only;
         config
+    }
+
+    /// The network of `trained` in a new predictor, which goes on learning as these settings say.
+    pub(super) fn deploy(&self, trained: &Predictor) -> Result<Predictor, Error> {
+        let config = self.config(trained.config());
+        let mut predictor = Predictor::new(heap::storage(config.footprint()));
+        predictor.start_like(&config, trained)?;
+        Ok(predictor)
     }
 
     /// The RAM that it takes on a device while it learns.
@@ -56,7 +64,10 @@ fn encoding_name<S: Serializer>(encoding: &Encoding, serializer: S) -> Result<S:
 
 impl fmt::Display for Settings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} units on the readings", self.width)?;
+        match self.linear {
+            true => write!(f, "linear in the readings")?,
+            false => write!(f, "{} units on the readings", self.width)?,
+        }
         match self.encoding {
             Encoding::Trends => write!(f, " and their trends")?,
             Encoding::Knots(knots) => write!(f, " at {knots} knots each")?,
@@ -69,6 +80,10 @@ impl fmt::Display for Settings {
             f,
             "; {} passes; then step size {} and lambda {}",
             self.passes, self.step_size, self.trace_decay
-        )
+        )?;
+        if self.persistence_only {
+            write!(f, ", answering with persistence while it learns")?;
+        }
+        Ok(())
     }
 }
