@@ -118,11 +118,16 @@ pub(crate) struct Format {
     #[arg(long, value_name = "NAME", value_parser = encoding, help_heading = HEADING)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub encoding: Option<String>,
+
+    /// A name that the header should have, which tells it from a title of the same width.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub expected_name: Option<String>,
 }
 
 const HEADING: &str = "Reading the file";
 
-/// What stands between the cells of a row. Where two fit a file equally, the earlier wins.
+/// What stands between the cells of a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Separator {

@@ -65,6 +65,9 @@ pub(super) fn columns(args: &LogArgs, survey: &Survey, tally: &mut Tally) -> Res
         }
     }
     warn_of_codes(survey, &columns, tally);
+    if columns.time.is_none() && columns.terminal.is_none() && columns.truncated.is_none() {
+        defaults::warn_of_order(survey, tally);
+    }
     Ok(columns)
 }
 

@@ -64,6 +64,21 @@ impl Columns {
         self.readings.iter().map(Reading::to_string).collect()
     }
 
+    /// The columns that are read for something other than a reading.
+    pub(super) fn roles(&self) -> impl Iterator<Item = &Column> {
+        let time = self
+            .time
+            .iter()
+            .flat_map(|time| time.date.iter().chain([&time.column]));
+        let probabilities = self
+            .probabilities
+            .iter()
+            .flat_map(|both| [&both.target, &both.behavior]);
+        let others = [&self.reward, &self.terminal, &self.truncated];
+        time.chain(probabilities)
+            .chain(others.into_iter().flatten())
+    }
+
     /// The signal, unless the question is about a reward.
     pub fn signal(&self) -> Option<&Reading> {
         self.readings.last().filter(|_| self.reward.is_none())

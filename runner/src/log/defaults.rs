@@ -83,78 +83,113 @@ pub(super) fn inputs(
     tally: &mut Tally,
 ) -> Result<Vec<Reading>> {
     let names = &survey.layout.names;
-    let time = columns
-        .time
-        .iter()
-        .flat_map(|time| [Some(&time.column), time.date.as_ref()]);
-    let probabilities = columns
-        .probabilities
-        .iter()
-        .flat_map(|both| [Some(&both.target), Some(&both.behavior)]);
-    let others = [&columns.reward, &columns.terminal, &columns.truncated].map(Option::as_ref);
-    let plain_signal = signal
-        .filter(|signal| signal.test.is_none())
-        .map(|signal| &signal.column);
-    let taken: Vec<_> = time
-        .chain(probabilities)
-        .chain(others)
-        .chain([plain_signal])
-        .flatten()
+    let plain_signal = signal.filter(|signal| signal.test.is_none());
+    let taken: Vec<_> = columns
+        .roles()
+        .chain(plain_signal.map(|signal| &signal.column))
         .collect();
     let free =
         (0..names.len()).filter(|index| taken.iter().all(|column| column.number != index + 1));
 
-    let (mut inputs, mut left_out) = (Vec::new(), Vec::new());
-    for index in free.clone() {
-        let (name, profile) = (excerpt(names.get(index)), &survey.profiles[index]);
-        if !is_candidate(profile) {
-            if profile.numbers > profile.flags && !profile.is_time() {
-                tally.warnings.push(format!(
-                    "column `{name}` is not an input, since it holds more text than numbers: {}; \
-                     --missing names a text that stands for a missing reading",
-                    labels(profile)
-                ));
-            }
-            continue;
-        }
-        match reason_to_leave_out(survey, index, columns.probabilities.is_some()) {
-            Some(reason) => left_out.push((
-                index,
-                format!("column `{name}` is not an input: {reason} (--inputs can name it)"),
-            )),
-            None => inputs.push(Reading::plain(names.column(index))),
-        }
-        warn_of_role(&name, columns, tally);
-    }
+    let (numeric, others): (Vec<_>, Vec<_>) =
+        free.partition(|&index| is_candidate(&survey.profiles[index]));
+    let reason = |index| reason_to_leave_out(survey, index, columns.probabilities.is_some());
+    let plain = |&index: &usize| Reading::plain(names.column(index));
+    let mut inputs: Vec<_> = numeric
+        .iter()
+        .filter(|&&index| reason(index).is_none())
+        .map(plain)
+        .collect();
     if inputs.is_empty() && signal.is_none() {
-        let is_state = |&index: &usize| {
+        let holds_states = |&&index: &&usize| {
             let profile = &survey.profiles[index];
-            profile.texts > 0
-                && !profile.is_numeric()
-                && !profile.is_time()
-                && !profile.has_more_labels
+            profile.texts > 0 && !profile.is_time() && !profile.has_more_labels
         };
         inputs.extend(
-            free.filter(is_state)
-                .flat_map(|index| one_for_each_label(survey, index)),
+            others
+                .iter()
+                .filter(holds_states)
+                .flat_map(|&index| one_for_each_label(survey, index)),
         );
     }
     if inputs.is_empty() && signal.is_none() {
-        inputs.extend(
-            left_out
-                .drain(..)
-                .map(|(index, _)| Reading::plain(names.column(index))),
-        );
-        ensure!(
-            !inputs.is_empty(),
-            "there is no column to predict from; name some with --inputs. {}",
-            names.choices()
-        );
+        inputs.extend(numeric.iter().map(plain));
     }
-    tally
-        .notes
-        .extend(left_out.into_iter().map(|(_, note)| note));
+
+    let is_read = |index: usize| {
+        inputs
+            .iter()
+            .chain(signal)
+            .any(|reading| reading.column.number == index + 1)
+    };
+    for &index in &numeric {
+        let name = excerpt(names.get(index));
+        match reason(index).filter(|_| !is_read(index)) {
+            Some(reason) => tally.notes.push(format!(
+                "column `{name}` is not an input: {reason} (--inputs can name it)"
+            )),
+            None => warn_of_role(&name, columns, tally),
+        }
+    }
+    let unread: Vec<_> = others
+        .into_iter()
+        .filter(|&index| !is_read(index))
+        .collect();
+    report_text(survey, &unread, tally);
+    ensure!(
+        !inputs.is_empty() || signal.is_some(),
+        "there is no column of numbers to predict from; each input needs a column of its own. {}",
+        names.choices()
+    );
     Ok(inputs)
+}
+
+/// Says which columns are left out for their text, and warns where numbers are lost with it.
+fn report_text(survey: &Survey, unread: &[usize], tally: &mut Tally) {
+    let mut plain_text = Vec::new();
+    for &index in unread {
+        let (name, profile) = (
+            excerpt(survey.layout.names.get(index)),
+            &survey.profiles[index],
+        );
+        let is_list = |(label, _): &(String, u64)| {
+            label.starts_with(['[', '(']) && label.contains(|c: char| c.is_ascii_digit())
+        };
+        if profile.numbers > profile.flags && !profile.is_time() {
+            tally.warnings.push(format!(
+                "column `{name}` is not an input, since it holds more text than numbers: {}; \
+                 --missing names a text that stands for a missing reading",
+                labels(profile)
+            ));
+        } else if profile.labels.first().is_some_and(is_list) {
+            tally.warnings.push(format!("column `{name}` is not an input, since it holds lists; give each number a column of its own"));
+        } else if !profile.is_time()
+            && (profile.filled() > 0 || !survey.layout.names.written(index).is_empty())
+        {
+            plain_text.push(name);
+        }
+    }
+    if !plain_text.is_empty() {
+        tally.notes.push(format!(
+            "not inputs, for want of numbers: {}",
+            list(plain_text)
+        ));
+    }
+}
+
+/// Warns where a clock that `--time` does not name shows that the rows are not in order.
+pub(super) fn warn_of_order(survey: &Survey, tally: &mut Tally) {
+    let names = &survey.layout.names;
+    for (index, profile) in survey.profiles.iter().enumerate() {
+        let name = excerpt(names.get(index));
+        let is_clock =
+            profile.is_time() || (name.len() > 1 && names::suggests_time(names.written(index)));
+        if is_clock && profile.runs_backwards() {
+            tally.warnings.push(format!("column `{name}` runs backwards; if it is the time, sort the log with its oldest row first"));
+        } else if profile.falls > 0 && counts_time(survey, index) == Some("a time") {
+            tally.warnings.push(format!("column `{name}` steps back, as at a restart; name it with --time to learn nothing across that"));
+        }
+    }
 }
 
 /// Warns of a default input whose name says that it has another role.

@@ -32,6 +32,10 @@ fn open(source: Source, columns: &Columns, given: &Format, purpose: Purpose) -> 
     let format = Format {
         missing: [&given.missing[..], &trained.missing].concat(),
         encoding: given.encoding.clone().or(trained.encoding.clone()),
+        expected_name: columns
+            .readings
+            .last()
+            .map(|reading| reading.column.name.clone()),
         ..given.clone()
     };
     let as_trained = Format {
@@ -98,7 +102,7 @@ fn is_convincing(layout: &Layout, binding: &Binding, columns: &Columns) -> bool 
             && layout.valued.iter().filter(|&&valued| valued).count()
                 >= binding.readings.len().min(2)
     } else {
-        layout.is_full_width
+        binding.readings.iter().all(|&column| column < layout.usual)
     };
     (layout.rows_seen > 0 && fits) || layout.rows_seen > PATIENCE
 }

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::args::LogArgs;
+use super::args::{Format, LogArgs};
 use super::bind::{Binding, Purpose};
 use super::clock::{self, Clock};
 use super::columns::{Columns, Discount, Outcome, Question, Test};
@@ -91,6 +91,13 @@ pub(super) fn load_from(sources: Vec<Source>, args: &LogArgs) -> Result<Loaded> 
 
 /// Surveys the logs, and leaves out those with no rows as long as one has some.
 fn survey(sources: Vec<Source>, args: &LogArgs, tally: &mut Tally) -> Result<Vec<Log>> {
+    let outcome = args.signal.as_deref().or(args.reward.as_deref());
+    let format = Format {
+        expected_name: outcome
+            .and_then(|text| text.split(['=', '<', '>']).next())
+            .map(str::to_owned),
+        ..args.format.clone()
+    };
     let (mut logs, mut empty) = (Vec::new(), Vec::new());
     for mut source in sources {
         let name = source.name.clone();
@@ -98,7 +105,7 @@ fn survey(sources: Vec<Source>, args: &LogArgs, tally: &mut Tally) -> Result<Vec
             empty.push(format!("{name} is empty"));
             continue;
         }
-        let survey = Survey::of(&mut source, &args.format).context(name.clone())?;
+        let survey = Survey::of(&mut source, &format).context(name.clone())?;
         if survey.rows == 0 {
             empty.push(format!("{name} has no data rows"));
         } else {
@@ -200,7 +207,7 @@ fn set_clock(
     let name = &time.column.name;
     let profile = &log.survey.profiles[clock.column];
     ensure!(
-        profile.falls < 10 || profile.falls < 10 * profile.rises,
+        !profile.runs_backwards(),
         "--time: column `{name}` runs backwards; sort the log with its oldest row first"
     );
     match (clock.unit, clock::unit_of(&table, clock.column)) {

@@ -36,6 +36,8 @@ pub(super) struct Numbers {
     likely: Option<Mark>,
     point_seen: bool,
     comma_seen: bool,
+    /// Whether even a point may stand between thousands.
+    is_doubtful: bool,
 }
 
 impl Numbers {
@@ -45,7 +47,13 @@ impl Numbers {
             likely,
             point_seen: given == Some(Mark::Point),
             comma_seen: given == Some(Mark::Comma),
+            is_doubtful: false,
         }
+    }
+
+    /// Assumes no mark from now on, and waits to be shown one.
+    pub fn doubt(&mut self) {
+        self.is_doubtful = true;
     }
 
     /// The file's decimal mark, as far as is known.
@@ -121,6 +129,8 @@ impl Numbers {
                 let has_comma = text.contains(',');
                 let mark = if has_comma && self.comma_seen {
                     Some(Mark::Comma)
+                } else if self.is_doubtful {
+                    self.mark()
                 } else if has_comma {
                     self.mark().or(self.likely)
                 } else {

@@ -87,6 +87,11 @@ impl Rows {
         }
     }
 
+    /// What was assumed in order to read the file, which is then left out of the tally.
+    pub fn take_notes(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.notes)
+    }
+
     /// Adds what was met with so far to `tally`.
     pub fn add_to(&self, tally: &mut Tally) {
         tally.rows += self.table.row;
@@ -97,6 +102,14 @@ impl Rows {
                 tally.warnings.push(format!(
                     "{count}. A logged action cannot have had no chance, so the off-policy \
                      estimate is not to be trusted; the ratio is held to {MAX_RATIO}"
+                ));
+            } else if count.kind == Kind::TimeRepeats
+                && self.tick.is_some()
+                && count.count * 3 > self.table.row
+            {
+                tally.warnings.push(format!(
+                    "{count}. The clock is coarser than the rows; if they come at a steady rate, \
+                     --gamma suits this log better than --horizon"
                 ));
             } else if count.kind.is_alarming() && count.count * 20 > self.table.row {
                 tally.warnings.push(format!(
@@ -222,8 +235,11 @@ impl Rows {
         if same_label(cell, text) {
             return 1.0;
         }
-        // Among labels, `None` and `NA` are labels too.
-        let is_blank = cell.is_empty() || cell.eq_ignore_ascii_case("nan");
+        // Among labels, `None` and `-` are labels too.
+        let is_label = ["none", "nil", "-"]
+            .iter()
+            .any(|label| label.eq_ignore_ascii_case(cell));
+        let is_blank = number::is_missing(cell) && !is_label;
         let is_cut = self.table.may_be_cut(column) && text.starts_with(cell);
         let is_missing = is_blank
             || is_cut
@@ -282,7 +298,11 @@ impl Rows {
         let Some(column) = column else {
             return Ok(Some(false));
         };
-        let reading = self.table.reading(column);
+        // A missing-value code of 0 is meant for the sensors.
+        let reading = match self.table.number(column) {
+            Ok(0.0) => Ok(0.0),
+            _ => self.table.reading(column),
+        };
         match (reading, self.table.cell(column)) {
             (Ok(0.0), _) | (_, "" | "f" | "F" | "n" | "N") => Ok(Some(false)),
             (Ok(1.0), _) | (_, "t" | "T" | "y" | "Y" | "x" | "X") => Ok(Some(true)),

@@ -8,6 +8,10 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::args::Format;
 use super::text::Lines;
+use crate::output;
+
+/// A file of this size takes long enough to read for a progress bar.
+const SLOW_BYTES: u64 = 32 << 20;
 
 const STANDARD_INPUT: &str = "standard input";
 
@@ -64,6 +68,16 @@ impl Source {
     /// The lines from the first on. This can be called again, so a stream goes through a
     /// temporary file.
     pub(super) fn lines(&mut self, format: &Format) -> Result<Lines> {
+        let (file, encoding) = (self.rewound()?, format.encoding.as_deref());
+        Ok(match file.metadata()?.len() {
+            size @ SLOW_BYTES.. => {
+                Lines::new(output::progress("reading", size).wrap_read(file), encoding)
+            }
+            _ => Lines::new(file, encoding),
+        })
+    }
+
+    fn rewound(&mut self) -> Result<File> {
         let mut file = match &mut self.input {
             Input::File(file) => file.try_clone()?,
             Input::Stream(stream) => {
@@ -78,13 +92,13 @@ impl Source {
         (&file).take(4096).read_to_end(&mut start)?;
         refuse_other_formats(&start)?;
         file.rewind()?;
-        Ok(Lines::new(file, format.encoding.as_deref()))
+        Ok(file)
     }
 
     /// The lines as they arrive.
     pub(super) fn into_lines(mut self, format: &Format) -> Result<Lines> {
         match self.input {
-            Input::File(_) => self.lines(format),
+            Input::File(_) => Ok(Lines::new(self.rewound()?, format.encoding.as_deref())),
             Input::Stream(stream) => Ok(Lines::new(stream, format.encoding.as_deref())),
         }
     }

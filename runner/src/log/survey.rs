@@ -148,6 +148,10 @@ impl Profile {
         if number > self.greatest[1] && number != self.greatest[0] {
             self.greatest = [number.max(self.greatest[0]), number.min(self.greatest[0])];
         }
+        self.step_to(number);
+    }
+
+    fn step_to(&mut self, number: f64) {
         if let Some(previous) = self.previous.replace(number) {
             self.rises += u64::from(number > previous);
             self.counts_up += u64::from(number == previous + 1.0);
@@ -158,6 +162,12 @@ impl Profile {
     fn add_moment(&mut self, moment: Moment) {
         self.times += 1;
         self.moment.get_or_insert(moment);
+        // Under the wrong order of day and month, most steps still go the right way.
+        let nanos = match moment {
+            Moment::Dated(dates) => dates.into_iter().flatten().next().unwrap_or(0),
+            Moment::Elapsed(nanos) | Moment::OfDay(nanos) | Moment::Sixtieths(nanos) => nanos,
+        };
+        self.step_to(nanos as f64);
         if let Moment::Dated(dates) = moment {
             for (valid, date) in self.valid_dates.iter_mut().zip(dates) {
                 *valid += u64::from(date.is_some());
@@ -189,6 +199,11 @@ impl Profile {
     /// Whether the column holds dates or times of day.
     pub fn is_time(&self) -> bool {
         2 * self.times > self.filled()
+    }
+
+    /// Whether nearly every step goes down.
+    pub fn runs_backwards(&self) -> bool {
+        self.falls >= 5 && self.falls > 4 * self.rises
     }
 
     pub fn is_constant(&self) -> bool {

@@ -11,6 +11,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::MAX_LINE_BYTES;
 use super::args::Separator;
+use super::moment::Moment;
 
 /// One line of a file, without its line end.
 #[derive(Clone, Debug)]
@@ -151,6 +152,18 @@ impl Cells {
         self.ranges = order.iter().map(range).collect();
     }
 
+    /// Adds a word of a line that spaces separate. The `(s)` of `Time (s)` joins its name.
+    fn push_word(&mut self, word: &str) {
+        let is_unit = word.starts_with(['(', '[']) && !word.contains(|c: char| c.is_ascii_digit());
+        match self.ranges.last_mut() {
+            Some(last) if is_unit && self.text[last.clone()].starts_with(char::is_alphabetic) => {
+                self.text.extend([" ", word]);
+                last.end = self.text.len();
+            }
+            _ => self.push(word),
+        }
+    }
+
     fn push(&mut self, cell: &str) {
         let start = self.text.len();
         self.text.push_str(trim(cell));
@@ -161,6 +174,35 @@ impl Cells {
 /// Strips spaces, control characters, and the byte-order mark that joined files leave inside.
 pub(super) fn trim(text: &str) -> &str {
     text.trim_matches(|c: char| c <= ' ' || c.is_whitespace() || c == '\u{feff}')
+}
+
+/// Takes off the time that a serial terminal puts before a line: `12:00:01.250 -> ` or
+/// `[2024-01-31 12:00:01] `.
+fn split_stamp(line: &str) -> (Option<&str>, &str) {
+    let parts = match line.as_bytes() {
+        [b'[', ..] => line[1..].split_once("] "),
+        [_, _, b':', ..] => line.split_once(" -> ").or(line.split_once(" > ")),
+        _ => None,
+    };
+    let is_stamp = |&(stamp, rest): &(&str, &str)| {
+        stamp.contains(':')
+            && Moment::parse(stamp).is_some()
+            && !rest.starts_with([',', ';', '|', '\t'])
+    };
+    match parts.filter(is_stamp) {
+        Some((_, rest)) if trim(rest).is_empty() => (None, rest),
+        Some((stamp, rest)) => (Some(stamp), rest),
+        None => (None, line),
+    }
+}
+
+/// Takes the brackets off a printed tuple or list.
+fn unbracketed(line: &str) -> &str {
+    let inside = |open, close| trim(line).strip_prefix(open)?.strip_suffix(close);
+    let inside = inside('(', ')').or_else(|| inside('[', ']'));
+    inside
+        .filter(|cells| cells.contains(", ") && !cells.contains(['(', '[']))
+        .unwrap_or(line)
 }
 
 /// Splits lines into cells. It works a line at a time, so that a stray quote spoils only its own.
@@ -180,13 +222,22 @@ impl Splitter {
 
     /// Fills `cells`. If a quote is left open, quotes are taken as text and this returns false.
     pub fn split(&mut self, line: &str, cells: &mut Cells) -> bool {
+        let (stamp, line) = split_stamp(line);
+        let line = unbracketed(line);
+        let start = |cells: &mut Cells| {
+            cells.clear();
+            stamp.into_iter().for_each(|stamp| cells.push(stamp));
+        };
+        start(cells);
         let has_quotes = line.contains('"');
         if has_quotes && self.split_quoted(line, cells) {
             return true;
         }
-        cells.clear();
+        start(cells);
         match self.separator {
-            Separator::Space => line.split_ascii_whitespace().for_each(|c| cells.push(c)),
+            Separator::Space => line
+                .split_ascii_whitespace()
+                .for_each(|word| cells.push_word(word)),
             other => line
                 .split([other.byte().into()])
                 .for_each(|c| cells.push(c)),
@@ -195,7 +246,6 @@ impl Splitter {
     }
 
     fn split_quoted(&mut self, line: &str, cells: &mut Cells) -> bool {
-        cells.clear();
         self.quoted.reset();
         let line = match self.separator {
             Separator::Space => trim(line).replace('\t', " ") + "\r",

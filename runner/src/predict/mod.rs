@@ -95,6 +95,10 @@ impl PredictArgs {
         };
         let mut rows = log::follow(source, columns, &self.format, purpose)?;
 
+        rows.take_notes()
+            .iter()
+            .for_each(|note| eprintln!("note: {note}"));
+
         let has_clock = columns
             .time
             .as_ref()

@@ -7,26 +7,30 @@ use anyhow::{Result, ensure};
 use super::sample::{Sample, Sampled};
 use super::{Look, look};
 use crate::log::args::Separator;
-use crate::log::names::{suggests_index, suggests_time};
+use crate::log::moment::Moment;
+use crate::log::names::{loose, suggests_index, suggests_time};
 use crate::log::number;
 use crate::log::tally::{excerpt, plural};
 
 /// Lines such as `Rate,100` can pass for data. A header is looked for among this many of them.
 const FALSE_ROWS: usize = 20;
 
-/// The place of the header among the sample's lines.
-pub(super) fn find(sample: &Sample) -> Option<usize> {
+/// The place of the header among the sample's lines. It should hold the name `expected`.
+pub(super) fn find(sample: &Sample, expected: Option<&str>) -> Option<usize> {
     let lines = &sample.lines;
     let first_row = sample.first_row();
     let merit = |&at: &usize| {
         let line = &lines[at];
         let above = at.checked_sub(1).map(|above| &lines[above]);
         let names = different_names(line).min(sample.usual);
+        let is_expected = |cell: &str| expected.is_some_and(|name| loose(name) == loose(cell));
         (
+            names >= sample.least && numbers(line) == 0 && line.cells.iter().any(is_expected),
             !above.is_some_and(|above| is_candidate(sample, above) && is_units(line, above)),
             numbers(line) == 0,
             names.min(sample.least),
             line.cells.len() == sample.usual,
+            !line.is_comment,
             names,
         )
     };
@@ -62,17 +66,38 @@ fn numbers(line: &Sampled) -> usize {
 
 fn is_candidate(sample: &Sample, line: &Sampled) -> bool {
     let (names, numbers) = (line.count(Look::Text), numbers(line));
-    let first = line.cells.get(0);
-    // A logger may name its channels by number, after a column of times.
-    let names_enough = names > numbers
-        || (sample.least > 2
-            && (names == numbers || suggests_time(first) || suggests_index(first)));
+    let has_repeats = different_names(line) < line.cells.filled();
+    let names_enough =
+        numbers == 0 || (names > numbers && !has_repeats) || numbers_the_channels(line);
     let may_be_prose = line.is_comment || numbers > 0 || sample.separator == Separator::Space;
     // A header that is too short is kept, to be mended or refused: R writes one.
     let fits = line.cells.len() == sample.usual
         || (!may_be_prose && (names > 1 || sample.usual == 2 || line.cells.len() >= sample.least))
         || (line.cells.len() + 1 == sample.usual && line.line.text.starts_with('"'));
-    names > 0 && names_enough && fits && 2 * different_names(line) >= sample.least
+    names > 0
+        && !is_ruler(line)
+        && names_enough
+        && fits
+        && 2 * different_names(line) >= sample.least
+}
+
+/// Whether a line is like `time,400,410`, where channels are named by rising numbers.
+fn numbers_the_channels(line: &Sampled) -> bool {
+    let first = line.cells.get(0);
+    let channels = line
+        .cells
+        .iter()
+        .skip(1)
+        .map(|cell| cell.parse::<f64>().ok());
+    let channels: Option<Vec<_>> = channels.collect();
+    (suggests_time(first) || suggests_index(first))
+        && channels.is_some_and(|numbers| numbers.len() > 1 && numbers.is_sorted_by(|a, b| a < b))
+}
+
+/// Whether a line only underlines the header.
+pub(super) fn is_ruler(line: &Sampled) -> bool {
+    let is_stroke = |c: char| matches!(c, '-' | '=' | ':' | '+' | ' ');
+    line.cells.iter().all(|cell| cell.chars().all(is_stroke))
 }
 
 /// Whether `line` gives units to the names of `header`, as `s,V,-,[rpm]` does.
@@ -102,6 +127,15 @@ pub(super) fn names(sample: &Sample, header: &Sampled) -> Result<Vec<String>> {
     let mut names: Vec<_> = header.cells.iter().map(str::to_owned).collect();
     if has_row_names(sample, header) {
         names.insert(0, String::new());
+    } else if sample.separator == Separator::Tab && names.len() != sample.usual {
+        names = realigned(sample, &names).unwrap_or(names);
+    }
+    // A terminal that stamps each line stamps the header too.
+    if matches!(
+        Moment::parse(&names[0]),
+        Some(Moment::OfDay(_) | Moment::Dated(_))
+    ) {
+        names[0] = "time".to_owned();
     }
     ensure!(
         names.len() >= sample.least,
@@ -119,6 +153,23 @@ pub(super) fn names(sample: &Sample, header: &Sampled) -> Result<Vec<String>> {
         names.pop();
     }
     Ok(names)
+}
+
+/// The names over the columns that hold something, where extra tabs line them up for the eye.
+fn realigned(sample: &Sample, names: &[String]) -> Option<Vec<String>> {
+    let is_used = |column| sample.rows().any(|row| !row.cells.get(column).is_empty());
+    let used: Vec<_> = (0..sample.usual).map(is_used).collect();
+    let has_padding = names.contains(&String::new()) || used.contains(&false);
+    let mut names = names.iter().filter(|name| !name.is_empty()).cloned();
+    let name = |&is_used: &bool| {
+        if is_used {
+            names.next()
+        } else {
+            Some(String::new())
+        }
+    };
+    let placed = used.iter().map(name).collect::<Option<_>>()?;
+    (has_padding && names.next().is_none()).then_some(placed)
 }
 
 /// Whether rows that are one cell longer than `header` open with a row name, as R writes them.

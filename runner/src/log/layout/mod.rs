@@ -34,8 +34,8 @@ pub(super) struct Layout {
     pub most: usize,
     /// Data rows among the lines that this was found from.
     pub rows_seen: usize,
-    /// Whether those rows have a cell for every name.
-    pub is_full_width: bool,
+    /// The cells in each of those rows.
+    pub usual: usize,
 }
 
 /// What a cell looks like.
@@ -84,7 +84,7 @@ impl Layout {
         check_width(sample.usual)?;
         let least = sample.least;
         let place = match format.header {
-            None => header::find(&sample),
+            None => header::find(&sample, format.expected_name.as_deref()),
             Some(0) => None,
             Some(number) => {
                 let place = sample
@@ -99,7 +99,9 @@ impl Layout {
         let header = place.map(|at| &sample.lines[at]);
         let units = place.and_then(|at| {
             let under = sample.lines.get(at + 1);
-            under.filter(|under| header::is_units(under, &sample.lines[at]))
+            under.filter(|under| {
+                header::is_units(under, &sample.lines[at]) || header::is_ruler(under)
+            })
         });
         let is_row = |line: &&Sampled| line.cells.len() >= least && line.weight() > 0;
         let start = match units.or(header) {
@@ -124,7 +126,7 @@ impl Layout {
         affixes.resize(names.len(), None);
         Ok(Self {
             separator: sample.separator,
-            is_full_width: sample.usual >= names.len(),
+            usual: sample.usual,
             least: least.min(names.len()),
             most: sample.most().max(names.len()),
             names: Names::new(names),

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use clap::ValueEnum;
-
 use super::{Look, comment, look};
 use crate::log::args::Separator;
 use crate::log::median;
@@ -90,19 +88,47 @@ impl<'a> Sample<'a> {
 
     /// The sample under the separator that leaves the most of it readable.
     pub fn best(lines: &[&'a Line]) -> Self {
-        let occurs = |separator: &&Separator| {
-            let symbol = char::from(separator.byte());
-            **separator == Separator::Comma || lines.iter().any(|line| line.text.contains(symbol))
+        let mut best = Self::new(lines, Separator::Comma);
+        let occurs = |separator: Separator| {
+            lines
+                .iter()
+                .any(|line| line.text.contains(char::from(separator.byte())))
         };
-        let separators = Separator::value_variants().iter().filter(occurs);
-        let samples = separators
-            .rev()
-            .map(|&separator| Self::new(lines, separator));
-        let fit = |sample: &Self| match sample.usual {
-            0 | 1 => (sample.weight, false, sample.separator == Separator::Comma),
-            _ => (sample.weight, true, false),
+        // These seldom stand inside a cell, so they win a tie with the comma.
+        for separator in [Separator::Bar, Separator::Semicolon, Separator::Tab] {
+            if let Some(other) = occurs(separator).then(|| Self::new(lines, separator))
+                && other.usual > 1
+                && other.weight >= best.weight
+            {
+                best = other;
+            }
+        }
+        if occurs(Separator::Space) || occurs(Separator::Tab) {
+            let spaced = Self::new(lines, Separator::Space);
+            if spaced.usual > 1 && spaced.outweighs(&best) {
+                return spaced;
+            }
+        }
+        best
+    }
+
+    /// Whether this sample, split at spaces, is better than `other`. The numbers that spaces cut
+    /// out of a note such as `run 12` must not count.
+    fn outweighs(&self, other: &Self) -> bool {
+        if other.separator == Separator::Tab {
+            let at_any_width = other.lines.iter().map(Sampled::weight).sum();
+            return 9 * self.weight.min(at_any_width) > 10 * other.weight;
+        }
+        let symbol = char::from(other.separator.byte());
+        let is_split = |row: &&Sampled| {
+            let mut cells = row.cells.iter().zip(&row.looks);
+            cells.all(|(cell, &look)| look == Look::Value || !cell.contains(symbol))
         };
-        samples.max_by_key(fit).expect("the comma is always tried")
+        self.rows()
+            .filter(is_split)
+            .map(Sampled::weight)
+            .sum::<usize>()
+            > other.weight
     }
 
     /// The lines of the usual width that hold a value.

@@ -76,10 +76,12 @@ impl Table {
         likely: Option<Mark>,
     ) -> Self {
         let by_custom = (layout.separator == Separator::Semicolon).then_some(Mark::Comma);
-        let code = |text: &String| {
-            let number = Numbers::new(None, Some(Mark::Comma)).read(text.trim());
-            (text.trim().to_owned(), number.ok())
-        };
+        let number = |text: &str| Numbers::new(None, Some(Mark::Comma)).read(text).ok();
+        // `NA,-999` is two codes, and `-999,9` is one.
+        let codes = format.missing.iter().flat_map(|text| match number(text) {
+            Some(_) => vec![text.as_str()],
+            None => text.split(',').map(str::trim).collect(),
+        });
         let mut table = Self {
             file: file.to_owned(),
             numbers: Numbers::new(format.decimal, likely.or(by_custom)),
@@ -90,7 +92,7 @@ impl Table {
             is_ended: true,
             cells: Cells::default(),
             splitter: Splitter::new(layout.separator),
-            missing: format.missing.iter().map(code).collect(),
+            missing: codes.map(|code| (code.to_owned(), number(code))).collect(),
             heading: BTreeSet::new(),
             order: None,
             empty_run: (0, 0),
@@ -104,18 +106,32 @@ impl Table {
         table
     }
 
+    /// Reads the numbers of the lines ahead, for what they show of the decimal mark.
     fn learn_decimal_mark(&mut self) {
-        let start = self.layout.start;
-        for at in
-            self.lines.ahead.partition_point(|line| line.number < start)..self.lines.ahead.len()
-        {
+        let columns = self.layout.names.len();
+        let (mut has_hundreds, mut has_marks) = (vec![false; columns], vec![false; columns]);
+        let first = self
+            .lines
+            .ahead
+            .partition_point(|line| line.number < self.layout.start);
+        for at in first..self.lines.ahead.len() {
             self.splitter
                 .split(&self.lines.ahead[at].text, &mut self.cells);
-            for column in 0..self.layout.names.len() {
-                if self.layout.valued[column] && self.cells.len() >= self.layout.least {
-                    self.number::<f64>(column).ok();
+            for column in 0..columns {
+                if self.layout.valued[column]
+                    && self.cells.len() >= self.layout.least
+                    && self.number::<f64>(column).is_ok()
+                {
+                    let cell = self.cell(column).trim_start_matches('-');
+                    has_hundreds[column] |= cell.len() == 3 && cell.parse::<u16>().is_ok();
+                    has_marks[column] |= cell.contains(['.', ',']);
                 }
             }
+        }
+        // `1.024` among `1.500` is a fraction, but among `980` it may well be a thousand.
+        let is_mixed = (0..columns).any(|column| has_hundreds[column] && has_marks[column]);
+        if is_mixed && self.layout.separator != Separator::Comma {
+            self.numbers.doubt();
         }
     }
 
@@ -175,11 +191,7 @@ impl Table {
             column: column.map(|column| excerpt(self.layout.names.get(column))),
             count: 0,
             first_line: self.line,
-            example: excerpt(if column.is_some() {
-                self.cells.get(column.unwrap_or(0))
-            } else {
-                text
-            }),
+            example: excerpt(column.map_or(text, |column| self.cells.get(column))),
         };
         self.counts
             .entry((kind, column))
@@ -211,8 +223,8 @@ impl Table {
     pub fn refuse_ambiguous<T>(&self, column: usize) -> Result<T> {
         bail!(self.fault(
             column,
-            "may have a decimal comma or a comma between thousands; pass --decimal comma for the \
-             first, or --decimal point for the second"
+            "may have a decimal mark or a mark between thousands; say which mark is decimal with \
+             --decimal comma or --decimal point"
         ))
     }
 }

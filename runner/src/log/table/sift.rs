@@ -89,7 +89,9 @@ impl Table {
         if self.cells.filled() == 0 {
             return self.count(Kind::EmptyLine, None, "");
         }
-        self.heading.insert(trim(&line.text).to_owned());
+        if line.text.contains(char::is_alphabetic) {
+            self.heading.insert(trim(&line.text).to_owned());
+        }
         if Some(line.number) != self.layout.header {
             self.count(Kind::Preamble, None, &line.text);
         }
@@ -171,27 +173,31 @@ impl Table {
         if !has_values && self.follow_header(line)? {
             return Ok(Some(Kind::RepeatedHeader));
         }
-        let first = self.cells.get(0);
-        let opens_with_text = self.layout.valued[0]
-            && !first.starts_with(|c: char| c.is_ascii_digit() || c == '-' || c == '.')
-            && !self.is_missing_code(first)
-            && match &self.layout.affixes[0] {
-                Some(affixes) if !affixes.label.is_empty() => !first.starts_with(&affixes.label),
-                _ => {
-                    !number::is_missing(first)
-                        && !number::is_number(first)
-                        && number::flag(first).is_none()
-                }
-            };
-        let has_text = self.cells.iter().any(|cell| look(cell) == Look::Text);
-        let fits = self.cells.len() >= self.layout.least && self.cells.filled() <= self.layout.most;
-        let is_note = self.cells.filled() == 1 && self.layout.least > 1 && self.layout.valued[0];
-        let is_text = (opens_with_text && (!fits || is_note) && look(first) != Look::Value)
-            || (!fits
-                && has_text
-                && !has_values
-                && !first.starts_with(|c: char| c.is_ascii_digit()));
-        Ok(is_text.then_some(Kind::TextLine))
+        Ok(self.is_message(has_values).then_some(Kind::TextLine))
+    }
+
+    /// Whether the present line is a message to people. A row whose sensors all say `ERR` is not.
+    fn is_message(&self, has_values: bool) -> bool {
+        let (cells, layout) = (&self.cells, &self.layout);
+        let first = cells.get(0);
+        let label = layout.affixes[0]
+            .as_ref()
+            .map_or("", |affixes| &affixes.label);
+        let opens_like_row = first.starts_with(|c: char| c.is_ascii_digit())
+            || (!label.is_empty() && first.starts_with(label))
+            || self.is_missing_code(first)
+            || (label.is_empty() && look(first) != Look::Text)
+            || number::is_missing(first);
+        if opens_like_row {
+            return false;
+        }
+        if cells.len() < layout.least || cells.filled() > layout.most {
+            return layout.valued[0] || !has_values;
+        }
+        let is_note = cells.filled() == 1 && layout.valued[0];
+        let is_sentence =
+            !has_values && first != cells.get(1) && cells.iter().any(|cell| cell.contains(' '));
+        layout.least > 1 && (is_note || (layout.valued[0] && is_sentence))
     }
 
     /// Whether the present cells name the columns again. If so, later rows are read in that order.

@@ -58,6 +58,15 @@ fn forms() -> Vec<String> {
         "amps=0.5 volts=3.25\namps=-1.5 volts=3.5\namps=1200 volts=4\n",
         "amps,note,volts\n0.5,\"a, b\",3.25\n-1.5,\"two\nlines\",3.5\n1200,5\" pipe,4\n",
         "amps,note,volts\n0.5,a,3.25\n-1.5,\"stray,3.5\n1200,b,4\n",
+        "amps,volts\n-,-\n0.5,3.25\n-1.5,3.5\n1200,4\n",
+        "| amps | volts |\n|---|--:|\n| 0.5 | 3.25 |\n| -1.5 | 3.5 |\n| 1200 | 4 |\n",
+        "amps,volts\nStarting, please wait\n# in amps, volts\n0.5,3.25\n-1.5,3.5\n1200,4\n",
+        "amps\t\tvolts\n0.5\t3.25\n-1.5\t3.5\n1200\t4\n",
+        "amps\tvolts\tthe note\n0.5\t3.25\trun 12345\n-1.5\t3.5\trun 12346\n1200\t4\trun 12347\n",
+        "amps,volts,note\n0.5,3.25,id 123456789\n-1.5,3.5,id 123456789\n1200,4,id 123456789\n",
+        "('amps', 'volts')\n(0.5, 3.25)\n(-1.5, 3.5)\n(1200, 4)\n",
+        "12:00:00.000 -> amps,volts\n12:00:00.100 -> 0.5,3.25\n12:00:00.200 -> -1.5,3.5\n12:00:00.300 -> 1200,4\n",
+        "[2024-01-31 12:00:00] amps;volts\n[2024-01-31 12:00:01] 0,5;3,25\n[2024-01-31 12:00:02] -1,5;3,5\n[2024-01-31 12:00:03] 1200;4\n",
         "amps,volts,note\n0.5,3.25\n-1.5,3.5,checked\n1200,4\n",
         "amps,volts\n\x1b[32m0.5,3.25\x1b[0m\nI (512) wifi: up\n-1.5,3.5\n1200,4\n",
         "amps,volts\n0.5,3.25\nvolts,amps\n3.5,-1.5\namps,volts\n1200,4\n",
@@ -115,6 +124,28 @@ fn a_log_with_no_header_is_read_by_place() {
 }
 
 #[test]
+fn a_bad_first_row_is_not_taken_for_a_header() {
+    for first in ["No,ERR,1,2", "No,about 1,1,2", "No,1,ERR,ERR"] {
+        let loaded = read(
+            format!("{first}\nNo,1,2,3\nNo,4,5,6\nNo,7,8,9\n"),
+            "--signal 4 --gamma 0",
+        );
+        assert_eq!(
+            (loaded.dataset.len(), loaded.columns.headerless),
+            (4, true),
+            "{first}"
+        );
+    }
+    let channels = read("time,400,410\n0,1,2\n1,3,4\n", "--signal 410 --gamma 0");
+    assert_eq!(channels.columns.names(), ["400", "410"]);
+    let spaced = read(
+        "Time (s)   Temp (C)\n0   1.5\n1   2.5\n",
+        "--signal temp --gamma 0",
+    );
+    assert_eq!(spaced.columns.names(), ["Temp (C)"]);
+}
+
+#[test]
 fn a_number_is_rounded_once() {
     // Just above half way between two floats. As an `f64` it is exactly half way, and rounds down.
     let text = "1.00000005960464477539062500001";
@@ -145,6 +176,8 @@ fn ambiguous_files_name_the_flag_that_mends_them() {
         FLAGS,
         &["line 1", "semicolons"],
     );
+    let counts = "amps;volts\n980;3\n1.024;4\n";
+    assert_refused(counts, FLAGS, &["`1.024`", "--decimal"]);
     let short = "time,volts\n1,3.5,7\n2,3.25,7\n3,3,7\n";
     assert_refused(short, FLAGS, &["--names"]);
     assert_refused(

@@ -71,7 +71,7 @@ fn default_inputs_leave_out_clocks_and_counts_and_say_so() {
     );
     let loaded = read(log, "--signal x --gamma 0.5");
     assert_eq!(loaded.columns.names(), ["T", "step", "relay", "x"]);
-    assert_eq!(loaded.tally.notes.len(), 3);
+    assert_eq!(loaded.tally.notes.len(), 4);
 }
 
 #[test]

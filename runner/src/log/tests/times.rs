@@ -167,3 +167,13 @@ fn open_times_name_the_flag_that_mends_them() {
         [60_000]
     );
 }
+
+#[test]
+fn a_log_with_its_newest_row_first_is_not_learned_backwards_unseen() {
+    let times = [
+        "12:00:09", "12:00:08", "12:00:07", "12:00:06", "12:00:05", "12:00:04",
+    ];
+    assert_refused(log("t", &times), FLAGS, &["backwards"]);
+    let by_row = read(log("t", &times), "--signal x --gamma 0.9");
+    assert!(by_row.tally.warnings[0].contains("backwards"));
+}
