@@ -1,7 +1,8 @@
 //! Runs cargo and other programs.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{self, Command, Stdio};
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
@@ -21,6 +22,22 @@ pub fn repository() -> &'static Path {
 /// Where all firmware is built, so that each dependency is compiled once for each target.
 pub fn target_dir() -> PathBuf {
     boards().join("target")
+}
+
+fn scratch_root() -> PathBuf {
+    env::temp_dir().join(format!("tinytd-boards-{}", process::id()))
+}
+
+/// A folder outside the repository, where nothing builds thanks to the repository's settings.
+pub fn scratch(name: &str) -> Result<PathBuf> {
+    let folder = scratch_root().join(name);
+    fs::create_dir_all(&folder)?;
+    Ok(folder)
+}
+
+pub fn remove_scratch() {
+    // There is none if no check asked for it.
+    fs::remove_dir_all(scratch_root()).ok();
 }
 
 /// Runs `command`, which must succeed, and gives its standard output.
@@ -63,7 +80,7 @@ pub fn cargo(subcommand: &str, target: Target, level: OptLevel) -> Command {
             "--release",
             "--package=tinytd-firmware",
         ])
-        .args(["--target", target.triple])
+        .args(["--features=exported", "--target", target.triple])
         // A profile of its own would build the macros and build scripts a second time.
         .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", level.name())
         .env("CARGO_TARGET_DIR", target_dir())

@@ -4,6 +4,7 @@ mod budgets;
 mod build;
 mod checks;
 mod image;
+mod models;
 pub mod qemu;
 mod suite;
 mod target;

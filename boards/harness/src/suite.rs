@@ -4,7 +4,8 @@ use std::fmt;
 use std::process::ExitCode;
 use std::thread;
 
-use crate::checks::{CHECKS, Check};
+use crate::build::remove_scratch;
+use crate::checks::{CHECKS, Check, LINTS};
 use crate::target::{ALL, Target};
 
 /// The error of a check that lacks what it needs, and so neither passes nor fails.
@@ -47,7 +48,11 @@ impl fmt::Display for Tally {
 
 /// Runs the checks and targets that `names` has, or all of those that it has none of.
 pub fn run(names: &[String]) -> ExitCode {
-    let known: Vec<_> = CHECKS
+    let (all, names) = match names {
+        [first, rest @ ..] if first == "--lint" => (LINTS, rest),
+        _ => (CHECKS, names),
+    };
+    let known: Vec<_> = all
         .iter()
         .map(|check| check.name)
         .chain(ALL.map(|target| target.triple))
@@ -56,7 +61,7 @@ pub fn run(names: &[String]) -> ExitCode {
         eprintln!("error: `{unknown}` is none of: {}", known.join(", "));
         return ExitCode::from(2);
     }
-    let checks = chosen(CHECKS, names, |check| check.name);
+    let checks = chosen(all, names, |check| check.name);
     let targets = chosen(&ALL, names, |target| target.triple);
     // Builds take turns, but one target's emulation can run beside another's build.
     let tallies: Vec<_> = thread::scope(|scope| {
@@ -69,6 +74,7 @@ pub fn run(names: &[String]) -> ExitCode {
             .map(|thread| thread.join().expect("a check panicked"))
             .collect()
     });
+    remove_scratch();
     let mut code = ExitCode::SUCCESS;
     for (target, tally) in targets.iter().zip(tallies) {
         println!("{}: {tally}", target.triple);

@@ -16,7 +16,7 @@ const SMALL_TD_RAM: u64 = 4872;
 const LARGE_STACK: u64 = 4096;
 
 pub fn small_td(target: Target) -> Result<String> {
-    let elf = firmware("small_td", target, OptLevel::Speed)?;
+    let elf = firmware("small_td", target, OptLevel::Size)?;
     let log = Log::of(&elf)?;
     // The host keeps the initial weights in RAM.
     let mut learner = Learner::new(heap(TD.config.footprint()));

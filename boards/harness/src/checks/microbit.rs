@@ -1,0 +1,91 @@
+//! The example firmware, copied out as the manual says, survives a reset and a full queue.
+
+use std::io::Write;
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::manual;
+use crate::build::{example_path, scratch};
+use crate::image::Image;
+use crate::models::{json, tinytd};
+use crate::qemu::Machine;
+use crate::target::Target;
+
+/// Where `memory.x` puts the checkpoints, and their size.
+const REGION: &str = "0x38000 0x8000";
+
+pub fn check(target: Target) -> Result<String> {
+    let folder = scratch("manual-rust")?;
+    let printed = manual::run("firmware.md", &folder)?;
+    ensure!(
+        printed.contains("saved checkpoint 1"),
+        "it logged:\n{printed}"
+    );
+    // The manual builds for QEMU last.
+    let (elf, folder) = (example_path("heater", target), folder.join("heater"));
+    let resumed = reset(&elf, &folder)?;
+    overflow(&elf, &folder)?;
+
+    let dumped = json(tinytd("inspect")?.arg(folder.join("flash.bin")))?;
+    let named = dumped["inputs"] == serde_json::json!(["power", "temperature"]);
+    ensure!(
+        named && dumped["checkpoint"].as_u64() > Some(resumed),
+        "the dump holds {dumped}"
+    );
+    manual::run("checkpoints.md", &folder)?;
+    let Image { ram, flash, .. } = Image::of(&elf)?;
+    Ok(format!(
+        "resumes after a reset, and its dump opens; RAM {ram}, flash {flash}"
+    ))
+}
+
+/// Reads up to the next line that has `phrase`, and gives the numbers that follow it there.
+fn wait_for(machine: &mut Machine, phrase: &str) -> Result<Vec<u64>> {
+    for _ in 0..10_000 {
+        let line = machine.line()?.context("the firmware ended")?;
+        if let Some((_, rest)) = line.split_once(phrase) {
+            return Ok(rest.split(' ').flat_map(str::parse).collect());
+        }
+    }
+    bail!("the firmware never logged `{phrase}`")
+}
+
+/// Resets the running chip from outside, and then dumps its flash. Gives the checkpoint resumed.
+fn reset(elf: &Path, folder: &Path) -> Result<u64> {
+    let mut machine = Machine::start(elf, folder, &["-monitor", "unix:monitor,server,nowait"])?;
+    let first = wait_for(&mut machine, "saved checkpoint")?;
+    let second = wait_for(&mut machine, "saved checkpoint")?;
+    let mut monitor = UnixStream::connect(folder.join("monitor"))?;
+    writeln!(monitor, "system_reset")?;
+
+    // Each is the checkpoint's number and its count of updates. The reset lands where it may.
+    let resumed = wait_for(&mut machine, "resumed checkpoint")?;
+    let expected = first[1] + (resumed[0] - 1) * (second[1] - first[1]);
+    ensure!(
+        resumed[0] >= 2 && resumed[1] == expected,
+        "resumed {resumed:?} after {second:?}"
+    );
+    let next = wait_for(&mut machine, "saved checkpoint")?;
+    ensure!(
+        next[0] == resumed[0] + 1 && next[1] > resumed[1],
+        "saved {next:?} after {resumed:?}"
+    );
+
+    writeln!(monitor, "stop\nmemsave {REGION} flash.bin\nquit")?;
+    while machine.line()?.is_some() {}
+    Ok(resumed[0])
+}
+
+/// At a million instructions a second, a save takes longer than the queue lasts.
+fn overflow(elf: &Path, folder: &Path) -> Result<()> {
+    let mut machine = Machine::start(elf, folder, &["-icount", "shift=10"])?;
+    let first = wait_for(&mut machine, "gaps so far:")?;
+    let second = wait_for(&mut machine, "gaps so far:")?;
+    ensure!(
+        second[0] == first[0] + 1,
+        "an overflow was not counted as a gap"
+    );
+    Ok(())
+}

@@ -1,0 +1,229 @@
+//! The models that the checks export, each made once by the `tinytd` command.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+use std::{env, fs};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde_json::Value;
+
+use crate::build::{output, repository, target_dir};
+use crate::suite::Skipped;
+
+/// Ridge regression's held-out error on the robot log.
+const ROBOT_RIDGE: f64 = 0.192;
+
+/// Each simulated model's name, and the arguments that make it. `exported.rs` lists them too.
+pub const SIMULATED: [(&str, &str); 7] = [
+    ("td", "--algorithm td --states 16 --width 64"),
+    (
+        "q",
+        "--algorithm q --states 4 --branching 2 --width 8 --depth 2 --activation gelu",
+    ),
+    (
+        "minimax",
+        "matching-pennies --algorithm minimax --width 12 --activation elu",
+    ),
+    (
+        "gtd",
+        "--algorithm gtd --states 6 --width 10 --activation softplus",
+    ),
+    (
+        "frozen_gtd",
+        "--algorithm gtd --states 6 --width 10 --activation sigmoid",
+    ),
+    ("predictor", "--states 6 --width 12"),
+    (
+        "frozen_predictor",
+        "mountain-car --width 8 --activation tanh",
+    ),
+];
+
+/// A model fitted on a log whose first line is its header and whose cells need no quotes.
+pub struct Fitted {
+    pub name: &'static str,
+    pub model: PathBuf,
+    pub log: PathBuf,
+    /// The ticks and the readings in a line of the log.
+    pub parse: fn(&[&str]) -> Result<(u32, Vec<f32>)>,
+    /// The held-out error, frozen.
+    pub error: f64,
+}
+
+fn shared<T>(made: &'static LazyLock<Result<T>>) -> Result<&'static T> {
+    made.as_ref().map_err(|error| anyhow!("{error:#}"))
+}
+
+/// The `tinytd` command: `TINYTD_BIN`, or else built from the repository.
+pub fn binary() -> Result<&'static PathBuf> {
+    static BINARY: LazyLock<Result<PathBuf>> = LazyLock::new(|| {
+        if let Some(path) = env::var_os("TINYTD_BIN") {
+            return Ok(fs::canonicalize(path)?);
+        }
+        let mut build = Command::new("cargo");
+        build.args([
+            "build",
+            "--workspace",
+            "--bin=tinytd",
+            "--message-format=json",
+        ]);
+        let messages = output(build.current_dir(repository()))?;
+        let messages = messages.lines().flat_map(serde_json::from_str::<Value>);
+        let mut built = messages.filter_map(|message| Some(message["executable"].as_str()?.into()));
+        built.next().context("cargo built no tinytd")
+    });
+    shared(&BINARY)
+}
+
+pub fn tinytd(subcommand: &str) -> Result<Command> {
+    let mut command = Command::new(binary()?);
+    command.arg(subcommand);
+    Ok(command)
+}
+
+/// Runs `command` with `--json`.
+pub fn json(command: &mut Command) -> Result<Value> {
+    Ok(serde_json::from_str(&output(command.arg("--json"))?)?)
+}
+
+/// The memory that an export printed, in bytes.
+pub struct Needs(Value);
+
+impl Needs {
+    pub fn get(&self, name: &str) -> Result<u64> {
+        self.0["bytes"][name]
+            .as_u64()
+            .with_context(|| format!("export printed no {name}"))
+    }
+}
+
+/// Exports `model` with `language`, which is `--rust` or `--c`. One named so is frozen.
+pub fn export(model: &Path, language: &str, to: &Path) -> Result<Needs> {
+    let name = model.file_name().unwrap_or_default().to_string_lossy();
+    let frozen = name.starts_with("frozen").then_some("--frozen");
+    json(
+        tinytd("export")?
+            .arg(model)
+            .arg(language)
+            .arg(to)
+            .args(frozen),
+    )
+    .map(Needs)
+}
+
+fn path(name: &str) -> Result<PathBuf> {
+    let folder = target_dir().join("models");
+    fs::create_dir_all(&folder)?;
+    Ok(folder.join(name))
+}
+
+/// The file of each of [`SIMULATED`].
+pub fn simulated() -> Result<&'static Vec<PathBuf>> {
+    static MODELS: LazyLock<Result<Vec<PathBuf>>> = LazyLock::new(|| {
+        let make = |(name, arguments): (&str, &str)| {
+            let model = path(name)?.with_extension("tytd");
+            let mut simulate = tinytd("simulate")?;
+            output(
+                simulate
+                    .args(arguments.split(' '))
+                    .args(["--steps=3000", "-o"])
+                    .arg(&model),
+            )?;
+            Ok(model)
+        };
+        SIMULATED.into_iter().map(make).collect()
+    });
+    shared(&MODELS)
+}
+
+fn fit(log: &Path, model: &Path, arguments: &[&str]) -> Result<f64> {
+    let verdict = json(tinytd("fit")?.arg(log).args(arguments).arg("-o").arg(model))?;
+    verdict["held_out"]["errors"]["frozen"]["rmse"]
+        .as_f64()
+        .context("fit printed no held-out error")
+}
+
+/// A model of raw ADC counts, from a made-up log whose column names try to break out of source.
+pub fn adc() -> Result<&'static Fitted> {
+    static ADC: LazyLock<Result<Fitted>> = LazyLock::new(|| {
+        let mut text = String::from("ms,\"say \"\"*/\"\" \\\",温度 ??/,type,`level` /* {{ 7 }}\n");
+        let mut level = 2000;
+        for row in 0..800_u32 {
+            let (drive, noise) = (row / 23 * 1571 % 4096, row * 7919 % 13);
+            level = (7 * level + drive) / 8;
+            writeln!(
+                text,
+                "{},{drive},{},{noise},{}",
+                10 * row + row % 3,
+                60_000 + noise,
+                level + noise
+            )?;
+        }
+        let (log, model) = (path("adc.csv")?, path("adc.tytd")?);
+        fs::write(&log, text)?;
+        let question = [
+            "--signal=5",
+            "--horizon=100ms",
+            "--time=1",
+            "--time-unit=ms",
+            "--ram=3KiB",
+        ];
+        Ok(Fitted {
+            name: "adc",
+            error: fit(&log, &model, &question)?,
+            parse: |cells| Ok((cells[0].parse()?, numbers(&cells[1..])?)),
+            model,
+            log,
+        })
+    });
+    shared(&ADC)
+}
+
+/// A model of the wall-following robot that `fit --ram` sized for the micro:bit.
+pub fn robot() -> Result<&'static Fitted> {
+    static LOG: LazyLock<PathBuf> = LazyLock::new(|| {
+        let beside = || repository().join("../shared/logs");
+        env::var_os("TINYTD_LOGS")
+            .map_or_else(beside, PathBuf::from)
+            .join("wall-robot.csv")
+    });
+    static ROBOT: LazyLock<Result<Fitted>> = LazyLock::new(|| {
+        let model = path("robot.tytd")?;
+        let question = [
+            "--signal=OUTPUT=Sharp-Right-Turn",
+            "--gamma=0.9",
+            "--ram=8KiB",
+        ];
+        let error = fit(&LOG, &model, &question)?;
+        ensure!(
+            error < ROBOT_RIDGE,
+            "its error of {error} is no better than ridge regression's"
+        );
+        let parse = |cells: &[&str]| {
+            let (turn, ranges) = cells.split_last().context("an empty row")?;
+            let signal = f32::from(*turn == "Sharp-Right-Turn");
+            Ok((0, [numbers(ranges)?, vec![signal]].concat()))
+        };
+        Ok(Fitted {
+            name: "robot",
+            model,
+            log: LOG.clone(),
+            parse,
+            error,
+        })
+    });
+    ensure!(
+        LOG.exists(),
+        Skipped(format!(
+            "no {}; TINYTD_LOGS names its folder",
+            LOG.display()
+        ))
+    );
+    shared(&ROBOT)
+}
+
+fn numbers(cells: &[&str]) -> Result<Vec<f32>> {
+    cells.iter().map(|cell| Ok(cell.parse()?)).collect()
+}

@@ -1,0 +1,221 @@
+//! What `tinytd export` writes and refuses. `boards/run test` compiles and runs the exports.
+
+use std::fs;
+
+use tinytd_tests::Scratch;
+
+fn with_model(arguments: &[&str]) -> Scratch {
+    let scratch = Scratch::default();
+    scratch.run(&[&["simulate", "--steps", "500", "-o", "m.tytd"], arguments].concat());
+    scratch
+}
+
+fn bytes(export: &serde_json::Value, name: &str) -> u64 {
+    export["bytes"][name].as_u64().unwrap()
+}
+
+/// The factory model in an exported Rust module.
+fn factory(module: &str) -> Vec<u8> {
+    let table = module.split_once("static MODEL").unwrap().1;
+    let cells = table
+        .split([',', ' ', '\n'])
+        .filter_map(|cell| cell.strip_prefix("0x"));
+    cells
+        .map(|cell| u8::from_str_radix(cell, 16).unwrap())
+        .collect()
+}
+
+#[test]
+fn the_factory_model_predicts_as_its_source_does_learning_or_frozen() {
+    for algorithm in [&[][..], &["--algorithm", "gtd"], &["--algorithm", "q"]] {
+        let scratch = with_model(&[&["--states", "6", "--log", "log.csv"], algorithm].concat());
+        let expected = scratch.run(&["predict", "m.tytd", "log.csv"]);
+        let mut sizes = Vec::new();
+        for frozen in [&[][..], &["--frozen"]] {
+            let export =
+                scratch.json(&[&["export", "m.tytd", "--rust", "src/m.rs"], frozen].concat());
+            sizes.push((bytes(&export, "ram"), bytes(&export, "model_flash")));
+            scratch.write("factory.tytd", factory(&scratch.read("src/m.rs")));
+            assert_eq!(
+                scratch.run(&["predict", "factory.tytd", "log.csv"]),
+                expected
+            );
+        }
+        assert!(
+            sizes[1].0 <= sizes[0].0 && sizes[1].1 < sizes[0].1,
+            "{sizes:?}"
+        );
+    }
+}
+
+#[test]
+fn td_at_16_64_1_keeps_its_initial_weights_out_of_ram() {
+    let scratch = with_model(&["--algorithm", "td", "--states", "16", "--width", "64"]);
+    let export = scratch.json(&["export", "m.tytd", "--rust", "m.rs"]);
+    assert_eq!(export["shape"], "16-64-1");
+    assert!(bytes(&export, "ram") <= 4872, "{export}");
+}
+
+#[test]
+fn the_text_gives_the_memory_and_the_next_step() {
+    let scratch = with_model(&[]);
+    let text = scratch.run(&["export", "m.tytd", "--rust", "src/m.rs"]);
+    for part in [
+        "RAM",
+        "flash",
+        "stack",
+        "tinytd = { path = \"src/tinytd\" }",
+    ] {
+        assert!(text.contains(part), "{text}");
+    }
+    assert!(!scratch.read("src/tinytd/Cargo.toml").contains("workspace"));
+    assert!(scratch.read("src/tinytd/src/lib.rs").contains("#![no_std]"));
+    assert!(
+        scratch
+            .read("src/tinytd/LICENSE-MIT")
+            .contains("Permission")
+    );
+}
+
+#[test]
+fn only_a_refitted_model_gets_other_labels() {
+    let scratch = with_model(&[]);
+    let labels = || {
+        scratch.run(&["export", "m.tytd", "--rust", "m.rs"]);
+        let model = factory(&scratch.read("m.rs"));
+        tinytd::Model::parse(&model).unwrap().labels().to_vec()
+    };
+    let first = labels();
+    assert_eq!(labels(), first);
+    scratch.run(&["simulate", "--steps", "501", "-o", "m.tytd"]);
+    assert_ne!(labels(), first);
+}
+
+#[test]
+fn a_users_own_files_are_never_replaced() {
+    let scratch = with_model(&[]);
+    scratch.write("Makefile", "mine");
+    assert!(
+        scratch
+            .refusal(&["export", "m.tytd", "--c", "."])
+            .contains("Makefile")
+    );
+    assert_eq!(scratch.read("Makefile"), "mine");
+    assert!(!scratch.path("tinytd.h").exists() && !scratch.path("rust").exists());
+
+    let model = fs::read(scratch.path("m.tytd")).unwrap();
+    assert!(
+        scratch
+            .refusal(&["export", "m.tytd", "--rust", "m.tytd"])
+            .contains("overwritten")
+    );
+    assert_eq!(fs::read(scratch.path("m.tytd")).unwrap(), model);
+
+    fs::create_dir(scratch.path("tinytd")).unwrap();
+    scratch.write("tinytd/Cargo.toml", "mine");
+    assert!(
+        scratch
+            .refusal(&["export", "m.tytd", "--rust", "m.rs"])
+            .contains("in the way")
+    );
+    assert_eq!(scratch.read("tinytd/Cargo.toml"), "mine");
+}
+
+#[test]
+fn several_c_models_share_a_folder_and_its_library() {
+    let scratch = with_model(&[]);
+    scratch.run(&["export", "m.tytd", "--c", "c"]);
+    let written = || {
+        scratch
+            .path("c/rust/tinytd/src/lib.rs")
+            .metadata()
+            .unwrap()
+            .modified()
+            .unwrap()
+    };
+    let first = written();
+    scratch.run(&["export", "m.tytd", "--c", "c", "--name", "cell"]);
+    assert_eq!(written(), first);
+    assert!(
+        scratch
+            .read("c/cell.h")
+            .contains("tinytd_status cell_start(")
+    );
+    assert!(
+        scratch
+            .read("c/model.h")
+            .contains("tinytd_status model_start(")
+    );
+}
+
+#[test]
+fn wrong_arguments_say_what_is_wanted() {
+    let scratch = with_model(&[]);
+    scratch.write("log.csv", "a,b\n1,2\n");
+    let cases: [(&[&str], &str); 6] = [
+        (&["m.tytd"], "--rust"),
+        (
+            &["m.tytd", "--rust", "m.rs", "--c", "c"],
+            "cannot be used with",
+        ),
+        (&["m.tytd", "--rust", "src/"], "file's name"),
+        (&["m.tytd", "--c", "c", "--name", "a-b"], "letters"),
+        (&["m.tytd", "--c", "log.csv"], "log.csv"),
+        (&["log.csv", "--c", "c"], "not a tinytd model"),
+    ];
+    for (arguments, expected) in cases {
+        let message = scratch.refusal(&[&["export"], arguments].concat());
+        assert!(message.contains(expected), "{arguments:?}: {message}");
+    }
+}
+
+#[test]
+fn a_dump_of_flash_opens_as_its_newest_complete_checkpoint() {
+    let scratch = with_model(&["--log", "log.csv"]);
+    let older = fs::read(scratch.path("m.tytd")).unwrap();
+    scratch.run(&[
+        "predict",
+        "m.tytd",
+        "log.csv",
+        "--learn",
+        "-o",
+        "newer.tytd",
+    ]);
+    let newer = fs::read(scratch.path("newer.tytd")).unwrap();
+    // Built from the manual's table, and not by the core.
+    let slot = |sequence: u32, model: &[u8]| {
+        let length = model.len() as u32;
+        let mut slot = [
+            b"TTDC",
+            &sequence.to_le_bytes()[..],
+            &length.to_le_bytes(),
+            model,
+        ]
+        .concat();
+        slot.extend(
+            crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC)
+                .checksum(&slot)
+                .to_le_bytes(),
+        );
+        slot.resize(65536, 0xFF);
+        slot
+    };
+    // Firmware comes first, with its factory model.
+    let mut dump = [vec![0; 64], older.clone(), slot(8, &newer), slot(7, &older)].concat();
+    for (sequence, model) in [(8, "newer.tytd"), (7, "m.tytd")] {
+        scratch.write("flash.bin", &dump);
+        assert_eq!(
+            scratch.json(&["inspect", "flash.bin"])["checkpoint"],
+            sequence
+        );
+        let expected = scratch.run(&["predict", model, "log.csv"]);
+        assert_eq!(scratch.run(&["predict", "flash.bin", "log.csv"]), expected);
+        dump[64 + older.len() + (8 - sequence) * 65536 + 500] ^= 1;
+    }
+    scratch.write("flash.bin", &dump);
+    assert!(
+        scratch
+            .refusal(&["inspect", "flash.bin"])
+            .contains("complete checkpoint")
+    );
+}
