@@ -140,7 +140,11 @@ fn reading(survey: &Survey, text: &str, flag: &str) -> Result<Reading> {
 /// The complaint about a test of text that holds in no row.
 pub(super) fn never_reads(survey: &Survey, reading: &Reading) -> String {
     let profile = &survey.profiles[reading.column.number - 1];
-    let found = if profile.labels.is_empty() {
+    let found = if profile.filled() == 0 {
+        "is empty".to_owned()
+    } else if profile.is_time() {
+        "holds times".to_owned()
+    } else if profile.labels.is_empty() {
         format!(
             "runs from {} to {}",
             profile.least[0] as f32, profile.greatest[0] as f32

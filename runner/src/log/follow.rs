@@ -7,10 +7,10 @@ use super::bind::{Binding, Purpose};
 use super::clock::Clock;
 use super::columns::{Columns, Test};
 use super::layout::Layout;
+use super::lines::Lines;
 use super::rows::Rows;
 use super::source::Source;
 use super::table::{Table, grow_sample, layout_of};
-use super::text::Lines;
 
 /// Rows of a stream that may pass before its columns are given up for lost.
 const PATIENCE: usize = 20;

@@ -2,7 +2,7 @@
 //!
 //! Each layer knows only the one before it:
 //!
-//! 1. `source` and `text` turn bytes into lines and cells.
+//! 1. `source`, `lines` and `cells` take the bytes apart.
 //! 2. `layout` finds the table in the first lines, and `table` gives its data rows, with `number`
 //!    and `moment` to read their cells.
 //! 3. `survey` finds what each column holds, and `choose` turns the user's flags into [`Columns`].
@@ -12,6 +12,7 @@
 
 mod args;
 mod bind;
+mod cells;
 mod choose;
 mod clock;
 mod columns;
@@ -19,6 +20,7 @@ mod defaults;
 mod describe;
 mod follow;
 mod layout;
+mod lines;
 mod load;
 mod moment;
 mod names;
@@ -30,7 +32,6 @@ mod table;
 mod tally;
 #[cfg(test)]
 mod tests;
-mod text;
 
 pub(crate) use args::{Format, LogArgs};
 pub(crate) use bind::Purpose;

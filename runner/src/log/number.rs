@@ -82,7 +82,7 @@ impl Numbers {
             return Err(NoNumber::Missing);
         }
         let text = plain_characters(text);
-        let (sign, body) = split_sign(&text);
+        let (sign, body) = split_sign(unwrapped(&text));
         if !body.starts_with(|c: char| c.is_ascii_digit() || c == '.' || c == ',') {
             return Err(NoNumber::Text);
         }
@@ -161,6 +161,30 @@ fn split_at_mark(text: &str, mark: char, may_group: bool) -> Option<(&str, &str)
         && !first.starts_with('0')
         && groups.all(|group| group.len() == 3 && digits(group));
     (may_group && grouped).then_some((whole, fraction))
+}
+
+/// Takes off a remark after a number, and what Python prints around one.
+fn unwrapped(text: &str) -> &str {
+    if text.ends_with(|c: char| c.is_ascii_digit()) && !text.contains('#') {
+        return text;
+    }
+    let mut text = text.split(" #").next().unwrap_or(text).trim_end();
+    if ["np.float", "np.int", "tensor("]
+        .iter()
+        .any(|name| text.starts_with(name))
+    {
+        text = text
+            .split_once('(')
+            .and_then(|(_, rest)| rest.strip_suffix(')'))
+            .unwrap_or(text);
+    }
+    let listed = text
+        .strip_prefix('[')
+        .and_then(|rest| rest.strip_suffix(']'));
+    listed
+        .filter(|item| !item.contains(','))
+        .unwrap_or(text)
+        .trim()
 }
 
 /// Takes the sign off `-1`, `+1`, and the accountant's `(1)` and `1-`.
@@ -257,7 +281,7 @@ pub(super) fn is_unit(text: &str) -> bool {
     let text = plain_characters(text).to_lowercase();
     let among = |units: &str, text: &str| units.split(' ').any(|unit| unit == text);
     let unprefixed = text.strip_prefix(['n', 'u', 'μ', 'm', 'c', 'h', 'k']);
-    text.starts_with(['°', '\u{fffd}'])
+    text.starts_with(['°', '*', '\u{fffd}'])
         || among(OTHERS, &text)
         || among(BASES, &text)
         || unprefixed.is_some_and(|base| among(BASES, base))

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::args::Format;
-use super::text::Lines;
+use super::lines::Lines;
 use crate::output;
 
 /// A file of this size takes long enough to read for a progress bar.

@@ -19,14 +19,20 @@ const FALSE_ROWS: usize = 20;
 pub(super) fn find(sample: &Sample, expected: Option<&str>) -> Option<usize> {
     let lines = &sample.lines;
     let first_row = sample.first_row();
+    let above = first_row.unwrap_or(lines.len());
+    let names_all = |line: &Sampled| {
+        numbers(line) == 0 && different_names(line) >= sample.least && is_candidate(sample, line)
+    };
+    let is_expected = |cell: &str| expected.is_some_and(|name| loose(name) == loose(cell));
+    let has_expected = |line: &Sampled| names_all(line) && line.cells.iter().any(is_expected);
     let merit = |&at: &usize| {
         let line = &lines[at];
-        let above = at.checked_sub(1).map(|above| &lines[above]);
         let names = different_names(line).min(sample.usual);
-        let is_expected = |cell: &str| expected.is_some_and(|name| loose(name) == loose(cell));
+        let annotates =
+            |above: &Sampled| is_candidate(sample, above) && annotates(sample, line, above);
         (
-            names >= sample.least && numbers(line) == 0 && line.cells.iter().any(is_expected),
-            !above.is_some_and(|above| is_candidate(sample, above) && is_units(line, above)),
+            has_expected(line),
+            !lines[..at].last().is_some_and(annotates),
             numbers(line) == 0,
             names.min(sample.least),
             line.cells.len() == sample.usual,
@@ -34,23 +40,49 @@ pub(super) fn find(sample: &Sample, expected: Option<&str>) -> Option<usize> {
             names,
         )
     };
-    let above = 0..first_row.unwrap_or(lines.len());
-    let candidates = above.filter(|&at| is_candidate(sample, &lines[at]));
+    let is_late = |line: &Sampled| {
+        !line.is_comment && sample.usual > 1 && names_all(line) && line.cells.len() == sample.usual
+    };
+    let late = || {
+        (above..lines.len())
+            .take(FALSE_ROWS)
+            .filter(|&at| is_late(&lines[at]))
+    };
+    let candidates = (0..above).filter(|&at| is_candidate(sample, &lines[at]));
     // Of equals, the one nearest to the data is the header; in a table of text alone, the first.
     let best = match first_row {
         Some(_) => candidates.max_by_key(merit),
         None => candidates.rev().max_by_key(merit),
     };
-    let names_all = |line: &Sampled| {
-        let counts = [
-            line.cells.len(),
-            line.count(Look::Text),
-            different_names(line),
-        ];
-        !line.is_comment && sample.usual > 1 && counts == [sample.usual; 3]
-    };
-    best.or_else(|| lines.iter().take(FALSE_ROWS).position(names_all))
+    best.filter(|&at| has_expected(&lines[at]))
+        .or_else(|| late().find(|&at| has_expected(&lines[at])))
+        .or(best)
+        .or_else(|| late().find(|&at| lines[at].count(Look::Text) == sample.usual))
         .or_else(|| first_row.filter(|&at| numbers_the_columns(sample, at)))
+}
+
+/// Whether `line` says more about the names of `above`, and so is not the header itself. Over two
+/// columns, the line above may well be a title with a comma in it.
+fn annotates(sample: &Sample, line: &Sampled, above: &Sampled) -> bool {
+    let is_full =
+        |line: &Sampled| line.cells.len() == sample.usual && numbers(line) == 0 && !line.is_comment;
+    let is_under_names =
+        sample.least > 2 && is_full(above) && different_names(above) >= different_names(line);
+    is_units(line, above) || (is_under_names && above.line.number + 1 == line.line.number)
+}
+
+/// The lines under the header at `at` that still belong to it: units, remarks and rulers.
+pub(super) fn under<'a>(sample: &'a Sample, at: usize) -> &'a [Sampled<'a>] {
+    let (header, rest) = (&sample.lines[at], &sample.lines[at + 1..]);
+    // A row whose sensors all say `ERR` is data.
+    let is_remark = |line: &Sampled| {
+        line.count(Look::Value) == 0 && line.count(Look::Text) > 1 && different_names(line) > 1
+    };
+    let belongs = |line: &&Sampled| {
+        is_ruler(line)
+            || (sample.valued.contains(&true) && (is_units(line, header) || is_remark(line)))
+    };
+    &rest[..rest.iter().take_while(belongs).count()]
 }
 
 fn different_names(line: &Sampled) -> usize {
@@ -70,15 +102,13 @@ fn is_candidate(sample: &Sample, line: &Sampled) -> bool {
     let names_enough =
         numbers == 0 || (names > numbers && !has_repeats) || numbers_the_channels(line);
     let may_be_prose = line.is_comment || numbers > 0 || sample.separator == Separator::Space;
-    // A header that is too short is kept, to be mended or refused: R writes one.
+    // A header that is too short is kept, to be mended or refused.
     let fits = line.cells.len() == sample.usual
         || (!may_be_prose && (names > 1 || sample.usual == 2 || line.cells.len() >= sample.least))
-        || (line.cells.len() + 1 == sample.usual && line.line.text.starts_with('"'));
-    names > 0
-        && !is_ruler(line)
-        && names_enough
-        && fits
-        && 2 * different_names(line) >= sample.least
+        || unnamed_cell(sample, line).is_some();
+    let named = line.cells.iter().filter(|cell| !cell.is_empty()).count();
+    let is_varied = different_names(line) > 1 || sample.least <= 2;
+    names > 0 && !is_ruler(line) && names_enough && is_varied && 2 * named >= sample.least && fits
 }
 
 /// Whether a line is like `time,400,410`, where channels are named by rising numbers.
@@ -95,13 +125,13 @@ fn numbers_the_channels(line: &Sampled) -> bool {
 }
 
 /// Whether a line only underlines the header.
-pub(super) fn is_ruler(line: &Sampled) -> bool {
+fn is_ruler(line: &Sampled) -> bool {
     let is_stroke = |c: char| matches!(c, '-' | '=' | ':' | '+' | ' ');
     line.cells.iter().all(|cell| cell.chars().all(is_stroke))
 }
 
 /// Whether `line` gives units to the names of `header`, as `s,V,-,[rpm]` does.
-pub(super) fn is_units(line: &Sampled, header: &Sampled) -> bool {
+fn is_units(line: &Sampled, header: &Sampled) -> bool {
     let is_unit =
         |cell: &&str| *cell == "-" || cell.starts_with(['(', '[']) || number::is_unit(cell);
     let cells = || line.cells.iter().filter(|cell| !cell.is_empty());
@@ -125,8 +155,8 @@ fn numbers_the_columns(sample: &Sample, at: usize) -> bool {
 /// The name of each cell of a row.
 pub(super) fn names(sample: &Sample, header: &Sampled) -> Result<Vec<String>> {
     let mut names: Vec<_> = header.cells.iter().map(str::to_owned).collect();
-    if has_row_names(sample, header) {
-        names.insert(0, String::new());
+    if let Some(place) = unnamed_cell(sample, header) {
+        names.insert(place, String::new());
     } else if sample.separator == Separator::Tab && names.len() != sample.usual {
         names = realigned(sample, &names).unwrap_or(names);
     }
@@ -141,7 +171,8 @@ pub(super) fn names(sample: &Sample, header: &Sampled) -> Result<Vec<String>> {
         names.len() >= sample.least,
         "line {} (`{}`) looks like a header of {}, but the rows have values in {} cells. Name \
          every cell with --names A,B,..., or pass --header 0 if there is no header. If a comma is \
-         both the decimal mark and the separator, save the file with semicolons",
+         both the decimal mark and the separator, save the file with semicolons, or for a single \
+         column pass --separator semicolon",
         header.line.number,
         excerpt(&header.line.text),
         plural(names.len() as u64, "name"),
@@ -172,20 +203,43 @@ fn realigned(sample: &Sample, names: &[String]) -> Option<Vec<String>> {
     (has_padding && names.next().is_none()).then_some(placed)
 }
 
-/// Whether rows that are one cell longer than `header` open with a row name, as R writes them.
-fn has_row_names(sample: &Sample, header: &Sampled) -> bool {
-    let rows = || {
-        sample
-            .rows()
-            .filter(|row| row.line.number > header.line.number)
+/// The cell that a header with one name too few leaves out, if the rows show which.
+fn unnamed_cell(sample: &Sample, header: &Sampled) -> Option<usize> {
+    if header.cells.len() + 1 != sample.usual || header.is_comment {
+        return None;
+    }
+    let rows = sample
+        .rows()
+        .filter(|row| row.line.number > header.line.number);
+    let rows: Vec<_> = rows.take(FALSE_ROWS).collect();
+    let cells = &rows.first()?.cells;
+    let is_split_time = |&at: &usize| {
+        let parts = [at, at + 1].map(|at| Moment::parse(cells.get(at)));
+        matches!(
+            parts,
+            [
+                Some(Moment::Dated(_)),
+                Some(Moment::OfDay(_) | Moment::Sixtieths(_))
+            ]
+        )
     };
-    let column = |index| rows().map(move |row| row.cells.get(index));
-    let width = header.cells.len();
-    if width + 1 != sample.usual || column(width).all(str::is_empty) {
+    let split_time = (0..cells.len())
+        .find(is_split_time)
+        .filter(|_| sample.separator == Separator::Space);
+    split_time.or_else(|| has_row_names(sample, header, &rows).then_some(0))
+}
+
+/// Whether `rows`, one cell longer than `header`, open with a row name as R writes them. The extra
+/// cell may also be junk at their end.
+fn has_row_names(sample: &Sample, header: &Sampled, rows: &[&Sampled]) -> bool {
+    let column = |index| rows.iter().map(move |row| row.cells.get(index));
+    let differing = |index| column(index).collect::<BTreeSet<_>>().len();
+    let last = header.cells.len();
+    if column(last).all(str::is_empty) && header.cells.filled() == last {
         return false;
     }
     // R quotes row names and not numbers.
-    let is_quoted = |row: &Sampled| {
+    let is_quoted = |row: &&Sampled| {
         let (text, name) = (&row.line.text, row.cells.get(0));
         text.starts_with('"')
             && text.matches('"').count() < 2 * sample.usual
@@ -197,6 +251,8 @@ fn has_row_names(sample: &Sample, header: &Sampled) -> bool {
     let second = column(1).map(|cell| cell.replace(',', ".").parse::<f64>().ok());
     let second: Vec<_> = second.collect();
     let second_rises = second.len() > 2 && second.is_sorted() && second.first() < second.last();
-    let all_differ = column(0).collect::<BTreeSet<_>>().len() == rows().count();
-    all_differ && (rows().all(is_quoted) || (counts_rows && (!expects_count || second_rises)))
+    let ends_in_text = column(last).any(|cell| look(cell) == Look::Text);
+    let ends_in_junk = ends_in_text && (expects_count || (rows.len() > 1 && differing(last) == 1));
+    let is_counted = counts_rows && !ends_in_junk && (!expects_count || second_rises);
+    differing(0) == rows.len() && (rows.iter().all(is_quoted) || is_counted)
 }

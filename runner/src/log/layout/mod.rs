@@ -9,10 +9,11 @@ use clap::ValueEnum;
 use self::sample::{Sample, Sampled};
 use super::MAX_COLUMNS;
 use super::args::{Format, Separator};
+use super::cells::{Cells, trim};
+use super::lines::Line;
 use super::moment::Moment;
 use super::names::Names;
 use super::number::{self, Affixes};
-use super::text::{Cells, Line, trim};
 
 /// Where the table is in a file, and what its rows look like.
 #[derive(Clone, Debug)]
@@ -97,14 +98,9 @@ impl Layout {
             }
         };
         let header = place.map(|at| &sample.lines[at]);
-        let units = place.and_then(|at| {
-            let under = sample.lines.get(at + 1);
-            under.filter(|under| {
-                header::is_units(under, &sample.lines[at]) || header::is_ruler(under)
-            })
-        });
+        let under = place.map_or(&[][..], |at| header::under(&sample, at));
         let is_row = |line: &&Sampled| line.cells.len() >= least && line.weight() > 0;
-        let start = match units.or(header) {
+        let start = match under.last().or(header) {
             Some(heading) => heading.line.number + 1,
             None => sample
                 .lines
@@ -113,9 +109,7 @@ impl Layout {
                 .map_or(1, |row| row.line.number),
         };
         let mut valued = sample.valued.clone();
-        let mut affixes: Vec<_> = (0..sample.usual)
-            .map(|column| sample.affixes(column))
-            .collect();
+        let mut affixes = sample.affixes.clone();
         let names = match header {
             _ if !format.names.is_empty() => given_names(&format.names, &sample, least)?,
             Some(header) => header::names(&sample, header)?,
@@ -131,7 +125,10 @@ impl Layout {
             most: sample.most().max(names.len()),
             names: Names::new(names),
             header: header.map(|header| header.line.number),
-            units: units.map(|line| line.cells.clone()).unwrap_or_default(),
+            units: under
+                .first()
+                .map(|line| line.cells.clone())
+                .unwrap_or_default(),
             start,
             valued,
             affixes,

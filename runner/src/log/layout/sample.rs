@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use super::{Look, comment, look};
 use crate::log::args::Separator;
+use crate::log::cells::{Cells, Splitter};
+use crate::log::lines::Line;
 use crate::log::median;
+use crate::log::moment::Moment;
 use crate::log::number::Affixes;
-use crate::log::text::{Cells, Line, Splitter};
 
 /// A line of the sample, split.
 pub(super) struct Sampled<'a> {
@@ -46,6 +48,8 @@ pub(super) struct Sample<'a> {
     pub least: usize,
     /// Whether each column holds more values than texts.
     pub valued: Vec<bool>,
+    /// What most cells of each column have around their number.
+    pub affixes: Vec<Option<Affixes>>,
 }
 
 impl<'a> Sample<'a> {
@@ -81,7 +85,9 @@ impl<'a> Sample<'a> {
             weight,
             least: 0,
             valued: Vec::new(),
+            affixes: Vec::new(),
         };
+        sample.settle_affixes();
         (sample.least, sample.valued) = (sample.count_least(), sample.find_valued());
         sample
     }
@@ -176,8 +182,25 @@ impl<'a> Sample<'a> {
         })
     }
 
-    /// What most cells of a column have around their number.
-    pub fn affixes(&self, column: usize) -> Option<Affixes> {
+    /// Finds each column's label and unit. A cell with others, such as the name `5V` or a boot
+    /// message's `len:4`, is text after all.
+    fn settle_affixes(&mut self) {
+        self.affixes = (0..self.usual)
+            .map(|column| self.usual_affixes(column))
+            .collect();
+        for line in &mut self.lines {
+            for ((cell, look), usual) in line.cells.iter().zip(&mut line.looks).zip(&self.affixes) {
+                if *look == Look::Value
+                    && Affixes::of(cell).is_some_and(|own| Some(&own) != usual.as_ref())
+                    && Moment::parse(cell).is_none()
+                {
+                    *look = Look::Text;
+                }
+            }
+        }
+    }
+
+    fn usual_affixes(&self, column: usize) -> Option<Affixes> {
         let mut counts = BTreeMap::<_, usize>::new();
         for row in self.rows().filter(|row| row.look(column) == Look::Value) {
             *counts

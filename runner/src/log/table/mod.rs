@@ -7,10 +7,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Result, anyhow, bail};
 
 use super::args::{Format, Separator};
+use super::cells::{Cells, Splitter};
 use super::layout::Layout;
+use super::lines::Lines;
 use super::number::{self, Mark, NoNumber, Numbers};
 use super::tally::{Count, Kind, excerpt};
-use super::text::{Cells, Lines, Splitter};
 
 /// The most lines, and about the most bytes, that the layout is found from.
 const SAMPLE_LINES: usize = 1000;

@@ -3,11 +3,12 @@
 use anyhow::{Result, ensure};
 
 use super::Table;
+use crate::log::cells::{Cells, trim};
 use crate::log::layout::{Look, comment, look};
+use crate::log::lines::Line;
 use crate::log::names::Names;
 use crate::log::number;
 use crate::log::tally::{Kind, excerpt};
-use crate::log::text::{Cells, Line, trim};
 
 /// The most lines that one quoted cell may span.
 const QUOTED_LINES: usize = 16;

@@ -67,6 +67,12 @@ fn forms() -> Vec<String> {
         "('amps', 'volts')\n(0.5, 3.25)\n(-1.5, 3.5)\n(1200, 4)\n",
         "12:00:00.000 -> amps,volts\n12:00:00.100 -> 0.5,3.25\n12:00:00.200 -> -1.5,3.5\n12:00:00.300 -> 1200,4\n",
         "[2024-01-31 12:00:00] amps;volts\n[2024-01-31 12:00:01] 0,5;3,25\n[2024-01-31 12:00:02] -1,5;3,5\n[2024-01-31 12:00:03] 1200;4\n",
+        "amps,volts\nampere,potential\nSmp,Avg\n0.5,3.25\n-1.5,3.5\n1200,4\n",
+        "rst:0x1 (POWERON),boot:0x13 (FLASH)\nload:0x3f18,len:4\nload:0x3f1c,len:1216\namps,volts\n0.5,3.25\n-1.5,3.5\n1200,4\n",
+        "amps: 0.5 volts = 3.25\namps: -1.5 volts = 3.5\namps: 1200 volts = 4\n",
+        "amps,volts\nnp.float32(0.5),[3.25]\ntensor(-1.5),[3.5]\n1200,4 # full\n",
+        "time amps volts\n2024-01-31 12:00:00 0.5 3.25\n2024-01-31 12:00:01 -1.5 3.5\n2024-01-31 12:00:02 1200 4\n",
+        "n,amps,volts\n1,0.5,3.25,ok\n2,-1.5,3.5,ok\n3,1200,4,low\n",
         "amps,volts,note\n0.5,3.25\n-1.5,3.5,checked\n1200,4\n",
         "amps,volts\n\x1b[32m0.5,3.25\x1b[0m\nI (512) wifi: up\n-1.5,3.5\n1200,4\n",
         "amps,volts\n0.5,3.25\nvolts,amps\n3.5,-1.5\namps,volts\n1200,4\n",
@@ -115,10 +121,7 @@ fn a_log_with_no_header_is_read_by_place() {
     assert_refused(body, FLAGS, &["No header", "--names"]);
 
     let columns = read(CLEAN, FLAGS).columns;
-    assert_eq!(
-        streamed(format!("25\nRate,100\n{body}"), &columns).ok(),
-        streamed(format!("Rate,100\n{body}"), &columns).ok()
-    );
+    assert_eq!(streamed(format!(".25\n{body}"), &columns).unwrap(), ROWS);
     assert_eq!(streamed(body, &columns).unwrap(), ROWS);
     assert!(streamed("1,2,3\n4,5,6\n", &columns).is_err());
 }
@@ -143,6 +146,32 @@ fn a_bad_first_row_is_not_taken_for_a_header() {
         "--signal temp --gamma 0",
     );
     assert_eq!(spaced.columns.names(), ["Temp (C)"]);
+}
+
+#[test]
+fn odd_headers_keep_their_names() {
+    let rows = "1,2.5,3\n2,3.5,1\n3,1.5,2\n";
+    for (header, names) in [
+        ("5V,12V,temp", ["5V", "12V", "temp"]),
+        ("ch,ch,x", ["ch#1", "ch#2", "x"]),
+        (
+            "rate,temp,flow\nper hour,Celsius,litres",
+            ["rate", "temp", "flow"],
+        ),
+    ] {
+        let loaded = read(format!("{header}\n{rows}"), "--signal 3 --gamma 0");
+        assert_eq!(
+            (loaded.columns.names(), loaded.dataset.len()),
+            (names.map(String::from).into(), 3)
+        );
+    }
+    let junk = read(
+        format!("a,b,c\n{}", rows.replace('\n', ",ok\n")),
+        "--signal c --gamma 0",
+    );
+    assert_eq!(junk.dataset.row(0).readings, [1.0, 2.5, 3.0]);
+    let labels = read("state\nA\nB\nA\n", "--signal state=A --gamma 0");
+    assert_eq!(readings(&labels), "[[1.0], [0.0], [1.0]]");
 }
 
 #[test]

@@ -1,0 +1,110 @@
+//! From bytes to lines.
+
+use std::collections::VecDeque;
+use std::io::{BufRead, BufReader, ErrorKind, Read};
+
+use anyhow::{Result, ensure};
+use encoding_rs::Encoding;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::MAX_LINE_BYTES;
+
+/// One line of a file, without its line end.
+#[derive(Clone, Debug)]
+pub(super) struct Line {
+    pub text: String,
+    /// From 1.
+    pub number: u64,
+    /// Whether a line end followed. Only a file's last line can lack one.
+    pub ended: bool,
+}
+
+/// The lines of a stream, each given as soon as it has arrived.
+pub(super) struct Lines {
+    input: BufReader<Box<dyn Read>>,
+    /// Lines read ahead, which `next` gives first.
+    pub ahead: VecDeque<Line>,
+    count: u64,
+    after_return: bool,
+}
+
+impl Lines {
+    pub fn new(input: impl Read + 'static, encoding: Option<&str>) -> Self {
+        let decoded = DecodeReaderBytesBuilder::new()
+            .encoding(encoding.and_then(|label| Encoding::for_label(label.as_bytes())))
+            .bom_override(true)
+            .build(input);
+        Self {
+            input: BufReader::with_capacity(1 << 16, Box::new(decoded)),
+            ahead: VecDeque::new(),
+            count: 0,
+            after_return: false,
+        }
+    }
+
+    pub fn next(&mut self) -> Result<Option<Line>> {
+        match self.ahead.pop_front() {
+            Some(line) => Ok(Some(line)),
+            None => self.read(),
+        }
+    }
+
+    /// Adds a line to `ahead`, unless the stream has ended.
+    pub fn read_ahead(&mut self) -> Result<bool> {
+        let line = self.read()?;
+        let more = line.is_some();
+        self.ahead.extend(line);
+        Ok(more)
+    }
+
+    /// `BufRead::lines` would know no lone carriage return, and no limit.
+    fn read(&mut self) -> Result<Option<Line>> {
+        let mut bytes = Vec::new();
+        let ended = loop {
+            let buffer = match self.input.fill_buf() {
+                Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+                other => other?,
+            };
+            let Some(&first) = buffer.first() else {
+                break false;
+            };
+            if std::mem::take(&mut self.after_return) && first == b'\n' {
+                self.input.consume(1);
+                continue;
+            }
+            let stop = memchr::memchr3(b'\n', b'\r', 0, buffer);
+            let length = stop.unwrap_or(buffer.len());
+            let stop = stop.map(|at| buffer[at]);
+            bytes.extend_from_slice(&buffer[..length]);
+            self.input.consume(length + usize::from(stop.is_some()));
+            ensure!(
+                bytes.len() <= MAX_LINE_BYTES,
+                "line {} is longer than the limit of {MAX_LINE_BYTES} bytes; is this a CSV log?",
+                self.count + 1
+            );
+            match stop {
+                // A card that lost power leaves megabytes of zeros. One marks the place.
+                Some(0) if bytes.last() != Some(&0) => bytes.push(0),
+                Some(0) | None => {}
+                Some(end) => {
+                    self.after_return = end == b'\r';
+                    break true;
+                }
+            }
+        };
+        if !ended && bytes.is_empty() {
+            return Ok(None);
+        }
+        self.count += 1;
+        let mut text = String::from_utf8(bytes)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+        if text.contains('\x1b') {
+            text = anstream::adapter::strip_str(&text).to_string();
+        }
+        Ok(Some(Line {
+            text,
+            number: self.count,
+            ended,
+        }))
+    }
+}
