@@ -1,0 +1,107 @@
+"""Builds the benchmark for a target and runs it."""
+
+import json
+import math
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from statistics import fmean
+
+from . import peer, tracing
+from .targets import BENCH, OUTPUT, Target
+
+# The steps that are measured: `STATES` in `src/ring.rs`.
+STEPS = 256
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The cost of one side's steps in one case."""
+
+    target: str
+    case: str
+    side: str
+    unit: str
+    mean: float
+    worst: float | None
+    # The error after learning, where a constant scores 1.
+    error: float | None = None
+
+
+def cargo_build(options: list[str], environment: dict[str, str]) -> str:
+    """Builds with the workspace's release profile and no other flag, and gives the executable."""
+    command = ["cargo", "build", "--quiet", "--release", "--locked", "--package=tinytd-bench"]
+    command += [f"--target-dir={OUTPUT}", "--message-format=json-render-diagnostics", *options]
+    messages = subprocess.check_output(command, cwd=BENCH, env=os.environ | environment, text=True)
+    executables = (json.loads(line).get("executable") for line in messages.splitlines())
+    return str(next(filter(None, executables)))
+
+
+def build(target: Target, *, with_peer: bool) -> str:
+    options = ["--example=chip", f"--target={target.triple}"] if target.qemu else ["--example=host"]
+    if not (with_peer and target.peer_builds):
+        return cargo_build(options, {})
+    return cargo_build(
+        [*options, "--features=rltools"], {"RLTOOLS_OBJECT": str(peer.build(target))}
+    )
+
+
+def test_kernels(target: Target) -> None:
+    """Compares the assembly with the portable kernels, since wrong answers can come quickly."""
+    firmware = cargo_build(["--test=kernels", f"--target={target.triple}"], {})
+    if subprocess.run(qemu(target, firmware), stdout=sys.stderr, check=False).returncode:
+        raise SystemExit(f"the tuned kernels differ from the portable ones on {target.name}")
+
+
+def qemu(target: Target, firmware: str, *arguments: str) -> list[str]:
+    semihosting = "enable=on,target=native" + "".join(f",arg={word}" for word in arguments if word)
+    quiet = ["-display", "none", "-monitor", "none", "-serial", "none"]
+    return [*target.qemu, *quiet, "-semihosting-config", semihosting, "-kernel", firmware]
+
+
+def parse(target: Target, unit: str, output: str) -> list[Reading]:
+    def optional(word: str) -> float | None:
+        return None if word == "-" else float(word)
+
+    return [
+        Reading(target.name, case, side, unit, float(mean), optional(worst), optional(error))
+        for case, side, mean, worst, error in map(str.split, output.splitlines())
+    ]
+
+
+def times(target: Target, program: str, only: str) -> list[Reading]:
+    return parse(target, "ns", subprocess.check_output([program, only], text=True))
+
+
+def counts(target: Target, firmware: str, only: str, *, learn: bool) -> list[Reading]:
+    # At 128 ns an instruction, the timer ticks at least twice for each, so counts are exact.
+    command = [*qemu(target, firmware, "learn" if learn else "once", only), "-icount", "shift=7"]
+    return parse(target, "instructions", subprocess.check_output(command, text=True))
+
+
+def traces(
+    target: Target, firmware: str, only: str, counted: list[Reading]
+) -> Iterator[tuple[Reading, list[tracing.Step]]]:
+    """Runs the counted steps again under a trace, and gives each side's cycles with its steps."""
+    command = [*qemu(target, firmware, "once", only), "-d", "in_asm,exec,nochain"]
+    with subprocess.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    ) as emulator:
+        steps = tracing.steps(emulator.stderr or ())
+        try:
+            idle = next(steps)
+            for count in counted:
+                lap = list(islice(steps, STEPS))
+                traced = (
+                    fmean(step.instructions.total() for step in lap) - idle.instructions.total()
+                )
+                if not math.isclose(traced, count.mean, abs_tol=2):
+                    raise SystemExit(f"{count.case}: counted {count.mean}, but traced {traced}")
+                cycles = [step.cycles.total() - idle.cycles.total() for step in lap]
+                mean, worst = fmean(cycles), max(cycles)
+                yield Reading(target.name, count.case, count.side, "cycles", mean, worst), lap
+        finally:
+            emulator.kill()

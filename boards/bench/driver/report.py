@@ -1,0 +1,68 @@
+"""Puts the two sides' readings side by side."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from .measure import Reading
+from .tracing import Step
+
+
+@dataclass(frozen=True)
+class Row:
+    """tinytd's reading, and the best of RLtools' builds if it has the same step."""
+
+    ours: Reading
+    peer: Reading | None
+
+    def as_json(self) -> dict[str, str | float | None]:
+        shape, activation, step = self.ours.case.split("/")
+        return {
+            "target": self.ours.target,
+            # Other steps are named here, so that the first four fields tell any two rows apart.
+            "shape": shape if step == "td" else f"{shape} {step}",
+            "activation": activation,
+            "unit": self.ours.unit,
+            "tinytd": round(self.ours.mean, 1),
+            "rltools": round(self.peer.mean, 1) if self.peer else None,
+            "tinytd_worst": self.ours.worst,
+            "rltools_worst": self.peer.worst if self.peer else None,
+            "tinytd_error": self.ours.error,
+            "rltools_error": self.peer.error if self.peer else None,
+        }
+
+
+def rows(readings: list[Reading]) -> list[Row]:
+    def best_peer(ours: Reading) -> Reading | None:
+        wanted = (ours.target, ours.case, ours.unit, "rltools")
+        peers = [it for it in readings if (it.target, it.case, it.unit, it.side) == wanted]
+        return min(peers, key=lambda peer: peer.mean, default=None)
+
+    return [Row(ours, best_peer(ours)) for ours in readings if ours.side == "tinytd"]
+
+
+def table(results: list[Row]) -> str:
+    def number(value: float | None) -> str:
+        return "" if value is None else f"{value:,.0f}"
+
+    line = "{:11}{:31}{:13}{:>9}{:>9}{:>9}{:>7}".format
+    lines = [line("target", "case", "unit", "tinytd", "worst", "RLtools", "ratio")]
+    for row in results:
+        ours, peer = row.ours, row.peer
+        costs = [number(ours.mean), number(ours.worst), number(peer.mean if peer else None)]
+        ratio = f"{peer.mean / ours.mean:.2f}" if peer else ""
+        lines.append(line(ours.target, ours.case, ours.unit, *costs, ratio).rstrip())
+    lines.append("Instructions are counted in an emulator, and cycles are estimated from them.")
+    return "\n".join(lines)
+
+
+def profile(reading: Reading, steps: list[Step]) -> str:
+    """The mean cycles and instructions of each function, with the measuring itself."""
+    cycles = sum((step.cycles for step in steps), Counter[str]())
+    instructions = sum((step.instructions for step in steps), Counter[str]())
+    lines = [f"{reading.case}, {reading.side}: cycles, instructions, function"]
+    for function, total in cycles.most_common():
+        if total >= len(steps):
+            lines.append(
+                f"{total // len(steps):9,}{instructions[function] // len(steps):9,}  {function}"
+            )
+    return "\n".join(lines)

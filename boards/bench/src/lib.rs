@@ -1,0 +1,79 @@
+//! The cases that the benchmark measures, shared by the host's program and the firmware.
+#![no_std]
+
+mod cases;
+mod peer;
+mod predictor;
+mod ring;
+
+use core::fmt;
+
+use tinytd::{Activation, Shape};
+
+pub use cases::run;
+pub use ring::STATES;
+
+/// Laps of the ring after which a learner must be near the true values.
+pub const LAPS: usize = 16;
+
+/// What one step does.
+#[derive(Clone, Copy, PartialEq)]
+enum Work {
+    /// Projected TD, well inside the ball.
+    Td,
+    /// The same in a caller's buffer, as through C and on the command line.
+    TdInBuffer,
+    /// Projected TD in a ball so small that it binds.
+    TdProjecting,
+    Gtd,
+    /// One forward pass.
+    Value,
+    /// `Predictor::observe`.
+    Predictor,
+    /// The same with an eligibility trace.
+    PredictorWithTrace,
+    /// The same with learning off.
+    PredictorFrozen,
+}
+
+/// What is measured. It is written as `16-64-1/relu/td`.
+#[derive(Clone, Copy)]
+pub struct Case {
+    shape: Shape,
+    activation: Activation,
+    work: Work,
+}
+
+impl fmt::Display for Case {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let work = match self.work {
+            Work::Td => "td",
+            Work::TdInBuffer => "td-buffer",
+            Work::TdProjecting => "td-projecting",
+            Work::Gtd => "gtd",
+            Work::Value => "value",
+            Work::Predictor => "predictor",
+            Work::PredictorWithTrace => "predictor-trace",
+            Work::PredictorFrozen => "predictor-frozen",
+        };
+        write!(f, "{}/{}/{work}", self.shape, self.activation.name())
+    }
+}
+
+/// One side of a case: a learner and its data.
+pub trait Subject {
+    /// The measured work, on the transition from `state`.
+    fn step(&mut self, state: usize);
+
+    /// The root mean square error of the estimates, where a constant scores 1.
+    fn error(&mut self) -> f32;
+}
+
+/// A way to measure steps.
+pub trait Meter {
+    /// Whether to set `case` up at all.
+    fn wants(&self, case: Case) -> bool;
+
+    /// Measures tinytd's side, and each build of RLtools in `peers`.
+    fn compare(&mut self, case: Case, ours: &mut dyn Subject, peers: impl Iterator<Item: Subject>);
+}
