@@ -1,13 +1,18 @@
 //! Checks the exact answers against closed forms and against samples.
 
+use tinytd::{LearnerConfig, Shape};
+
 use super::bellman::{Backup, Bellman};
 use super::chain::stationary;
+use super::linearised::Linearised;
 use super::monte_carlo::Rollouts;
+use super::tangent::Tangent;
 use crate::env::Environment;
 use crate::env::catalog::{Name, ProblemArgs};
 use crate::env::mdp::{Mdp, Outcome, Table, certain};
 use crate::env::sampler::{Sampler, Visits};
 use crate::random::Stream;
+use crate::simulate::method::start;
 use crate::stats::largest;
 
 fn built_in(name: Name, seed: u64) -> Mdp {
@@ -128,5 +133,69 @@ fn an_endless_undiscounted_problem_is_refused() {
         .solve()
         .unwrap_err();
         assert!(error.to_string().contains("state 0"));
+    }
+}
+
+#[test]
+fn a_game_is_worth_what_its_equilibrium_secures_and_no_policy_secures_more() {
+    for seed in 0..5 {
+        let mdp = built_in(Name::RandomGame, seed);
+        let secured = |mdp: &Mdp| {
+            let bellman = Bellman {
+                mdp,
+                discount: 0.9,
+                backup: Backup::Minimax,
+            };
+            bellman
+                .guarantee(&bellman.policy(&bellman.solve().unwrap()))
+                .unwrap()
+        };
+        // The same game from the other side: what the opponent secures bounds the first player.
+        let mut swapped = mdp.clone();
+        for actions in &mut swapped.outcomes {
+            actions.swap(1, 2);
+            actions
+                .iter_mut()
+                .flatten()
+                .for_each(|outcome| outcome.reward *= -1.0);
+        }
+        let ceiling: Vec<f64> = secured(&swapped).iter().map(|value| -value).collect();
+        let values = state_values(&mdp, 0.9, Backup::Minimax);
+        assert!(distance(&values, &secured(&mdp)) < 1e-5 && distance(&values, &ceiling) < 1e-5);
+    }
+}
+
+/// A narrow network on two inputs, which cannot represent every function of 30 states.
+fn narrow_linearisation(bellman: Bellman) -> (Linearised, Vec<f64>) {
+    let shares = bellman.weights(&stationary(bellman.mdp).unwrap());
+    let input = |point: usize| <[f32; 2]>::from(libm::sincosf(point as f32)).to_vec();
+    let inputs: Vec<_> = (0..shares.len()).map(input).collect();
+    let mut learner = start(&LearnerConfig::td(Shape::new(2, 4, 1)), 1).unwrap();
+    let tangent = Tangent::new(&mut learner.network().unwrap(), &inputs).unwrap();
+    (Linearised::new(tangent, shares.clone()), shares)
+}
+
+#[test]
+fn the_expected_semi_gradient_vanishes_at_the_linearised_fixed_point() {
+    let mdp = built_in(Name::Garnet, 2);
+    for backup in [Backup::State, Backup::Pair, Backup::Max] {
+        let bellman = Bellman {
+            mdp: &mdp,
+            discount: 0.5,
+            backup,
+        };
+        let (linearised, shares) = narrow_linearisation(bellman);
+        let solution = linearised
+            .fixed_point(bellman, &bellman.solve().unwrap())
+            .unwrap();
+        let errors = bellman.errors(&solution.values);
+        let mut gradient = vec![0.0; 8];
+        for (point, (share, error)) in shares.iter().zip(&errors).enumerate() {
+            linearised
+                .tangent
+                .add_gradient(point, share * error, &mut gradient);
+        }
+        assert!(largest(gradient) < 1e-6 && largest(errors) > 0.1);
+        assert!(linearised.mspbe(bellman, &solution.values) < 1e-12);
     }
 }
