@@ -13,7 +13,7 @@ const SIZE: (u32, u32) = (760, 420);
 /// The legend has a column of its own, so that it never hides a line.
 const LEGEND_WIDTH: u32 = 190;
 const FONT: &str = "sans-serif";
-/// Okabe and Ito's colors, which readers with a color deficiency can tell apart.
+/// Okabe and Ito's colours, which readers with a colour deficiency can tell apart.
 const COLORS: [RGBColor; 7] = [
     RGBColor(0, 114, 178),
     RGBColor(213, 94, 0),

@@ -53,7 +53,7 @@ pub(crate) struct SpectrumArgs {
     /// Give the network states, not state-action pairs
     #[arg(long)]
     no_pairs: bool,
-    /// Estimate from this many steps of the behavior [default: exact if finite, else 2000]
+    /// Estimate from this many steps of the behaviour [default: exact if finite, else 2000]
     #[arg(long, value_name = "N", value_parser = count)]
     samples: Option<u64>,
     /// Draws the random problem, the initial weights and the samples
@@ -73,7 +73,7 @@ pub(crate) struct Spectra {
     environment: String,
     /// `None` if the expectation is exact.
     samples: Option<u64>,
-    /// How many different inputs the behavior meets.
+    /// How many different inputs the behaviour meets.
     points: usize,
     pub spectra: Vec<Spectrum>,
 }
@@ -90,7 +90,7 @@ pub(crate) struct Spectrum {
     eigenvalues: Vec<f64>,
 }
 
-/// The network's inputs, and how often the behavior meets each.
+/// The network's inputs, and how often the behaviour meets each.
 type Points = (Vec<Vec<f32>>, Vec<f64>);
 
 pub(crate) fn command(args: &SpectrumArgs) -> Result<()> {

@@ -6,8 +6,8 @@ pub(crate) fn mean(values: &[f64]) -> f64 {
 
 /// The root of the mean squared distance from the mean.
 pub(crate) fn deviation(values: &[f64]) -> f64 {
-    let center = mean(values);
-    root_mean_square(values.iter().map(|value| value - center))
+    let centre = mean(values);
+    root_mean_square(values.iter().map(|value| value - centre))
 }
 
 pub(crate) fn root_mean_square(values: impl ExactSizeIterator<Item = f64>) -> f64 {

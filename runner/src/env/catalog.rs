@@ -101,7 +101,7 @@ pub(crate) struct ProblemArgs {
     /// States that an action of a garnet or random-game can lead to [default: 5]
     #[arg(long, value_name = "N")]
     pub branching: Option<usize>,
-    /// Evaluate the behavior policy itself, not the target
+    /// Evaluate the behaviour policy itself, not the target
     #[arg(long)]
     pub on_policy: bool,
     /// Make both policies of a finite problem ε-greedy around the optimal one, with ε = 0.1
@@ -216,7 +216,7 @@ impl ProblemArgs {
     }
 }
 
-/// `mdp` with an ε-greedy form of its optimal policy as both behavior and target.
+/// `mdp` with an ε-greedy form of its optimal policy as both behaviour and target.
 fn near_optimal(mdp: &Mdp, discount: f64) -> Result<Mdp> {
     let bellman = Bellman {
         mdp,

@@ -45,7 +45,7 @@ pub(super) fn boyan(states: usize) -> Table {
 }
 
 /// Baird's counterexample, with its features at unit length. Action 0 goes to any of the first six
-/// states and action 1 to the seventh. The target always takes action 1, the behavior once in
+/// states and action 1 to the seventh. The target always takes action 1, the behaviour once in
 /// seven. `reward` is asked once for each state and action.
 pub(super) fn baird(mut reward: impl FnMut() -> f64) -> Table {
     const HUB: usize = 6;

@@ -44,7 +44,7 @@ impl Grid {
     }
 
     /// Where a move from `cell` ends. The edges are walls.
-    fn neighbor(&self, cell: usize, (down, right): Direction) -> usize {
+    fn neighbour(&self, cell: usize, (down, right): Direction) -> usize {
         let row = (cell / self.columns()).saturating_add_signed(down);
         let column = (cell % self.columns()).saturating_add_signed(right);
         row.min(self.0.len() - 1) * self.columns() + column.min(self.columns() - 1)
@@ -69,7 +69,7 @@ pub(super) fn frozen_lake(map: &'static [&'static str]) -> Table {
             return vec![Outcome::new(1.0, cell, 0.0, true)];
         }
         let slip = |turn: usize| {
-            let next = grid.neighbor(cell, [LEFT, DOWN, RIGHT, UP][(action + turn) % 4]);
+            let next = grid.neighbour(cell, [LEFT, DOWN, RIGHT, UP][(action + turn) % 4]);
             let reward = f64::from(grid.letter(next) == b'G');
             Outcome::new(1.0 / 3.0, next, reward, ends(next))
         };
@@ -81,7 +81,7 @@ pub(super) fn frozen_lake(map: &'static [&'static str]) -> Table {
 pub(super) fn cliff_walking() -> Table {
     let grid = Grid(CLIFF);
     grid.table(|cell, action| {
-        let next = grid.neighbor(cell, [UP, RIGHT, DOWN, LEFT][action]);
+        let next = grid.neighbour(cell, [UP, RIGHT, DOWN, LEFT][action]);
         vec![match grid.letter(next) {
             b'C' => Outcome::new(1.0, grid.start(), -100.0, false),
             letter => Outcome::new(1.0, next, -1.0, letter == b'G'),

@@ -45,7 +45,7 @@ pub(crate) struct Table {
     pub target: Option<Vec<Vec<f64>>>,
     /// The problem's own features, a row for each state.
     pub features: Option<Vec<Vec<f64>>>,
-    /// The minimizing player's actions, if the problem is a zero-sum game.
+    /// The minimising player's actions, if the problem is a zero-sum game.
     pub opponent_actions: Option<usize>,
 }
 
@@ -58,7 +58,7 @@ pub(crate) struct Mdp {
     pub target: Vec<Vec<f64>>,
     pub features: Option<Vec<Vec<f64>>>,
     pub opponent_actions: Option<usize>,
-    /// How the behavior moves among the states.
+    /// How the behaviour moves among the states.
     pub chain: Chain,
 }
 
@@ -95,11 +95,11 @@ pub(crate) fn check_distribution(probabilities: &[f64]) -> Result<f64> {
     Ok(sum)
 }
 
-/// Checks that the behavior takes every action that the target does.
+/// Checks that the behaviour takes every action that the target does.
 pub(crate) fn check_coverage(behavior: &[f64], target: &[f64]) -> Result<()> {
     match (0..target.len()).find(|&action| target[action] > 0.0 && behavior[action] == 0.0) {
         Some(action) => bail!(
-            "the target takes action {action}, which the behavior never takes, so no sample can \
+            "the target takes action {action}, which the behaviour never takes, so no sample can \
              show its value"
         ),
         None => Ok(()),

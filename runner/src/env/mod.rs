@@ -20,7 +20,7 @@ use rand::Rng;
 use mdp::Mdp;
 
 /// A problem whose state is a few numbers, with finitely many actions and two policies: the
-/// behavior, which acts, and the target, whose value is wanted.
+/// behaviour, which acts, and the target, whose value is wanted.
 ///
 /// The caller keeps the state, one number for each of [`readings`](Self::readings), so that it can
 /// start many rollouts from one state to find that state's true value.
@@ -37,12 +37,12 @@ pub trait Environment: Sync {
     /// Takes `action` and moves `state` on.
     fn step(&self, state: &mut [f64], action: usize, rng: &mut dyn Rng) -> Step;
 
-    /// Gives the probability with which the behavior takes each action. Uniform by default.
+    /// Gives the probability with which the behaviour takes each action. Uniform by default.
     fn behavior(&self, _state: &[f64], probabilities: &mut [f64]) {
         probabilities.fill(1.0 / probabilities.len() as f64);
     }
 
-    /// Gives the probability with which the target takes each action. The behavior's by default.
+    /// Gives the probability with which the target takes each action. The behaviour's by default.
     fn target(&self, state: &[f64], probabilities: &mut [f64]) {
         self.behavior(state, probabilities);
     }
@@ -135,7 +135,7 @@ impl Problem {
         }
     }
 
-    /// Multiplies every reward by `reward_scale`, and makes the behavior the target if `on_policy`.
+    /// Multiplies every reward by `reward_scale`, and makes the behaviour the target if `on_policy`.
     pub fn vary(mut self, on_policy: bool, reward_scale: f64) -> Self {
         self.world = match self.world {
             World::Finite(mdp) => World::Finite(mdp.vary(on_policy, reward_scale)),

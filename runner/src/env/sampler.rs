@@ -1,4 +1,4 @@
-//! Transitions under the behavior policy, along one path or drawn independently.
+//! Transitions under the behaviour policy, along one path or drawn independently.
 
 use rand::distr::Distribution;
 use rand::distr::weighted::WeightedIndex;
@@ -7,7 +7,7 @@ use super::Environment;
 use crate::dataset::Link;
 use crate::random::{Generator, pick};
 
-/// States, and the share of its time that the behavior spends in each.
+/// States, and the share of its time that the behaviour spends in each.
 pub(crate) struct Visits {
     pub states: Vec<Vec<f64>>,
     pub weights: Vec<f64>,

@@ -67,11 +67,11 @@ impl Backup {
 /// The maximiser's mixed strategy and the game's value. The core finds both strategies in f32,
 /// and their errors enter the payoff of one against the other only to second order.
 fn equilibrium(payoffs: &[f64], replies: usize) -> (Vec<f64>, f64) {
-    let center = mean(payoffs);
-    let size = largest(payoffs.iter().map(|payoff| payoff - center)).max(f64::MIN_POSITIVE);
+    let centre = mean(payoffs);
+    let size = largest(payoffs.iter().map(|payoff| payoff - centre)).max(f64::MIN_POSITIVE);
     let table: Vec<f32> = payoffs
         .iter()
-        .map(|payoff| ((payoff - center) / size) as f32)
+        .map(|payoff| ((payoff - centre) / size) as f32)
         .collect();
     let game = Payoffs::new(&table, replies).expect("values are finite, and the size was checked");
     let solved = game.solve();
@@ -102,7 +102,7 @@ impl Bellman<'_> {
         }
     }
 
-    /// How often the behavior samples each point, given its `stationary` distribution over states.
+    /// How often the behaviour samples each point, given its `stationary` distribution over states.
     pub fn weights(&self, stationary: &[f64]) -> Vec<f64> {
         if self.backup == Backup::State {
             return stationary.to_vec();

@@ -1,4 +1,4 @@
-//! The Markov chain that the behavior follows: where it goes, where it sticks and where it stays.
+//! The Markov chain that the behaviour follows: where it goes, where it sticks and where it stays.
 
 use anyhow::{Context, Result};
 use nalgebra::{DMatrix, DVector};
@@ -7,10 +7,10 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use crate::env::mdp::{Mdp, Outcome};
 
-/// The structure of the behavior's chain, in which the end of an episode leads to a new start.
+/// The structure of the behaviour's chain, in which the end of an episode leads to a new start.
 #[derive(Clone)]
 pub(crate) struct Chain {
-    /// Whether the behavior ever acts in each state.
+    /// Whether the behaviour ever acts in each state.
     pub visited: Vec<bool>,
     /// The chance that sampling starts again after a step from each state. It is 0 unless the
     /// chain is reducible: a path would then stick in one closed class and never see the rest.
@@ -105,7 +105,7 @@ fn greatest_common_divisor(a: usize, b: usize) -> usize {
     }
 }
 
-/// μ: the share of its samples that the behavior takes in each state in the long run. A linear
+/// μ: the share of its samples that the behaviour takes in each state in the long run. A linear
 /// solve finds it for a periodic chain too.
 pub(crate) fn stationary(mdp: &Mdp) -> Result<Vec<f64>> {
     let states = mdp.states();
@@ -124,7 +124,7 @@ pub(crate) fn stationary(mdp: &Mdp) -> Result<Vec<f64>> {
         system.column_mut(state).axpy(goes_on, &start, 1.0);
     }
     let shares = system.lu().solve(&start);
-    let shares = shares.context("the behavior has no stationary distribution")?;
+    let shares = shares.context("the behaviour has no stationary distribution")?;
     let share = |(share, &visited): (&f64, &bool)| if visited { share.max(0.0) } else { 0.0 };
     Ok(shares.iter().zip(&mdp.chain.visited).map(share).collect())
 }

@@ -10,7 +10,7 @@ const MAX_ITERATIONS: usize = 20_000;
 /// Above the rounding of the game solver, which works in f32.
 const SETTLED: f64 = 1e-7;
 
-/// The functions f₀ + Φc, where the columns of Φ are orthonormal under the behavior's samples.
+/// The functions f₀ + Φc, where the columns of Φ are orthonormal under the behaviour's samples.
 pub(crate) struct Linearised {
     pub tangent: Tangent,
     /// The non-zero eigenvalues of Σ, largest first: one for each column of Φ.

@@ -11,13 +11,13 @@ use crate::env::sampler::{Sampler, Visits};
 use crate::random::{Generator, pick};
 use crate::stats::{mean, standard_error};
 
-/// States kept from the behavior's path, and the steps between them.
+/// States kept from the behaviour's path, and the steps between them.
 const VISITS: usize = 20_000;
 const SPACING: usize = 23;
 /// A rollout stops once the rest of its return has no more than this weight.
 const NEGLIGIBLE: f64 = 1e-4;
 const MAX_ROLLOUT_STEPS: usize = 20_000;
-/// Neighbors on a path are alike, so an error is taken from the means of this many stretches.
+/// Neighbours on a path are alike, so an error is taken from the means of this many stretches.
 const BATCHES: usize = 100;
 
 /// Writes the probability of each action in a state.
@@ -54,7 +54,7 @@ impl Estimate {
     }
 }
 
-/// States spread along a long path of the behavior. This is also where a user's environment is
+/// States spread along a long path of the behaviour. This is also where a user's environment is
 /// checked, since its policies can be asked only at states that occur.
 pub(crate) fn visits(environment: &dyn Environment, rng: Generator) -> Result<Visits> {
     let readings = environment.readings();

@@ -112,7 +112,7 @@ fn both_samplers_follow_the_stationary_distribution() {
 }
 
 #[test]
-fn periodic_and_reducible_chains_are_recognized() {
+fn periodic_and_reducible_chains_are_recognised() {
     assert_eq!(chain(&[&[1], &[2], &[0]]).chain.period, 3);
     assert_eq!(chain(&[&[1], &[2, 0], &[0]]).chain.period, 1);
     assert!(!built_in(Name::FrozenLake, 0).chain.is_reducible());

@@ -47,7 +47,7 @@ pub(super) fn gtd_width(lab: &mut Lab) -> Result<Finding> {
 pub(super) fn baird(lab: &mut Lab) -> Result<Finding> {
     let mut run = |algorithm: &str| {
         lab.simulate(&format!(
-            "baird --algorithm {algorithm} --activation elu --initial-variance 1 --step-size 0.01 --radius inf --steps 1e5"
+            "baird --algorithm {algorithm} --activation fast-elu --initial-variance 1 --step-size 0.01 --radius inf --steps 1e5"
         ))
     };
     let (td, gtd) = (run("td")?, run("gtd")?);

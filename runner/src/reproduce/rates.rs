@@ -21,8 +21,8 @@ const SEMI_GRADIENT: [(&str, &str); 4] = [
     ("minimax", "random-game --gamma 0.3 --nu 0.39"),
     ("maximin", "random-game --gamma 0.3 --nu 0.39"),
 ];
-const GTD: &str =
-    "garnet --states 3 --actions 2 --gamma 0.5 --algorithm gtd --upsilon 1 --schedule theorem";
+const GTD: &str = "garnet --states 3 --actions 2 --gamma 0.5 --algorithm gtd --upsilon 1 \
+                   --initial-variance 0.333 --schedule theorem";
 
 /// Records the slope of `series` from `x` on, and gives the bound, if it falls at least as fast.
 fn compare(finding: &mut Finding, series: &Series, x: f64, name: &str, rate: Rate) -> Series {

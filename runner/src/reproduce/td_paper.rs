@@ -17,7 +17,7 @@ const SETTLED: f64 = 0.2;
 
 /// Theorem 3.7: the squared error of Algorithm 1 falls as 1/T.
 pub(super) fn td_rate(lab: &mut Lab) -> Result<Finding> {
-    const FROM: f64 = 1e4;
+    const FROM: f64 = 1e5;
     let mut finding = Finding::new();
     let mut run = |name: &str, label: &str, flags: &str| -> Result<(Series, bool)> {
         let curves = lab.simulate(&format!("{GARNET} --algorithm td --pairs {flags}"))?;
@@ -35,7 +35,7 @@ pub(super) fn td_rate(lab: &mut Lab) -> Result<Finding> {
     finding.require(converges);
     finding.qualify(
         as_published,
-        "the theorem's step c/(t + 1) is delayed to c/(t + c)",
+        "an error of 1e-4 needs the theorem's step c/(t + 1) delayed to c/(t + c)",
     );
     let guide = delayed.guide("1/T", FROM, f64::recip);
     finding.draw(

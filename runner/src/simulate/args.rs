@@ -59,9 +59,9 @@ pub(crate) struct SimulateArgs {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(crate) enum Sampling {
-    /// One path of the behavior
+    /// One path of the behaviour
     Markov,
-    /// Each from the behavior's stationary distribution
+    /// Each from the behaviour's stationary distribution
     Iid,
     /// None: GTD follows its exact expected gradients
     Population,
@@ -95,7 +95,7 @@ pub(crate) struct LearnerArgs {
     /// Hidden layers
     #[arg(long, value_name = "L", default_value_t = 1, value_parser = value_parser!(u32).range(1..=64))]
     pub depth: u32,
-    /// The units' nonlinearity [default: relu; elu for td, q, minimax and maximin]
+    /// The units' nonlinearity [default: relu; fast-elu for td, q, minimax and maximin]
     #[arg(long, value_name = "NAME", ignore_case = true, value_parser = activation())]
     pub activation: Option<Activation>,
     /// The first step size; without --schedule, that of every step of a paper's method
@@ -122,7 +122,7 @@ pub(crate) enum Decay {
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(crate) enum Iterate {
     Last,
-    /// An average that favors late iterates
+    /// An average that favours late iterates
     Average,
     /// Iterate k with probability in proportion to its step size
     Random,
@@ -165,7 +165,7 @@ pub(crate) struct MethodArgs {
     #[arg(long, value_name = "R", value_parser = positive)]
     pub radius: Option<f32>,
     /// GTD's regulariser υ [default: 0]
-    #[arg(long, value_name = "U")]
+    #[arg(long, value_name = "U", value_parser = non_negative)]
     pub upsilon: Option<f32>,
     /// Step along the mean semi-gradient of this many transitions
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=65_536))]
@@ -176,7 +176,7 @@ pub(crate) struct MethodArgs {
     /// How the last layer is scaled [default: once]
     #[arg(long, value_name = "SCALE")]
     pub output_scale: Option<Scale>,
-    /// Variance of the first layer's initial weights [default: 1; 1/inputs for gtd]
+    /// Variance of the first layer's initial weights [default: 1; 1/inputs for gtd, unless they are one-hot]
     #[arg(long, value_name = "V", value_parser = positive)]
     pub initial_variance: Option<f32>,
     /// Start from pairs of units that cancel, so that every value starts at 0
@@ -198,6 +198,14 @@ pub(crate) fn count(text: &str) -> Result<u64, String> {
 fn positive(text: &str) -> Result<f32, String> {
     let number = text.parse().ok().filter(|&number| number > 0.0);
     number.ok_or_else(|| "it must be a number above 0".into())
+}
+
+fn non_negative(text: &str) -> Result<f32, String> {
+    let number = text
+        .parse()
+        .ok()
+        .filter(|number| (0.0..=f32::MAX).contains(number));
+    number.ok_or_else(|| "it must be a number, 0 or above".into())
 }
 
 pub(crate) fn activation() -> impl TypedValueParser<Value = Activation> {

@@ -28,11 +28,11 @@ fn chain_notes(truth: &Truth, exact: &Exact, args: &SimulateArgs) -> Vec<String>
     let mdp = exact.bellman.mdp;
     let mut notes = Vec::new();
     if mdp.chain.is_reducible() {
-        notes.push("the behavior's chain is reducible, so sampling starts again at random from its closed classes".into());
+        notes.push("the behaviour's chain is reducible, so sampling starts again at random from its closed classes".into());
     }
     if mdp.chain.period > 1 && !mdp.has_episodes() {
         notes.push(format!(
-            "the behavior's chain is periodic, with period {}; the exact answers hold, but the papers' theorems assume an aperiodic chain",
+            "the behaviour's chain is periodic, with period {}; the exact answers hold, but the papers' theorems assume an aperiodic chain",
             mdp.chain.period
         ));
     }
@@ -43,7 +43,7 @@ fn chain_notes(truth: &Truth, exact: &Exact, args: &SimulateArgs) -> Vec<String>
         }
     };
     note_states(
-        "the errors leave out the states that the behavior never acts in",
+        "the errors leave out the states that the behaviour never acts in",
         &|state| !truth.is_scored(state),
     );
     if args.sampling != Sampling::Population {
@@ -57,7 +57,7 @@ fn chain_notes(truth: &Truth, exact: &Exact, args: &SimulateArgs) -> Vec<String>
     }
     if truth.backup.is_control() {
         note_states(
-            "in some states the behavior never tries every action, so the optimal values cannot be learned",
+            "in some states the behaviour never tries every action, so the optimal values cannot be learned",
             &|state| mdp.chain.visited[state] && mdp.behavior[state].contains(&0.0),
         );
     }

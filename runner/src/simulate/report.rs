@@ -204,7 +204,7 @@ impl Report {
                     estimate(target_value)
                 )?;
                 if let Some(behavior) = behavior_value.filter(|_| self.off_policy) {
-                    write!(f, " (the behavior's is {})", estimate(&behavior))?;
+                    write!(f, " (the behaviour's is {})", estimate(&behavior))?;
                 }
             }
             Some(Worth::Control {

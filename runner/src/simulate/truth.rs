@@ -28,7 +28,7 @@ pub(crate) struct Score {
     pub rmse: Option<f64>,
     /// `rmse` over the standard deviation of the true values.
     pub nrmse: Option<f64>,
-    /// Over what the network is given, weighted as the behavior samples it.
+    /// Over what the network is given, weighted as the behaviour samples it.
     pub mse: Option<f64>,
     pub msbe: Option<f64>,
     pub mspbe: Option<f64>,
@@ -41,7 +41,7 @@ pub(crate) struct Score {
 /// The exact answer to a finite problem.
 pub(super) struct Exact<'a> {
     pub bellman: Bellman<'a>,
-    /// The true value of each point, and how often the behavior samples it.
+    /// The true value of each point, and how often the behaviour samples it.
     pub solution: Vec<f64>,
     pub shares: Vec<f64>,
 }
@@ -123,7 +123,7 @@ impl<'a> Truth<'a> {
         Ok(truth)
     }
 
-    /// Whether the target differs from the behavior anywhere that the behavior goes.
+    /// Whether the target differs from the behaviour anywhere that the behaviour goes.
     pub fn is_off_policy(&self) -> bool {
         let environment = self.problem.environment();
         let mut behavior = vec![0.0; environment.actions()];
@@ -250,7 +250,7 @@ impl<'a> Truth<'a> {
         Ok(total / samples.len() as f64)
     }
 
-    /// The mean of a value for each visited state, as the behavior visits them.
+    /// The mean of a value for each visited state, as the behaviour visits them.
     pub fn average(&self, values: &[f64]) -> f64 {
         expectation(&self.visits.weights, values)
     }

@@ -28,11 +28,17 @@ pub(super) fn network(args: &SimulateArgs, features: &Features) -> Result<Learne
     let shape = shape(features.len(), learner.width, learner.depth)?;
     let (mut config, activation) = match learner.algorithm {
         Some(Algorithm::Gtd) => (LearnerConfig::gtd(shape), Activation::Relu),
-        _ => (LearnerConfig::td(shape), Activation::Elu),
+        _ => (LearnerConfig::td(shape), Activation::FastElu),
     };
     config.activation = learner.activation.unwrap_or(activation);
     config.output_scale = method.output_scale.map_or(config.output_scale, Into::into);
-    config.initial_variance = method.initial_variance.unwrap_or(config.initial_variance);
+    // GTD's N(0, 1/d) leaves a one-hot input with such small weights that noise switches its units off.
+    let variance = if features.is_one_hot() {
+        1.0
+    } else {
+        config.initial_variance
+    };
+    config.initial_variance = method.initial_variance.unwrap_or(variance);
     config.mirrored = method.mirrored;
     config.regulariser = method.upsilon.unwrap_or(0.0);
     config.averaged = method.iterate == Some(Iterate::Average);

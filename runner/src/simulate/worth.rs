@@ -1,4 +1,4 @@
-//! What whole policies are worth: the target and the behavior, or the one that was learned.
+//! What whole policies are worth: the target and the behaviour, or the one that was learned.
 
 use anyhow::Result;
 use serde::Serialize;
@@ -17,7 +17,7 @@ const EPISODES: usize = 100;
 #[derive(Debug, Serialize)]
 #[serde(untagged)]
 pub(super) enum Worth {
-    /// Values averaged over the states that the behavior visits.
+    /// Values averaged over the states that the behaviour visits.
     Evaluation {
         learned_value: f64,
         target_value: Estimate,
@@ -59,7 +59,7 @@ impl Worth {
     }
 }
 
-/// The values of the target and of the behavior.
+/// The values of the target and of the behaviour.
 type Pair = (Estimate, Option<Estimate>);
 
 fn exact_evaluation(truth: &Truth, exact: &Exact) -> Pair {
