@@ -235,7 +235,7 @@ fn encode_levels<'a>(
     }
     for (feature, scaled) in take(&mut features, count).iter_mut().zip(scaled) {
         *feature = if encoding == Encoding::Raw {
-            scaled
+            scaled.clamp(-RAW_LIMIT, RAW_LIMIT)
         } else {
             clip(scaled)
         };

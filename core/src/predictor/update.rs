@@ -134,14 +134,24 @@ impl<'a> Parts<'a> {
             config,
             pace,
             last,
+            health,
             ..
         } = &mut *self.state;
         let gradient = network.backward(self.weights.view(), self.inputs.previous, &mut self.tape);
-        let stride = pace.stride(gradient.squared_norm(), step_size);
+        let squared_norm = gradient.squared_norm();
+        if !is_tame(squared_norm) {
+            return count(&mut health.divergences);
+        }
+        let stride = pace.stride(squared_norm, step_size);
         let step = stride.weighted(last.ratio);
 
         if let (Some(correction), Some(scratch)) = (&mut self.correction, &mut self.spare_tape) {
             let expected = gradient.along(correction.view(), scratch);
+            let expected = if expected.abs() <= RUNAWAY {
+                expected
+            } else {
+                0.0
+            };
             let keep = (1.0 - step_size).max(0.0);
             gradient.decay_add_to(
                 correction,
@@ -153,10 +163,10 @@ impl<'a> Parts<'a> {
                 self.inputs.features,
                 &mut self.next_tape,
             );
-            next.add_to(
-                &mut self.weights,
-                -step * discount * (1.0 - config.trace_decay) * expected,
-            );
+            if is_tame(next.squared_norm()) {
+                let bootstrap = discount * (1.0 - config.trace_decay);
+                next.add_to(&mut self.weights, -step * bootstrap * expected);
+            }
         }
         if let Some(trace) = &mut self.trace {
             gradient.decay_add_to(trace, pace.trace_kept, 1.0);
@@ -197,6 +207,12 @@ impl<'a> Parts<'a> {
             .for_each(|average| average.narrow_twins(shape, keep));
         self.correction.iter_mut().for_each(WeightsMut::clear);
     }
+}
+
+/// Whether a step along a gradient of this squared norm is sure to leave the weights finite. Only
+/// a deep network that has run away fails this.
+fn is_tame(squared_norm: f32) -> bool {
+    squared_norm <= 1e18
 }
 
 impl State {

@@ -30,9 +30,10 @@ const SLOWNESS_PRICE: f64 = 0.04;
 const NEGLIGIBLE: f64 = 0.01;
 /// Importance weights make outcomes so noisy that a change must lead by this many standard errors.
 const OFF_POLICY_LEAD: f64 = 2.0;
-/// Without this ratio to persistence's error while learning, the network has too little
-/// to offer for the risk of being wrong when the log's character changes.
-const WORTH_THE_RISK: f64 = 0.96;
+/// While learning, the network risks being wrong when a log's character changes. That is worth it
+/// for a large gain over persistence, or a small one that is steady. These are ratios of RMSE.
+const LARGE_GAIN: f64 = 0.7;
+const STEADY_GAIN: f64 = 0.95;
 const CURVE_POINTS: usize = 16;
 
 pub(super) struct Search<'a> {
@@ -120,8 +121,10 @@ impl<'a> Search<'a> {
             .validation
             .persistence()
             .filter(|_| !self.task.config.off_policy);
-        let persistence_only = persistence
-            .is_some_and(|errors| best.learning.cautious_ratio(&errors) > WORTH_THE_RISK);
+        let persistence_only = persistence.is_some_and(|errors| {
+            best.learning.rmse() > LARGE_GAIN * errors.rmse()
+                && best.learning.cautious_ratio(&errors) > STEADY_GAIN
+        });
         Ok(Settings {
             persistence_only,
             ..best.settings
