@@ -17,13 +17,14 @@ mod model {
 board::entry!(main);
 
 const INPUTS: usize = model::Readings::COLUMNS.len();
+const ALONE: bool = cfg!(feature = "learning-alone");
 const FLASH_BYTES: u32 = 32 * 1024;
 
 static PREDICTOR: ConstStaticCell<model::Predictor> = ConstStaticCell::new(model::new());
 
 fn main() {
     let predictor = PREDICTOR.take();
-    defmt::assert!(model::self_test(predictor));
+    defmt::assert!(ALONE || model::self_test(predictor));
     unwrap!(model::start(predictor));
 
     let mut rows = unwrap!(File::open(c"rows.bin").ok());
@@ -36,6 +37,14 @@ fn main() {
         unwrap!(values.write_all(&value.to_le_bytes()).ok());
     }
 
+    if !ALONE {
+        save_and_restore(predictor);
+    }
+    println!("learner {=usize}", size_of::<model::Predictor>());
+    println!("stack {=usize}", board::stack::peak());
+}
+
+fn save_and_restore(predictor: &mut model::Predictor) {
     let flash = unwrap!(
         File::options()
             .read(true)
@@ -50,9 +59,6 @@ fn main() {
     unwrap!(model::start(predictor));
     unwrap!(checkpoints.restore(predictor).ok());
     unwrap!(checkpoints.save(predictor).ok());
-
-    println!("learner {=usize}", size_of::<model::Predictor>());
-    println!("stack {=usize}", board::stack::peak());
 }
 
 /// A file on the host in the place of flash.

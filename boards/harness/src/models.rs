@@ -92,6 +92,17 @@ pub fn json(command: &mut Command) -> Result<Value> {
 pub struct Needs(Value);
 
 impl Needs {
+    /// Checks that a learner's size on the chip is the RAM that was printed, but for some padding.
+    pub fn check_ram(&self, size: u64) -> Result<()> {
+        let printed = self.get("ram")?;
+        let close = (size..=size + 32).contains(&printed);
+        ensure!(
+            close,
+            "it takes {size} bytes of RAM, and export printed {printed}: mend runner/src/heap.rs"
+        );
+        Ok(())
+    }
+
     pub fn get(&self, name: &str) -> Result<u64> {
         self.0["bytes"][name]
             .as_u64()

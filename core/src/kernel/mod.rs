@@ -38,6 +38,16 @@ pub(crate) use tuned::{
 #[cfg(target_arch = "x86_64")]
 pub use vector::InstructionSet;
 
+/// Whether [`multiply_pair`] is any faster than two calls of [`multiply`].
+pub(crate) const SHARES_READS: bool = cfg!(any(
+    all(
+        target_arch = "arm",
+        target_abi = "eabihf",
+        target_os = "none"
+    ),
+    any(target_arch = "x86_64", target_arch = "aarch64"),
+));
+
 /// Partial sums in a reduction.
 const LANES: usize = 16;
 

@@ -221,9 +221,15 @@ fn reduce(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
 }
 
 /// Adds the upper half of the lanes to the lower until one is left.
-#[inline(always)]
+#[cfg_attr(target_os = "none", inline)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 pub(super) fn add_lanes(lanes: [f32; LANES]) -> f32 {
-    let eight: [f32; 8] = core::array::from_fn(|i| lanes[i] + lanes[i + 8]);
-    let four: [f32; 4] = core::array::from_fn(|i| eight[i] + eight[i + 4]);
+    // Constant indices, since one that the compiler cannot bound is a path to a panic.
+    let four = [
+        (lanes[0] + lanes[8]) + (lanes[4] + lanes[12]),
+        (lanes[1] + lanes[9]) + (lanes[5] + lanes[13]),
+        (lanes[2] + lanes[10]) + (lanes[6] + lanes[14]),
+        (lanes[3] + lanes[11]) + (lanes[7] + lanes[15]),
+    ];
     (four[0] + four[2]) + (four[1] + four[3])
 }

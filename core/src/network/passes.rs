@@ -161,6 +161,13 @@ impl Architecture {
         inputs: [&[f32]; 2],
         [tape, next_tape]: [&mut Tape<'_>; 2],
     ) -> [f32; 2] {
+        if !kernel::SHARES_READS {
+            // The chips with no tuned kernels are those with the least flash for a second pass.
+            return [
+                self.forward(weights, inputs[0], tape),
+                self.forward(weights, inputs[1], next_tape),
+            ];
+        }
         if self.shape.depth == 1 {
             kernel::multiply_pair(weights.first, inputs, [tape.last, next_tape.last]);
         } else {

@@ -21,7 +21,8 @@ impl Files {
     /// Starts with the core, as a crate in `folder`.
     pub fn with_core(folder: PathBuf) -> Result<Self> {
         let manifest = folder.join("Cargo.toml");
-        let is_vacant = fs::read_dir(&folder).map_or(true, |mut entries| entries.next().is_none());
+        let is_vacant =
+            fs::read_dir(&folder).map_or(!folder.exists(), |mut entries| entries.next().is_none());
         ensure!(
             is_vacant || is_marked(&manifest),
             "{} is in the way of the core's source; move it, or export to another folder",

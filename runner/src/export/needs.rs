@@ -1,7 +1,7 @@
 //! The memory that an exported model needs on a 32-bit chip.
 //!
-//! RAM and the model's flash are exact. Code and stack depend on the target and the compiler, so
-//! they are bounds, which `boards/run test` checks on every target.
+//! RAM and the model's flash follow from its shape. Code and stack depend on the target and the
+//! compiler, so they are bounds. `boards/run test` checks all of them on every target.
 
 use std::fmt;
 
@@ -11,9 +11,12 @@ use super::Language;
 use super::factory::{Details, Factory};
 use crate::heap;
 
-const RUST_CODE: usize = 32 * 1024;
-const C_CODE: usize = 48 * 1024;
-const STACK: usize = 2048;
+/// With the self-test and checkpoints. The C library chooses the kind of learner at run time.
+const RUST_CODE: usize = 42 * 1024;
+const C_CODE: usize = 52 * 1024;
+/// C's is more by its larger buffer for flash.
+const RUST_STACK: usize = 2560;
+const C_STACK: usize = 3328;
 
 /// Sizes in bytes.
 #[derive(Serialize)]
@@ -37,6 +40,10 @@ impl Needs {
             (Language::Rust, Details::Learner { .. }) => heap::learner_ram(footprint),
             (Language::C, _) => tinytd::ffi::TINYTD_STATE_SIZE + 4 * footprint.words(),
         };
+        let (code_flash, stack) = match language {
+            Language::Rust => (RUST_CODE, RUST_STACK),
+            Language::C => (C_CODE, C_STACK),
+        };
         let model = factory.file.model().bytes().len();
         Self {
             ram,
@@ -44,11 +51,8 @@ impl Needs {
                 + factory
                     .origin()
                     .map_or(0, |origin| 4 * origin.weights.len()),
-            code_flash: match language {
-                Language::Rust => RUST_CODE,
-                Language::C => C_CODE,
-            },
-            stack: STACK + 4 * factory.scratch(),
+            code_flash,
+            stack: stack + 4 * factory.scratch(),
             checkpoint: tinytd::checkpoint::record_bytes(model as u32) as usize,
         }
     }

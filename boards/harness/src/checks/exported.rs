@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use crate::build::{OptLevel, cargo, example_path, output, scratch};
 use crate::models::{Needs, SIMULATED, export, simulated};
@@ -26,11 +26,7 @@ pub fn check(target: Target) -> Result<String> {
 
     let stack = log.number("stack")?;
     for ((name, _), needs) in SIMULATED.into_iter().zip(needs) {
-        let (ram, printed) = (log.number(name)?, needs.get("ram")?);
-        ensure!(
-            ram == printed,
-            "{name} takes {ram} bytes of RAM, and export printed {printed}"
-        );
+        needs.check_ram(log.number(name)?).context(name)?;
         ensure!(
             stack <= needs.get("stack")?,
             "{stack} bytes is more stack than export printed"

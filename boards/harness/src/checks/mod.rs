@@ -47,6 +47,9 @@ pub const CHECKS: &[Check] = &[
     check("robot-rust", &ALL, |target| {
         replay::in_rust(target, robot()?)
     }),
+    check("robot-alone", &[CORTEX_M0], |target| {
+        replay::learning_alone(target, robot()?)
+    }),
     check("robot-c", &ALL, |target| replay::in_c(target, robot()?)),
     check("c-examples", &ALL, c::examples),
     check("c-link", &[CORTEX_M4F, CORTEX_M0], c::link_orders),

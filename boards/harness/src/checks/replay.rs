@@ -1,6 +1,6 @@
 //! A fitted model, exported and fed its log's raw rows on a chip, does what `tinytd predict` does.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
@@ -17,36 +17,61 @@ use crate::target::Target;
 /// Rows for a chip with no FPU, which QEMU emulates slowly, unless the run is a long one.
 const SHORT_RUN: usize = 500;
 const FLASH_BYTES: usize = 32 * 1024;
+const SMALL_RAM: u64 = 16 * 1024;
+const SMALL_CODE: u64 = 32 * 1024;
 /// Statics of the C library's start-up code and files.
 const C_LIBRARY_RAM: u64 = 1024;
 
-pub fn in_rust(target: Target, fitted: &Fitted) -> Result<String> {
+/// What a run of the Rust firmware left behind.
+struct Replay {
+    folder: PathBuf,
+    needs: Needs,
+    usage: Usage,
+    rows: usize,
+}
+
+fn replay_rust(target: Target, fitted: &Fitted, features: &str) -> Result<Replay> {
     let folder = scratch(&format!("{}-{}", fitted.name, target.triple))?;
     let module = folder.join("model.rs");
     let needs = export(&fitted.model, "--rust", &module)?;
     let mut build = cargo("build", target, OptLevel::Size);
-    output(build.arg("--example=replay").env("TINYTD_MODEL", module))?;
+    build.args(["--example=replay", "--features", features]);
+    output(build.env("TINYTD_MODEL", module))?;
     let elf = example_path("replay", target);
 
     let rows = prepare(&folder, target, fitted)?;
     let log = Log::with_files(&elf, &folder)?;
-    compare(&folder, fitted)?;
-    let (ram, printed) = (log.number("learner")?, needs.get("ram")?);
-    ensure!(
-        ram == printed,
-        "it takes {ram} bytes of RAM, and export printed {printed}"
-    );
+    needs.check_ram(log.number("learner")?)?;
     let usage = Usage {
         image: Image::of(&elf)?,
         stack: log.number("stack")?,
     };
-    judge(
+    Ok(Replay {
+        folder,
+        needs,
         usage,
-        &needs,
-        &format!("{}-rust", fitted.name),
-        target,
-        (rows, fitted.error),
-    )
+        rows,
+    })
+}
+
+pub fn in_rust(target: Target, fitted: &Fitted) -> Result<String> {
+    let replay = replay_rust(target, fitted, "")?;
+    replay.compare_values(fitted)?;
+    replay.compare_state()?;
+    replay.judge(fitted, "rust", target)
+}
+
+/// Firmware that learns and logs, with no self-test and no checkpoints, fits the micro:bit.
+pub fn learning_alone(target: Target, fitted: &Fitted) -> Result<String> {
+    let replay = replay_rust(target, fitted, "learning-alone")?;
+    replay.compare_values(fitted)?;
+    let found = replay.judge(fitted, "alone", target)?;
+    let ram = replay.usage.image.ram + replay.usage.stack;
+    ensure!(
+        ram <= SMALL_RAM && replay.code()? <= SMALL_CODE,
+        "over 16 KiB of RAM or 32 KiB of code: {found}"
+    );
+    Ok(found)
 }
 
 pub fn in_c(target: Target, fitted: &Fitted) -> Result<String> {
@@ -54,7 +79,6 @@ pub fn in_c(target: Target, fitted: &Fitted) -> Result<String> {
     let needs = export(&fitted.model, "--c", &folder)?;
     let rows = prepare(&folder, target, fitted)?;
     let elf = c::run(target, &boards().join("c/replay.c"), &["FLOAT_PRINTF="])?;
-    compare(&folder, fitted)?;
     let stack = *fs::read(folder.join("stack.bin"))?
         .first_chunk()
         .context("no stack figure")?;
@@ -65,13 +89,15 @@ pub fn in_c(target: Target, fitted: &Fitted) -> Result<String> {
     let printed = needs.get("ram")?;
     let as_printed = (printed..printed + C_LIBRARY_RAM).contains(&usage.image.ram);
     ensure!(as_printed, "export printed {printed} bytes of RAM: {usage}");
-    judge(
+    let replay = Replay {
+        folder,
+        needs,
         usage,
-        &needs,
-        &format!("{}-c", fitted.name),
-        target,
-        (rows, fitted.error),
-    )
+        rows,
+    };
+    replay.compare_values(fitted)?;
+    replay.compare_state()?;
+    replay.judge(fitted, "c", target)
 }
 
 /// Writes the rows for the chip and for the host, and blank flash. Gives the number of rows.
@@ -95,77 +121,84 @@ fn prepare(folder: &Path, target: Target, fitted: &Fitted) -> Result<usize> {
     Ok(lines.len() - 1)
 }
 
-/// Compares each of the chip's predictions, and all of its state at the end, with the host's.
-fn compare(folder: &Path, fitted: &Fitted) -> Result<()> {
-    let mut predict = tinytd("predict")?;
-    predict
-        .arg(&fitted.model)
-        .args(["rows.csv", "--learn", "-o", "learned.tytd"]);
-    let table = output(predict.current_dir(folder))?;
-    let cells = table
-        .lines()
-        .skip(1)
-        .filter_map(|line| line.rsplit(',').next());
-    let expected = cells.map(str::parse).collect::<Result<Vec<f32>, _>>()?;
-    let values = fs::read(folder.join("values.bin"))?;
-    let values = values.as_chunks().0;
-    ensure!(
-        values.len() == expected.len(),
-        "{} rows got a value, of {}",
-        values.len(),
-        expected.len()
-    );
-    for (row, (&chip, host)) in (1..).zip(values.iter().zip(expected)) {
-        let value = f32::from_le_bytes(chip);
+impl Replay {
+    /// Compares each of the chip's predictions with the host's, and keeps what the host learned.
+    fn compare_values(&self, fitted: &Fitted) -> Result<()> {
+        let mut predict = tinytd("predict")?;
+        predict
+            .arg(&fitted.model)
+            .args(["rows.csv", "--learn", "-o", "learned.tytd"]);
+        let table = output(predict.current_dir(&self.folder))?;
+        let cells = table
+            .lines()
+            .skip(1)
+            .filter_map(|line| line.rsplit(',').next());
+        let expected = cells.map(str::parse).collect::<Result<Vec<f32>, _>>()?;
+        let values = fs::read(self.folder.join("values.bin"))?;
+        let values = values.as_chunks().0;
+        let counts = [values.len(), expected.len()];
         ensure!(
-            chip == host.to_le_bytes(),
-            "row {row}: {value} on the chip, {host} on the host"
+            counts == [self.rows; 2],
+            "{counts:?} values for {} rows",
+            self.rows
         );
+        for (row, (&chip, host)) in (1..).zip(values.iter().zip(expected)) {
+            let value = f32::from_le_bytes(chip);
+            ensure!(
+                chip == host.to_le_bytes(),
+                "row {row}: {value} on the chip, {host} on the host"
+            );
+        }
+        Ok(())
     }
 
-    let (dump, learned) = (
-        fs::read(folder.join("flash.bin"))?,
-        fs::read(folder.join("learned.tytd"))?,
-    );
-    let saved = tinytd::checkpoint::find_in_dump(&dump).context("no checkpoint was saved")?;
-    ensure!(
-        saved.sequence == 2,
-        "the newest checkpoint is number {}",
-        saved.sequence
-    );
-    ensure!(
-        state(saved.model)? == state(&learned)?,
-        "the state at the end is not the host's"
-    );
-    Ok(())
+    /// Compares the chip's last checkpoint with what the host learned.
+    fn compare_state(&self) -> Result<()> {
+        let dump = fs::read(self.folder.join("flash.bin"))?;
+        let learned = fs::read(self.folder.join("learned.tytd"))?;
+        let saved = tinytd::checkpoint::find_in_dump(&dump).context("no checkpoint was saved")?;
+        ensure!(
+            saved.sequence == 2,
+            "the newest checkpoint is number {}",
+            saved.sequence
+        );
+        ensure!(
+            state(saved.model)? == state(&learned)?,
+            "the state at the end is not the host's"
+        );
+        Ok(())
+    }
+
+    /// All of the flash but the model's.
+    fn code(&self) -> Result<u64> {
+        Ok(self.usage.image.flash - self.needs.get("model_flash")?)
+    }
+
+    /// Holds the memory used to what the export printed, and to its budget.
+    fn judge(&self, fitted: &Fitted, variant: &str, target: Target) -> Result<String> {
+        let Self {
+            needs, usage, rows, ..
+        } = self;
+        let code = self.code()?;
+        let found = format!("{usage}, code {code}");
+        ensure!(
+            code <= needs.get("code_flash")?,
+            "more code than export printed: {found}"
+        );
+        ensure!(
+            usage.stack <= needs.get("stack")?,
+            "more stack than export printed: {found}"
+        );
+        usage.check(&format!("{}-{variant}", fitted.name), target)?;
+        let error = fitted.error;
+        Ok(format!(
+            "{rows} rows give the host's bits; held-out error {error:.4}; {found}"
+        ))
+    }
 }
 
 /// What lies between a model's labels and its checksum.
 fn state(bytes: &[u8]) -> Result<&[u8]> {
     let start = Model::parse(bytes)?.labels().as_ptr_range().end.addr() - bytes.as_ptr().addr();
     Ok(&bytes[start..bytes.len() - 4])
-}
-
-/// Holds `usage` to what the export printed, and to its budget.
-fn judge(
-    usage: Usage,
-    needs: &Needs,
-    name: &str,
-    target: Target,
-    (rows, error): (usize, f64),
-) -> Result<String> {
-    let code = usage.image.flash - needs.get("model_flash")?;
-    let found = format!("{usage}; code {code}");
-    ensure!(
-        code <= needs.get("code_flash")?,
-        "more code than export printed: {found}"
-    );
-    ensure!(
-        usage.stack <= needs.get("stack")?,
-        "more stack than export printed: {found}"
-    );
-    usage.check(name, target)?;
-    Ok(format!(
-        "{rows} rows give the host's bits; held-out error {error:.4}; {found}"
-    ))
 }
