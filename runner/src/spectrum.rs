@@ -42,10 +42,12 @@ pub(crate) struct SpectrumArgs {
     #[arg(value_parser = value_parser!(u32).range(1..))]
     widths: Vec<u32>,
     /// Hidden layers
-    #[arg(long, value_name = "L", default_value_t = 1, value_parser = value_parser!(u32).range(1..=64))]
+    #[arg(long, value_name = "L", default_value_t = 1)]
+    #[arg(value_parser = value_parser!(u32).range(1..=64))]
     depth: u32,
     /// The units' nonlinearity
-    #[arg(long, value_name = "NAME", default_value = "elu", ignore_case = true, value_parser = activation())]
+    #[arg(long, value_name = "NAME", default_value = "elu")]
+    #[arg(ignore_case = true, value_parser = activation())]
     activation: Activation,
     /// How the last layer is scaled
     #[arg(long, value_name = "SCALE", default_value = "once")]
@@ -187,7 +189,8 @@ impl SpectrumArgs {
 fn check_points(points: usize) -> Result<()> {
     ensure!(
         points <= MAX_POINTS,
-        "the spectrum is limited to {MAX_POINTS} different inputs; use --samples {SAMPLES} or --no-pairs"
+        "the spectrum is limited to {MAX_POINTS} different inputs; use --samples {SAMPLES} \
+         or --no-pairs"
     );
     Ok(())
 }

@@ -228,6 +228,7 @@ fn a_faulty_table_gets_a_message_that_names_the_place() {
         let message = scratch.refusal(&words("simulate --mdp mdp.json"));
         assert!(message.contains(expected), "{message}");
     }
+    scratch.write("mdp.json", two_states().to_string());
     let message = scratch.refusal(&words("simulate --mdp mdp.json --log ./mdp.json"));
     assert!(message.contains("overwritten"), "{message}");
 }

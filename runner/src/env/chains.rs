@@ -2,7 +2,7 @@
 
 use super::mdp::{Outcome, Table, certain};
 
-/// Sutton's random walk from the middle of a line. Leaving pays −1 on the left and 1 on the right.
+/// Sutton's random walk from the middle of a line. The left exit pays −1 and the right one 1.
 pub(super) fn random_walk(states: usize) -> Table {
     let moves = |state: usize| {
         let left = match state {

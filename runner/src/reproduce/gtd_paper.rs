@@ -8,16 +8,16 @@ use crate::plot::Series;
 
 /// Figure 1: after 3e5 Markov steps on a Garnet, GTD's MSBE is the smaller the wider the network.
 pub(super) fn gtd_width(lab: &mut Lab) -> Result<Finding> {
-    let widths: &[u32] = lab.size(&[16, 64, 256], &[16, 32, 64, 128, 256, 512, 1024]);
+    let widths: &[u32] = lab.size(&[16, 32, 64, 128, 256], &[16, 32, 64, 128, 256, 512, 1024]);
     let mut finding = Finding::new();
     let (mut bellman_errors, mut value_errors) = (Vec::new(), Vec::new());
     for algorithm in ["gtd", "td"] {
         let (mut msbe, mut rmse) = (Vec::new(), Vec::new());
         for &width in widths {
             let curves = lab.simulate(&format!(
-                "garnet --states 500 --actions 5 --branching 10 --features random --algorithm {algorithm} \
-                 --activation relu --initial-variance 0.0625 --width {width} --steps 3e5 \
-                 --schedule harmonic --step-size 1 --decay-steps 3e4"
+                "garnet --states 500 --actions 5 --branching 10 --features random \
+                 --algorithm {algorithm} --activation relu --initial-variance 0.0625 \
+                 --width {width} --steps 3e5 --schedule harmonic --step-size 1 --decay-steps 3e4"
             ))?;
             msbe.push(curves.end(width, |score| score.msbe));
             rmse.push(curves.end(width, |score| score.rmse));
@@ -27,6 +27,7 @@ pub(super) fn gtd_width(lab: &mut Lab) -> Result<Finding> {
         finding.measure(format!("{algorithm}_msbe_at_016"), msbe.at(16.0));
         finding.measure(format!("{algorithm}_msbe_at_256"), msbe.at(256.0));
         finding.measure(format!("{algorithm}_rmse_at_256"), rmse.at(256.0));
+        finding.measure(format!("{algorithm}_msbe_rises"), msbe.rises());
         bellman_errors.push(msbe);
         value_errors.push(rmse);
     }
@@ -47,7 +48,8 @@ pub(super) fn gtd_width(lab: &mut Lab) -> Result<Finding> {
 pub(super) fn baird(lab: &mut Lab) -> Result<Finding> {
     let mut run = |algorithm: &str| {
         lab.simulate(&format!(
-            "baird --algorithm {algorithm} --activation fast-elu --initial-variance 1 --step-size 0.01 --radius inf --steps 1e5"
+            "baird --algorithm {algorithm} --activation fast-elu --initial-variance 1 \
+             --step-size 0.01 --radius inf --steps 1e5"
         ))
     };
     let (td, gtd) = (run("td")?, run("gtd")?);

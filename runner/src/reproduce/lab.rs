@@ -48,7 +48,8 @@ impl Lab {
         command: &str,
         run: impl Fn(Vec<&str>) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        self.commands.push(format!("tinytd {command}"));
+        let words: Vec<&str> = command.split_whitespace().collect();
+        self.commands.push(format!("tinytd {}", words.join(" ")));
         let seeded = |seed| {
             run(format!("{command} --seed {seed}")
                 .split_whitespace()
@@ -152,6 +153,14 @@ impl Series {
         let centre = mean(&xs);
         let covariance: f64 = xs.iter().zip(&ys).map(|(x, y)| (x - centre) * y).sum();
         covariance / xs.iter().map(|x| (x - centre) * (x - centre)).sum::<f64>()
+    }
+
+    /// How often the median rises from one point to the next.
+    pub(super) fn rises(&self) -> f64 {
+        self.points
+            .windows(2)
+            .filter(|pair| pair[1].y > pair[0].y)
+            .count() as f64
     }
 
     /// By what share the greatest median exceeds the least, from `x` on.

@@ -65,7 +65,7 @@ const EXPERIMENTS: [Experiment; 10] = [
     },
     Experiment {
         name: "linearised-td",
-        claim: "TD, Q-learning and minimax Q near their linearised fixed points at the theorems' rate",
+        claim: "TD, Q and minimax Q near their linearised fixed points at the theorems' rate",
         run: rates::semi_gradient,
     },
     Experiment {

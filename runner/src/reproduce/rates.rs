@@ -24,7 +24,7 @@ const SEMI_GRADIENT: [(&str, &str); 4] = [
 const GTD: &str = "garnet --states 3 --actions 2 --gamma 0.5 --algorithm gtd --upsilon 1 \
                    --initial-variance 0.333 --schedule theorem";
 
-/// Records the slope of `series` from `x` on, and gives the bound, if it falls at least as fast.
+/// Requires `series` to fall at least as fast as `rate` from `x` on, and gives that bound to draw.
 fn compare(finding: &mut Finding, series: &Series, x: f64, name: &str, rate: Rate) -> Series {
     let bound = series.guide(name, x, rate);
     let slope = finding.measure(format!("{}_slope", series.name), series.slope(x));
@@ -40,7 +40,8 @@ pub(super) fn semi_gradient(lab: &mut Lab) -> Result<Finding> {
     for (algorithm, problem) in SEMI_GRADIENT {
         let width = lab.size(256, 1024);
         let curves = lab.simulate(&format!(
-            "{problem} --algorithm {algorithm} --width {width} --schedule theorem-delayed --steps 3e4"
+            "{problem} --algorithm {algorithm} --width {width} --schedule theorem-delayed \
+             --steps 3e4"
         ))?;
         let series = curves.series(algorithm, |score| score.linearised_error);
         bounds.push(compare(&mut finding, &series, 1e3, "log T / T", |t| {
@@ -72,25 +73,27 @@ pub(super) fn gtd(lab: &mut Lab) -> Result<Finding> {
     curves.0.iter_mut().for_each(keep_best);
     let population = curves.series("population", |score| score.linearised_error);
     let bound = compare(&mut finding, &population, 100.0, "1/n", f64::recip);
-    let mut lines = vec![population, bound];
+    let title = "GTD's population form, at its best iterate";
+    finding.draw(
+        "linearised-gtd-population",
+        title,
+        ["steps", DISTANCE],
+        vec![population, bound],
+    );
+
+    let mut lines = Vec::new();
     for sampling in ["iid", "markov"] {
-        let mut curves = lab.simulate(&format!(
-            "{GTD} --width 256 --sampling {sampling} --steps 1e5"
-        ))?;
+        let mut curves = lab.simulate(&format!("{GTD} --width 256 --sampling {sampling}"))?;
         curves.0.iter_mut().for_each(expect_random_iterate);
         let series = curves.series(sampling, |score| score.linearised_error);
-        let bound = compare(&mut finding, &series, 1e4, "log n / √n", |n| {
+        let bound = compare(&mut finding, &series, 1e5, "log n / √n", |n| {
             libm::log(n) / n.sqrt()
         });
         lines.push(series);
         lines.extend((sampling == "markov").then_some(bound));
     }
-    finding.draw(
-        "linearised-gtd",
-        "GTD with its theorems' steps",
-        ["steps", DISTANCE],
-        lines,
-    );
+    let title = "GTD from samples, at its random iterate";
+    finding.draw("linearised-gtd-samples", title, ["steps", DISTANCE], lines);
     Ok(finding)
 }
 
@@ -102,8 +105,8 @@ pub(super) fn width(lab: &mut Lab) -> Result<Finding> {
     );
     let gtd = format!("{GTD} --sampling population --steps 3000");
     let cases: [(&str, &str, &str, Rate); 2] = [
-        ("td", &td, "1 / √m", |m| m.sqrt().recip()),
-        ("gtd", &gtd, "1 / ⁴√m", |m| m.sqrt().sqrt().recip()),
+        ("td", &td, "td: 1 / √m", |m| m.sqrt().recip()),
+        ("gtd", &gtd, "gtd: 1 / ⁴√m", |m| m.sqrt().sqrt().recip()),
     ];
     let mut finding = Finding::new();
     let mut lines = Vec::new();

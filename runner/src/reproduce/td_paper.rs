@@ -91,8 +91,8 @@ pub(super) fn gym_error(lab: &mut Lab) -> Result<Finding> {
             let (mut lines, mut ends) = (Vec::new(), Vec::new());
             for &width in widths {
                 let curves = lab.simulate(&format!(
-                    "{task} {policy} --algorithm td --pairs --width {width} --replay 2000 --batch 100 \
-                     --step-size {step} --schedule linear --decay-steps 20"
+                    "{task} {policy} --algorithm td --pairs --width {width} --replay 2000 \
+                     --batch 100 --step-size {step} --schedule linear --decay-steps 20"
                 ))?;
                 let mut series = curves.series(&format!("width {width}"), |score| score.td_error);
                 series.points.retain(|point| point.x >= EPOCH);
@@ -156,12 +156,10 @@ pub(super) fn gym_spectrum(lab: &mut Lab) -> Result<Finding> {
 
 /// Section 4: minimax Q finds the value of a zero-sum game.
 pub(super) fn minimax(lab: &mut Lab) -> Result<Finding> {
-    let flags = "--schedule harmonic --step-size 1 --decay-steps 3000";
-    let steps = lab.size("3e5", "1e6");
     let mut finding = Finding::new();
-    let mixed = lab.simulate(&format!(
-        "random-game --algorithm minimax {flags} --steps {steps}"
-    ))?;
+    let mixed = lab.simulate(
+        "random-game --algorithm minimax --schedule harmonic --step-size 1 --decay-steps 3000",
+    )?;
     let mixed = mixed.series("mixed backup", |score| score.rmse);
     let error = finding.measure("minimax_rmse", mixed.last());
     finding.require(error <= 0.03);

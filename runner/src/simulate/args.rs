@@ -90,10 +90,12 @@ pub(crate) struct LearnerArgs {
     #[arg(long, value_name = "NAME", ignore_case = true)]
     pub algorithm: Option<Algorithm>,
     /// Units in each hidden layer
-    #[arg(long, value_name = "M", default_value_t = 64, value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "M", default_value_t = 64)]
+    #[arg(value_parser = value_parser!(u32).range(1..))]
     pub width: u32,
     /// Hidden layers
-    #[arg(long, value_name = "L", default_value_t = 1, value_parser = value_parser!(u32).range(1..=64))]
+    #[arg(long, value_name = "L", default_value_t = 1)]
+    #[arg(value_parser = value_parser!(u32).range(1..=64))]
     pub depth: u32,
     /// The units' nonlinearity [default: relu; fast-elu for td, q, minimax and maximin]
     #[arg(long, value_name = "NAME", ignore_case = true, value_parser = activation())]

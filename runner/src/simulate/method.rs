@@ -109,7 +109,8 @@ impl<'a> Sampled<'a> {
         };
         ensure!(
             batch * (1 + next_actions) * features.len() <= MAX_BATCH_NUMBERS,
-            "one step would hold more than {MAX_BATCH_NUMBERS} features; use a smaller --batch, or fewer inputs or actions"
+            "one step would hold more than {MAX_BATCH_NUMBERS} features; use a smaller --batch, \
+             or fewer inputs or actions"
         );
         let encoder = Encoder {
             features,

@@ -4,9 +4,10 @@ use tinytd::Status;
 
 use super::args::{Sampling, SimulateArgs};
 use super::run::Run;
-use super::truth::{Exact, Truth};
+use super::truth::Truth;
 use super::tuning::theorem_note;
 use crate::env::features::Features;
+use crate::env::mdp::Mdp;
 use crate::output::digits;
 
 /// A state that is expected in fewer samples than this is not learned well.
@@ -16,63 +17,71 @@ const STATES_LISTED: usize = 8;
 pub(super) fn notes(args: &SimulateArgs, run: &Run, features: &Features) -> Vec<String> {
     let truth = run.truth;
     let mut notes = truth.problem.notes.clone();
-    if let Some(exact) = &truth.exact {
-        notes.extend(chain_notes(truth, exact, args));
+    if let Some(mdp) = truth.problem.table() {
+        notes.extend(chain_note(mdp));
+        notes.extend(coverage_notes(truth, mdp, args));
     }
     notes.extend(theorem_note(args, truth.problem, features));
     notes.extend(status_note(run));
     notes
 }
 
-fn chain_notes(truth: &Truth, exact: &Exact, args: &SimulateArgs) -> Vec<String> {
-    let mdp = exact.bellman.mdp;
-    let mut notes = Vec::new();
+fn chain_note(mdp: &Mdp) -> Option<String> {
     if mdp.chain.is_reducible() {
-        notes.push("the behaviour's chain is reducible, so sampling starts again at random from its closed classes".into());
+        let note = "the behaviour's chain is reducible, so sampling starts again at random from \
+                    its closed classes";
+        return Some(note.into());
     }
-    if mdp.chain.period > 1 && !mdp.has_episodes() {
-        notes.push(format!(
-            "the behaviour's chain is periodic, with period {}; the exact answers hold, but the papers' theorems assume an aperiodic chain",
+    (mdp.chain.period > 1 && !mdp.has_episodes()).then(|| {
+        format!(
+            "the behaviour's chain is periodic, with period {}; the exact answers hold, but the \
+             papers' theorems assume an aperiodic chain",
             mdp.chain.period
-        ));
-    }
-    let mut note_states = |what: &str, test: &dyn Fn(usize) -> bool| {
-        let states: Vec<usize> = (0..mdp.states()).filter(|&state| test(state)).collect();
-        if !states.is_empty() {
-            notes.push(format!("{what}: {}", list(&states)));
+        )
+    })
+}
+
+/// Names the states of which the samples say too little.
+fn coverage_notes(truth: &Truth, mdp: &Mdp, args: &SimulateArgs) -> Vec<String> {
+    let (mut unreachable, mut rare, mut untried) = (Vec::new(), Vec::new(), Vec::new());
+    for state in 0..mdp.states() {
+        let visits = truth.visits.weights[state] * args.steps() as f64;
+        if !truth.is_scored(state) {
+            unreachable.push(state);
+        } else if mdp.is_terminal(state) {
+            continue;
+        } else if visits < FEW_VISITS && args.sampling != Sampling::Population {
+            rare.push(state);
+        } else if truth.backup.is_control() && mdp.behavior[state].contains(&0.0) {
+            untried.push(state);
         }
-    };
-    note_states(
-        "the errors leave out the states that the behaviour never acts in",
-        &|state| !truth.is_scored(state),
-    );
-    if args.sampling != Sampling::Population {
-        note_states(
+    }
+    let kinds = [
+        (
+            "the errors leave out the states that the behaviour never acts in",
+            unreachable,
+        ),
+        (
             "some states are too rare to learn in this many --steps",
-            &|state| {
-                mdp.chain.visited[state]
-                    && truth.visits.weights[state] * (args.steps() as f64) < FEW_VISITS
-            },
-        );
-    }
-    if truth.backup.is_control() {
-        note_states(
-            "in some states the behaviour never tries every action, so the optimal values cannot be learned",
-            &|state| mdp.chain.visited[state] && mdp.behavior[state].contains(&0.0),
-        );
-    }
-    notes
+            rare,
+        ),
+        (
+            "optimal values need every action tried, and some never are in the states",
+            untried,
+        ),
+    ];
+    let found = kinds.iter().filter(|(_, states)| !states.is_empty());
+    found
+        .map(|(what, states)| format!("{what}: {}", list(states)))
+        .collect()
 }
 
 fn list(states: &[usize]) -> String {
-    let listed: Vec<String> = states
-        .iter()
-        .take(STATES_LISTED)
-        .map(usize::to_string)
-        .collect();
-    match states.len() - listed.len() {
-        0 => listed.join(", "),
-        more => format!("{} and {more} more", listed.join(", ")),
+    let listed = states.iter().take(STATES_LISTED).map(usize::to_string);
+    let listed = listed.collect::<Vec<_>>().join(", ");
+    match states.len().saturating_sub(STATES_LISTED) {
+        0 => listed,
+        more => format!("{listed} and {more} more"),
     }
 }
 

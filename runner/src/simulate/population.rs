@@ -1,4 +1,4 @@
-//! GTD's population form, which follows exact expected gradients (Wai, Yang, Wang and Hong, eq. 19).
+//! GTD's population form, with exact expected gradients (Wai, Yang, Wang and Hong, eq. 19).
 
 use anyhow::{Result, bail};
 use tinytd::{Error, Status};

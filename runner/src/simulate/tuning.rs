@@ -32,7 +32,7 @@ pub(super) fn network(args: &SimulateArgs, features: &Features) -> Result<Learne
     };
     config.activation = learner.activation.unwrap_or(activation);
     config.output_scale = method.output_scale.map_or(config.output_scale, Into::into);
-    // GTD's N(0, 1/d) leaves a one-hot input with such small weights that noise switches its units off.
+    // GTD's N(0, 1/d) gives a one-hot input weights so small that noise swamps them.
     let variance = if features.is_one_hot() {
         1.0
     } else {
