@@ -13,8 +13,8 @@ from statistics import fmean
 from . import peer, tracing
 from .targets import BENCH, OUTPUT, Target
 
-# The steps that are measured: `STATES` in `src/ring.rs`.
-STEPS = 256
+# The steps that are measured: `MEASURED` in `examples/chip.rs`.
+STEPS = 128
 
 
 @dataclass(frozen=True)

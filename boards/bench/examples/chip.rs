@@ -1,6 +1,6 @@
 //! Counts the instructions of each case's steps in QEMU, and prints a line for each side.
 //!
-//! The first argument is `learn`, to go on learning after the measured lap, or `once`. The second,
+//! The first argument is `learn`, to go on learning after the measured steps, or `once`. The second,
 //! if there is one, is a part of the names of the cases to run.
 #![no_std]
 #![no_main]
@@ -13,6 +13,9 @@ use semihosting::println;
 use tinytd_bench::{Case, LAPS, Meter, STATES, Subject};
 
 board::entry!(main);
+
+/// The first steps of each side are measured.
+const MEASURED: usize = 128;
 
 fn main() {
     let arguments = env::args::<128>().expect("QEMU gives the arguments");
@@ -47,15 +50,15 @@ impl Meter for Counter<'_> {
 impl Counter<'_> {
     fn count(&self, case: Case, side: &str, subject: &mut dyn Subject) {
         let (mut total, mut worst) = (0.0, 0.0);
-        for state in 0..STATES {
+        for state in 0..MEASURED {
             let ticks = ticks(subject, state).saturating_sub(self.overhead);
             let instructions = f64::from(ticks) / self.ticks_per_instruction;
             total += instructions;
             worst = instructions.max(worst);
         }
-        let mean = total / STATES as f64;
+        let mean = total / MEASURED as f64;
         if self.learn {
-            (STATES..LAPS * STATES).for_each(|state| subject.step(state));
+            (MEASURED..LAPS * STATES).for_each(|state| subject.step(state));
             println!("{case} {side} {mean:.1} {worst:.0} {}", subject.error());
         } else {
             println!("{case} {side} {mean:.1} {worst:.0} -");

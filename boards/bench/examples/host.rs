@@ -6,8 +6,10 @@ use std::time::{Duration, Instant};
 
 use tinytd_bench::{Case, LAPS, Meter, STATES, Subject};
 
-/// How long the sides of one case take turns.
-const PATIENCE: Duration = Duration::from_millis(700);
+/// How long a case goes on, for each of its sides.
+const PATIENCE: Duration = Duration::from_millis(400);
+/// The steps that are timed together.
+const STRETCH: usize = 32;
 
 fn main() {
     let only = std::env::args().nth(1).unwrap_or_default();
@@ -23,34 +25,49 @@ impl Meter for Stopwatch {
         case.to_string().contains(&self.only)
     }
 
-    /// Other programs only ever add time, so the sides take short turns and each keeps its best.
+    /// Other programs only ever add time, so the sides take turns at a lap of the ring, and each
+    /// keeps its best time for every stretch of it.
     fn compare(&mut self, case: Case, ours: &mut dyn Subject, peers: impl Iterator<Item: Subject>) {
         let mut peers: Vec<_> = peers.collect();
-        let mut sides: Vec<(_, &mut dyn Subject, _)> = vec![("tinytd", &mut *ours, Duration::MAX)];
-        for peer in &mut peers {
-            sides.push(("rltools", peer, Duration::MAX));
-        }
-        let errors: Vec<f32> = sides.iter_mut().map(|side| learn(side.1)).collect();
+        let mut sides = vec![Side::learned("tinytd", ours)];
+        sides.extend(peers.iter_mut().map(|peer| Side::learned("rltools", peer)));
         let start = Instant::now();
-        while start.elapsed() < PATIENCE {
-            for (_, subject, best) in &mut sides {
-                *best = lap(*subject).min(*best);
-            }
+        while start.elapsed() < PATIENCE * sides.len() as u32 {
+            sides.iter_mut().for_each(Side::lap);
         }
-        for ((side, _, best), error) in sides.iter().zip(errors) {
-            let nanoseconds = best.as_nanos() as f64 / STATES as f64;
-            println!("{case} {side} {nanoseconds:.1} - {error}");
+        for Side {
+            name, error, best, ..
+        } in sides
+        {
+            let nanoseconds = best.iter().sum::<Duration>().as_nanos() as f64 / STATES as f64;
+            println!("{case} {name} {nanoseconds:.1} - {error}");
         }
     }
 }
 
-fn learn(subject: &mut dyn Subject) -> f32 {
-    (0..LAPS * STATES).for_each(|state| subject.step(state));
-    subject.error()
+struct Side<'a> {
+    name: &'static str,
+    subject: &'a mut dyn Subject,
+    error: f32,
+    best: [Duration; STATES / STRETCH],
 }
 
-fn lap(subject: &mut dyn Subject) -> Duration {
-    let start = Instant::now();
-    (0..STATES).for_each(|state| subject.step(state));
-    start.elapsed()
+impl<'a> Side<'a> {
+    fn learned(name: &'static str, subject: &'a mut dyn Subject) -> Self {
+        (0..LAPS * STATES).for_each(|state| subject.step(state));
+        Self {
+            name,
+            error: subject.error(),
+            subject,
+            best: [Duration::MAX; STATES / STRETCH],
+        }
+    }
+
+    fn lap(&mut self) {
+        for (first, best) in (0..).step_by(STRETCH).zip(&mut self.best) {
+            let start = Instant::now();
+            (first..first + STRETCH).for_each(|state| self.subject.step(state));
+            *best = start.elapsed().min(*best);
+        }
+    }
 }

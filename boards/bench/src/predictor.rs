@@ -10,7 +10,12 @@ use crate::{Case, Meter, STATES, Subject, Work};
 
 /// As many as the wall-following robot has: 24 sonars and the signal.
 const READINGS: usize = 25;
-const PLAIN: PredictorConfig = PredictorConfig::signal(READINGS, Discount::PerStep(DISCOUNT));
+/// What `fit` starts its search from: 32 units on the readings and their trends, and no trace.
+const PLAIN: PredictorConfig = {
+    let mut config = PredictorConfig::signal(READINGS, Discount::PerStep(DISCOUNT));
+    config.width = 32;
+    config
+};
 const TRACED: PredictorConfig = {
     let mut config = PLAIN;
     config.trace_decay = 0.8;

@@ -9,7 +9,7 @@ use rand_xoshiro::Xoshiro128PlusPlus;
 use super::{Signs, portable, tuned};
 use crate::Activation;
 
-const WIDTHS: [usize; 12] = [1, 7, 8, 16, 24, 32, 48, 50, 64, 96, 128, 320];
+const WIDTHS: [usize; 13] = [1, 7, 8, 16, 20, 24, 32, 48, 50, 64, 96, 128, 320];
 const INPUTS: [usize; 10] = [1, 2, 3, 5, 16, 31, 32, 33, 76, 200];
 /// The share of inputs that are zero, in sixteenths.
 const ZEROS: [u32; 4] = [0, 1, 8, 15];

@@ -142,13 +142,10 @@ impl Architecture {
     /// f(x).
     #[inline]
     pub fn forward(&self, weights: Weights<'_>, input: &[f32], tape: &mut Tape<'_>) -> f32 {
-        let multiply = |matrix: &[f32], [input]: [&[f32]; 1], [sums]: [&mut [f32]; 1]| {
-            kernel::multiply(matrix, input, sums);
-        };
         if self.shape.depth == 1 {
             kernel::multiply(weights.first, input, tape.last);
         } else {
-            self.run_layers(weights, [input], [tape.reborrow()], multiply);
+            self.run_layers(weights, input, tape.reborrow());
         }
         kernel::read_out(self.activation, tape.last, self.signs())
     }
@@ -171,12 +168,7 @@ impl Architecture {
         if self.shape.depth == 1 {
             kernel::multiply_pair(weights.first, inputs, [tape.last, next_tape.last]);
         } else {
-            self.run_layers(
-                weights,
-                inputs,
-                [tape.reborrow(), next_tape.reborrow()],
-                kernel::multiply_pair,
-            );
+            self.run_layers_twice(weights, inputs, tape.reborrow(), next_tape.reborrow());
         }
         [
             kernel::read_out(self.activation, tape.last, self.signs()),
@@ -184,31 +176,47 @@ impl Architecture {
         ]
     }
 
-    /// Runs each input up to the sums of the last layer.
-    ///
-    /// One layer needs none of this slicing, which would be a twentieth of its step.
+    /// Runs `input` up to the sums of the last layer. One layer needs none of this slicing.
     #[inline(never)]
-    fn run_layers<const N: usize>(
+    fn run_layers(&self, weights: Weights<'_>, input: &[f32], mut tape: Tape<'_>) {
+        for layer in 0..self.shape.depth {
+            let stage = tape.stage(self.shape, layer);
+            let input = if layer == 0 { input } else { stage.input };
+            kernel::multiply(weights.matrix(self.shape, layer), input, stage.sums);
+            self.activate(stage);
+        }
+    }
+
+    /// The same for two inputs.
+    #[inline(never)]
+    fn run_layers_twice(
         &self,
         weights: Weights<'_>,
-        inputs: [&[f32]; N],
-        mut tapes: [Tape<'_>; N],
-        multiply: impl Fn(&[f32], [&[f32]; N], [&mut [f32]; N]),
+        [x, y]: [&[f32]; 2],
+        mut tape: Tape<'_>,
+        mut next_tape: Tape<'_>,
     ) {
         for layer in 0..self.shape.depth {
-            let mut stages = tapes.each_mut().map(|tape| tape.stage(self.shape, layer));
-            let inputs = if layer == 0 {
-                inputs
+            let (a, b) = (
+                tape.stage(self.shape, layer),
+                next_tape.stage(self.shape, layer),
+            );
+            let (x, y) = if layer == 0 {
+                (x, y)
             } else {
-                stages.each_ref().map(|stage| stage.input)
+                (a.input, b.input)
             };
-            let sums = stages.each_mut().map(|stage| &mut *stage.sums);
-            multiply(weights.matrix(self.shape, layer), inputs, sums);
-            if layer + 1 < self.shape.depth {
-                for stage in stages {
-                    kernel::activate(self.activation, stage.sums, stage.outputs, self.layer_scale);
-                }
-            }
+            kernel::multiply_pair(weights.matrix(self.shape, layer), [x, y], [a.sums, b.sums]);
+            self.activate(a);
+            self.activate(b);
+        }
+    }
+
+    /// Works out a layer's outputs, unless it is the last.
+    #[inline(always)]
+    fn activate(&self, stage: Stage<'_>) {
+        if !stage.outputs.is_empty() {
+            kernel::activate(self.activation, stage.sums, stage.outputs, self.layer_scale);
         }
     }
 

@@ -4,12 +4,16 @@ use super::{BANK, ZEROS};
 use crate::Activation;
 use crate::kernel::{LANES, Signs, portable};
 
-/// Whether `matrix` has at least one row, one for each input, and rows of whole tiles.
+/// Whether `matrix` has at least one row, one for each input, and rows of at least one tile.
 #[inline(always)]
-pub(super) fn is_tiled(matrix: &[f32], inputs: usize, width: usize, tile: usize) -> bool {
-    !matrix.is_empty()
-        && inputs.checked_mul(width) == Some(matrix.len())
-        && width.is_multiple_of(tile)
+pub(super) fn holds_tile(matrix: &[f32], inputs: usize, width: usize, tile: usize) -> bool {
+    inputs > 0 && inputs.checked_mul(width) == Some(matrix.len()) && width >= tile
+}
+
+/// The first unit of each tile. The last tile may overlap the one before, and repeat its sums.
+#[inline(always)]
+fn tiles(width: usize, tile: usize) -> impl Iterator<Item = usize> {
+    (0..width.div_ceil(tile)).map(move |index| (index * tile).min(width - tile))
 }
 
 /// Adds the next 16 weights, times s8, to the first two banks.
@@ -30,11 +34,11 @@ macro_rules! add_wide_row {
 /// Keeps the sums of 16 units in two banks. Unless the input looks dense, it skips its zeros.
 pub(crate) fn multiply(matrix: &[f32], input: &[f32], sums: &mut [f32]) {
     let (width, stride) = (sums.len(), size_of_val(sums));
-    if !is_tiled(matrix, input.len(), width, 2 * BANK) {
+    if !holds_tile(matrix, input.len(), width, 2 * BANK) {
         return portable::multiply(matrix, input, sums);
     }
     let (dense, input) = (portable::looks_dense(input), input.as_ptr_range());
-    for first in (0..width).step_by(2 * BANK) {
+    for first in tiles(width, 2 * BANK) {
         // SAFETY: it reads the input, which is not empty, and these 16 columns of as many rows. It
         // writes these 16 sums.
         unsafe {
@@ -95,13 +99,12 @@ pub(crate) fn multiply_pair(matrix: &[f32], [x, y]: [&[f32]; 2], [a, b]: [&mut [
     let (width, stride) = (a.len(), size_of_val(a));
     let alike = x.len() == y.len() && b.len() == width;
     let dense = x.len() > 1 && portable::looks_dense(x) && portable::looks_dense(y);
-    if !(alike && dense && is_tiled(matrix, x.len(), width, BANK)) {
+    if !(alike && dense && holds_tile(matrix, x.len(), width, BANK)) {
         return portable::multiply_pair(matrix, [x, y], [a, b]);
     }
-    let (mut a, mut b) = (a.as_mut_ptr(), b.as_mut_ptr());
-    for first in (0..width).step_by(BANK) {
+    for first in tiles(width, BANK) {
         // SAFETY: it reads both inputs, which are as long and have two values or more, and these 8
-        // columns of as many rows. It writes the next 8 sums of each.
+        // columns of as many rows. It writes these 8 sums of each.
         unsafe {
             banked_asm!(
                 "vldm {x}!, {{s8}}",
@@ -132,16 +135,16 @@ pub(crate) fn multiply_pair(matrix: &[f32], [x, y]: [&[f32]; 2], [a, b]: [&mut [
                 add_row!("s9", "s19"),
                 "cmp {x}, {end}",
                 "bne 2b",
-                "vstm {a}!, {{s0-s7}}",
-                "vstm {b}!, {{s10-s17}}",
+                "vstm {a}, {{s0-s7}}",
+                "vstm {b}, {{s10-s17}}",
                 x = inout(reg) x.as_ptr() => _,
                 y = inout(reg) y.as_ptr() => _,
                 end = in(reg) x.as_ptr_range().end,
                 rest = in(reg) x.len() - 1,
                 row = inout(reg) matrix.as_ptr().add(first) => _,
                 stride = in(reg) stride,
-                a = inout(reg) a,
-                b = inout(reg) b,
+                a = in(reg) a.as_mut_ptr().add(first),
+                b = in(reg) b.as_mut_ptr().add(first),
                 out("d4") _, out("d9") _, out("s28") _,
             );
         }

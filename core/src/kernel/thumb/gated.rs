@@ -4,6 +4,7 @@ use core::arch::asm;
 
 use crate::kernel::Signs;
 use crate::kernel::portable::{self, is_zero};
+use crate::slices::take;
 
 /// A load can add only a constant to its address, so each usual width has its own loop.
 pub(crate) fn add_gated(matrix: &mut [f32], input: &[f32], gates: &[f32], signs: Signs, step: f32) {
@@ -12,8 +13,37 @@ pub(crate) fn add_gated(matrix: &mut [f32], input: &[f32], gates: &[f32], signs:
         32 => add_blocks::<32>(matrix, input, gates, signs, step),
         64 => add_blocks::<64>(matrix, input, gates, signs, step),
         128 => add_blocks::<128>(matrix, input, gates, signs, step),
-        _ => portable::add_gated(matrix, input, gates, signs, step),
+        _ => add_fours(matrix, input, gates, signs, step),
     }
+}
+
+/// For any other width: tests each gate once for four rows.
+#[inline(never)]
+fn add_fours(matrix: &mut [f32], input: &[f32], gates: &[f32], signs: Signs, step: f32) {
+    let (width, mut matrix) = (gates.len(), matrix);
+    let (fours, rest) = input.as_chunks::<4>();
+    for x in fours {
+        let [a, b, c, d] = [(); 4].map(|()| take(&mut matrix, width));
+        if x.iter().all(|&x| is_zero(x)) {
+            continue;
+        }
+        let mut changes = x.map(|x| step * x * signs.scale);
+        let mut columns = a.iter_mut().zip(b).zip(c.iter_mut().zip(d)).zip(gates);
+        for count in [signs.positive, width] {
+            for (((a, b), (c, d)), &gate) in columns.by_ref().take(count) {
+                if !is_zero(gate) {
+                    (*a, *b, *c, *d) = (
+                        *a + changes[0],
+                        *b + changes[1],
+                        *c + changes[2],
+                        *d + changes[3],
+                    );
+                }
+            }
+            changes = changes.map(|change| -change);
+        }
+    }
+    portable::add_gated(matrix, rest, gates, signs, step);
 }
 
 /// Takes 16 rows at a time where the input is dense, and otherwise 4.

@@ -1,6 +1,6 @@
 //! The kernels that go once through their slices.
 
-use super::forward::is_tiled;
+use super::forward::holds_tile;
 use super::{BANK, ZEROS};
 use crate::kernel::{FLOOR, LANES, portable};
 
@@ -88,7 +88,7 @@ pub(crate) fn decay_add_outer(
     step: f32,
 ) {
     let width = signal.len();
-    if !is_tiled(matrix, input.len(), width, BANK) {
+    if !(holds_tile(matrix, input.len(), width, BANK) && width.is_multiple_of(BANK)) {
         return portable::decay_add_outer(matrix, decay, input, signal, step);
     }
     let input = input.as_ptr_range();

@@ -120,5 +120,14 @@ impl Lanes for Avx512 {
             let [low, high] = transmute::<__m512, [__m256; 2]>(self.0);
             Avx2(low, high).total()
         }
+        fn totals([Self(a), Self(b), Self(c), Self(d)]: [Self; 4]) -> [f32; 4] {
+            // Each sum folds halves, and packs what is left of two operands into one register.
+            let ab = _mm512_add_ps(_mm512_shuffle_f32x4::<0x44>(a, b), _mm512_shuffle_f32x4::<0xee>(a, b));
+            let cd = _mm512_add_ps(_mm512_shuffle_f32x4::<0x44>(c, d), _mm512_shuffle_f32x4::<0xee>(c, d));
+            let fours = _mm512_add_ps(_mm512_shuffle_f32x4::<0x88>(ab, cd), _mm512_shuffle_f32x4::<0xdd>(ab, cd));
+            let twos = _mm512_add_ps(fours, _mm512_permute_ps::<0x4e>(fours));
+            let ones = Self(_mm512_add_ps(twos, _mm512_permute_ps::<0xb1>(twos))).block();
+            [ones[0], ones[4], ones[8], ones[12]]
+        }
     }
 }

@@ -2,8 +2,8 @@
 
 use core::sync::atomic::{AtomicU8, Ordering};
 
-cpufeatures::new!(has_avx2, "avx2");
-cpufeatures::new!(has_avx512, "avx512f");
+cpufeatures::new!(has_avx2, "avx2", "bmi1");
+cpufeatures::new!(has_avx512, "avx512f", "bmi1");
 
 /// The vector extensions that the kernels are compiled for. All give the same bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -24,6 +24,12 @@ pub(super) trait Lanes: Copy {
     /// The sum, in the order of [`portable::add_lanes`].
     fn total(self) -> f32;
 
+    /// Four totals, which may share their shuffles.
+    #[inline(always)]
+    fn totals([a, b, c, d]: [Self; 4]) -> [f32; 4] {
+        [a.total(), b.total(), c.total(), d.total()]
+    }
+
     #[inline(always)]
     fn splat(value: f32) -> Self {
         Self::load(&[value; LANES])

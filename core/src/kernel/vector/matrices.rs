@@ -4,7 +4,7 @@
 use super::lanes::{Block, Lanes};
 use crate::kernel::portable::{self, looks_dense};
 use crate::kernel::{FLOOR, LANES, Signs};
-use crate::slices::run_mut;
+use crate::slices::{rows_mut, run_mut};
 
 /// Values that one [`NonZero`] covers.
 pub(super) const RUN: usize = 64;
@@ -245,6 +245,31 @@ fn add_gated_rows<L: Lanes>(
                     *weights = L::load(weights).add(change.gated(L::load(gates))).block();
                 }
             }
+        }
+    }
+}
+
+/// For any width. Unlike the portable form it does not branch on the gates, so it vectorises.
+#[inline(always)]
+pub(super) fn add_gated_ragged(
+    matrix: &mut [f32],
+    input: &[f32],
+    gates: &[f32],
+    signs: Signs,
+    step: f32,
+) {
+    for (row, &x) in rows_mut(matrix, gates.len())
+        .zip(input)
+        .filter(|(_, x)| **x != 0.0)
+    {
+        let change = step * x * signs.scale;
+        for ((weight, &gate), unit) in row.iter_mut().zip(gates).zip(0..u32::MAX) {
+            let signed = if unit < signs.positive as u32 {
+                change
+            } else {
+                -change
+            };
+            *weight += if gate == 0.0 { 0.0 } else { signed };
         }
     }
 }

@@ -32,11 +32,11 @@ macro_rules! kernels {
             }
             #[cfg(target_arch = "x86_64")]
             {
-                #[target_feature(enable = "avx512f")]
+                #[target_feature(enable = "avx512f,bmi1")]
                 fn avx512($($argument: $type),*) $(-> $result)? {
                     body::<avx::Avx512>($($argument),*)
                 }
-                #[target_feature(enable = "avx2")]
+                #[target_feature(enable = "avx2,bmi1")]
                 fn avx2($($argument: $type),*) $(-> $result)? {
                     body::<avx::Avx2>($($argument),*)
                 }
@@ -53,14 +53,19 @@ macro_rules! kernels {
     )*};
 }
 
-/// Calls a matrix kernel with the widest tile that divides the width.
+/// Calls a matrix kernel with the widest tile that divides the width, or else `$ragged`.
 macro_rules! tiled {
     ($width:expr, $name:ident<$lanes:ident> $arguments:tt) => {
+        tiled!($width, $name<$lanes> $arguments, portable::$name $arguments)
+    };
+    ($width:expr, $name:ident<$lanes:ident> $arguments:tt, $ragged:expr) => {
         match $width {
-            width if $lanes::TILE >= 4 && width % (4 * LANES) == 0 => matrices::$name::<$lanes, 4> $arguments,
-            width if $lanes::TILE >= 2 && width % (2 * LANES) == 0 => matrices::$name::<$lanes, 2> $arguments,
+            // A copy that knows a row to be one tile has half the address arithmetic.
+            64 if $lanes::TILE >= 4 => matrices::$name::<$lanes, 4> $arguments,
+            width if $lanes::TILE >= 4 && width % 64 == 0 => matrices::$name::<$lanes, 4> $arguments,
+            width if $lanes::TILE >= 2 && width % 32 == 0 => matrices::$name::<$lanes, 2> $arguments,
             width if width % LANES == 0 => matrices::$name::<$lanes, 1> $arguments,
-            _ => portable::$name $arguments,
+            _ => $ragged,
         }
     };
 }
@@ -98,7 +103,8 @@ kernels! {
     }
 
     fn add_gated<L>(matrix: &mut [f32], input: &[f32], gates: &[f32], signs: Signs, step: f32) {
-        tiled!(gates.len(), add_gated<L>(matrix, input, gates, signs, step));
+        tiled!(gates.len(), add_gated<L>(matrix, input, gates, signs, step),
+            matrices::add_gated_ragged(matrix, input, gates, signs, step));
     }
 
     fn decay_add_outer<L>(matrix: &mut [f32], decay: f32, input: &[f32], signal: &[f32], step: f32) {
@@ -124,7 +130,12 @@ kernels! {
     }
 
     fn earlier_signal<L>(activation: Activation, matrix: &[f32], signal: &[f32], kept: &mut [f32], scale: f32) {
-        if activation == Activation::Relu && kept.len().is_multiple_of(LANES) {
+        if let (Activation::Relu, (signal, []), 0) = (activation, signal.as_chunks(), kept.len() % LANES) {
+            let matrix = matrix.as_chunks().0;
+            // At the usual width, the signal stays in registers.
+            if let Ok(signal) = <&[Block; 4]>::try_from(signal) {
+                return units::earlier_relu_signal::<L>(matrix, signal, kept, scale);
+            }
             return units::earlier_relu_signal::<L>(matrix, signal, kept, scale);
         }
         portable::earlier_signal(activation, matrix, signal, kept, scale);

@@ -4,7 +4,6 @@ use super::lanes::{Block, Lanes};
 use super::matrices::{NonZero, RUN};
 use crate::Activation;
 use crate::kernel::{LANES, Signs, portable};
-use crate::slices::run;
 
 #[inline(always)]
 pub(super) fn read_out<L: Lanes>(activation: Activation, sums: &mut [Block], signs: Signs) -> f32 {
@@ -35,24 +34,46 @@ pub(super) fn last_signal<L: Lanes>(activation: Activation, kept: &mut [Block], 
     }
 }
 
-/// Finds the active units from a mask, as a branch on each would be mispredicted half the time.
+/// Finds the active units from a mask, as a branch on each would be mispredicted half the time,
+/// and takes their rows four at a time. Both layers must be whole blocks.
 #[inline(always)]
 pub(super) fn earlier_relu_signal<L: Lanes>(
-    matrix: &[f32],
-    signal: &[f32],
+    matrix: &[Block],
+    signal: &[Block],
     kept: &mut [f32],
     scale: f32,
 ) {
     for (index, kept) in kept.chunks_mut(RUN).enumerate() {
         for block in kept.as_chunks_mut::<LANES>().0 {
             for kept in block {
-                *kept = scale * Activation::Relu.slope(*kept);
+                *kept = Activation::Relu.slope(*kept);
             }
         }
-        for offset in NonZero::of::<L>(kept) {
-            let row = run(matrix, index * RUN + offset, signal.len());
-            if let Some(kept) = kept.get_mut(offset) {
-                *kept *= reduce::<L, false>(row, signal);
+        let mut active = NonZero::of::<L>(kept);
+        while let Some(first) = active.next() {
+            // The last four are filled up with repeats.
+            let mut next = || active.next().unwrap_or(first);
+            let units = [first, next(), next(), next()];
+            let row = |unit: usize| {
+                matrix
+                    .get((index * RUN + unit) * signal.len()..)?
+                    .get(..signal.len())
+            };
+            let (Some(a), Some(b), Some(c), Some(d)) =
+                (row(units[0]), row(units[1]), row(units[2]), row(units[3]))
+            else {
+                return;
+            };
+            let mut sums = [L::splat(0.0); 4];
+            for (((a, b), (c, d)), signal) in a.iter().zip(b).zip(c.iter().zip(d)).zip(signal) {
+                for (sum, weights) in sums.iter_mut().zip([a, b, c, d]) {
+                    *sum = sum.add(L::load(weights).mul(L::load(signal)));
+                }
+            }
+            for (unit, total) in units.into_iter().zip(L::totals(sums)) {
+                if let Some(kept) = kept.get_mut(unit) {
+                    *kept = scale * total;
+                }
             }
         }
     }
