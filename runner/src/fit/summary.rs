@@ -63,10 +63,12 @@ struct Line {
 }
 
 impl Line {
-    fn new(name: &'static str, figure: f64, interval: Option<Interval>) -> Self {
-        let width = interval.map_or(figure, |interval| interval.high - interval.low);
-        // Two digits of the interval's width are all that mean anything.
-        let show = |value| resolved(value, 10.0 * width);
+    fn new(
+        name: &'static str,
+        figure: f64,
+        interval: Option<Interval>,
+        show: impl Fn(f64) -> String,
+    ) -> Self {
         Self {
             name,
             figure: show(figure),
@@ -83,7 +85,7 @@ impl Summary {
     pub fn error_table(&self) -> Option<Table> {
         let line = |score: &Score| Line {
             recommended: self.verdict.recommended == Some(score.method),
-            ..Line::new(score.method.name(), score.rmse, score.interval)
+            ..Line::new(score.method.name(), score.rmse, score.interval, number)
         };
         let weighted = match self.off_policy {
             Some(_) => " Outcomes are importance-weighted, so every error includes their noise.",
@@ -104,7 +106,11 @@ impl Summary {
     /// The two policies' values, if the log is off-policy.
     pub fn value_table(&self) -> Option<Table> {
         let values = self.off_policy.as_ref()?;
-        let line = |name, estimate: Estimate| Line::new(name, estimate.value, estimate.interval);
+        let line = |name, Estimate { value, interval }| {
+            // A value can be large beside its interval, of whose width two digits should show.
+            let detail = interval.map_or(value, |interval| 10.0 * (interval.high - interval.low));
+            Line::new(name, value, interval, |figure| resolved(figure, detail))
+        };
         let finding = match values.difference.interval.filter(|_| values.supported) {
             None => "This log cannot support the target policy's value: see the warnings.",
             Some(gap) if gap.low > 0.0 => "The target policy's value is higher.",

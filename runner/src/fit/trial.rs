@@ -53,7 +53,10 @@ impl Trial {
         let start = split.saturating_sub(RUN_UP);
         let predict = |predictor: &mut Predictor| -> Vec<f32> {
             let values = whole.stream(predictor, start..whole.rows());
-            rows.iter().map(|&row| values[row - start]).collect()
+            // `min` turns the NaN of a diverged predictor into an error that loses to anything.
+            rows.iter()
+                .map(|&row| values[row - start].min(f32::MAX))
+                .collect()
         };
         let values = rayon::join(|| predict(&mut frozen), || predict(&mut learning));
         let mut methods = vec![(Method::Frozen, values.0), (Method::Learning, values.1)];

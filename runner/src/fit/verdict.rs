@@ -119,9 +119,14 @@ fn margin(predictor: &Score, baseline: &Score) -> String {
 
 fn contrast(baseline: &Score, predictor: &Score) -> String {
     format!(
-        "with a held-out error of {} against {}",
+        "with a held-out error of {} against tinytd's {} {}",
         number(baseline.rmse),
         number(predictor.rmse),
+        if predictor.method == Method::Frozen {
+            "when frozen"
+        } else {
+            "while learning"
+        },
     )
 }
 
@@ -133,11 +138,9 @@ fn too_little(scores: &Scores, predictor: &Score, baseline: &Score) -> String {
         format!("{horizons} of the {FEWEST_HORIZONS} horizons")
     };
     format!(
-        "Too little data to judge, with {shortage} that it takes: until there is more, use {}, \
-         whose held-out error is {} against tinytd's {}.",
+        "Too little data to judge ({shortage} that it takes): until there is more, use {}, {}.",
         baseline.method.name(),
-        number(baseline.rmse),
-        number(predictor.rmse),
+        contrast(baseline, predictor),
     )
 }
 

@@ -14,6 +14,10 @@ use crate::task::Step;
 
 /// A trace is cut back to this many times the weight that it has on-policy.
 const HEAVIEST_TRACE: f64 = 8.0;
+/// It is also held to this share of the log, since only a long log can average out a heavy trace.
+const HEAVIEST_SHARE: f64 = 0.025;
+/// The log is cut into this many stretches, to see whether a few of them decide the value.
+pub(super) const STRETCHES: usize = 50;
 /// Singular values below this share of the largest come from features that repeat others.
 const RANK_TOLERANCE: f64 = 1e-11;
 /// Transitions go through the matrix product this many at a time.
@@ -38,6 +42,8 @@ pub(super) struct Solution {
     pub state_values: Vec<f64>,
     /// How many equally weighted transitions would say as much.
     pub effective_size: f64,
+    /// The same count for the log's stretches.
+    pub effective_stretches: f64,
 }
 
 /// One transition's part in the equations.
@@ -68,7 +74,9 @@ impl Problem<'_> {
             state_values.push(weights.dot(term.features));
             shares.push(share);
         });
+        let stretches = shares.chunks(shares.len().div_ceil(STRETCHES));
         Some(Solution {
+            effective_stretches: effective_size(stretches.map(|stretch| stretch.iter().sum())),
             value: weights.dot(&mean_features),
             influence,
             state_values,
@@ -101,7 +109,8 @@ impl Problem<'_> {
         let (mut features, mut difference, mut trace) = (zeros(), zeros(), zeros());
         // `mass` is the trace of a constant feature, and `carry` what the last step passes on.
         let (mut mass, mut carry, mut next_row) = (1.0, 0.0_f64, 0);
-        let heaviest = HEAVIEST_TRACE * self.horizon;
+        let heaviest =
+            (HEAVIEST_TRACE * self.horizon).min(HEAVIEST_SHARE * self.steps.len() as f64);
         let mut weighted = zeros();
         for (row, step) in self.steps {
             let (discount, ratio) = (f64::from(step.discount), ratio(step));

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use self::basis::Basis;
 pub(super) use self::basis::States;
-use self::lstd::{Problem, Solution};
+use self::lstd::{Problem, STRETCHES, Solution};
 use self::ratios::Ratios;
 use super::bootstrap::{Bootstrap, Interval};
 use super::words::{count, number};
@@ -18,8 +18,9 @@ use crate::task::Step;
 
 /// Below this effective sample size a few rows decide the estimate, and its interval is too narrow.
 const LEAST_EFFECTIVE_SIZE: f64 = 100.0;
-/// The same for the effective sample size in horizons, since neighboring rows say much the same.
-const LEAST_EFFECTIVE_HORIZONS: f64 = 10.0;
+/// A target that leads where the behavior seldom went puts its weight on a few excursions. Further
+/// states were then most likely never logged, and the interval cannot allow for those.
+const LEAST_EFFECTIVE_STRETCHES: f64 = 20.0;
 
 /// A value, and its interval if the log is long enough to give one.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -74,15 +75,12 @@ impl PolicyValues {
         let bootstrap = Bootstrap::new(steps.len(), horizons, seed);
 
         let mut doubts = ratio_doubts(&ratios, &rows, size);
-        let least = LEAST_EFFECTIVE_SIZE.max(LEAST_EFFECTIVE_HORIZONS * problem.horizon);
-        if size < least || bootstrap.is_none() {
+        if let Some(shortage) = shortage(&target, size, bootstrap.is_some()) {
             doubts.push(format!(
-                "the log cannot support the target policy's value: the effective sample size is {} \
-                 of {} transitions, and this horizon needs {}. Log for longer, or with a behavior \
-                 nearer the target",
+                "the log cannot support the target policy's value: {shortage} (effective sample \
+                 size {} of {}). Log for longer, or with a behavior nearer the target",
                 count(size as usize),
                 count(steps.len()),
-                count(least.ceil() as usize),
             ));
         }
         let estimate = |terms: &[(f64, &Solution)]| combine(terms, bootstrap.as_ref());
@@ -96,6 +94,22 @@ impl PolicyValues {
             supported: doubts.is_empty(),
             doubts,
         })
+    }
+}
+
+/// What the log has too little of, if anything.
+fn shortage(target: &Solution, effective_size: f64, has_interval: bool) -> Option<String> {
+    if !has_interval {
+        Some("it is too short to give an interval".into())
+    } else if effective_size < LEAST_EFFECTIVE_SIZE {
+        Some("a few rows carry most of the weight".into())
+    } else if target.effective_stretches < LEAST_EFFECTIVE_STRETCHES {
+        let share = 100.0 * target.effective_stretches / STRETCHES as f64;
+        Some(format!(
+            "the weight falls on about {share:.0}% of its length, so the target may lead to states that were never logged"
+        ))
+    } else {
+        None
     }
 }
 

@@ -181,9 +181,13 @@ fn estimates_match_exact_values() {
 #[test]
 fn a_target_that_leaves_the_logged_states_is_not_supported() {
     // Every ratio is modest and they average 1: only the states give this away.
-    let (found, _) = Mdp::corridor(30, 0.3, 0.8).trial(5000, 0);
-    assert!(!found.supported, "{found:?}");
-    assert!(found.doubts[0].contains("effective sample size"));
+    for mdp in [Mdp::corridor(30, 0.3, 0.8), Mdp::corridor(20, 0.42, 0.7)] {
+        for seed in 0..3 {
+            let (found, _) = mdp.trial(5000, seed);
+            assert!(!found.supported, "{found:?}");
+            assert!(found.doubts[0].contains("effective sample size"));
+        }
+    }
 }
 
 #[test]
