@@ -13,7 +13,10 @@ pub(super) fn holds_tile(matrix: &[f32], inputs: usize, width: usize, tile: usiz
 /// The first unit of each tile. The last tile may overlap the one before, and repeat its sums.
 #[inline(always)]
 fn tiles(width: usize, tile: usize) -> impl Iterator<Item = usize> {
-    (0..width.div_ceil(tile)).map(move |index| (index * tile).min(width - tile))
+    let last = width - tile;
+    core::iter::successors(Some(0), move |&first| {
+        (first < last).then(|| (first + tile).min(last))
+    })
 }
 
 /// Adds the next 16 weights, times s8, to the first two banks.

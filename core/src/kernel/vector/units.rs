@@ -55,16 +55,16 @@ pub(super) fn earlier_relu_signal<L: Lanes>(
             let mut next = || active.next().unwrap_or(first);
             let units = [first, next(), next(), next()];
             let row = |unit: usize| {
-                matrix
-                    .get((index * RUN + unit) * signal.len()..)?
-                    .get(..signal.len())
+                let start = (index * RUN + unit) * signal.len();
+                matrix.get(start..start + signal.len())
             };
             let (Some(a), Some(b), Some(c), Some(d)) =
                 (row(units[0]), row(units[1]), row(units[2]), row(units[3]))
             else {
                 return;
             };
-            let mut sums = [L::splat(0.0); 4];
+            // Adding −0 changes nothing at all, so the compiler can leave that step out.
+            let mut sums = [L::splat(-0.0); 4];
             for (((a, b), (c, d)), signal) in a.iter().zip(b).zip(c.iter().zip(d)).zip(signal) {
                 for (sum, weights) in sums.iter_mut().zip([a, b, c, d]) {
                     *sum = sum.add(L::load(weights).mul(L::load(signal)));
