@@ -44,7 +44,7 @@ def table(results: list[Row]) -> str:
     def number(value: float | None) -> str:
         return "" if value is None else f"{value:,.0f}"
 
-    line = "{:11}{:31}{:13}{:>9}{:>9}{:>9}{:>7}".format
+    line = "{:11}{:31}{:13}{:>10}{:>10}{:>10}{:>7}".format
     lines = [line("target", "case", "unit", "tinytd", "worst", "RLtools", "ratio")]
     for row in results:
         ours, peer = row.ours, row.peer
