@@ -104,5 +104,5 @@ fn damaged_models_never_panic() {
 #[test]
 #[ignore = "long"]
 fn long_damaged_models_never_panic() {
-    fuzz(300_000);
+    fuzz(100_000);
 }

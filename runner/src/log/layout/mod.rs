@@ -99,7 +99,7 @@ impl Layout {
         };
         let header = place.map(|at| &sample.lines[at]);
         let under = place.map_or(&[][..], |at| header::under(&sample, at));
-        let is_row = |line: &&Sampled| line.cells.len() >= least && line.weight() > 0;
+        let is_row = |line: &&Sampled| line.cells.len() >= least && line.weight > 0;
         let start = match under.last().or(header) {
             Some(heading) => heading.line.number + 1,
             None => sample

@@ -16,6 +16,8 @@ pub(super) struct Sampled<'a> {
     pub cells: Cells,
     looks: Vec<Look>,
     pub is_comment: bool,
+    /// The characters that lie in values: the more, the better the separator fits.
+    pub weight: usize,
 }
 
 impl Sampled<'_> {
@@ -27,13 +29,11 @@ impl Sampled<'_> {
         self.looks.get(column).copied().unwrap_or(Look::Missing)
     }
 
-    /// The characters that lie in values: the more, the better the separator fits.
-    pub fn weight(&self) -> usize {
+    fn weigh(&mut self) {
         let cells = self.cells.iter().zip(&self.looks);
         let values = cells.filter(|&(_, &look)| look == Look::Value && !self.is_comment);
-        values
-            .flat_map(|(cell, _)| cell.chars().filter(|c| c.is_alphanumeric()))
-            .count()
+        let characters = values.flat_map(|(cell, _)| cell.chars());
+        self.weight = characters.filter(|c| c.is_alphanumeric()).count();
     }
 }
 
@@ -58,12 +58,15 @@ impl<'a> Sample<'a> {
         let split = |&line: &&'a Line| {
             let (mut cells, comment) = (Cells::default(), comment(&line.text));
             splitter.split(comment.unwrap_or(&line.text), &mut cells);
-            Sampled {
+            let mut sampled = Sampled {
                 line,
                 looks: cells.iter().map(look).collect(),
                 cells,
                 is_comment: comment.is_some(),
-            }
+                weight: 0,
+            };
+            sampled.weigh();
+            sampled
         };
         let lines: Vec<_> = lines
             .iter()
@@ -73,7 +76,7 @@ impl<'a> Sample<'a> {
         let mut weights = BTreeMap::<usize, (usize, usize)>::new();
         for line in lines.iter().filter(|line| !line.is_comment) {
             let (weight, count) = weights.entry(line.cells.len()).or_default();
-            *weight += line.weight();
+            *weight += line.weight;
             *count += 1;
         }
         let heaviest = weights.into_iter().max_by_key(|&(_, weight)| weight);
@@ -122,7 +125,7 @@ impl<'a> Sample<'a> {
     /// out of a note such as `run 12` must not count.
     fn outweighs(&self, other: &Self) -> bool {
         if other.separator == Separator::Tab {
-            let at_any_width = other.lines.iter().map(Sampled::weight).sum();
+            let at_any_width = other.lines.iter().map(|line| line.weight).sum();
             return 9 * self.weight.min(at_any_width) > 10 * other.weight;
         }
         let symbol = char::from(other.separator.byte());
@@ -132,14 +135,14 @@ impl<'a> Sample<'a> {
         };
         self.rows()
             .filter(is_split)
-            .map(Sampled::weight)
+            .map(|line| line.weight)
             .sum::<usize>()
             > other.weight
     }
 
     /// The lines of the usual width that hold a value.
     pub fn rows(&self) -> impl Iterator<Item = &Sampled<'a>> + Clone {
-        let is_row = |line: &&Sampled| line.cells.len() == self.usual && line.weight() > 0;
+        let is_row = |line: &&Sampled| line.cells.len() == self.usual && line.weight > 0;
         self.lines.iter().filter(is_row)
     }
 
@@ -197,6 +200,7 @@ impl<'a> Sample<'a> {
                     *look = Look::Text;
                 }
             }
+            line.weigh();
         }
     }
 

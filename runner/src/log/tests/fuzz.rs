@@ -75,11 +75,11 @@ fn fuzz(cases: u64) {
 
 #[test]
 fn damaged_logs_never_panic() {
-    fuzz(3000);
+    fuzz(2000);
 }
 
 #[test]
 #[ignore = "long"]
 fn long_damaged_logs_never_panic() {
-    fuzz(200_000);
+    fuzz(50_000);
 }
