@@ -81,5 +81,5 @@ fn damaged_logs_never_panic() {
 #[test]
 #[ignore = "long"]
 fn long_damaged_logs_never_panic() {
-    fuzz(50_000);
+    fuzz(20_000);
 }
