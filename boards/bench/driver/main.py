@@ -49,7 +49,8 @@ def measure_on(target: Target, options: argparse.Namespace, *, count_only: bool)
         measure.test_kernels(target)
     program = measure.build(target, with_peer=not (options.alone or count_only))
     if not target.qemu:
-        return measure.times(target, program, options.case)
+        timed = measure.times(target, program, options.case)
+        return timed if options.case else [*timed, *measure.narrower_times(target)]
     # Learning is the same on every target, and slow to emulate without an FPU.
     learn = target == CORTEX_M4F and not count_only
     counted = measure.counts(target, program, options.case, learn=learn)

@@ -6,7 +6,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from statistics import fmean
 
@@ -15,6 +15,7 @@ from .targets import BENCH, OUTPUT, Target
 
 # The steps that are measured: `MEASURED` in `examples/chip.rs`.
 STEPS = 128
+PLAIN_STEP = "16-64-1/relu/td"
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,18 @@ def parse(target: Target, unit: str, output: str) -> list[Reading]:
 
 def times(target: Target, program: str, only: str) -> list[Reading]:
     return parse(target, "ns", subprocess.check_output([program, only], text=True))
+
+
+def narrower_times(target: Target) -> Iterator[Reading]:
+    """The plain step with narrower vectors, and with none: SSE2's code, left unvectorised."""
+    scalar = {"RUSTFLAGS": "-Cno-vectorize-loops -Cno-vectorize-slp"}
+    paths = [("avx2", "avx2", {}), ("sse2", "sse2", {}), ("scalar", "sse2", scalar)]
+    for name, instruction_set, environment in paths:
+        program = cargo_build(["--example=host"], environment)
+        output = subprocess.check_output([program, PLAIN_STEP, instruction_set], text=True)
+        for reading in parse(target, "ns", output):
+            if reading.case == PLAIN_STEP:
+                yield replace(reading, case=f"{PLAIN_STEP}-{name}")
 
 
 def counts(target: Target, firmware: str, only: str, *, learn: bool) -> list[Reading]:

@@ -1,6 +1,7 @@
 //! Times each case's steps on the host, and prints a line for each side.
 //!
-//! The argument, if there is one, is a part of the names of the cases to run.
+//! The first argument, if there is one, is a part of the names of the cases to run. The second is
+//! the widest x86-64 instruction set that tinytd may use; without that set, nothing is printed.
 
 use std::time::{Duration, Instant};
 
@@ -13,7 +14,21 @@ const STRETCH: usize = 32;
 
 fn main() {
     let only = std::env::args().nth(1).unwrap_or_default();
+    if std::env::args().nth(2).is_some_and(|name| !select(&name)) {
+        return;
+    }
     tinytd_bench::run(&mut Stopwatch { only });
+}
+
+#[cfg(target_arch = "x86_64")]
+fn select(name: &str) -> bool {
+    let mut sets = tinytd::InstructionSet::ALL.iter();
+    sets.any(|set| format!("{set:?}").eq_ignore_ascii_case(name) && set.select())
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn select(_: &str) -> bool {
+    false
 }
 
 struct Stopwatch {

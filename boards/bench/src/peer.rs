@@ -31,7 +31,7 @@ unsafe extern "C" {
 }
 
 #[cfg(not(feature = "rltools"))]
-fn rltools_build(_: usize) -> Option<Find> {
+extern "C" fn rltools_build(_: usize) -> Option<Find> {
     None
 }
 
