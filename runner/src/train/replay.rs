@@ -84,7 +84,6 @@ fn lambda_return(
 
 /// A predictor in the course of its replay.
 pub(super) struct Trainer<'a> {
-    task: &'a Task<'a>,
     returns: &'a Returns,
     settings: Settings,
     pub predictor: Predictor,
@@ -97,7 +96,7 @@ pub(super) struct Trainer<'a> {
 impl<'a> Trainer<'a> {
     /// Prepares for `total` passes over hands of the task's rows.
     pub fn new(
-        task: &'a Task<'a>,
+        task: &Task<'_>,
         returns: &'a Returns,
         encoder: &Encoder<'_>,
         settings: Settings,
@@ -132,7 +131,6 @@ impl<'a> Trainer<'a> {
         )?;
 
         Ok(Self {
-            task,
             returns,
             settings,
             predictor,

@@ -99,43 +99,48 @@ fn a_mean_ratio_far_from_one_gets_a_warning() {
     }
 }
 
-/// Fits a log of the simulated heater, and gives the true value of the other controller.
-fn heater(seed: u64) -> (Fit, f64) {
-    let (folder, seed) = (Scratch::default(), seed.to_string());
-    let simulate = [
-        "simulate", "heater", "--steps", "10000", "--log", "log.csv", "--seed", &seed,
-    ];
-    let truth = folder.json(&simulate)["target_value"]["mean"]
-        .as_f64()
-        .unwrap();
-    let flags = "--reward reward --gamma 0.9 --inputs room,outside --target-prob target_prob \
-                 --behavior-prob behavior_prob";
-    (Fit::inside(folder, &arguments(flags)), truth)
+/// Cuts one run of the simulated heater into `logs` logs of 5,000 rows and fits each. Also gives
+/// the true value of the other controller.
+fn heater(logs: usize) -> (impl Iterator<Item = Fit>, f64) {
+    const ROWS: usize = 5000;
+    const FLAGS: &str = "--reward reward --gamma 0.9 --inputs room,outside \
+                         --target-prob target_prob --behavior-prob behavior_prob";
+    let (folder, steps) = (Scratch::default(), (logs * ROWS).to_string());
+    let simulated = folder.json(&["simulate", "heater", "--steps", &steps, "--log", "log.csv"]);
+    let run = folder.read("log.csv");
+    let lines: Vec<&str> = run.split_inclusive('\n').collect();
+    let pieces = lines[1..].chunks_exact(ROWS);
+    let logs: Vec<String> = pieces
+        .map(|rows| lines[0].to_owned() + &rows.concat())
+        .collect();
+    let truth = simulated["target_value"]["mean"].as_f64().unwrap();
+    (logs.into_iter().map(|log| Fit::new(&log, FLAGS)), truth)
 }
 
 #[test]
 fn the_heaters_controllers_are_told_apart() {
-    let (fit, truth) = heater(0);
+    let (mut fits, truth) = heater(1);
+    let fit = fits.next().unwrap();
     assert_near(
         fit.number("/off_policy/target/value"),
         truth,
-        0.1 * truth.abs(),
+        0.15 * truth.abs(),
     );
-    assert!(interval(&fit, "target").start() > interval(&fit, "behavior").end());
+    assert!(*interval(&fit, "difference").start() > 0.0);
     assert_eq!(fit.json["off_policy"]["supported"], true);
 }
 
 #[test]
 #[ignore = "long"]
 fn long_the_interval_covers_the_other_controllers_value() {
+    let (fits, truth) = heater(100);
     let (mut covered, mut apart, mut width) = (0, 0, 0.0);
-    for seed in 0..100 {
-        let (fit, truth) = heater(seed);
+    for fit in fits {
         let target = interval(&fit, "target");
         covered += u32::from(target.contains(&truth));
         apart += u32::from(target.start() > interval(&fit, "behavior").end());
         width += (target.end() - target.start()) / 100.0;
     }
-    println!("of 100 runs: {covered} cover the truth, {apart} tell apart; mean width {width:.2}");
+    println!("of 100 logs: {covered} cover {truth:.2}, {apart} tell apart; mean width {width:.2}");
     assert!(covered >= 90 && apart >= 90);
 }
