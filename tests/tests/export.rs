@@ -6,7 +6,7 @@ use tinytd_tests::Scratch;
 
 fn with_model(arguments: &[&str]) -> Scratch {
     let scratch = Scratch::default();
-    scratch.run(&[&["simulate", "--steps", "500", "-o", "m.tytd"], arguments].concat());
+    scratch.run(&[&["simulate", "--steps", "500", "-o", "m.tinytd"], arguments].concat());
     scratch
 }
 
@@ -29,15 +29,15 @@ fn factory(module: &str) -> Vec<u8> {
 fn the_factory_model_predicts_as_its_source_does_learning_or_frozen() {
     for algorithm in [&[][..], &["--algorithm", "gtd"], &["--algorithm", "q"]] {
         let scratch = with_model(&[&["--states", "6", "--log", "log.csv"], algorithm].concat());
-        let expected = scratch.run(&["predict", "m.tytd", "log.csv"]);
+        let expected = scratch.run(&["predict", "m.tinytd", "log.csv"]);
         let mut sizes = Vec::new();
         for frozen in [&[][..], &["--frozen"]] {
             let export =
-                scratch.json(&[&["export", "m.tytd", "--rust", "src/m.rs"], frozen].concat());
+                scratch.json(&[&["export", "m.tinytd", "--rust", "src/m.rs"], frozen].concat());
             sizes.push((bytes(&export, "ram"), bytes(&export, "model_flash")));
-            scratch.write("factory.tytd", factory(&scratch.read("src/m.rs")));
+            scratch.write("factory.tinytd", factory(&scratch.read("src/m.rs")));
             assert_eq!(
-                scratch.run(&["predict", "factory.tytd", "log.csv"]),
+                scratch.run(&["predict", "factory.tinytd", "log.csv"]),
                 expected
             );
         }
@@ -51,7 +51,7 @@ fn the_factory_model_predicts_as_its_source_does_learning_or_frozen() {
 #[test]
 fn td_at_16_64_1_keeps_its_initial_weights_out_of_ram() {
     let scratch = with_model(&["--algorithm", "td", "--states", "16", "--width", "64"]);
-    let export = scratch.json(&["export", "m.tytd", "--rust", "m.rs"]);
+    let export = scratch.json(&["export", "m.tinytd", "--rust", "m.rs"]);
     assert_eq!(export["shape"], "16-64-1");
     assert!(bytes(&export, "ram") <= 4872, "{export}");
 }
@@ -59,7 +59,7 @@ fn td_at_16_64_1_keeps_its_initial_weights_out_of_ram() {
 #[test]
 fn the_text_gives_the_memory_and_the_next_step() {
     let scratch = with_model(&[]);
-    let text = scratch.run(&["export", "m.tytd", "--rust", "src/m.rs"]);
+    let text = scratch.run(&["export", "m.tinytd", "--rust", "src/m.rs"]);
     for part in [
         "RAM",
         "flash",
@@ -81,13 +81,13 @@ fn the_text_gives_the_memory_and_the_next_step() {
 fn only_a_refitted_model_gets_other_labels() {
     let scratch = with_model(&[]);
     let labels = || {
-        scratch.run(&["export", "m.tytd", "--rust", "m.rs"]);
+        scratch.run(&["export", "m.tinytd", "--rust", "m.rs"]);
         let model = factory(&scratch.read("m.rs"));
         tinytd::Model::parse(&model).unwrap().labels().to_vec()
     };
     let first = labels();
     assert_eq!(labels(), first);
-    scratch.run(&["simulate", "--steps", "501", "-o", "m.tytd"]);
+    scratch.run(&["simulate", "--steps", "501", "-o", "m.tinytd"]);
     assert_ne!(labels(), first);
 }
 
@@ -97,25 +97,25 @@ fn a_users_own_files_are_never_replaced() {
     scratch.write("Makefile", "mine");
     assert!(
         scratch
-            .refusal(&["export", "m.tytd", "--c", "."])
+            .refusal(&["export", "m.tinytd", "--c", "."])
             .contains("Makefile")
     );
     assert_eq!(scratch.read("Makefile"), "mine");
     assert!(!scratch.path("tinytd.h").exists() && !scratch.path("rust").exists());
 
-    let model = fs::read(scratch.path("m.tytd")).unwrap();
+    let model = fs::read(scratch.path("m.tinytd")).unwrap();
     assert!(
         scratch
-            .refusal(&["export", "m.tytd", "--rust", "m.tytd"])
+            .refusal(&["export", "m.tinytd", "--rust", "m.tinytd"])
             .contains("overwritten")
     );
-    assert_eq!(fs::read(scratch.path("m.tytd")).unwrap(), model);
+    assert_eq!(fs::read(scratch.path("m.tinytd")).unwrap(), model);
 
     fs::create_dir(scratch.path("tinytd")).unwrap();
     scratch.write("tinytd/Cargo.toml", "mine");
     assert!(
         scratch
-            .refusal(&["export", "m.tytd", "--rust", "m.rs"])
+            .refusal(&["export", "m.tinytd", "--rust", "m.rs"])
             .contains("in the way")
     );
     assert_eq!(scratch.read("tinytd/Cargo.toml"), "mine");
@@ -124,7 +124,7 @@ fn a_users_own_files_are_never_replaced() {
 #[test]
 fn several_c_models_share_a_folder_and_its_library() {
     let scratch = with_model(&[]);
-    scratch.run(&["export", "m.tytd", "--c", "c"]);
+    scratch.run(&["export", "m.tinytd", "--c", "c"]);
     let written = || {
         scratch
             .path("c/rust/tinytd/src/lib.rs")
@@ -134,7 +134,7 @@ fn several_c_models_share_a_folder_and_its_library() {
             .unwrap()
     };
     let first = written();
-    scratch.run(&["export", "m.tytd", "--c", "c", "--name", "cell"]);
+    scratch.run(&["export", "m.tinytd", "--c", "c", "--name", "cell"]);
     assert_eq!(written(), first);
     assert!(
         scratch
@@ -153,14 +153,14 @@ fn wrong_arguments_say_what_is_wanted() {
     let scratch = with_model(&[]);
     scratch.write("log.csv", "a,b\n1,2\n");
     let cases: [(&[&str], &str); 6] = [
-        (&["m.tytd"], "--rust"),
+        (&["m.tinytd"], "--rust"),
         (
-            &["m.tytd", "--rust", "m.rs", "--c", "c"],
+            &["m.tinytd", "--rust", "m.rs", "--c", "c"],
             "cannot be used with",
         ),
-        (&["m.tytd", "--rust", "src/"], "file's name"),
-        (&["m.tytd", "--c", "c", "--name", "a-b"], "letters"),
-        (&["m.tytd", "--c", "log.csv"], "log.csv"),
+        (&["m.tinytd", "--rust", "src/"], "file's name"),
+        (&["m.tinytd", "--c", "c", "--name", "a-b"], "letters"),
+        (&["m.tinytd", "--c", "log.csv"], "log.csv"),
         (&["log.csv", "--c", "c"], "not a tinytd model"),
     ];
     for (arguments, expected) in cases {
@@ -172,16 +172,16 @@ fn wrong_arguments_say_what_is_wanted() {
 #[test]
 fn a_dump_of_flash_opens_as_its_newest_complete_checkpoint() {
     let scratch = with_model(&["--log", "log.csv"]);
-    let older = fs::read(scratch.path("m.tytd")).unwrap();
+    let older = fs::read(scratch.path("m.tinytd")).unwrap();
     scratch.run(&[
         "predict",
-        "m.tytd",
+        "m.tinytd",
         "log.csv",
         "--learn",
         "-o",
-        "newer.tytd",
+        "newer.tinytd",
     ]);
-    let newer = fs::read(scratch.path("newer.tytd")).unwrap();
+    let newer = fs::read(scratch.path("newer.tinytd")).unwrap();
     // Built from the manual's table, and not by the core.
     let slot = |sequence: u32, model: &[u8]| {
         let length = model.len() as u32;
@@ -202,7 +202,7 @@ fn a_dump_of_flash_opens_as_its_newest_complete_checkpoint() {
     };
     // Firmware comes first, with its factory model.
     let mut dump = [vec![0; 64], older.clone(), slot(8, &newer), slot(7, &older)].concat();
-    for (sequence, model) in [(8, "newer.tytd"), (7, "m.tytd")] {
+    for (sequence, model) in [(8, "newer.tinytd"), (7, "m.tinytd")] {
         scratch.write("flash.bin", &dump);
         assert_eq!(
             scratch.json(&["inspect", "flash.bin"])["checkpoint"],

@@ -172,7 +172,7 @@ pub fn adc() -> Result<&'static Fitted> {
                 level + noise
             )?;
         }
-        let (log, model) = (path("adc.csv")?, path("adc.tytd")?);
+        let (log, model) = (path("adc.csv")?, path("adc.tinytd")?);
         fs::write(&log, text)?;
         let question = [
             "--signal=5",
@@ -201,7 +201,7 @@ pub fn robot() -> Result<&'static Fitted> {
             .join("wall-robot.csv")
     });
     static ROBOT: LazyLock<Result<Fitted>> = LazyLock::new(|| {
-        let model = path("robot.tytd")?;
+        let model = path("robot.tinytd")?;
         let question = [
             "--signal=OUTPUT=Sharp-Right-Turn",
             "--gamma=0.9",

@@ -43,8 +43,8 @@ const RUST_MODULE: &str = include_str!("templates/model.rs.j2");
 #[derive(Args)]
 #[command(group = ArgGroup::new("language").required(true))]
 #[command(after_help = "Examples:
-  tinytd export cell.tytd --rust src/cell.rs
-  tinytd export cell.tytd --c cell && make -C cell run")]
+  tinytd export cell.tinytd --rust src/cell.rs
+  tinytd export cell.tinytd --c cell && make -C cell run")]
 pub(crate) struct ExportArgs {
     /// A model from `fit` or `simulate`, or a dump of a device's checkpoints
     model: PathBuf,

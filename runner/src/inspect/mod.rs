@@ -18,7 +18,7 @@ const SEARCHED_BYTES: u64 = 16 << 20;
 
 /// Show what is understood of a log, or what a model holds
 #[derive(Args)]
-#[command(after_help = "Examples:\n  tinytd inspect cell.csv\n  tinytd inspect cell.tytd --json")]
+#[command(after_help = "Examples:\n  tinytd inspect cell.csv\n  tinytd inspect cell.tinytd --json")]
 pub(crate) struct InspectArgs {
     /// A CSV log (`-` is standard input), a model, or a dump of a device's checkpoints
     #[arg(value_name = "LOG|MODEL")]

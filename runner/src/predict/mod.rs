@@ -23,8 +23,8 @@ const SAVE_INTERVAL: Duration = Duration::from_secs(10);
 /// Print a model's prediction for each row of a log, as CSV
 #[derive(Args)]
 #[command(after_help = "Examples:
-  tinytd predict cell.tytd today.csv > predictions.csv
-  tinytd predict cell.tytd --learn -o cell-2.tytd < /dev/ttyUSB0")]
+  tinytd predict cell.tinytd today.csv > predictions.csv
+  tinytd predict cell.tinytd --learn -o cell-2.tinytd < /dev/ttyUSB0")]
 pub(crate) struct PredictArgs {
     /// A model from `fit` or `simulate`, or a dump of a device's checkpoints
     model: PathBuf,

@@ -139,13 +139,23 @@ impl<'a> Task<'a> {
     /// What really came after each row, with per-decision importance weights, or NaN where too
     /// little of it was logged to say.
     pub fn outcomes(&self) -> Vec<f32> {
+        self.outcomes_with(|_| None)
+    }
+
+    /// The same, where `stand_in` may give the value of a row that has no step out of it.
+    pub fn outcomes_with(&self, stand_in: impl Fn(usize) -> Option<f32>) -> Vec<f32> {
         let mut outcomes = vec![f32::NAN; self.rows()];
         // Since ρ averages 1, weighting only the distance from this level adds no bias. It keeps
         // the ratios' noise from growing with the size of the values.
         let level = self.level();
         let (mut outcome, mut unseen, mut skipped) = (0.0, 1.0, 0.0);
         for row in (0..self.rows()).rev() {
-            match (self.step(row), self.fading(row)) {
+            let step = self.step(row);
+            if let Some(value) = stand_in(row).filter(|_| step.is_none()) {
+                (outcome, unseen, skipped) = (value.into(), 0.0, 0.0);
+                continue;
+            }
+            match (step, self.fading(row)) {
                 (Some(step), _) => {
                     let discount = f64::from(step.discount);
                     let ratio = f64::from(step.ratio);
@@ -173,6 +183,25 @@ impl<'a> Task<'a> {
             }
         }
         outcomes
+    }
+
+    /// The share of its outcome that lies past a gap or the end, for the tenth of rows with the most.
+    pub fn unseen_share(&self) -> f64 {
+        let mut unseen = 1.0;
+        let shares = (0..self.rows()).rev().filter_map(|row| {
+            let step = self.step(row);
+            unseen = step.map_or(1.0, |step| unseen * step.discount);
+            step.map(|_| unseen)
+        });
+        let mut shares: Vec<f32> = shares.collect();
+        match shares.len() {
+            0 => 0.0,
+            count => f64::from(
+                *shares
+                    .select_nth_unstable_by(count * 9 / 10, f32::total_cmp)
+                    .1,
+            ),
+        }
     }
 
     /// The constant that best solves the Bellman equation of the policy that was logged.

@@ -45,7 +45,7 @@ pub(crate) struct Trained {
 pub(crate) fn train(task: &Task<'_>, options: Options, progress: &ProgressBar) -> Result<Trained> {
     let end = progress.position() + 100;
     let space = Space::new(task, options.ram);
-    let search = Search::new(task, &space, options.seed);
+    let search = Search::new(task, &space, options.seed)?;
     let mut settings = space.default()?;
     if let Some(search) = &search {
         settings = search.run(settings, progress)?;

@@ -55,16 +55,23 @@ struct Trial {
 
 impl<'a> Search<'a> {
     /// None if the task has nothing to score.
-    pub fn new(task: &'a Task<'a>, space: &'a Space, seed: u64) -> Option<Self> {
-        let validation = Validation::of(task)?;
+    pub fn new(task: &'a Task<'a>, space: &'a Space, seed: u64) -> Result<Option<Self>> {
+        let Some(validation) = Validation::of(task) else {
+            return Ok(None);
+        };
         let task = task.first(validation.start());
-        Some(Self {
+        let mut search = Self {
             returns: Returns::of(&task),
             task,
             validation,
             space,
             seed,
-        })
+        };
+        if search.validation.has_gaps() {
+            let reference = search.replay(space.default()?, |_, _, _| Ok(()))?;
+            search.validation.close_gaps(&reference)?;
+        }
+        Ok(Some(search))
     }
 
     /// The best settings found from `default`. It moves `progress` on by 70.

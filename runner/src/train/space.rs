@@ -12,11 +12,17 @@ const MOST_FEATURES: usize = 1024;
 const TRIAL_WORK: usize = 1_200_000_000;
 /// A step costs about as much as visiting this many weights, whatever the network's size.
 const STEP_OVERHEAD: usize = 2000;
+const USUAL_PASSES: usize = 16;
 const MOST_PASSES: usize = 144;
+/// A pass leaves the share of its error that lies past gaps, so a log in short pieces needs more
+/// passes: enough to shrink the error by this many factors of e.
+const SETTLING: f64 = 6.0;
 
 pub(super) struct Space {
     question: PredictorConfig,
     ram: usize,
+    /// The passes of a thorough replay.
+    passes: usize,
 }
 
 impl Space {
@@ -24,6 +30,7 @@ impl Space {
         Self {
             question: task.config,
             ram: ram.unwrap_or(usize::MAX),
+            passes: ((SETTLING / (1.0 - task.unseen_share())) as usize).clamp(USUAL_PASSES, 2000),
         }
     }
 
@@ -34,7 +41,7 @@ impl Space {
             width: 32,
             linear: false,
             anchored: self.question.anchored,
-            passes: 16,
+            passes: self.passes,
             replay_trace_decay: 0.95,
             step_size: 0.1,
             trace_decay: 0.0,
@@ -45,13 +52,16 @@ impl Space {
             ..usual
         };
         let smallest = plain.straightened();
-        [usual, plain, smallest].into_iter().find_map(|settings| self.fitted(settings)).ok_or_else(|| {
-            anyhow!(
-                "the smallest model of {} inputs takes {} bytes of RAM; raise --ram, or use fewer --inputs",
-                self.question.readings,
-                smallest.ram(&self.question),
-            )
-        })
+        let mut all = [usual, plain, smallest].into_iter();
+        all.find_map(|settings| self.fitted(settings))
+            .ok_or_else(|| {
+                anyhow!(
+                    "the smallest model of {} inputs takes {} bytes of RAM; raise --ram, or use \
+                 fewer --inputs",
+                    self.question.readings,
+                    smallest.ram(&self.question),
+                )
+            })
     }
 
     /// The kinds of model, each lightly and thoroughly trained.

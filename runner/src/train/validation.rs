@@ -64,11 +64,31 @@ impl<'a> Validation<'a> {
         let enough = (MOST_READINGS / task.dataset.columns().max(20))
             .max((LEAST_HORIZONS * task.horizon()) as usize);
         let rows = task.rows() - enough.min(task.rows() / 4)..task.rows();
-        let outcomes = task.outcomes();
-        let scored = rows.clone().map(|row| (row, outcomes[row]));
-        let scored: Vec<_> = scored.filter(|(_, outcome)| outcome.is_finite()).collect();
+        let scored = known(rows.clone(), &task.outcomes());
         let least = LEAST_SCORED.max((LEAST_SCORED_HORIZONS * task.horizon()) as usize);
         (scored.len() >= least).then_some(Self { task, rows, scored })
+    }
+
+    /// Whether a gap lies within the slice.
+    pub fn has_gaps(&self) -> bool {
+        (self.rows.start..self.rows.end - 1).any(|row| self.task.step(row).is_none())
+    }
+
+    /// Lets the values of `reference` stand for what each gap hides. Otherwise the choice would be
+    /// blind to the states before a gap, or would favour a model that reaches across it. A model's
+    /// own values would not do: they would reward it for being flat.
+    pub fn close_gaps(&mut self, reference: &Predictor) -> Result<()> {
+        let values = self.predictions(reference, true)?;
+        let within = self.rows.start..self.rows.end - 1;
+        let outcomes = self.task.outcomes_with(|row| {
+            let value = within.contains(&row).then(|| values(row));
+            value.filter(|value| value.is_finite())
+        });
+        let scored = known(self.rows.clone(), &outcomes);
+        if scored.len() >= LEAST_SCORED {
+            self.scored = scored;
+        }
+        Ok(())
     }
 
     /// The rows before the slice.
@@ -89,14 +109,23 @@ impl<'a> Validation<'a> {
         stats::deviation(&outcomes).min(persistence)
     }
 
-    /// The errors of a copy of `predictor`, which first settles on some rows before the slice.
+    /// The errors of a copy of `predictor`.
     pub fn errors(&self, predictor: &Predictor, learning: bool) -> Result<Errors> {
+        Ok(self.errors_of(self.predictions(predictor, learning)?))
+    }
+
+    /// Each row's value by a copy of `predictor`, which first settles on some rows before the slice.
+    fn predictions(
+        &self,
+        predictor: &Predictor,
+        learning: bool,
+    ) -> Result<impl Fn(usize) -> f32 + use<>> {
         let lead = ((10.0 * self.task.horizon()) as usize).min(self.rows.len());
         let first = self.rows.start - lead;
         let mut predictor = predictor.clone();
         predictor.set_learning(learning)?;
         let predictions = self.task.stream(&mut predictor, first..self.rows.end);
-        Ok(self.errors_of(|row| predictions[row - first]))
+        Ok(move |row: usize| predictions[row - first])
     }
 
     /// The errors of persistence, if the question has it.
@@ -115,4 +144,10 @@ impl<'a> Validation<'a> {
             .powi(2)
         }))
     }
+}
+
+/// Those of `rows` whose outcome is known, each with it.
+fn known(rows: Range<usize>, outcomes: &[f32]) -> Vec<(usize, f32)> {
+    let all = rows.map(|row| (row, outcomes[row]));
+    all.filter(|(_, outcome)| outcome.is_finite()).collect()
 }

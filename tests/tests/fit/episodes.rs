@@ -91,6 +91,16 @@ fn missing_readings_are_a_gap() {
 }
 
 #[test]
+fn short_pieces_of_a_long_horizon_reach_their_values() {
+    let log = log("x,r,cut", 5000, 0, |row, _| {
+        format!("{},{}", run_of_ten(row), u8::from(row % 5 == 4))
+    });
+    let values = Fit::new(&log, "--reward r --gamma 0.99 --truncated cut").values();
+    assert_near(values[0], 100.0, 5.0);
+    assert_near(values[10], 200.0, 10.0);
+}
+
+#[test]
 fn a_reboot_is_a_gap() {
     let log = log("t,x,r", 5000, 0, |row, _| {
         format!("{},{}", row % 10, run_of_ten(row))

@@ -127,7 +127,7 @@ impl Replay {
         let mut predict = tinytd("predict")?;
         predict
             .arg(&fitted.model)
-            .args(["rows.csv", "--learn", "-o", "learned.tytd"]);
+            .args(["rows.csv", "--learn", "-o", "learned.tinytd"]);
         let table = output(predict.current_dir(&self.folder))?;
         let cells = table
             .lines()
@@ -155,7 +155,7 @@ impl Replay {
     /// Compares the chip's last checkpoint with what the host learned.
     fn compare_state(&self) -> Result<()> {
         let dump = fs::read(self.folder.join("flash.bin"))?;
-        let learned = fs::read(self.folder.join("learned.tytd"))?;
+        let learned = fs::read(self.folder.join("learned.tinytd"))?;
         let saved = tinytd::checkpoint::find_in_dump(&dump).context("no checkpoint was saved")?;
         ensure!(
             saved.sequence == 2,
