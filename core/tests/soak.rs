@@ -14,7 +14,7 @@ fn soak(steps: u64) -> [f64; 2] {
     let (mut input, mut response, mut ticks, mut faults) = (0.0, 0.0, u32::MAX - 1000, 0);
     let mut tail = Vec::new();
     for step in 0..steps + 20_000 {
-        let gain = if (step / (steps / 10)) % 2 == 0 {
+        let gain = if (step / (steps / 10)).is_multiple_of(2) {
             1.0
         } else {
             -1.0

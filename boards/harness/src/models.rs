@@ -41,13 +41,15 @@ pub const SIMULATED: [(&str, &str); 7] = [
     ),
 ];
 
+/// Gives the ticks and the readings in the cells of a line.
+type Parse = fn(&[&str]) -> Result<(u32, Vec<f32>)>;
+
 /// A model fitted on a log whose first line is its header and whose cells need no quotes.
 pub struct Fitted {
     pub name: &'static str,
     pub model: PathBuf,
     pub log: PathBuf,
-    /// The ticks and the readings in a line of the log.
-    pub parse: fn(&[&str]) -> Result<(u32, Vec<f32>)>,
+    pub parse: Parse,
     /// The held-out error, frozen.
     pub error: f64,
 }
@@ -134,7 +136,7 @@ fn path(name: &str) -> Result<PathBuf> {
 pub fn simulated() -> Result<&'static Vec<PathBuf>> {
     static MODELS: LazyLock<Result<Vec<PathBuf>>> = LazyLock::new(|| {
         let make = |(name, arguments): (&str, &str)| {
-            let model = path(name)?.with_extension("tytd");
+            let model = path(name)?.with_extension("tinytd");
             let mut simulate = tinytd("simulate")?;
             output(
                 simulate
