@@ -88,7 +88,9 @@ impl<'a> Payoffs<'a> {
     pub fn solve(&self) -> Equilibrium {
         let (low, high) = extremes(self.table);
         let range = f64::from(high) - f64::from(low);
-        let mut simplex = Simplex::new(self, f64::from(low), if range > 0.0 { range } else { 1.0 });
+        // Filled in place, since a tableau returned by value would be on the stack twice.
+        let mut simplex = Simplex::ZERO;
+        simplex.fill(self, f64::from(low), if range > 0.0 { range } else { 1.0 });
         simplex.optimise();
 
         // The optimum is 1 / value, and the strategies are the primal and dual solutions over it.
@@ -105,7 +107,7 @@ impl<'a> Payoffs<'a> {
                 *probability = (row.bound * value).max(0.0) as f32;
             }
         }
-        for (variable, price) in simplex.columns.iter().zip(simplex.objective.factors) {
+        for (variable, price) in simplex.columns.iter().zip(&simplex.objective.factors) {
             if let Some(probability) = equilibrium.maximiser.get_mut(variable.wrapping_sub(SLACK)) {
                 *probability = (price * value).max(0.0) as f32;
             }
@@ -146,30 +148,25 @@ struct Row {
 }
 
 impl Simplex {
-    fn new(payoffs: &Payoffs<'_>, low: f64, range: f64) -> Self {
-        let row = |bound, variable| Row {
-            factors: [0.0; MAX_ACTIONS],
-            bound,
-            variable,
-        };
-        let mut simplex = Self {
-            rows: core::array::from_fn(|action| row(1.0, SLACK + action)),
-            objective: row(0.0, 0),
-            columns: core::array::from_fn(|reply| reply),
-        };
-        for (row, payoffs) in simplex
-            .rows
-            .iter_mut()
-            .zip(rows(payoffs.table, payoffs.replies))
-        {
+    const ZERO: Self = Self {
+        rows: [Row::ZERO; MAX_ACTIONS],
+        objective: Row::ZERO,
+        columns: [0; MAX_ACTIONS],
+    };
+
+    fn fill(&mut self, payoffs: &Payoffs<'_>, low: f64, range: f64) {
+        for (index, (row, column)) in self.rows.iter_mut().zip(&mut self.columns).enumerate() {
+            (row.bound, row.variable, *column) = (1.0, SLACK + index, index);
+        }
+        let table = rows(payoffs.table, payoffs.replies);
+        for (row, payoffs) in self.rows.iter_mut().zip(table) {
             for (factor, &payoff) in row.factors.iter_mut().zip(payoffs) {
                 *factor = 1.0 + (f64::from(payoff) - low) / range;
             }
         }
-        for factor in simplex.objective.factors.iter_mut().take(payoffs.replies) {
+        for factor in self.objective.factors.iter_mut().take(payoffs.replies) {
             *factor = -1.0;
         }
-        simplex
     }
 
     fn optimise(&mut self) {
@@ -209,7 +206,9 @@ impl Simplex {
         let leaving = pivot.variable;
         let inverse = 1.0 / factor(&pivot);
         *pivot.factors.get_mut(column)? = 1.0;
-        pivot.factors = pivot.factors.map(|factor| factor * inverse);
+        for factor in &mut pivot.factors {
+            *factor *= inverse;
+        }
         pivot.bound *= inverse;
         pivot.variable = core::mem::replace(entering, leaving);
 
@@ -226,6 +225,12 @@ impl Simplex {
 }
 
 impl Row {
+    const ZERO: Self = Self {
+        factors: [0.0; MAX_ACTIONS],
+        bound: 0.0,
+        variable: 0,
+    };
+
     fn eliminate(&mut self, column: usize, pivot: &Self) {
         let multiple = self.factors.get_mut(column).map_or(0.0, core::mem::take);
         if multiple != 0.0 {

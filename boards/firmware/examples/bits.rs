@@ -39,7 +39,7 @@ fn main() {
 
 #[inline(never)]
 fn with_run_time_shapes() {
-    let mut words = [0.0; 3200];
+    let mut words = [0.0; 2304];
     for run in learners::all() {
         let mut learner = Learner::new(Buffer::new(&mut words[..]));
         println!(

@@ -3,7 +3,8 @@
 #![no_main]
 
 use board::ConstStaticCell;
-use defmt::println;
+use defmt::{println, unwrap};
+use tinytd::{Next, Transition};
 
 board::entry!(main);
 
@@ -19,15 +20,20 @@ macro_rules! self_test {
         }
         static CELL: ConstStaticCell<$name::$type> = ConstStaticCell::new($name::new());
         let name = stringify!($name);
-        defmt::assert!($name::self_test(CELL.take()), "{=str} has other bits", name);
+        let learner = CELL.take();
+        defmt::assert!($name::self_test(learner), "{=str} has other bits", name);
         println!("{=str} {=usize}", name, size_of::<$name::$type>());
+        learner
     }};
 }
 
 fn main() {
     self_test!(td: Learner);
     self_test!(q: Learner);
-    self_test!(minimax: Learner);
+    // Solving a game takes more stack than any other step.
+    let (minimax, pairs) = (self_test!(minimax: Learner), &[0.5; 16]);
+    let next = Next::Minimax { pairs, replies: 2 };
+    unwrap!(minimax.step(&Transition::new(&pairs[..4], 1.0, 0.9, next)));
     self_test!(gtd: Learner);
     self_test!(frozen_gtd: Learner);
     self_test!(predictor: Predictor);

@@ -47,7 +47,8 @@ fn main() {
         unwrap!(predictor.observe(&[(step % 7) as f32; 16], 0));
     }
     round_trip(flash, predictor, |predictor| {
-        unwrap!(predictor.observe(&[1.0; 16], 0))
+        unwrap!(predictor.observe(&[1.0; 16], 0));
+        unwrap!(predictor.value(&[2.0; 16]))
     });
     unwrap!(predictor.load(&newest(flash)));
 

@@ -51,7 +51,7 @@ pub fn all() -> impl Iterator<Item = Run> {
         Q,
         MINIMAX,
         GTD,
-        Run::td("td-deep", Shape::new(9, 24, 3), Activation::Relu).steps(300),
+        Run::td("td-deep", Shape::new(9, 20, 3), Activation::Relu).steps(300),
         Run::td("maximin-sigmoid", Shape::new(4, 6, 1), Activation::Sigmoid)
             .backup(Backup::Maximin),
         Run::gtd("gtd-softplus", Shape::new(6, 11, 1), Activation::Softplus),

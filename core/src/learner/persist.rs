@@ -30,7 +30,7 @@ impl<S: Storage> Learner<S> {
         model: &Model<'_>,
         origin: &'static Origin<I, M, D>,
     ) -> Result<(), Error> {
-        let needed = model.footprint()?.shape;
+        let needed = stored_config(model)?.shape;
         require(needed == Shape::new(I, M, D + 1), Error::Shape { needed })?;
         self.read(
             &mut model.bytes(),
@@ -47,7 +47,7 @@ impl<S: Storage> Learner<S> {
         model: &Model<'_>,
         origin: &'static [f32],
     ) -> Result<(), Error> {
-        let shape = model.footprint()?.shape;
+        let shape = stored_config(model)?.shape;
         crate::error::check_length(origin, shape.weights())?;
         let (first, deeper) = origin
             .split_at_checked(shape.inputs * shape.width)
@@ -134,11 +134,9 @@ impl<S: Storage> Persist for Learner<S> {
 }
 
 /// The settings of the learner that a model holds.
-pub(crate) fn stored_config(
-    reader: &mut Reader<'_>,
-    layout: &Layout,
-) -> Result<LearnerConfig, Error> {
-    Ok(State::read(reader, layout)?.config)
+pub(crate) fn stored_config(model: &Model<'_>) -> Result<LearnerConfig, Error> {
+    let (mut bytes, layout) = (model.bytes(), model.layout());
+    Ok(State::read(&mut layout.reader(&mut bytes, Kind::Learner)?, layout)?.config)
 }
 
 impl State {

@@ -122,22 +122,15 @@ impl<'a> Model<'a> {
 
     /// The storage that `load` needs.
     pub fn footprint(&self) -> Result<Footprint, Error> {
-        self.footprint_when(false)
+        match self.kind() {
+            Kind::Predictor => predictor::stored_footprint(self, false),
+            Kind::Learner => Ok(learner::stored_config(self)?.footprint()),
+        }
     }
 
     /// The storage that [`Predictor::load_frozen`](crate::Predictor::load_frozen) needs.
     pub fn frozen_footprint(&self) -> Result<Footprint, Error> {
-        require(self.kind() == Kind::Predictor, Error::WrongKind)?;
-        self.footprint_when(true)
-    }
-
-    fn footprint_when(&self, frozen: bool) -> Result<Footprint, Error> {
-        let mut bytes = self.bytes;
-        let reader = &mut self.layout.reader(&mut bytes, self.kind())?;
-        match self.kind() {
-            Kind::Predictor => predictor::stored_footprint(reader, &self.layout, frozen),
-            Kind::Learner => Ok(learner::stored_config(reader, &self.layout)?.footprint()),
-        }
+        predictor::stored_footprint(self, true)
     }
 
     pub(crate) fn layout(&self) -> &Layout {

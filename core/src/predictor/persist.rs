@@ -124,12 +124,9 @@ fn numbers(footprint: Footprint) -> usize {
 }
 
 /// The storage that the predictor in a model needs.
-pub(crate) fn stored_footprint(
-    reader: &mut Reader<'_>,
-    layout: &Layout,
-    frozen: bool,
-) -> Result<Footprint, Error> {
-    let state = State::read(reader, layout)?;
+pub(crate) fn stored_footprint(model: &Model<'_>, frozen: bool) -> Result<Footprint, Error> {
+    let (mut bytes, layout) = (model.bytes(), model.layout());
+    let state = State::read(&mut layout.reader(&mut bytes, Kind::Predictor)?, layout)?;
     Ok(if frozen {
         state.config.frozen_footprint()
     } else {

@@ -12,11 +12,13 @@ use super::factory::{Details, Factory};
 use crate::heap;
 
 /// With the self-test and checkpoints. The C library chooses the kind of learner at run time.
-const RUST_CODE: usize = 42 * 1024;
-const C_CODE: usize = 52 * 1024;
+const RUST_CODE: usize = 48 * 1024;
+const C_CODE: usize = 60 * 1024;
 /// C's is more by its larger buffer for flash.
 const RUST_STACK: usize = 2560;
 const C_STACK: usize = 3328;
+/// What solving a game takes beyond any other call. Only the papers' learners do that.
+const GAME_STACK: usize = 640;
 
 /// Sizes in bytes.
 #[derive(Serialize)]
@@ -44,6 +46,10 @@ impl Needs {
             Language::Rust => (RUST_CODE, RUST_STACK),
             Language::C => (C_CODE, C_STACK),
         };
+        let game_stack = match factory.details {
+            Details::Predictor { .. } => 0,
+            Details::Learner { .. } => GAME_STACK,
+        };
         let model = factory.file.model().bytes().len();
         Self {
             ram,
@@ -52,7 +58,7 @@ impl Needs {
                     .origin()
                     .map_or(0, |origin| 4 * origin.weights.len()),
             code_flash,
-            stack: stack + 4 * factory.scratch(),
+            stack: stack + game_stack + 4 * factory.scratch(),
             checkpoint: tinytd::checkpoint::record_bytes(model as u32) as usize,
         }
     }

@@ -20,7 +20,7 @@ const FLASH_BYTES: usize = 32 * 1024;
 const SMALL_RAM: u64 = 16 * 1024;
 const SMALL_CODE: u64 = 32 * 1024;
 /// Statics of the C library's start-up code and files.
-const C_LIBRARY_RAM: u64 = 1024;
+const C_LIBRARY_RAM: u64 = 1536;
 
 /// What a run of the Rust firmware left behind.
 struct Replay {
