@@ -23,11 +23,15 @@ macro_rules! self_test {
         let learner = CELL.take();
         defmt::assert!($name::self_test(learner), "{=str} has other bits", name);
         println!("{=str} {=usize}", name, size_of::<$name::$type>());
+        println!("{=str}-stack {=usize}", name, board::stack::peak());
         learner
     }};
 }
 
 fn main() {
+    // The peak of the stack only rises, so those that need the least go first.
+    self_test!(predictor: Predictor);
+    self_test!(frozen_predictor: Predictor);
     self_test!(td: Learner);
     self_test!(q: Learner);
     // Solving a game takes more stack than any other step.
@@ -36,7 +40,4 @@ fn main() {
     unwrap!(minimax.step(&Transition::new(&pairs[..4], 1.0, 0.9, next)));
     self_test!(gtd: Learner);
     self_test!(frozen_gtd: Learner);
-    self_test!(predictor: Predictor);
-    self_test!(frozen_predictor: Predictor);
-    println!("stack {=usize}", board::stack::peak());
 }

@@ -48,7 +48,7 @@ pub(super) fn gtd_width(lab: &mut Lab) -> Result<Finding> {
 pub(super) fn baird(lab: &mut Lab) -> Result<Finding> {
     let mut run = |algorithm: &str| {
         lab.simulate(&format!(
-            "baird --algorithm {algorithm} --activation fast-elu --initial-variance 1 \
+            "baird --algorithm {algorithm} --activation elu --initial-variance 1 \
              --step-size 0.01 --radius inf --steps 1e5"
         ))
     };

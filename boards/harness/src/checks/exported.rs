@@ -24,16 +24,16 @@ pub fn check(target: Target) -> Result<String> {
     output(build.arg("--example=exported").env("TINYTD_MODELS", folder))?;
     let log = Log::of(&example_path("exported", target))?;
 
-    let stack = log.number("stack")?;
     for ((name, _), needs) in SIMULATED.into_iter().zip(needs) {
         needs.check_ram(log.number(name)?).context(name)?;
+        let stack = log.number(&format!("{name}-stack"))?;
         ensure!(
             stack <= needs.get("stack")?,
-            "{stack} bytes is more stack than export printed"
+            "{name}: {stack} bytes is more stack than export printed"
         );
     }
     Ok(format!(
-        "{} self-tests pass, in the RAM printed; stack {stack}",
+        "{} self-tests pass, in the RAM and stack printed",
         SIMULATED.len()
     ))
 }
