@@ -7,6 +7,7 @@ use crate::{Error, Setting};
 /// The size of a network.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
 pub struct Shape {
     /// Features that it takes (d).
     pub inputs: usize,

@@ -10,6 +10,8 @@ pub use seeding::rng;
 pub use weights::Weights;
 pub(crate) use weights::WeightsMut;
 
+use core::fmt;
+
 use crate::error::{check_finite, check_length, require};
 use crate::game::{Equilibrium, MAX_ACTIONS, Payoffs};
 use crate::slices::rows;
@@ -20,6 +22,14 @@ pub struct Network<'a> {
     pub(crate) architecture: &'a Architecture,
     pub(crate) weights: Weights<'a>,
     pub(crate) tape: Tape<'a>,
+}
+
+impl fmt::Debug for Network<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Network")
+            .field("shape", &self.shape())
+            .finish_non_exhaustive()
+    }
 }
 
 impl<'a> Network<'a> {

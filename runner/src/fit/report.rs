@@ -57,7 +57,7 @@ fn predictions(summary: &Summary, forecasts: &Forecasts) -> Result<Vec<String>> 
             0..rows,
         )?,
         chart(
-            format!("The last {} of them", POINTS / 2),
+            format!("The last {} held-out rows", POINTS / 2),
             rows - POINTS / 2..rows,
         )?,
     ])

@@ -1,0 +1,73 @@
+//! Models and checkpoints that a release stored still open, whole.
+//!
+//! `fixtures/vN` has models in version N of the format, and a dump of the example firmware's flash.
+//! Beside each is a short log, and what the release that wrote it predicted. They are never remade.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use tinytd::{Buffer, Kind, Learner, Model, Predictor, checkpoint};
+use tinytd_tests::Scratch;
+
+const MODELS: [&str; 6] = [
+    "v1/signal.tinytd",
+    "v1/reward.tinytd",
+    "v1/stationary.tinytd",
+    "v1/td.tinytd",
+    "v1/gtd.tinytd",
+    "v1/minimax.tinytd",
+];
+const DUMPS: [&str; 1] = ["v1/flash.bin"];
+
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("fixtures")
+        .join(name)
+}
+
+fn loaded_and_saved(bytes: &[u8]) -> Vec<u8> {
+    let model = Model::parse(bytes).unwrap();
+    let storage = Buffer::new(vec![0.0; model.footprint().unwrap().words()]);
+    let mut saved = Vec::new();
+    let sink = |part: &[u8]| {
+        saved.extend_from_slice(part);
+        Ok(())
+    };
+    if model.kind() == Kind::Predictor {
+        let mut predictor = Predictor::new(storage);
+        predictor.load(&model).unwrap();
+        predictor.save(model.labels(), sink).unwrap();
+    } else {
+        let mut learner = Learner::new(storage);
+        learner.load(&model).unwrap();
+        learner.save(model.labels(), sink).unwrap();
+    }
+    saved
+}
+
+#[test]
+fn nothing_in_them_is_lost() {
+    for name in MODELS {
+        let bytes = fs::read(fixture(name)).unwrap();
+        assert!(loaded_and_saved(&bytes) == bytes, "{name}");
+    }
+    for name in DUMPS {
+        let dump = fs::read(fixture(name)).unwrap();
+        let bytes = checkpoint::find_in_dump(&dump).unwrap().model;
+        assert!(loaded_and_saved(bytes) == bytes, "{name}");
+    }
+}
+
+#[test]
+fn they_predict_as_they_did() {
+    let scratch = Scratch::default();
+    for name in MODELS.into_iter().chain(DUMPS) {
+        let model = fixture(name);
+        let log = model.with_extension("csv");
+        assert_eq!(
+            scratch.run(&["predict", model.to_str().unwrap(), log.to_str().unwrap()]),
+            fs::read_to_string(model.with_extension("predicted.csv")).unwrap(),
+            "{name}"
+        );
+    }
+}
