@@ -48,6 +48,8 @@ impl Interval {
 pub(super) struct Bootstrap {
     rows: usize,
     blocks: usize,
+    /// What makes the percentiles of the resamples as wide as they should be.
+    stretch: f64,
     /// The first cell of each block, resample after resample.
     starts: Vec<usize>,
 }
@@ -68,6 +70,7 @@ impl Bootstrap {
         Some(Self {
             rows,
             blocks,
+            stretch: stretch(rows as f64, horizons, blocks as f64),
             starts,
         })
     }
@@ -95,20 +98,29 @@ impl Bootstrap {
     }
 
     /// The interval around `estimate`, given the same statistic in each resample.
-    ///
-    /// Plain percentiles are too narrow with few blocks. They are stretched as Student's t is wider
-    /// than the normal, and for the variance that resampling loses.
     pub fn interval(&self, estimate: f64, resampled: impl Iterator<Item = f64>) -> Interval {
         let mut sorted: Vec<f64> = resampled.collect();
         sorted.sort_by(f64::total_cmp);
         let tail = sorted.len() / 40;
-        let blocks = self.blocks as f64;
-        let stretch = student_over_normal(blocks - 1.0) * (blocks / (blocks - 1.0)).sqrt();
         Interval {
-            low: estimate - stretch * (estimate - sorted[tail]).max(0.0),
-            high: estimate + stretch * (sorted[sorted.len() - 1 - tail] - estimate).max(0.0),
+            low: estimate - self.stretch * (estimate - sorted[tail]).max(0.0),
+            high: estimate + self.stretch * (sorted[sorted.len() - 1 - tail] - estimate).max(0.0),
         }
     }
+}
+
+/// Plain percentiles are too narrow with few or short blocks. They are stretched as Student's t is
+/// wider than the normal, and for the variance lost by resampling and by cutting blocks apart.
+fn stretch(rows: f64, horizons: f64, blocks: f64) -> f64 {
+    let discount = (1.0 - horizons / rows).max(0.0);
+    let kept = (1.0 - 1.0 / blocks) * share_within_blocks(discount, rows / blocks);
+    student_over_normal(blocks - 1.0) / kept.sqrt()
+}
+
+/// The share of a long sum's variance that lies within blocks of `length` rows, if rows k apart
+/// are correlated by `discount`ᵏ, as the returns of independent rewards are.
+fn share_within_blocks(discount: f64, length: f64) -> f64 {
+    1.0 - 2.0 * discount * (1.0 - libm::pow(discount, length)) / (length * (1.0 - discount.powi(2)))
 }
 
 /// The ratio of the two distributions' 97.5% points, by the Cornish-Fisher series.
@@ -128,6 +140,16 @@ mod tests {
     }
 
     #[test]
+    fn the_share_within_blocks_is_a_sum_of_correlations() {
+        for (discount, length) in [(0.0_f64, 6), (0.9, 20), (0.98, 500)] {
+            let pairs = (0..length).flat_map(|row: i32| (0..length).map(move |other| row - other));
+            let within: f64 = pairs.map(|lag| discount.powi(lag.abs())).sum();
+            let all = f64::from(length) * (1.0 + discount) / (1.0 - discount);
+            assert!((share_within_blocks(discount, length.into()) - within / all).abs() < 1e-9);
+        }
+    }
+
+    #[test]
     fn too_few_rows_or_horizons_give_no_interval() {
         assert!(Bootstrap::new(FEWEST_ROWS, FEWEST_HORIZONS, 0).is_some());
         assert!(Bootstrap::new(FEWEST_ROWS - 1, 1e3, 0).is_none());
@@ -137,7 +159,7 @@ mod tests {
     #[test]
     fn intervals_cover_the_mean_of_a_correlated_series() {
         let mut rng = Generator::seed_from_u64(1);
-        for (rows, memory, least) in [(200, 0.0, 185), (300, 0.9, 176), (5000, 0.9, 182)] {
+        for (rows, memory) in [(200, 0.0), (300, 0.9), (1500, 0.98), (5000, 0.9)] {
             let bootstrap = Bootstrap::new(rows, rows as f64 * (1.0 - memory), 2).unwrap();
             let mut level = 0.0;
             let mut covers = || {
@@ -151,8 +173,8 @@ mod tests {
                 let interval = bootstrap.interval(mean, means.into_iter());
                 interval.low <= 0.0 && 0.0 <= interval.high
             };
-            let covered = (0..200).filter(|_| covers()).count();
-            assert!((least..200).contains(&covered), "{rows} rows: {covered}");
+            let covered = (0..400).filter(|_| covers()).count();
+            assert!((368..392).contains(&covered), "{rows} rows: {covered}");
         }
     }
 }
