@@ -1,5 +1,6 @@
 //! Held-out errors, with intervals.
 
+use nalgebra::DVectorView;
 use serde::{Serialize, Serializer};
 
 use super::bootstrap::{Bootstrap, Interval};
@@ -76,6 +77,9 @@ pub(super) struct Scores {
     #[serde(rename = "scored_rows")]
     pub rows: usize,
     pub horizons: f64,
+    /// The outcomes' standard deviation: the error of the best constant in hindsight.
+    #[serde(skip)]
+    pub spread: f64,
     #[serde(rename = "errors", serialize_with = "by_method")]
     pub all: Vec<Score>,
 }
@@ -116,6 +120,9 @@ impl Scores {
         Self {
             rows,
             horizons: forecasts.horizons,
+            spread: DVectorView::from(forecasts.outcomes.as_slice())
+                .variance()
+                .sqrt(),
             all,
         }
     }

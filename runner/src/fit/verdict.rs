@@ -6,6 +6,10 @@ use super::bootstrap::{FEWEST_HORIZONS, FEWEST_ROWS};
 use super::scores::{Method, Score, Scores};
 use super::words::{count, number};
 
+/// By chance alone, the outcomes of H held-out horizons lie off the training rows' level, which adds
+/// about 1.4/H to the mean's error. At three standard deviations it adds this much over H.
+const LUCKY_LEVEL: f64 = 13.0;
+
 /// What the held-out rows show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -55,14 +59,14 @@ impl Verdict {
         let (outcome, recommended, sentence) = if frozen.excess.is_none() {
             let sentence = too_little(scores, better, baseline);
             (Outcome::TooLittleData, baseline, sentence)
-        } else if beats(frozen, baseline) {
+        } else if beats(frozen, baseline, scores) {
             let sentence = format!(
                 "tinytd beats {name}, the best baseline, even when frozen: {}, and {} while learning.",
                 margin(frozen, baseline),
                 number(learning.rmse),
             );
             (Outcome::Wins, frozen, sentence)
-        } else if beats(learning, baseline) {
+        } else if beats(learning, baseline, scores) {
             let sentence = format!(
                 "tinytd beats {name}, the best baseline, but only with learning left on: {}.",
                 margin(learning, baseline),
@@ -100,8 +104,13 @@ impl Verdict {
     }
 }
 
-fn beats(predictor: &Score, baseline: &Score) -> bool {
-    predictor.excess.is_some_and(|excess| excess.high < 0.0) && predictor.is_clearly_below(baseline)
+fn beats(predictor: &Score, baseline: &Score, scores: &Scores) -> bool {
+    // A predictor that some constant would beat may owe its whole gain to its level.
+    let follows_outcomes = predictor.rmse < scores.spread;
+    let beyond_luck = predictor.rmse < (1.0 - LUCKY_LEVEL / scores.horizons) * baseline.rmse;
+    predictor.excess.is_some_and(|excess| excess.high < 0.0)
+        && predictor.is_clearly_below(baseline)
+        && (follows_outcomes || beyond_luck)
 }
 
 fn loses(predictor: &Score, baseline: &Score) -> bool {
@@ -232,6 +241,30 @@ mod tests {
                 (outcome, Some(method))
             );
             assert!(verdict.sentence.contains(words), "{}", verdict.sentence);
+        }
+    }
+
+    #[test]
+    fn a_gain_in_level_alone_must_be_more_than_luck() {
+        let outcomes: Vec<f32> = [-1.0, 1.0].repeat(500);
+        let nearer_level = vec![0.5; 1000];
+        let following: Vec<f32> = outcomes.iter().map(|outcome| 0.1 * outcome).collect();
+        for (predictions, horizons, outcome) in [
+            (&nearer_level, 20.0, Outcome::Tie),
+            (&nearer_level, 200.0, Outcome::Wins),
+            (&following, 20.0, Outcome::Wins),
+        ] {
+            let forecasts = Forecasts {
+                rows: (0..1000).collect(),
+                outcomes: outcomes.iter().copied().map(f64::from).collect(),
+                horizons,
+                methods: vec![
+                    (Method::Frozen, predictions.clone()),
+                    (Method::Learning, predictions.clone()),
+                    (Method::Mean, vec![1.0; 1000]),
+                ],
+            };
+            assert_eq!(Verdict::of(&Scores::of(&forecasts, 0)).outcome, outcome);
         }
     }
 
