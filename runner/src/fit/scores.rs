@@ -1,9 +1,9 @@
 //! Held-out errors, with intervals.
 
-use nalgebra::DVectorView;
 use serde::{Serialize, Serializer};
 
 use super::bootstrap::{Bootstrap, Interval};
+use crate::stats;
 
 /// A gain smaller than this share of the error does not pay for a more complex method.
 const WORTHWHILE: f64 = 0.01;
@@ -120,9 +120,7 @@ impl Scores {
         Self {
             rows,
             horizons: forecasts.horizons,
-            spread: DVectorView::from(forecasts.outcomes.as_slice())
-                .variance()
-                .sqrt(),
+            spread: stats::deviation(&forecasts.outcomes),
             all,
         }
     }
