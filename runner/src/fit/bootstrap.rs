@@ -174,7 +174,7 @@ mod tests {
                 interval.low <= 0.0 && 0.0 <= interval.high
             };
             let covered = (0..400).filter(|_| covers()).count();
-            assert!((368..392).contains(&covered), "{rows} rows: {covered}");
+            assert!((370..392).contains(&covered), "{rows} rows: {covered}");
         }
     }
 }
