@@ -58,6 +58,7 @@ mod kernel;
 mod learner;
 mod model;
 mod network;
+pub mod pipeline;
 mod predictor;
 mod shape;
 mod slices;

@@ -17,6 +17,7 @@ mod portable;
 pub(crate) mod tests;
 #[cfg(all(target_arch = "arm", target_abi = "eabihf", target_os = "none"))]
 mod thumb;
+pub(crate) mod triangle;
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 mod vector;
 

@@ -1,0 +1,233 @@
+//! The constants of each stage. They are stored as they lie in memory, so no record ever changes.
+
+use bytemuck::{Pod, Zeroable};
+
+/// What holds for the whole pipeline.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Settings {
+    /// How many of the features, from the first, the least-squares weights cover.
+    pub solved: u16,
+    /// Hidden ReLU units in the network.
+    pub units: u16,
+    /// Rows that can wait at once for what follows them.
+    pub pending: u16,
+    /// Rows between two renewals of the penalty, each of one feature.
+    pub renewal: u16,
+    /// Any of the constants of this type that are flags, joined by `|`.
+    pub flags: u32,
+    /// With a clock, a step of more ticks than this is a gap.
+    pub longest_step: u32,
+    /// The shortest and the longest step, in ticks, that are not counted as odd.
+    pub usual_steps: [u32; 2],
+    /// The share of their memory that the least-squares weights lose at each row (1 − β).
+    pub forgetting: f32,
+    /// The ridge penalty, in rows.
+    pub penalty: f32,
+    /// The decay of the eligibility trace (λ).
+    pub trace_decay: f32,
+    /// The share of its error that a step of the network removes (α).
+    pub step_size: f32,
+    /// How far an input's scaling moves each time that its turn comes.
+    pub adaptation: f32,
+    /// The mean time between two pending rows.
+    pub stride: f32,
+    /// The same in rows.
+    pub stride_rows: f32,
+    /// The share of outcomes that an interval may miss. Zero for no intervals.
+    pub miss_rate: f32,
+}
+
+impl Settings {
+    /// Time is in the ticks of the caller's clock. Otherwise it is in rows.
+    pub const TIMED: u32 = 1;
+    /// A signal keeps its value until the next row, as in a log that is written on change.
+    pub const HOLD: u32 = 1 << 1;
+    /// The values are those of another policy, through importance ratios.
+    pub const OFF_POLICY: u32 = 1 << 2;
+    /// Least squares solves for the TD fixed point (LSTD), in twice the memory for each horizon.
+    /// Otherwise it regresses on λ-returns, which is slow or unstable where those bootstrap much.
+    pub const LSTD: u32 = 1 << 3;
+    /// There is a network: for each head, a weighted sum of all features and hidden units.
+    pub const NETWORK: u32 = 1 << 4;
+    /// The network's output weights learn, and so are part of the state.
+    pub const OUTPUT_LEARNS: u32 = 1 << 5;
+    /// Its hidden weights do too.
+    pub const HIDDEN_LEARNS: u32 = 1 << 6;
+
+    /// Whether any of `flags` is set.
+    #[inline]
+    pub const fn has(&self, flags: u32) -> bool {
+        self.flags & flags != 0
+    }
+}
+
+/// What is usual for one reading.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Input {
+    /// The mean.
+    pub centre: f32,
+    /// The standard deviation. With zero, the reading is ignored until it is seen to vary.
+    pub spread: f32,
+    /// Readings outside this range are counted as unfamiliar.
+    pub familiar: [f32; 2],
+    /// Readings outside this wider range are outliers, until the scaling has followed them.
+    pub fence: [f32; 2],
+    /// For a direction, one full turn. Otherwise zero.
+    pub turn: f32,
+    /// For how many rows the last value stands in for a missing one.
+    pub patience: u32,
+}
+
+/// One feature: (its kind's quantity − `centre`) · `gain`, clipped.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Feature {
+    /// One of this type's constants.
+    pub kind: u16,
+    /// The input, period, profile or earlier feature that it is made from.
+    pub source: u16,
+    /// What its kind says. A *memory* is the share kept at each row or, if the pipeline is timed,
+    /// a time constant in ticks.
+    pub parameter: f32,
+    /// Taken from the quantity.
+    pub centre: f32,
+    /// What the rest is multiplied by.
+    pub gain: f32,
+}
+
+impl Feature {
+    /// One.
+    pub const CONSTANT: u16 = 0;
+    /// An input, standardised.
+    pub const LEVEL: u16 = 1;
+    /// An input less its moving average. The parameter is the average's memory.
+    pub const TREND: u16 = 2;
+    /// The same, less the trend before it in the list: the movement at one time scale.
+    pub const BAND: u16 = 3;
+    /// An input's moving average.
+    pub const AVERAGE: u16 = 4;
+    /// The moving average of the size of an input's changes.
+    pub const ACTIVITY: u16 = 5;
+    /// A level clipped at ±1: a ramp between two knots.
+    pub const RAMP: u16 = 6;
+    /// A level that gives 1 at the knot `centre` and falls to 0 at the knots beside it.
+    pub const TENT: u16 = 7;
+    /// An earlier feature times the one whose index is the parameter.
+    pub const PRODUCT: u16 = 8;
+    /// The sine of a direction, advanced by the parameter in turns.
+    pub const DIRECTION: u16 = 9;
+    /// The sine of a period's harmonic, whose number is the parameter.
+    pub const SINE: u16 = 10;
+    /// Its cosine.
+    pub const COSINE: u16 = 11;
+    /// The sum of a profile's coming changes, discounted by the parameter for each bin.
+    pub const AHEAD: u16 = 12;
+    /// The trend that a profile expected. The parameter is its memory.
+    pub const BEHIND: u16 = 13;
+    /// The time since the series began.
+    pub const AGE: u16 = 14;
+
+    /// Whether it keeps a word of history.
+    #[inline]
+    pub const fn remembers(&self) -> bool {
+        matches!(self.kind, Self::TREND..=Self::ACTIVITY | Self::BEHIND)
+    }
+}
+
+/// A length of time after which the world repeats.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Period {
+    /// Under 2³¹.
+    pub length: u32,
+    /// 1 if the length is in ticks, 0 if in rows.
+    pub timed: u32,
+}
+
+/// A learned table of how an input changes in each part of a period.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Profile {
+    /// The input.
+    pub input: u16,
+    /// The period.
+    pub period: u16,
+    /// Its first bin among those of all profiles, which follow one another.
+    pub start: u16,
+    /// How many parts the period has.
+    pub bins: u16,
+    /// How far a bin moves in one period.
+    pub rate: f32,
+}
+
+/// How far ahead some of the heads look.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Horizon {
+    /// One of this type's constants.
+    pub kind: u16,
+    /// 1 if the length is in ticks, 0 if in rows.
+    pub timed: u16,
+    /// A window's length. For a discount, 1 − γ or, if timed, the h of γ = exp(−elapsed / h).
+    pub length: f32,
+    /// The input that a window's test is about.
+    pub input: u32,
+    /// What the test compares it with.
+    pub threshold: f32,
+}
+
+impl Horizon {
+    /// The future is discounted.
+    pub const DISCOUNT: u16 = 0;
+    /// A window in which the episode may terminate.
+    pub const END: u16 = 1;
+    /// A window in which the input may be at most the threshold.
+    pub const AT_MOST: u16 = 2;
+    /// A window in which the input may be at least the threshold.
+    pub const AT_LEAST: u16 = 3;
+}
+
+/// One question: a general value function, whose answer is its anchor plus a learned departure.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Head {
+    /// One of this type's constants.
+    pub kind: u8,
+    /// Its horizon.
+    pub horizon: u8,
+    /// The input whose average it gives.
+    pub input: u16,
+    /// The anchor, except of an average, which is anchored on its input's present value. For a
+    /// window it is a chance, or the share of the window that is left at the event.
+    pub offset: f32,
+    /// What brings departures to about unit size: from standardised units for an average, and
+    /// from the units of the offset otherwise.
+    pub gain: f32,
+    /// The least and the greatest answer that is possible.
+    pub bounds: [f32; 2],
+    /// The network's share of the departure, before any evidence.
+    pub share: f32,
+    /// The share of the recent TD error that each row renews.
+    pub recency: f32,
+    /// The least and the greatest recent TD error that is no surprise.
+    pub expected: [f32; 2],
+}
+
+impl Head {
+    /// The weighted future average of an input: G = (1 − γ) c′ + γ G′.
+    pub const AVERAGE: u8 = 0;
+    /// The discounted sum of rewards: G = r + γ G′.
+    pub const SUM: u8 = 1;
+    /// The chance that the window's event comes within it.
+    pub const CHANCE: u8 = 2;
+    /// The expected wait for that event, counted up to the window's length.
+    pub const TIME: u8 = 3;
+
+    /// Whether its horizon is a window.
+    #[inline]
+    pub const fn waits(&self) -> bool {
+        self.kind >= Self::CHANCE
+    }
+}

@@ -1,0 +1,319 @@
+//! All that changes in a pipeline, as tables of records in one array of words.
+//!
+//! The tables lie in five parts, in this order:
+//!
+//! | Part | Saved | One for each series | Needed when frozen |
+//! |---|---|---|---|
+//! | Scratch | | | yes |
+//! | What was learned | yes | | yes |
+//! | History | yes | yes | yes |
+//! | Traces | yes | yes | |
+//! | What learning goes on from | yes | | |
+
+use core::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::design::{Counts, Design};
+use super::fallback::{BANDS, Gain};
+use super::records::Settings;
+use super::words::Cursor;
+
+/// Where the parts of a state lie, in words.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Layout {
+    /// The scratch at the start, which need not be saved.
+    pub scratch: usize,
+    /// The words that belong to one series.
+    pub history: Range<usize>,
+    /// The length of a state that only predicts. It is the start of a whole one.
+    pub frozen: usize,
+    /// The length of a state that learns.
+    pub words: usize,
+}
+
+/// What a pipeline has met. Each count stops at its largest value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Counters {
+    /// Observations that got answers.
+    pub observations: u32,
+    /// Transitions learned from.
+    pub updates: u32,
+    /// Observations, rewards and importance ratios that were refused.
+    pub refused: u32,
+    /// Observations with a reading past its fence. They are not learned from.
+    pub outliers: u32,
+    /// Calls of `gap` that broke a run of observations.
+    pub gaps: u32,
+    /// Observations with the same time as the one before.
+    pub repeated_times: u32,
+    /// Times that the clock stepped back. Each is a gap.
+    pub backward_times: u32,
+    /// Steps longer than the longest allowed. Each is a gap.
+    pub long_steps: u32,
+    /// Importance ratios over 100. They count as 100.
+    pub large_ratios: u32,
+    /// Times that the weights ran away and started again from zero.
+    pub divergences: u32,
+    /// Observations with a reading well outside the range of training. Many of them point to
+    /// swapped inputs, another unit, or a world that a frozen model does not know.
+    pub unfamiliar: u32,
+    /// Steps far shorter or longer than those of training. Many point to a tick of another length.
+    pub odd_steps: u32,
+}
+
+/// The single values that all series share.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Common {
+    pub counters: Counters,
+    pub learning: u8,
+    pub unused: u8,
+    /// The input whose scaling moves next.
+    pub adapting: u16,
+    /// The feature whose penalty is renewed next, and the rows since the last renewal.
+    pub renewing: u16,
+    pub unrenewed: u16,
+    /// The least and the greatest reward that is known to come.
+    pub rewards: [f32; 2],
+}
+
+/// The single values of one series.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Run {
+    /// Whether there was an observation since the last gap.
+    pub running: u8,
+    /// Whether the step from the last observation to the next can be learned from.
+    pub linked: u8,
+    /// Whether the last observation had a reading past its fence.
+    pub wild: u8,
+    /// Whether the phases are already those of the next observation.
+    pub phased: u8,
+    /// The clock at the last observation that got answers, and at the last of any kind.
+    pub ticks: u32,
+    pub phase_ticks: u32,
+    /// The time since the series began, and since the last gap.
+    pub age: f32,
+    pub unbroken: f32,
+    /// What followed the last observation.
+    pub reward: f32,
+    pub ratio: f32,
+    /// The time until the next row is kept, and the place that it will take.
+    pub due: f32,
+    pub place: u32,
+}
+
+/// How one input is standardised. Places count from the design's centre.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Scaler {
+    pub shift: f32,
+    pub gain: f32,
+    /// The slow mean of the reading, and of its distance from that.
+    pub mean: f32,
+    pub deviation: f32,
+}
+
+/// What a head has learned of its own departures.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Calibration {
+    /// The network's share.
+    pub share: Gain,
+    /// How far departures of each size are trusted.
+    pub trust: [Gain; BANDS],
+    /// An interval's half-width over the head's recent error.
+    pub quantile: f32,
+    /// The slow mean of the head's activity.
+    pub usual: f32,
+}
+
+/// A head's recent past, in the units of its departures.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Recent {
+    /// The last departure that it answered with.
+    pub departure: f32,
+    /// The mean size of its TD errors.
+    pub error: f32,
+    /// The mean size of its cumulants.
+    pub activity: f32,
+}
+
+/// What a head learns from the next step with.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Traces {
+    /// The last departure by least squares, and after mixing with the network's.
+    pub linear: f32,
+    pub mixed: f32,
+    pub share: f32,
+    pub trust: [f32; BANDS],
+}
+
+/// What one head knows so far of a pending row's outcome.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Outcome {
+    /// The weight of the next TD error, or the time left in the window. Zero once it is known.
+    pub open: f32,
+    /// The departure that came.
+    pub value: f32,
+    /// The departure that was answered.
+    pub answered: f32,
+    /// The half-width of its interval. Negative where there is no outcome to learn from.
+    pub width: f32,
+}
+
+/// What is worked out for each head at one observation.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Work {
+    /// The cumulant of the step that led here, less the anchor's part.
+    pub cumulant: f32,
+    /// The departure by least squares.
+    pub linear: f32,
+    /// The ends of the interval.
+    pub interval: [f32; 2],
+}
+
+/// The tables of a state. Those that a frozen state lacks are empty.
+pub(super) struct State<'a> {
+    pub answers: &'a mut [f32],
+    pub work: &'a mut [Work],
+    /// γ of the last step, for each horizon.
+    pub discounts: &'a mut [f32],
+    /// Each input's change over that step.
+    pub changes: &'a mut [f32],
+    /// The features, then the hidden units.
+    pub features: &'a mut [f32],
+
+    pub common: &'a mut [Common],
+    pub scalers: &'a mut [Scaler],
+    /// The bins of the profiles, and how many periods each profile has seen.
+    pub bins: &'a mut [f32],
+    pub cycles: &'a mut [f32],
+    /// `[head][solved feature]`.
+    pub weights: &'a mut [f32],
+    pub hidden: &'a mut [f32],
+    pub output: &'a mut [f32],
+    pub calibrations: &'a mut [Calibration],
+
+    pub run: &'a mut [Run],
+    pub phases: &'a mut [u32],
+    /// Each input's last good value, and for how many rows it has been missing.
+    pub readings: &'a mut [f32],
+    pub missing: &'a mut [u32],
+    pub memories: &'a mut [f32],
+    pub recent: &'a mut [Recent],
+
+    pub traces: &'a mut [Traces],
+    /// `[horizon][solved feature]`.
+    pub eligibility: &'a mut [f32],
+    /// For LSTD, the solved features of the last observation.
+    pub previous: &'a mut [f32],
+    /// `[pending row][head]`.
+    pub outcomes: &'a mut [Outcome],
+    /// `[pending row][feature]`.
+    pub replayed: &'a mut [f32],
+
+    /// The packed LDLᵀ factor of the features' second moments or, for LSTD, an inverse for each horizon.
+    pub matrix: &'a mut [f32],
+    /// TDRC's weights, shaped like the output weights.
+    pub correction: &'a mut [f32],
+    /// Room for one vector of solved features or hidden units; for LSTD, two.
+    pub spare: &'a mut [f32],
+}
+
+impl<'a> State<'a> {
+    /// Takes `words` apart. The order here is the stored format.
+    #[inline(always)]
+    pub fn of(counts: &Counts, settings: &Settings, words: &'a mut [u32]) -> (Self, Layout) {
+        let when = |flags, count| if settings.has(flags) { count } else { 0 };
+        let (inputs, features) = (usize::from(counts.inputs), usize::from(counts.features));
+        let (horizons, heads) = (usize::from(counts.horizons), usize::from(counts.heads));
+        let (solved, units) = (usize::from(settings.solved), usize::from(settings.units));
+        let pending = usize::from(settings.pending);
+        let (hidden, output) = counts.network(settings);
+        let output = when(Settings::OUTPUT_LEARNS, output);
+        let matrix = match settings.has(Settings::LSTD) {
+            true => horizons * solved * solved,
+            false => solved * (solved + 1) / 2,
+        };
+        let spare = solved + when(Settings::LSTD, solved);
+
+        let words = &mut Cursor {
+            rest: words,
+            asked: 0,
+        };
+        let (scratch, history, frozen, shared);
+        let state = Self {
+            answers: words.table(heads),
+            work: words.table(heads),
+            discounts: words.table(horizons),
+            changes: words.table(inputs),
+            features: words.table(features + units),
+
+            common: {
+                scratch = words.asked;
+                words.table(1)
+            },
+            scalers: words.table(inputs),
+            bins: words.table(counts.bins.into()),
+            cycles: words.table(counts.profiles.into()),
+            weights: words.table(heads * solved),
+            hidden: words.table(when(Settings::HIDDEN_LEARNS, hidden)),
+            output: words.table(output),
+            calibrations: words.table(heads),
+
+            run: {
+                history = words.asked;
+                words.table(1)
+            },
+            phases: words.table(counts.periods.into()),
+            readings: words.table(inputs),
+            missing: words.table(inputs),
+            memories: words.table(counts.memories.into()),
+            recent: words.table(heads),
+
+            traces: {
+                frozen = words.asked;
+                words.table(heads)
+            },
+            eligibility: words.table(horizons * solved),
+            previous: words.table(when(Settings::LSTD, solved)),
+            outcomes: words.table(pending * heads),
+            replayed: words.table(pending * usize::from(counts.replayed)),
+
+            matrix: {
+                shared = words.asked;
+                words.table(matrix)
+            },
+            correction: words.table(when(Settings::OFF_POLICY, output)),
+            spare: words.table(spare.max(when(Settings::OUTPUT_LEARNS, units))),
+        };
+        let layout = Layout {
+            scratch,
+            history: history..shared,
+            frozen,
+            words: words.asked,
+        };
+        (state, layout)
+    }
+}
+
+impl Design<'_> {
+    /// The size of its state, and where the parts lie.
+    pub fn layout(&self) -> Layout {
+        State::of(&self.counts(), self.settings, &mut []).1
+    }
+}
+
+/// Adds one.
+#[inline]
+pub(super) fn count(counter: &mut u32) {
+    *counter = counter.saturating_add(1);
+}

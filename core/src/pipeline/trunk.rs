@@ -1,0 +1,145 @@
+//! The network: one layer of ReLU units that all heads share, and for each head a weighted sum of
+//! the features and those units, φ = (x, h).
+//!
+//! The sum reaches the features directly, so a network whose units have all died still learns. With
+//! no units it is a linear head that learns in O(d), for features too many for least squares.
+//!
+//! It learns by gradient TD from pending rows, whose outcome G is a return of several steps:
+//!
+//! ```text
+//! θ ← θ + η (G − f(x)) ∇f(x),    η = α / ‖∇f(x)‖²
+//! ```
+//!
+//! Off-policy a row waits for one step, and TDRC's correction (Ghiassian et al., 2020) keeps the
+//! output weights v stable:
+//!
+//! ```text
+//! v ← v − η γρ (c · φ) φ′      c ← (1 − η) c + η (G − f(x) − c · φ) φ
+//! ```
+
+use super::Pipeline;
+use super::maths::{clip, flush};
+use super::records::Settings;
+use super::stages::{Linked, Stages};
+use super::step::Transition;
+use super::words::at;
+use crate::kernel::triangle::ordered_dot;
+use crate::kernel::{add_scaled, multiply};
+use crate::slices::{rows_mut, run, run_mut};
+
+/// Errors count as this many times a typical departure at most, so that a stretch in the wrong unit
+/// cannot throw the weights far.
+const LARGEST_ERROR: f32 = 1000.0;
+
+/// The weights from the state if they learn, and otherwise from the design.
+#[inline]
+fn either<'a>(learned: &'a [f32], constant: &'a [f32]) -> &'a [f32] {
+    if learned.is_empty() {
+        constant
+    } else {
+        learned
+    }
+}
+
+/// h = max(0, W x).
+fn activate(hidden: &[f32], x: &[f32], units: &mut [f32]) {
+    if !units.is_empty() {
+        multiply(hidden, x, units);
+    }
+    for unit in units {
+        *unit = if unit.is_sign_negative() {
+            0.0
+        } else {
+            flush(*unit)
+        };
+    }
+}
+
+/// v · φ.
+fn read_out(weights: &[f32], x: &[f32], units: &[f32]) -> f32 {
+    let (direct, through) = weights.split_at_checked(x.len()).unwrap_or_default();
+    ordered_dot(direct, x) + ordered_dot(through, units)
+}
+
+/// v ← v + step · φ.
+fn add_features(weights: &mut [f32], x: &[f32], units: &[f32], step: f32) {
+    let (direct, through) = weights.split_at_mut_checked(x.len()).unwrap_or_default();
+    add_scaled(direct, x, step);
+    add_scaled(through, units, step);
+}
+
+impl<L: Linked> Pipeline<'_, L> {
+    #[inline]
+    pub(super) fn has_network(&self) -> bool {
+        L::STAGES.has(Stages::NETWORK) && self.design.settings.has(Settings::NETWORK)
+    }
+
+    /// Works out the hidden units for the latest features.
+    pub(super) fn activate(&mut self) {
+        let parts = self
+            .state
+            .features
+            .split_at_mut_checked(self.design.features.len());
+        let (x, units) = parts.unwrap_or_default();
+        activate(either(self.state.hidden, self.design.hidden), x, units);
+    }
+
+    /// The network's departure for the latest features.
+    pub(super) fn network_departure(&self, head: usize) -> f32 {
+        let output = either(self.state.output, self.design.output);
+        ordered_dot(
+            run(output, head, self.state.features.len()),
+            self.state.features,
+        )
+    }
+
+    /// Moves the network toward the outcomes of the pending row at `place`, which `transition` has
+    /// just brought to an end.
+    pub(super) fn descend(&mut self, place: usize, transition: Transition) {
+        let (settings, state) = (self.design.settings, &mut self.state);
+        let (count, width) = (self.design.features.len(), state.features.len());
+        let x = run(state.replayed, place, count);
+        let units = run_mut(state.spare, 0, settings.units.into());
+        activate(either(state.hidden, self.design.hidden), x, units);
+        let norm = ordered_dot(x, x);
+        let output_norm = 1.0 + norm + ordered_dot(units, units);
+
+        let outcomes = state.outcomes.iter().skip(place * self.design.heads.len());
+        let heads = self.design.heads.iter().zip(outcomes);
+        for (index, ((head, outcome), weights)) in
+            heads.zip(rows_mut(state.output, width)).enumerate()
+        {
+            if !outcome.is_kept() {
+                continue;
+            }
+            let error = clip(outcome.value - read_out(weights, x, units), LARGEST_ERROR);
+            let mut rate = settings.step_size / output_norm;
+            if !state.hidden.is_empty() {
+                let through = weights.get(count..).unwrap_or_default();
+                rate = settings.step_size / (output_norm + norm * ordered_dot(through, through));
+                for (row, &x) in rows_mut(state.hidden, units.len()).zip(x) {
+                    let step = flush(rate * error * x);
+                    for ((weight, through), unit) in row.iter_mut().zip(through).zip(&*units) {
+                        if unit.to_bits() != 0 {
+                            *weight += step * through;
+                        }
+                    }
+                }
+            }
+            add_features(weights, x, units, flush(rate * error));
+
+            if L::STAGES.has(Stages::OFF_POLICY) && !state.correction.is_empty() {
+                let correction = run_mut(state.correction, index, width);
+                let expected = clip(read_out(correction, x, units), LARGEST_ERROR);
+                let bootstrap = at(state.discounts, head.horizon.into()) * transition.ratio;
+                if transition.linked {
+                    add_scaled(weights, state.features, flush(-rate * bootstrap * expected));
+                }
+                for weight in &mut *correction {
+                    *weight = flush((1.0 - rate) * *weight);
+                }
+                add_features(correction, x, units, flush(rate * (error - expected)));
+            }
+        }
+    }
+}
