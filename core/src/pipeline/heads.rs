@@ -128,9 +128,12 @@ impl<'a, L: Linked> Pipeline<'a, L> {
             );
             let error = transition.ratio * (work.cumulant + discount * mixed - traces.mixed);
             let trace = if transition.linked { traces.share } else { 0.0 };
-            calibration
-                .share
-                .learn(lead, trace * error, head.share, head.recency / 30.0);
+            // With nothing to mix with, a share under 1 would act as a heavier discount.
+            if self.design.settings.solved > 0 {
+                calibration
+                    .share
+                    .learn(lead, trace * error, head.share, head.recency / 30.0);
+            }
             traces.share = flush(discount * least(transition.ratio, 1.0) * trace + lead);
             traces.mixed = mixed;
         }
@@ -182,7 +185,7 @@ impl<'a, L: Linked> Pipeline<'a, L> {
         ) else {
             return 0.0;
         };
-        if !L::STAGES.has(Stages::INTERVALS) {
+        if !(L::STAGES.has(Stages::INTERVALS) && self.design.settings.miss_rate > 0.0) {
             return 0.0;
         }
         let scale = if Self::is_window(head) {

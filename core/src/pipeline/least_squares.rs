@@ -76,12 +76,17 @@ impl<L: Linked> Pipeline<'_, L> {
         if self.solved() == 0 {
             return;
         }
-        if self.is_lstd() {
+        // LSTD adds a row for each transition, and regression for each observation.
+        let forgets = if self.is_lstd() {
             self.learn_lstd(transition);
+            transition.linked
         } else {
             self.regress(transition, weight);
+            !transition.terminal
+        };
+        if forgets {
+            self.renew_penalty();
         }
-        self.renew_penalty();
     }
 
     fn regress(&mut self, transition: Transition, weight: f32) {
@@ -155,8 +160,8 @@ impl<L: Linked> Pipeline<'_, L> {
         copy(state.previous, x);
     }
 
-    /// Every so many rows, adds a row that says that one weight is zero. That feature's part of
-    /// the state is flushed too, which is often enough to keep all of it normal.
+    /// Every so many rows, adds a row that says that one weight is zero. That feature's weights
+    /// and its part of the factor are flushed too, which is often enough to keep them normal.
     fn renew_penalty(&mut self) {
         let (size, settings, is_lstd) = (self.solved(), self.design.settings, self.is_lstd());
         if next_turn(&mut self.common.unrenewed, settings.renewal.into()) != 0 {
@@ -181,9 +186,6 @@ impl<L: Linked> Pipeline<'_, L> {
                     if usize::from(head.horizon) == index {
                         shrink(weights, direction, gain);
                     }
-                }
-                for entry in run_mut(inverse, feature, size) {
-                    *entry = flush(*entry * INVERSE_RANGE) * (1.0 / INVERSE_RANGE);
                 }
             }
         } else {
@@ -226,27 +228,33 @@ impl<L: Linked> Pipeline<'_, L> {
     }
 }
 
-/// An inverse shrinks as rows add up, so its entries are flushed only when this much tinier: 2²⁰.
-const INVERSE_RANGE: f32 = 1_048_576.0;
+/// `value`, or zero if it is within 2⁻⁵⁰ of that. An inverse shrinks as rows add up, so it needs
+/// more room than [`flush`] leaves.
+#[inline]
+fn flush_finely(value: f32) -> f32 {
+    const TINY: f32 = f32::from_bits((127 - 50) << 23);
+    if exceeds(value, TINY) { value } else { 0.0 }
+}
 
 /// A ← `keep` · A + `weight` · z vᵀ by Sherman and Morrison's formula, given `direction` = A⁻¹z. The
 /// inverse is stored transposed. Gives the g for which the new A⁻¹ z `weight` is g · `direction`.
 fn add_to_inverse(
     inverse: &mut [f32],
     keep: f32,
-    direction: &[f32],
+    direction: &mut [f32],
     v: &[f32],
     weight: f32,
 ) -> f32 {
+    direction.iter_mut().for_each(|x| *x = flush_finely(*x));
     let denominator = keep + weight * dot(v, direction);
     if !exceeds(denominator, NEAR_SINGULAR) {
         return 0.0;
     }
     let (gain, growth) = (weight / denominator, 1.0 / keep);
     for column in rows_mut(inverse, v.len()) {
-        let step = gain * dot(v, column);
-        for (entry, direction) in column.iter_mut().zip(direction) {
-            *entry = growth * (*entry - step * direction);
+        let step = flush_finely(gain * dot(v, column));
+        for (entry, direction) in column.iter_mut().zip(&*direction) {
+            *entry = flush_finely(growth * (*entry - step * direction));
         }
     }
     gain

@@ -3,7 +3,7 @@
 
 use super::Pipeline;
 use super::maths::{flush, least, within};
-use super::records::Head;
+use super::records::{Head, Horizon};
 use super::stages::{Linked, Stages};
 use super::state::Outcome;
 use super::step::Transition;
@@ -128,8 +128,12 @@ impl<L: Linked> Pipeline<'_, L> {
                 width: self.half_width(index, head),
             };
             if L::STAGES.has(Stages::WINDOWS) && head.waits() {
-                (outcome.open, outcome.value) =
-                    (self.horizon_of(head).length, -head.offset * head.gain);
+                let horizon = self.horizon_of(head);
+                (outcome.open, outcome.value) = (horizon.length, -head.offset * head.gain);
+                // An end is told after its row, so the window must outlast its own last row.
+                if horizon.kind == Horizon::END {
+                    outcome.open = f32::from_bits(horizon.length.to_bits().wrapping_add(1));
+                }
                 if self.is_event(head) {
                     outcome = Outcome::NONE;
                 }

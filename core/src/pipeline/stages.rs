@@ -71,6 +71,7 @@ impl Design<'_> {
         let settings = self.settings;
         let heads = |kind| self.heads.iter().any(|head| head.kind == kind);
         let clock = settings.has(Settings::TIMED)
+            || settings.longest_step != 0
             || self.periods.iter().any(|period| period.timed != 0)
             || self.horizons.iter().any(|horizon| horizon.timed != 0);
         let (solves, lstd) = (settings.solved > 0, settings.has(Settings::LSTD));

@@ -37,7 +37,7 @@ impl<L: Linked> Pipeline<'_, L> {
     /// their fence get answers but are not learned from.
     pub fn observe(&mut self, readings: &[f32], ticks: u32) -> Result<(), Error> {
         check_length(readings, self.design.inputs.len())?;
-        if L::STAGES.has(Stages::PERIODS) {
+        if L::STAGES.has(Stages::PERIODS) && !self.design.periods.is_empty() {
             self.advance_phases(ticks);
         }
         if !self.is_complete(readings) {

@@ -1,8 +1,9 @@
 //! The network: one layer of ReLU units that all heads share, and for each head a weighted sum of
 //! the features and those units, φ = (x, h).
 //!
-//! The sum reaches the features directly, so a network whose units have all died still learns. With
-//! no units it is a linear head that learns in O(d), for features too many for least squares.
+//! The sum reaches the features directly, so a network whose units have all died still learns, and a
+//! row that finds none of them on raises those that would lessen its error. With no units it is a
+//! linear head that learns in O(d), for features too many for least squares.
 //!
 //! It learns by gradient TD from pending rows, whose outcome G is a return of several steps:
 //!
@@ -103,6 +104,12 @@ impl<L: Linked> Pipeline<'_, L> {
         activate(either(state.hidden, self.design.hidden), x, units);
         let norm = ordered_dot(x, x);
         let output_norm = 1.0 + norm + ordered_dot(units, units);
+        let mut step_size = settings.step_size;
+        // The error holds a factor ρ, and a step that removes more than all of it overshoots.
+        if L::STAGES.has(Stages::OFF_POLICY) && step_size * transition.ratio > 1.0 {
+            step_size = 1.0 / transition.ratio;
+        }
+        let all_off = units.iter().all(|unit| unit.to_bits() == 0);
 
         let outcomes = state.outcomes.iter().skip(place * self.design.heads.len());
         let heads = self.design.heads.iter().zip(outcomes);
@@ -113,14 +120,15 @@ impl<L: Linked> Pipeline<'_, L> {
                 continue;
             }
             let error = clip(outcome.value - read_out(weights, x, units), LARGEST_ERROR);
-            let mut rate = settings.step_size / output_norm;
+            let mut rate = step_size / output_norm;
             if !state.hidden.is_empty() {
                 let through = weights.get(count..).unwrap_or_default();
-                rate = settings.step_size / (output_norm + norm * ordered_dot(through, through));
+                rate = step_size / (output_norm + norm * ordered_dot(through, through));
                 for (row, &x) in rows_mut(state.hidden, units.len()).zip(x) {
                     let step = flush(rate * error * x);
                     for ((weight, through), unit) in row.iter_mut().zip(through).zip(&*units) {
-                        if unit.to_bits() != 0 {
+                        let helps = through.is_sign_negative() == error.is_sign_negative();
+                        if unit.to_bits() != 0 || (all_off && helps) {
                             *weight += step * through;
                         }
                     }
