@@ -17,6 +17,18 @@ const MODELS: [&str; 6] = [
     "v1/gtd.tinytd",
     "v1/minimax.tinytd",
 ];
+/// Models in `v1/learning`, with a made-up log that has gaps and wild readings for each.
+const LEARNING: [(&str, &str); 9] = [
+    ("raw", "baird"),
+    ("raw-off", "baird"),
+    ("knots", "garnet"),
+    ("knots-off", "garnet"),
+    ("knots-fitted", "made"),
+    ("standard", "made"),
+    ("standard-off", "made"),
+    ("trends", "made"),
+    ("trends-off", "made"),
+];
 const DUMPS: [&str; 1] = ["v1/flash.bin"];
 
 fn fixture(name: &str) -> PathBuf {
@@ -70,4 +82,31 @@ fn they_predict_as_they_did() {
             "{name}"
         );
     }
+}
+
+#[test]
+fn they_go_on_learning_as_they_did() {
+    let scratch = Scratch::default();
+    for (name, log) in LEARNING {
+        let model = fixture(&format!("v1/learning/{name}.tinytd"));
+        let log = fixture(&format!("v1/learning/{log}.csv"));
+        let files = [model.to_str().unwrap(), log.to_str().unwrap()];
+        assert_eq!(
+            scratch.run(&[&["predict", "--learn", "-o", "learned"], &files[..]].concat()),
+            fs::read_to_string(model.with_extension("predicted.csv")).unwrap(),
+            "{name}"
+        );
+        let [found, recorded] = [
+            scratch.path("learned"),
+            model.with_extension("learned.tinytd"),
+        ]
+        .map(|path| fs::read(path).unwrap());
+        assert!(after_labels(&found) == after_labels(&recorded), "{name}");
+    }
+}
+
+/// All of a model's state: what lies between its labels and its checksum.
+fn after_labels(bytes: &[u8]) -> &[u8] {
+    let labels = Model::parse(bytes).unwrap().labels();
+    &bytes[20 + labels.len()..bytes.len() - 4]
 }
