@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use rand::RngExt;
 
+use super::control::CartPole;
 use super::garnet::Size;
 use super::mdp::{Mdp, Table, check_size};
 use super::{Environment, Problem, World, chains, control, garnet, grids, heater, mdp_file};
@@ -36,6 +37,7 @@ pub(crate) enum Name {
     #[value(alias = "cliff")]
     CliffWalking,
     CartPole,
+    CartPoleV0,
     MountainCar,
     #[value(alias = "thermostat")]
     Heater,
@@ -43,18 +45,22 @@ pub(crate) enum Name {
 
 impl Name {
     /// Reads a name whatever its case, separators and Gymnasium version, as in `FrozenLake-v1`.
+    /// A version that is another problem has a name of its own.
     fn parse(text: &str) -> Result<Self, String> {
         let letters = |name: &str| name.to_lowercase().replace(['-', '_', ' '], "");
-        let wanted = letters(match text.rsplit_once("-v") {
+        let unversioned = match text.rsplit_once("-v") {
             Some((name, version)) if version.parse::<u8>().is_ok() => name,
             _ => text,
-        });
-        let names = Self::value_variants();
-        let matches = |name: &&Self| {
-            let value = name.to_possible_value().expect("no name is hidden");
-            value.get_name_and_aliases().any(|n| letters(n) == wanted)
         };
-        names.iter().find(matches).copied().ok_or_else(|| {
+        let names = Self::value_variants();
+        let find = |wanted: &str| {
+            names.iter().copied().find(|name| {
+                let value = name.to_possible_value().expect("no name is hidden");
+                let mut spellings = value.get_name_and_aliases();
+                spellings.any(|spelling| letters(spelling) == letters(wanted))
+            })
+        };
+        find(text).or_else(|| find(unversioned)).ok_or_else(|| {
             let names: Vec<String> = names.iter().map(flag_value).collect();
             format!("the environments are {}", names.join(", "))
         })
@@ -67,7 +73,7 @@ impl Name {
             Self::Garnet | Self::MatchingPennies | Self::RandomGame => 0.9,
             Self::CliffWalking | Self::Heater => 0.9,
             Self::Baird | Self::RandomBaird | Self::FrozenLake | Self::FrozenLake8x8 => 0.99,
-            Self::CartPole | Self::MountainCar => 0.99,
+            Self::CartPole | Self::CartPoleV0 | Self::MountainCar => 0.99,
         }
     }
 }
@@ -83,7 +89,8 @@ pub(crate) fn flag_value(value: &impl ValueEnum) -> String {
 #[command(next_help_heading = "Problem")]
 pub(crate) struct ProblemArgs {
     /// garnet (the default), random-walk, boyan, baird, random-baird, matching-pennies,
-    /// random-game, frozen-lake, frozen-lake-8x8, cliff-walking, cart-pole, mountain-car or heater
+    /// random-game, frozen-lake, frozen-lake-8x8, cliff-walking, cart-pole, cart-pole-v0,
+    /// mountain-car or heater
     #[arg(value_name = "ENV", value_parser = Name::parse)]
     pub name: Option<Name>,
     /// Your own finite problem: JSON with a Gymnasium toy-text table `P`
@@ -189,7 +196,8 @@ impl ProblemArgs {
             Name::FrozenLake => grids::frozen_lake(grids::SMALL_LAKE),
             Name::FrozenLake8x8 => grids::frozen_lake(grids::LARGE_LAKE),
             Name::CliffWalking => grids::cliff_walking(),
-            Name::CartPole => return Ok(World::Continuous(Box::new(control::CartPole))),
+            Name::CartPole => return Ok(World::Continuous(Box::new(CartPole::V1))),
+            Name::CartPoleV0 => return Ok(World::Continuous(Box::new(CartPole::V0))),
             Name::MountainCar => return Ok(World::Continuous(Box::new(control::MountainCar))),
             Name::Heater => return Ok(World::Continuous(Box::new(heater::Heater))),
         };
@@ -236,4 +244,25 @@ fn near_optimal(mdp: &Mdp, discount: f64) -> Result<Mdp> {
         opponent_actions: None,
     };
     table.check()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_version_of_cart_pole_has_gymnasiums_time_limit() {
+        for (name, limit) in [
+            ("CartPole-v0", 200),
+            ("CartPole-v1", 500),
+            ("cart-pole", 500),
+        ] {
+            let arguments = ProblemArgs {
+                name: Name::parse(name).ok(),
+                ..ProblemArgs::default()
+            };
+            let problem = arguments.build(0).unwrap();
+            assert_eq!(problem.environment().time_limit(), Some(limit), "{name}");
+        }
+    }
 }

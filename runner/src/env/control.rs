@@ -22,9 +22,14 @@ fn epsilon_greedy(preferred: usize, probabilities: &mut [f64]) {
 }
 
 /// A pole on a cart that is pushed left (0) or right (1). Each step until it falls pays 1.
-pub(super) struct CartPole;
+pub(super) struct CartPole {
+    time_limit: u64,
+}
 
 impl CartPole {
+    pub const V0: Self = Self { time_limit: 200 };
+    pub const V1: Self = Self { time_limit: 500 };
+
     const GRAVITY: f64 = 9.8;
     const POLE_MASS: f64 = 0.1;
     const TOTAL_MASS: f64 = 1.1;
@@ -77,7 +82,7 @@ impl Environment for CartPole {
     }
 
     fn time_limit(&self) -> Option<u64> {
-        Some(500)
+        Some(self.time_limit)
     }
 }
 

@@ -90,7 +90,7 @@ struct Recording {
 #[test]
 fn continuous_tasks_take_the_same_steps() {
     let tasks: [(&str, &dyn Environment); 2] =
-        [("cart-pole", &CartPole), ("mountain-car", &MountainCar)];
+        [("cart-pole", &CartPole::V1), ("mountain-car", &MountainCar)];
     for (name, environment) in tasks {
         let recording: Recording = load(name);
         assert_eq!(environment.time_limit(), Some(recording.time_limit));
