@@ -70,7 +70,8 @@ typedef struct {
   uint32_t write_size;
   // The size of an erase block.
   uint32_t erase_size;
-  // Copies from the flash.
+  // Copies from the flash. With ECC, it must survive the fault of a torn word and return an error.
+  // Where an erased page cannot be read, it must check for one and give 0xFF.
   int (*read)(void *context, uint32_t address, uint8_t *bytes, uint32_t size);
   // Programs erased flash. `bytes` is aligned to 8.
   int (*write)(void *context, uint32_t address, const uint8_t *bytes, uint32_t size);

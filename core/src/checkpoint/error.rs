@@ -26,7 +26,7 @@ pub enum CheckpointError<E> {
     },
     /// What was written reads back otherwise. The save before it is still there.
     Worn,
-    /// The driver failed.
+    /// The driver failed. A word that is torn, and so cannot be read, does not count as that.
     Flash(E),
 }
 

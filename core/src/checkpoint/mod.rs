@@ -7,6 +7,7 @@
 mod error;
 mod record;
 mod slot;
+mod survey;
 
 use core::ops::Range;
 
@@ -16,7 +17,8 @@ pub use error::CheckpointError;
 use record::Header;
 pub use record::{Dumped, find_in_dump, record_bytes};
 pub(crate) use slot::Granularity;
-use slot::{Slot, round_up};
+use slot::{Front, Slot, round_up};
+use survey::Saved;
 
 use crate::model::{CHECKSUM, Layout, Persist, Source};
 use crate::{Error, Persistent};
@@ -26,19 +28,22 @@ use crate::{Error, Persistent};
 /// `BUFFER` is the size of the buffer on the stack. The device's read and write sizes must
 /// divide it.
 ///
+/// On flash with ECC, the driver must turn the fault of reading a torn word into an error. Where
+/// an erased page cannot be read, it must check for one and give `0xFF`.
+///
 /// ```
 /// use embedded_storage::nor_flash::NorFlash;
 /// use tinytd::checkpoint::{CheckpointError, Checkpoints};
-/// use tinytd::{Fixed, Learner};
+/// use tinytd::{Fixed, Learner, LearnerConfig, Shape};
 ///
 /// fn resume_and_save<F: NorFlash>(
 ///     flash: F,
 ///     learner: &mut Learner<Fixed<4, 16>>,
 /// ) -> Result<(), CheckpointError<F::Error>> {
 ///     let mut checkpoints = Checkpoints::new(flash, 0x3_8000..0x4_0000, b"pump pressure")?;
-///     match checkpoints.restore(learner) {
-///         Ok(_) | Err(CheckpointError::Empty) => {}
-///         Err(error) => return Err(error),
+///     if checkpoints.restore(learner).is_err() {
+///         // Nothing usable is there: start afresh. The next save mends the flash.
+///         learner.start(&LearnerConfig::td(Shape::new(4, 16, 1)), &mut tinytd::rng(1))?;
 ///     }
 ///     // ... learn ...
 ///     checkpoints.save(learner)?;
@@ -53,13 +58,8 @@ pub struct Checkpoints<'a, F, const BUFFER: usize = 64> {
     start: u32,
     slot_size: u32,
     labels: &'a [u8],
-}
-
-/// A complete record, and the slot that it is in.
-#[derive(Clone, Copy)]
-struct Saved {
-    slot: u32,
-    header: Header,
+    /// The last record that was saved or restored. No failure to read it gets it erased.
+    known: Option<Saved>,
 }
 
 impl<'a, F: NorFlash> Checkpoints<'a, F> {
@@ -110,6 +110,7 @@ impl<'a, F: NorFlash, const BUFFER: usize> Checkpoints<'a, F, BUFFER> {
             start: region.start,
             slot_size,
             labels,
+            known: None,
         })
     }
 
@@ -126,10 +127,7 @@ impl<'a, F: NorFlash, const BUFFER: usize> Checkpoints<'a, F, BUFFER> {
     ) -> Result<u32, CheckpointError<F::Error>> {
         let labels = self.labels;
         let length = self.measure(learner)?;
-        let (slot, sequence) = match self.newest()? {
-            Some(newest) => (1 - newest.slot, newest.header.sequence.wrapping_add(1)),
-            None => (0, 1),
-        };
+        let (slot, sequence) = self.survey()?.next_save(self.known);
         let header = Header { sequence, length };
         let kept = self.slot(slot).with(|slot| {
             slot.erase(header.record_bytes())?;
@@ -142,9 +140,13 @@ impl<'a, F: NorFlash, const BUFFER: usize> Checkpoints<'a, F, BUFFER> {
             learner.write_to(labels, &mut append)?;
             slot.append(&digest.finalize().to_le_bytes())?;
             slot.flush()?;
-            Ok(slot.header()? == Some(header) && slot.is_complete(header)?)
+            Ok(slot.front()? == Front::Record(header) && slot.is_complete(header)?)
         })?;
-        kept.then_some(sequence).ok_or(CheckpointError::Worn)
+        if !kept {
+            return Err(CheckpointError::Worn);
+        }
+        self.known = Some(Saved { slot, header });
+        Ok(sequence)
     }
 
     /// The size of `learner`'s model, if a slot can hold it.
@@ -175,17 +177,20 @@ impl<'a, F: NorFlash, const BUFFER: usize> Checkpoints<'a, F, BUFFER> {
         &mut self,
         learner: &mut dyn Persist,
     ) -> Result<u32, CheckpointError<F::Error>> {
-        let Some(newest) = self.newest()? else {
-            let blank = self.slot(0).with(Slot::is_blank)? && self.slot(1).with(Slot::is_blank)?;
-            return Err(if blank {
+        let survey = self.survey()?;
+        let Some(newest) = survey.newest else {
+            return Err(if survey.blank {
                 CheckpointError::Empty
             } else {
                 CheckpointError::Damaged
             });
         };
         let labels = self.labels;
-        self.slot(newest.slot)
-            .with(|slot| resume_labelled(learner, slot, labels))?;
+        self.known = Some(newest);
+        self.slot(newest.slot).with(|slot| {
+            slot.open(newest.header.record_bytes());
+            resume_labelled(learner, slot, labels)
+        })?;
         Ok(newest.header.sequence)
     }
 
@@ -193,8 +198,9 @@ impl<'a, F: NorFlash, const BUFFER: usize> Checkpoints<'a, F, BUFFER> {
     pub fn clear(&mut self) -> Result<(), CheckpointError<F::Error>> {
         // The newest goes last, so that a power cut cannot bring back an older state. Flash that
         // cannot be read until it is erased is cleared too.
-        let last = self.newest().ok().flatten().map_or(0, |newest| newest.slot);
-        for slot in [1 - last, last] {
+        let known = self.known.take();
+        let first = self.survey().map_or(0, |survey| survey.next_save(known).0);
+        for slot in [first, 1 - first] {
             self.slot(slot).with(|slot| slot.erase(u32::MAX))?;
         }
         Ok(())
@@ -203,24 +209,6 @@ impl<'a, F: NorFlash, const BUFFER: usize> Checkpoints<'a, F, BUFFER> {
     /// Gives the driver back.
     pub fn into_inner(self) -> F {
         self.flash
-    }
-
-    fn newest(&mut self) -> Result<Option<Saved>, CheckpointError<F::Error>> {
-        let mut claims = [None; 2];
-        for (slot, claim) in (0..2).zip(&mut claims) {
-            let header = self.slot(slot).with(Slot::header)?;
-            *claim = header.map(|header| Saved { slot, header });
-        }
-        if matches!(claims, [Some(first), Some(second)] if second.header.follows(first.header)) {
-            claims.reverse();
-        }
-        for claim in claims.into_iter().flatten() {
-            let mut slot = self.slot(claim.slot);
-            if slot.with(|slot| slot.is_complete(claim.header))? {
-                return Ok(Some(claim));
-            }
-        }
-        Ok(None)
     }
 
     fn slot(&mut self, index: u32) -> Slot<'_, F, BUFFER> {

@@ -10,8 +10,20 @@ use super::record::{CHECKSUM_BYTES, HEADER_BYTES, Header};
 use crate::Error;
 use crate::model::{CHECKSUM, Source};
 
-/// What erased NOR flash reads as.
+/// What most erased NOR flash reads as. Some reads as zero.
 const ERASED: u8 = 0xFF;
+/// A read has failed once the driver has refused it this many times running.
+const READ_TRIES: u32 = 3;
+
+/// What the first bytes of a slot are.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Front {
+    /// No record has been begun here since the last erase.
+    Blank,
+    /// The header of a record that would fit.
+    Record(Header),
+    Other,
+}
 
 /// The smallest read, write and erase that a device can make, in bytes.
 #[derive(Clone, Copy, Debug)]
@@ -52,6 +64,8 @@ pub(super) struct Slot<'a, F: NorFlash, const BUFFER: usize> {
     granularity: Granularity,
     start: u32,
     size: u32,
+    /// Nothing past this is read, since what lies beyond a record may be torn.
+    end: u32,
     buffer: Aligned<BUFFER>,
     /// The part of the slot that the buffer holds.
     held: Range<u32>,
@@ -66,6 +80,7 @@ impl<'a, F: NorFlash, const BUFFER: usize> Slot<'a, F, BUFFER> {
             granularity,
             start,
             size,
+            end: 0,
             buffer: Aligned([ERASED; BUFFER]),
             held: 0..0,
             failure: None,
@@ -105,35 +120,45 @@ impl<'a, F: NorFlash, const BUFFER: usize> Slot<'a, F, BUFFER> {
 
     fn fetch(&mut self, offset: u32) -> Result<(), Error> {
         let from = offset - offset.checked_rem(BUFFER as u32).unwrap_or(0);
-        let length = self.size.saturating_sub(from).min(BUFFER as u32);
+        let length = self.end.saturating_sub(from).min(BUFFER as u32);
         let part = self.buffer.0.get_mut(..length as usize);
-        let part = part.filter(|_| offset < self.size).ok_or(Error::Corrupt)?;
+        let part = part.filter(|_| offset < self.end).ok_or(Error::Corrupt)?;
         self.held = 0..0;
-        let result = self.flash.read(self.start + from, part);
+        let mut tries = 0;
+        let result = loop {
+            tries += 1;
+            let result = self.flash.read(self.start + from, part);
+            if result.is_ok() || tries == READ_TRIES {
+                break result;
+            }
+        };
         self.note(result)?;
         self.held = from..from + length;
         Ok(())
     }
 
-    /// Whether no record has been begun here since the last erase.
-    pub fn is_blank(&mut self) -> Result<bool, Error> {
-        Ok(self.first_bytes()? == [ERASED; HEADER_BYTES as usize])
+    /// Gets ready to read from the first `bytes`.
+    pub fn open(&mut self, bytes: u32) {
+        self.end = round_up(bytes, self.granularity.read).min(self.size);
+        self.held = 0..0;
     }
 
-    /// The header of the record that the slot claims to hold.
-    pub fn header(&mut self) -> Result<Option<Header>, Error> {
-        let header = Header::parse(&self.first_bytes()?);
-        Ok(header.filter(|header| header.record_bytes() <= self.size))
-    }
-
-    fn first_bytes(&mut self) -> Result<[u8; HEADER_BYTES as usize], Error> {
-        let mut bytes = [0; _];
+    pub fn front(&mut self) -> Result<Front, Error> {
+        let mut bytes = [0; HEADER_BYTES as usize];
+        self.open(HEADER_BYTES);
         self.read(0, &mut bytes)?;
-        Ok(bytes)
+        Ok(match Header::parse(&bytes) {
+            Some(header) if header.record_bytes() <= self.size => Front::Record(header),
+            _ if matches!(bytes[0], 0 | ERASED) && bytes == [bytes[0]; HEADER_BYTES as usize] => {
+                Front::Blank
+            }
+            _ => Front::Other,
+        })
     }
 
     /// Whether the record that `header` begins is whole.
     pub fn is_complete(&mut self, header: Header) -> Result<bool, Error> {
+        self.open(header.record_bytes());
         let mut digest = CHECKSUM.digest();
         let end = HEADER_BYTES + header.length;
         for offset in 0..end {

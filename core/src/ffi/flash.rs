@@ -28,7 +28,8 @@ pub struct Flash {
     pub write_size: u32,
     /// The size of an erase block.
     pub erase_size: u32,
-    /// Copies from the flash.
+    /// Copies from the flash. With ECC, it must survive the fault of a torn word and return an error.
+    /// Where an erased page cannot be read, it must check for one and give 0xFF.
     pub read: Option<
         unsafe extern "C" fn(
             context: *mut c_void,

@@ -1,6 +1,7 @@
 //! Checkpoints on a mock flash: exact resumption, refusals and power cuts.
 
 mod mock;
+mod outages;
 mod power;
 mod predictor;
 mod refusals;

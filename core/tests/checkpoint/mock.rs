@@ -1,19 +1,46 @@
 //! A strict NOR flash that can lose power at any byte.
 
+use std::ops::Range;
+
 use embedded_storage::nor_flash::{
     ErrorType, NorFlash, NorFlashErrorKind, ReadNorFlash, check_erase, check_read, check_write,
 };
+
+/// The kinds of flash that differ in what a power cut or an erase leaves.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cells {
+    Ordinary,
+    /// A word whose write or erase was cut fails every read until it is erased.
+    Ecc,
+    /// Erased bytes read as zero.
+    ErasedToZero,
+}
+
+impl Cells {
+    pub const ALL: [Self; 3] = [Self::Ordinary, Self::Ecc, Self::ErasedToZero];
+
+    fn erased(self) -> u8 {
+        if self == Self::ErasedToZero { 0 } else { 0xFF }
+    }
+}
 
 /// Panics on an access that a real device would refuse, or on a byte written twice.
 #[derive(Clone)]
 pub struct Mock<const READ: usize, const WRITE: usize, const ERASE: usize> {
     pub bytes: Vec<u8>,
+    pub cells: Cells,
+    /// Whether each byte lies in a word whose write or erase was cut.
+    torn: Vec<bool>,
     /// Whether each byte has been fully erased since it was last written.
     writable: Vec<bool>,
     /// How many more bytes can be erased or written before the power goes.
     pub power: usize,
-    /// How many more reads succeed.
+    /// How many reads have been tried.
     pub reads: usize,
+    /// The reads that fail, by that count.
+    pub outage: Range<usize>,
+    /// Reads fail while they touch these bytes.
+    pub hidden: Range<usize>,
     /// A byte that no longer takes what is written to it.
     pub worn: Option<usize>,
     /// How often each block has been erased.
@@ -22,11 +49,19 @@ pub struct Mock<const READ: usize, const WRITE: usize, const ERASE: usize> {
 
 impl<const READ: usize, const WRITE: usize, const ERASE: usize> Mock<READ, WRITE, ERASE> {
     pub fn new(size: usize) -> Self {
+        Self::of(Cells::Ordinary, size)
+    }
+
+    pub fn of(cells: Cells, size: usize) -> Self {
         Self {
-            bytes: vec![0xFF; size],
+            bytes: vec![cells.erased(); size],
+            cells,
+            torn: vec![false; size],
             writable: vec![true; size],
             power: usize::MAX,
-            reads: usize::MAX,
+            reads: 0,
+            outage: 0..0,
+            hidden: 0..0,
             worn: None,
             erases: vec![0; size / ERASE],
         }
@@ -54,8 +89,15 @@ impl<const R: usize, const W: usize, const E: usize> ReadNorFlash for Mock<R, W,
 
     fn read(&mut self, offset: u32, bytes: &mut [u8]) -> Result<(), Self::Error> {
         check_read(self, offset, bytes.len()).expect("an aligned read within the device");
-        self.reads = self.reads.checked_sub(1).ok_or(NorFlashErrorKind::Other)?;
-        bytes.copy_from_slice(&self.bytes[offset as usize..][..bytes.len()]);
+        let range = offset as usize..offset as usize + bytes.len();
+        let torn = self.cells == Cells::Ecc && self.torn[range.clone()].contains(&true);
+        let hidden = range.clone().any(|index| self.hidden.contains(&index));
+        self.reads += 1;
+        if torn || hidden || self.outage.contains(&(self.reads - 1)) {
+            bytes.fill(0x5A);
+            return Err(NorFlashErrorKind::Other);
+        }
+        bytes.copy_from_slice(&self.bytes[range]);
         Ok(())
     }
 
@@ -74,10 +116,12 @@ impl<const R: usize, const W: usize, const E: usize> NorFlash for Mock<R, W, E> 
             let range = block * E..(block + 1) * E;
             self.erases[block] += 1;
             self.writable[range.clone()].fill(false);
+            self.torn[range.clone()].fill(true);
             // From the end, so that a cut can leave a header intact in front of a ruined model.
             for index in range.clone().rev() {
-                self.change(index, 0xFF)?;
+                self.change(index, self.cells.erased())?;
             }
+            self.torn[range.clone()].fill(false);
             self.writable[range].fill(true);
         }
         Ok(())
@@ -89,7 +133,9 @@ impl<const R: usize, const W: usize, const E: usize> NorFlash for Mock<R, W, E> 
             assert!(self.writable[index], "byte {index} was not erased");
             self.writable[index] = false;
             let stuck = self.worn == Some(index);
-            self.change(index, if stuck { 0xFF } else { byte })?;
+            let word = index / W * W..(index / W + 1) * W;
+            self.change(index, if stuck { 0xFF } else { byte })
+                .inspect_err(|_| self.torn[word].fill(true))?;
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use embedded_storage::nor_flash::NorFlashErrorKind;
 use tinytd::checkpoint::{CheckpointError, Checkpoints};
 use tinytd::{Error, LearnerConfig, Shape};
 
-use crate::mock::Mock;
+use crate::mock::{Cells, Mock};
 use crate::{Failure, Flash, LABELS, Td, learn, started, state, tiny, whole};
 
 /// Makes the last four bytes the checksum of the rest.
@@ -83,12 +83,14 @@ fn any_flipped_bit_is_refused_or_falls_back_on_the_older_save() {
 
 #[test]
 fn blank_flash_is_told_from_other_data() {
-    let mut flash = Flash::new(1024);
-    assert_eq!(refusal(&mut flash, LABELS, tiny()), CheckpointError::Empty);
-    flash.bytes.fill(0);
-    let error = refusal(&mut flash, LABELS, tiny());
-    assert_eq!(error, CheckpointError::Damaged);
-    assert_eq!(whole(&mut flash).save(&tiny()), Ok(1));
+    for cells in Cells::ALL {
+        let mut flash = Flash::of(cells, 1024);
+        assert_eq!(refusal(&mut flash, LABELS, tiny()), CheckpointError::Empty);
+        flash.bytes[3] ^= 0xFF;
+        let error = refusal(&mut flash, LABELS, tiny());
+        assert_eq!(error, CheckpointError::Damaged);
+        assert_eq!(whole(&mut flash).save(&tiny()), Ok(1));
+    }
 }
 
 #[test]
@@ -131,7 +133,7 @@ fn a_failed_read_gives_the_drivers_error_and_never_half_a_model() {
     learn(&mut saved, 5);
     let mut flash = holding(&saved);
     for reads in 0.. {
-        flash.reads = reads;
+        (flash.reads, flash.outage) = (0, reads..usize::MAX);
         let mut learner = fresh.clone();
         let Err(error) = whole(&mut flash).restore(&mut learner) else {
             assert_eq!(state(&learner), state(&saved));

@@ -1,7 +1,12 @@
 //! The C interface against the safe one that it wraps.
 
+mod flash;
+#[allow(dead_code, reason = "the checkpoints' own tests use the rest")]
+#[path = "../checkpoint/mock.rs"]
+mod mock;
+
 use std::collections::HashSet;
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::CStr;
 use std::ptr::{null, null_mut};
 
 use tinytd::ffi::*;
@@ -23,6 +28,7 @@ macro_rules! model {
         bytes
     }};
 }
+use model;
 
 fn predictor(discount: f32) -> Predictor<Words> {
     let config = PredictorConfig::reward(2, Discount::PerStep(discount));
@@ -272,118 +278,4 @@ fn every_status_has_its_own_text() {
     let text = |status| unsafe { CStr::from_ptr(tinytd_status_text(status)) };
     let texts: HashSet<_> = (-1..=TINYTD_MISMATCH).map(text).collect();
     assert_eq!(texts.len(), TINYTD_MISMATCH as usize + 2);
-}
-
-const BASE: u32 = 0x0800_0000;
-
-/// The part of the flash at `context` that an access covers, which must be in whole `unit`s.
-unsafe fn part<'a>(context: *mut c_void, address: u32, size: u32, unit: u32) -> &'a mut [u8] {
-    assert!(address.is_multiple_of(unit) && size.is_multiple_of(unit));
-    // SAFETY: the context is the test's vector.
-    let flash = unsafe { &mut *context.cast::<Vec<u8>>() };
-    &mut flash[(address - BASE) as usize..][..size as usize]
-}
-
-unsafe extern "C" fn read(context: *mut c_void, address: u32, to: *mut u8, size: u32) -> c_int {
-    // SAFETY: the library gives room for `size` bytes.
-    unsafe { to.copy_from(part(context, address, size, 4).as_ptr(), size as usize) };
-    0
-}
-
-unsafe extern "C" fn write(
-    context: *mut c_void,
-    address: u32,
-    from: *const u8,
-    size: u32,
-) -> c_int {
-    // SAFETY: the library gives `size` bytes.
-    unsafe {
-        let part = part(context, address, size, 256);
-        let erased = part.iter().all(|&byte| byte == 0xFF);
-        from.copy_to(part.as_mut_ptr(), size as usize);
-        c_int::from(!erased)
-    }
-}
-
-unsafe extern "C" fn erase(context: *mut c_void, address: u32) -> c_int {
-    // SAFETY: the context is the test's vector.
-    unsafe { part(context, address, 512, 512).fill(0xFF) };
-    0
-}
-
-unsafe extern "C" fn fail(_: *mut c_void, _: u32) -> c_int {
-    -1
-}
-
-#[test]
-fn checkpoints_go_through_a_c_driver() {
-    let mut bytes = vec![0xFF_u8; 4096];
-    let flash = Flash {
-        context: (&raw mut bytes).cast(),
-        start: BASE,
-        size: 4096,
-        read_size: 4,
-        write_size: 256,
-        erase_size: 512,
-        read: Some(read),
-        write: Some(write),
-        erase: Some(erase),
-    };
-    let mut c = Running::new(model!(predictor(0.9)));
-    // SAFETY: the driver is valid, and `bytes` outlives the calls.
-    unsafe {
-        for step in 1..=3 {
-            c.observe(&readings(step)).unwrap();
-            let (mut rebooted, mut sequence) = (Running::new(model!(predictor(0.9))), 0);
-            tinytd_checkpoint_save(c.get().as_deref(), Some(&flash), null_mut());
-            tinytd_checkpoint_restore(rebooted.get(), Some(&flash), &mut sequence);
-            assert_eq!((sequence as usize, rebooted.saved()), (step, c.saved()));
-        }
-        let faults = [
-            (
-                Flash {
-                    erase: Some(fail),
-                    ..flash
-                },
-                TINYTD_FLASH_FAILED,
-            ),
-            (
-                Flash {
-                    read: None,
-                    ..flash
-                },
-                TINYTD_BAD_ARGUMENT,
-            ),
-            (
-                Flash {
-                    write_size: 0,
-                    ..flash
-                },
-                TINYTD_BAD_REGION,
-            ),
-            (
-                Flash {
-                    size: u32::MAX - 511,
-                    ..flash
-                },
-                TINYTD_BAD_REGION,
-            ),
-            (
-                Flash {
-                    size: 1024,
-                    ..flash
-                },
-                TINYTD_TOO_SMALL,
-            ),
-        ];
-        for (faulty, expected) in faults {
-            let status = tinytd_checkpoint_save(c.get().as_deref(), Some(&faulty), null_mut());
-            assert_eq!(status, expected);
-        }
-        assert_eq!(tinytd_checkpoint_clear(Some(&flash)), TINYTD_OK);
-        assert_eq!(
-            tinytd_checkpoint_restore(c.get(), Some(&flash), null_mut()),
-            TINYTD_EMPTY
-        );
-    }
 }
