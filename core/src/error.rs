@@ -139,6 +139,13 @@ impl Setting {
     }
 }
 
+impl Shape {
+    pub(crate) fn check(self) -> Result<(), Error> {
+        let empty = self.inputs == 0 || self.width == 0 || self.depth == 0;
+        Setting::Shape.require(!empty && self.weights() <= Self::MAX_WEIGHTS)
+    }
+}
+
 pub(crate) fn require(valid: bool, error: Error) -> Result<(), Error> {
     if valid { Ok(()) } else { Err(error) }
 }

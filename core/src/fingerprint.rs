@@ -6,15 +6,29 @@ use rand_core::Rng;
 
 use crate::error::check_length;
 use crate::model::Persist;
+use crate::pipeline::{Design, Linked, Pipeline, Stages};
 use crate::{Discount, Encoding, Error, Learner, Next, Predictor, Question, Storage, Transition};
 
 const STEPS: u32 = 48;
 
 impl<S: Storage> Predictor<S> {
-    /// Observes made-up readings of the usual size, and gives a checksum of the predictions and of
+    /// Observes made-up readings of the usual size, and gives a checksum of the answers and of
     /// the state after them. `readings` is scratch for one observation.
     #[doc(hidden)]
     pub fn fingerprint(&mut self, readings: &mut [f32]) -> Result<u32, Error> {
+        if self.v1().is_some() {
+            return self.fingerprint_v1(readings);
+        }
+        let mut hash = Hash::EMPTY;
+        hash.run(&mut self.pipeline()?, readings)?;
+        let state = self.words().into_iter().flat_map(|(_, state)| state);
+        state
+            .flatten()
+            .for_each(|word| hash.add(&word.to_le_bytes()));
+        Ok(hash.0)
+    }
+
+    fn fingerprint_v1(&mut self, readings: &mut [f32]) -> Result<u32, Error> {
         let config = *self.config();
         check_length(readings, config.readings)?;
         let period = match config.discount {
@@ -79,6 +93,33 @@ impl Hash {
     /// A sound model may still diverge on made-up inputs. The chip must then refuse them too.
     fn add_answer(&mut self, answer: Result<f32, Error>) {
         self.add(&answer.unwrap_or(f32::INFINITY).to_le_bytes());
+    }
+
+    /// Adds a pipeline's answers to readings within one spread of each input's centre.
+    fn run<L: Linked>(
+        &mut self,
+        pipeline: &mut Pipeline<'_, L>,
+        readings: &mut [f32],
+    ) -> Result<(), Error> {
+        let Design {
+            settings, inputs, ..
+        } = *pipeline.design();
+        let [shortest, longest] = settings.usual_steps;
+        let period = shortest.midpoint(longest).min(settings.longest_step).max(1);
+        let rng = &mut crate::rng(0);
+        for step in 0..STEPS {
+            for (reading, input) in readings.iter_mut().zip(inputs) {
+                *reading = input.centre + input.spread * uniform(rng, -1.0, 1.0);
+            }
+            pipeline.observe(readings, step.wrapping_mul(period))?;
+            let answers = pipeline.answers().iter();
+            answers.for_each(|answer| self.add(&answer.to_le_bytes()));
+            if L::STAGES.has(Stages::SUMS) && pipeline.design().sums_rewards() {
+                // A reward that the guard doubts is counted, and so shows in the state.
+                pipeline.reward(uniform(rng, 0.0, 1.0)).ok();
+            }
+        }
+        Ok(())
     }
 
     fn finish(mut self, learner: &impl Persist) -> Result<u32, Error> {

@@ -48,6 +48,9 @@
 mod activation;
 mod average;
 pub mod checkpoint;
+mod codec;
+mod config;
+pub mod embedded;
 mod error;
 #[cfg(feature = "ffi")]
 #[doc(hidden)]
@@ -66,8 +69,10 @@ mod slices;
 #[doc(hidden)]
 pub mod source;
 mod storage;
+mod v1;
 
 pub use activation::Activation;
+pub use config::{Discount, Encoding, PredictorConfig, Preset, Question};
 pub use error::{Error, Setting};
 #[cfg(target_arch = "x86_64")]
 #[doc(hidden)]
@@ -78,8 +83,7 @@ pub use learner::{
 };
 pub use model::{Kind, Model, Persistent};
 pub use network::{Network, rng};
-pub use predictor::{
-    Discount, Encoding, Health, Predictor, PredictorConfig, Preset, Question, Scaling,
-};
+pub use predictor::{Health, Predictor};
 pub use shape::{Footprint, Shape};
 pub use storage::{Buffer, Fixed, Storage};
+pub use v1::Scaling;

@@ -2,8 +2,6 @@
 
 use core::fmt;
 
-use crate::{Error, Setting};
-
 /// The size of a network.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -58,11 +56,6 @@ impl Shape {
             .saturating_add(1)
             .saturating_mul(self.width)
     }
-
-    pub(crate) fn check(self) -> Result<(), Error> {
-        let empty = self.inputs == 0 || self.width == 0 || self.depth == 0;
-        Setting::Shape.require(!empty && self.weights() <= Self::MAX_WEIGHTS)
-    }
 }
 
 /// Writes the layers' sizes, such as `16-64-1`.
@@ -84,7 +77,8 @@ pub struct Footprint {
     pub shape: Shape,
     /// Copies of the weights: the network itself, and a trace, an average and so on.
     pub copies: usize,
-    /// Words beside the networks, for input scaling and features.
+    /// Words beside the networks, for input scaling and features. A version-2 model has all of its
+    /// words here, and a shape with no width.
     pub extra: usize,
 }
 
@@ -94,6 +88,15 @@ impl Footprint {
         copies: 0,
         extra: 0,
     };
+
+    /// That of a pipeline with so many `inputs`, in so many `words`.
+    pub(crate) const fn flat(inputs: usize, words: usize) -> Self {
+        Self {
+            shape: Shape::new(inputs, 0, 1),
+            copies: 0,
+            extra: words,
+        }
+    }
 
     /// The size in `f32` words. The count saturates rather than overflows.
     pub const fn words(self) -> usize {

@@ -4,14 +4,30 @@
 
 use crate::error::require;
 use crate::network::{Tape, Weights, WeightsMut};
+use crate::pipeline::{Everything, Linked};
 use crate::slices::{run, take};
-use crate::{Error, Footprint, Shape};
+use crate::{Error, Footprint, PredictorConfig, Shape};
 
-/// The memory of a learner: [`Fixed`] or [`Buffer`]. This trait is sealed.
+/// The memory of a learner: [`Fixed`], [`Buffer`] or [`Embedded`](crate::embedded::Embedded).
+/// This trait is sealed.
 pub trait Storage: Memory {}
 
 /// What the engine asks of a [`Storage`].
 pub trait Memory {
+    /// Whether it can hold the version-1 learner, and whether a pipeline. Neither is linked in vain.
+    const VERSION_1: bool;
+    const PIPELINE: bool;
+    /// The stages of a pipeline that are linked.
+    type Linked: Linked;
+
+    /// A design that stays in flash, and its question.
+    fn design(&self) -> Option<&'static [u32]> {
+        None
+    }
+    fn config(&self) -> &'static PredictorConfig {
+        &PredictorConfig::ZERO
+    }
+
     /// Lays the memory out for `footprint`, or refuses and changes nothing.
     fn arrange(&mut self, footprint: Footprint) -> Result<(), Error>;
     /// The `copy`th set of weights.
@@ -36,6 +52,23 @@ pub struct Pool<'a> {
 }
 
 impl<'a> Pool<'a> {
+    /// Memory with no networks in it.
+    #[inline]
+    pub(crate) fn flat(extra: &'a mut [f32]) -> Self {
+        Self {
+            shape: Shape::EMPTY,
+            first: &mut [],
+            deeper: &mut [],
+            last: &mut [],
+            earlier: &mut [],
+            next_tape: Tape {
+                last: &mut [],
+                earlier: &mut [],
+            },
+            extra,
+        }
+    }
+
     #[inline]
     pub(crate) fn weights(&mut self) -> WeightsMut<'a> {
         let (first, deeper) = weight_lengths(self.shape);
@@ -155,6 +188,10 @@ impl<const I: usize, const M: usize, const D: usize, const C: usize, const X: us
 impl<const I: usize, const M: usize, const D: usize, const C: usize, const X: usize> Memory
     for Fixed<I, M, D, C, X>
 {
+    const VERSION_1: bool = M > 0;
+    const PIPELINE: bool = M == 0;
+    type Linked = Everything;
+
     fn arrange(&mut self, footprint: Footprint) -> Result<(), Error> {
         require(
             footprint.shape == Self::SHAPE,
@@ -241,6 +278,10 @@ impl<B: AsRef<[f32]> + AsMut<[f32]>> Buffer<B> {
 impl<B: AsRef<[f32]> + AsMut<[f32]>> Storage for Buffer<B> {}
 
 impl<B: AsRef<[f32]> + AsMut<[f32]>> Memory for Buffer<B> {
+    const VERSION_1: bool = true;
+    const PIPELINE: bool = true;
+    type Linked = Everything;
+
     fn arrange(&mut self, footprint: Footprint) -> Result<(), Error> {
         let needed = footprint.words();
         require(

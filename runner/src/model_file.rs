@@ -2,10 +2,12 @@
 
 use std::fs::File;
 use std::io::Read;
+use std::iter::repeat_n;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
+use tinytd::pipeline::Design;
 use tinytd::{Error, Model};
 
 use crate::heap::{self, Learner, Predictor};
@@ -87,6 +89,25 @@ impl ModelFile {
             labels,
             checkpoint: None,
         })
+    }
+
+    /// A version-2 model of a design's words and a state of its whole or its frozen length.
+    pub fn from_pipeline(design: &[u32], state: &[u32], labels: Labels) -> Result<Self> {
+        let mut bytes = Vec::new();
+        Model::write_pipeline(design, state, &labels.to_json(), append_to(&mut bytes))?;
+        Ok(Self {
+            bytes,
+            labels,
+            checkpoint: None,
+        })
+    }
+
+    /// The design and the state of a version-2 model, as `Pipeline::new` takes them.
+    pub fn pipeline(&self) -> Option<(Vec<u32>, Vec<u32>)> {
+        let model = self.model();
+        let design: Vec<_> = model.design().collect();
+        let scratch = Design::parse(&design).ok()?.layout().scratch;
+        Some((design, repeat_n(0, scratch).chain(model.state()).collect()))
     }
 
     pub fn of_learner(learner: &Learner, labels: Labels) -> Result<Self> {

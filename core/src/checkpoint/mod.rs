@@ -20,7 +20,8 @@ pub(crate) use slot::Granularity;
 use slot::{Front, Slot, round_up};
 use survey::Saved;
 
-use crate::model::{CHECKSUM, Layout, Persist, Source};
+use crate::codec::{CHECKSUM, Source};
+use crate::model::{Layout, Persist};
 use crate::{Error, Persistent};
 
 /// Two slots of flash, and the labels that are saved with each model.

@@ -1,6 +1,6 @@
 //! What a slot holds: a header, a model, and a checksum of both.
 
-use crate::model::CHECKSUM;
+use crate::codec::CHECKSUM;
 
 const MAGIC: [u8; 4] = *b"TTDC";
 pub(super) const HEADER_BYTES: u32 = 12;

@@ -8,7 +8,7 @@ use embedded_storage::nor_flash::NorFlash;
 use super::CheckpointError;
 use super::record::{CHECKSUM_BYTES, HEADER_BYTES, Header};
 use crate::Error;
-use crate::model::{CHECKSUM, Source};
+use crate::codec::{CHECKSUM, Source};
 
 /// What most erased NOR flash reads as. Some reads as zero.
 const ERASED: u8 = 0xFF;

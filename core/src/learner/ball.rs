@@ -1,8 +1,8 @@
 //! Projection onto the ball around the initial weights.
 
 use crate::Error;
+use crate::codec::record;
 use crate::error::require;
-use crate::model::record;
 use crate::network::{Weights, WeightsMut};
 
 /// No sane step is this long, and 2⁶⁴ of them cannot make a weight infinite.

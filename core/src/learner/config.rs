@@ -1,8 +1,8 @@
 //! The settings of the papers' methods.
 
 use super::Schedule;
+use crate::codec::record;
 use crate::error::is_magnitude;
-use crate::model::record;
 use crate::network::Architecture;
 use crate::{Activation, Error, Footprint, Setting, Shape};
 

@@ -1,10 +1,9 @@
 //! Saving and loading a [`Learner`].
 
 use super::{Learner, LearnerConfig, Origin, State, footprint};
+use crate::codec::{Field, Reader, Sink, Source, Writer};
 use crate::error::require;
-use crate::model::{
-    self, Field, Kind, Layout, Load, Model, Persist, Persistent, Reader, Sink, Source, Writer,
-};
+use crate::model::{self, Kind, Layout, Load, Model, Persist, Persistent};
 use crate::network::Weights;
 use crate::{Error, Shape, Storage};
 
@@ -56,7 +55,8 @@ impl<S: Storage> Learner<S> {
         self.read(&mut model.bytes(), model.layout(), Load::Any, Some(origin))
     }
 
-    /// Goes on from a model that this learner saved. One with other settings is refused.
+    /// Goes on from a model that this learner saved. It keeps its own step sizes, and refuses a
+    /// model whose other settings differ.
     pub fn resume(&mut self, model: &Model<'_>) -> Result<(), Error> {
         self.resume_from(&mut model.bytes(), model.layout())
     }
@@ -69,9 +69,10 @@ impl<S: Storage> Learner<S> {
         origin: Option<Weights<'static>>,
     ) -> Result<(), Error> {
         let mut reader = layout.reader(source, Kind::Learner)?;
-        let state = State::read(&mut reader, layout)?;
-        let (config, shape) = (&state.config, state.config.shape);
+        let mut state = State::read(&mut reader, layout)?;
+        let (shape, config) = (state.config.shape, &mut state.config);
         if load == Load::Same {
+            config.schedule = self.state.config.schedule;
             self.state.architecture.check_started()?;
             require(
                 shape == self.state.config.shape,
@@ -93,7 +94,8 @@ impl<S: Storage> Learner<S> {
         // Should the medium fail halfway, the learner is left unstarted and not half loaded.
         self.state = State::ZERO;
         reader.seek(layout.numbers_at(0));
-        reader.weights(&mut self.storage.pool(), shape, footprint.copies);
+        let mut pool = self.storage.pool();
+        (0..footprint.copies).for_each(|_| reader.weights(pool.weights(), shape));
         reader.finish()?;
         (self.state, self.origin) = (state, origin);
         Ok(())

@@ -1,7 +1,7 @@
 //! Step sizes over time.
 
+use crate::codec::record;
 use crate::error::{check_discount, is_magnitude};
-use crate::model::record;
 use crate::{Error, Setting, kernel};
 
 /// The step size as a function of the number of steps taken, t.

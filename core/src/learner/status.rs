@@ -1,7 +1,7 @@
 //! Whether the values can be trusted.
 
 use super::Transition;
-use crate::model::record;
+use crate::codec::record;
 
 /// What a caller should know about the values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -52,11 +52,11 @@ pub struct Design<'a> {
 }
 
 /// The most features that least squares covers, which keeps a state's size within 32 bits.
-const MOST_SOLVED: u16 = 2048;
+pub(super) const MOST_SOLVED: u16 = 2048;
 /// The most answers.
 const MOST_HEADS: usize = 32;
 /// The most hidden units, and the most pending rows.
-const MOST_UNITS: u16 = 1024;
+pub(super) const MOST_UNITS: u16 = 1024;
 
 impl<'a> Design<'a> {
     /// A design with nothing in it.

@@ -44,6 +44,7 @@ mod guard;
 mod heads;
 mod least_squares;
 mod maths;
+mod outline;
 mod pending;
 mod records;
 mod stages;
@@ -55,10 +56,12 @@ mod words;
 use core::marker::PhantomData;
 
 pub use design::Design;
+pub(crate) use outline::{Outline, peek};
 pub use records::{Feature, Head, Horizon, Input, Period, Profile, Settings};
 pub use stages::{Everything, Linked, Stages};
 use state::{Common, Outcome, Run, Scaler, State};
 pub use state::{Counters, Layout};
+pub(crate) use words::FRONT;
 
 use crate::error::{Error, require};
 
@@ -113,8 +116,14 @@ impl<'a, L: Linked> Pipeline<'a, L> {
     /// As [`new`](Pipeline::new), with only the stages of `L` compiled in.
     #[inline]
     pub fn linking(design: &'a [u32], state: &'a mut [u32]) -> Result<Self, Error> {
+        Self::joining(design, [state, &mut []])
+    }
+
+    /// The same for a state in two parts, which meet where a table ends.
+    #[inline]
+    pub(crate) fn joining(design: &'a [u32], state: [&'a mut [u32]; 2]) -> Result<Self, Error> {
         let (design, counts) = Design::view(design)?;
-        let length = state.len();
+        let length = state[0].len() + state[1].len();
         let (mut state, layout) = State::of(counts, design.settings, state);
         let too_small = Error::Capacity {
             needed: layout.words,
@@ -223,6 +232,11 @@ impl<'a, L: Linked> Pipeline<'a, L> {
     /// What it has met. Its caller may clear the counts.
     pub fn counters(&mut self) -> &mut Counters {
         &mut self.common.counters
+    }
+
+    /// Whether there was an observation since the last gap or end of an episode.
+    pub fn is_running(&self) -> bool {
+        self.run.running != 0
     }
 
     /// Whether learning is on.

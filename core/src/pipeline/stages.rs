@@ -66,6 +66,11 @@ impl Linked for Everything {
 }
 
 impl Design<'_> {
+    /// Whether any of its heads takes rewards.
+    pub fn sums_rewards(&self) -> bool {
+        self.heads.iter().any(|head| head.kind == Head::SUM)
+    }
+
     /// The stages that it uses.
     pub fn stages(&self) -> Stages {
         let settings = self.settings;

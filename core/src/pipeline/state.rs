@@ -31,6 +31,16 @@ pub struct Layout {
     pub frozen: usize,
     /// The length of a state that learns.
     pub words: usize,
+    /// The words at the start that a [`Predictor`](crate::Predictor) holds in itself, if its design
+    /// stays in flash.
+    pub front: usize,
+}
+
+impl Layout {
+    /// Whether a state may have this `length`.
+    pub(crate) fn allows(&self, length: usize) -> bool {
+        length == self.words || length == self.frozen
+    }
 }
 
 /// What a pipeline has met. Each count stops at its largest value.
@@ -231,7 +241,11 @@ pub(super) struct State<'a> {
 impl<'a> State<'a> {
     /// Takes `words` apart. The order here is the stored format.
     #[inline(always)]
-    pub fn of(counts: &Counts, settings: &Settings, words: &'a mut [u32]) -> (Self, Layout) {
+    pub fn of(
+        counts: &Counts,
+        settings: &Settings,
+        [words, back]: [&'a mut [u32]; 2],
+    ) -> (Self, Layout) {
         let when = |flags, count| if settings.has(flags) { count } else { 0 };
         let (inputs, features) = (usize::from(counts.inputs), usize::from(counts.features));
         let (horizons, heads) = (usize::from(counts.horizons), usize::from(counts.heads));
@@ -247,7 +261,9 @@ impl<'a> State<'a> {
 
         let words = &mut Cursor {
             rest: words,
+            back,
             asked: 0,
+            front: 0,
         };
         let (scratch, history, frozen, shared);
         let state = Self {
@@ -300,6 +316,7 @@ impl<'a> State<'a> {
             history: history..shared,
             frozen,
             words: words.asked,
+            front: words.front,
         };
         (state, layout)
     }
@@ -308,7 +325,7 @@ impl<'a> State<'a> {
 impl Design<'_> {
     /// The size of its state, and where the parts lie.
     pub fn layout(&self) -> Layout {
-        State::of(&self.counts(), self.settings, &mut []).1
+        State::of(&self.counts(), self.settings, Default::default()).1
     }
 }
 

@@ -1,9 +1,9 @@
 //! Counters of what a predictor has met.
 
-use crate::model::record;
+use crate::{pipeline, v1};
 
 /// What a predictor has met since it was started, or since `tinytd fit` made it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct Health {
@@ -21,46 +21,54 @@ pub struct Health {
     pub repeated_times: u64,
     /// Times that the clock stepped back. Each is taken as a gap.
     pub backward_times: u64,
-    /// Steps longer than [`longest_step`](crate::PredictorConfig::longest_step). Each is a gap.
+    /// Steps longer than the longest allowed. Each is a gap.
     pub long_steps: u64,
     /// Importance ratios over 100. Many of them mean that the behaviour seldom does what the
     /// target policy would.
     pub large_ratios: u64,
-    /// Transitions whose error was a million times the values' scale. If that came from the
-    /// network, it started again from zero.
+    /// Times that an error was a million times the values' scale. Weights that had run away
+    /// started again from zero.
     pub divergences: u64,
+    /// Observations with a reading well outside the range of training. Many of them point to
+    /// swapped inputs, another unit, or a world that a frozen model does not know. The version-1
+    /// learner does not count them.
+    pub unfamiliar: u64,
+    /// Steps far shorter or longer than those of training. Many point to a tick of another length.
+    /// The version-1 learner does not count them.
+    pub odd_steps: u64,
 }
-
-record!(Health {
-    observations,
-    updates,
-    refused,
-    outliers,
-    gaps,
-    repeated_times,
-    backward_times,
-    long_steps,
-    large_ratios,
-    divergences
-});
 
 impl Health {
-    pub(super) const ZERO: Self = Self {
-        observations: 0,
-        updates: 0,
-        refused: 0,
-        outliers: 0,
-        gaps: 0,
-        repeated_times: 0,
-        backward_times: 0,
-        long_steps: 0,
-        large_ratios: 0,
-        divergences: 0,
-    };
-}
+    pub(super) fn of_pipeline(counters: &pipeline::Counters) -> Self {
+        Self {
+            observations: counters.observations.into(),
+            updates: counters.updates.into(),
+            refused: counters.refused.into(),
+            outliers: counters.outliers.into(),
+            gaps: counters.gaps.into(),
+            repeated_times: counters.repeated_times.into(),
+            backward_times: counters.backward_times.into(),
+            long_steps: counters.long_steps.into(),
+            large_ratios: counters.large_ratios.into(),
+            divergences: counters.divergences.into(),
+            unfamiliar: counters.unfamiliar.into(),
+            odd_steps: counters.odd_steps.into(),
+        }
+    }
 
-/// Adds one. No device lives to fill 64 bits, but a stored counter can hold anything.
-#[inline]
-pub(super) fn count(counter: &mut u64) {
-    *counter = counter.wrapping_add(1);
+    pub(super) fn of_v1(counters: &v1::Counters) -> Self {
+        Self {
+            observations: counters.observations,
+            updates: counters.updates,
+            refused: counters.refused,
+            outliers: counters.outliers,
+            gaps: counters.gaps,
+            repeated_times: counters.repeated_times,
+            backward_times: counters.backward_times,
+            long_steps: counters.long_steps,
+            large_ratios: counters.large_ratios,
+            divergences: counters.divergences,
+            ..Self::default()
+        }
+    }
 }

@@ -1,46 +1,25 @@
-//! The default learner: raw readings in, a prediction in the user's units out.
+//! The face of the default learner: raw readings in, answers in the user's units out.
 
-mod blend;
-mod channel;
-mod clock;
-mod config;
+mod engine;
 mod health;
-mod inputs;
-mod observe;
-mod pace;
 mod persist;
 mod replay;
-mod units;
-mod update;
 
 use rand_core::Rng;
 
-use blend::Blend;
-use channel::LIMIT;
-pub use channel::Scaling;
-use clock::Clock;
-pub use config::{Discount, Encoding, PredictorConfig, Preset, Question};
+use engine::Engine;
 pub use health::Health;
-use health::count;
-use inputs::WARM_UP;
-use observe::Last;
-use pace::Pace;
-pub(crate) use persist::stored_footprint;
-use units::Units;
-use update::Parts;
 
-use crate::error::{check_finite, check_length, check_ratio, require};
-use crate::network::Architecture;
-use crate::{Error, Footprint, Setting, Storage};
+use crate::error::require;
+use crate::pipeline::{Design, Outline, peek};
+use crate::{Error, PredictorConfig, Scaling, Setting, Storage, v1};
 
-/// Importance ratios above this are counted in [`Health::large_ratios`].
-const LARGE_RATIO: f32 = 100.0;
-
-/// The default learner: raw readings in, a prediction in the user's units out, with no tuning.
+/// The default learner: raw readings in, answers in the user's units out, with no tuning.
 ///
 /// It scales its inputs and values, keeps their history, discounts by elapsed time, and guards
-/// against bad readings. While it learns a signal it also tracks how it fares against the signal's
-/// present value, and falls back on that where it does no better.
+/// against bad readings. A model from `tinytd fit` runs on the [`pipeline`](crate::pipeline), and
+/// may have several [`answers`](Self::answers). A version-1 model, or a predictor that
+/// [starts](Self::start) with no model, runs one network with one answer.
 ///
 /// Call [`observe`](Self::observe) with each set of readings. Before the next, say what followed
 /// them: a [`reward`](Self::reward), an [`importance_ratio`](Self::importance_ratio), the
@@ -69,225 +48,228 @@ const LARGE_RATIO: f32 = 100.0;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Predictor<S> {
-    /// In order: the average, θ, the trace and the off-policy correction, of those that are on.
     storage: S,
-    state: State,
-}
-
-/// All of a predictor but its arrays.
-#[derive(Clone, Debug)]
-struct State {
-    config: PredictorConfig,
-    architecture: Architecture,
-    /// Whether the storage lacks the memory for learning.
-    frozen: bool,
-    learning: bool,
-    /// Observations taken into the estimate of the scaling.
-    warmed: u32,
-    units: Units,
-    pace: Pace,
-    blend: Blend,
-    clock: Clock,
-    last: Last,
-    health: Health,
-}
-
-impl State {
-    const ZERO: Self = Self {
-        config: PredictorConfig::ZERO,
-        architecture: Architecture::EMPTY,
-        frozen: false,
-        learning: false,
-        warmed: 0,
-        units: Units::ZERO,
-        pace: Pace::ZERO,
-        blend: Blend::ZERO,
-        clock: Clock::ZERO,
-        last: Last::ZERO,
-        health: Health::ZERO,
-    };
-
-    fn new(config: &PredictorConfig) -> Self {
-        let architecture = Architecture::new(config.shape(), config.activation, config.width / 2);
-        Self {
-            config: *config,
-            architecture,
-            learning: true,
-            ..Self::ZERO
-        }
-    }
-
-    fn footprint(&self) -> Footprint {
-        if self.frozen {
-            self.config.frozen_footprint()
-        } else {
-            self.config.footprint()
-        }
-    }
-
-    /// Counts a refused input, and learns nothing across the hole that it leaves.
-    fn refuse(&mut self, error: Error) -> Error {
-        count(&mut self.health.refused);
-        self.unlink();
-        error
-    }
+    engine: Engine,
 }
 
 impl<S: Storage> Predictor<S> {
-    /// A predictor that must be started or loaded before use. With [`Fixed`](crate::Fixed) storage
-    /// it is all zeros.
+    /// A predictor that must be started or loaded before use. With [`Fixed`](crate::Fixed) or
+    /// [`Embedded`](crate::embedded::Embedded) storage it is all zeros.
     pub const fn new(storage: S) -> Self {
         Self {
             storage,
-            state: State::ZERO,
+            engine: Engine::UNSTARTED,
         }
     }
 
-    /// Starts afresh, with learning on.
+    /// Starts afresh with no model, and with learning on.
     pub fn start(&mut self, config: &PredictorConfig, rng: &mut impl Rng) -> Result<(), Error> {
-        let mut parts = self.begin(config)?;
-        let shape = config.shape();
-        // The first layer's sums should be near unit size.
-        let active_inputs = match config.encoding {
-            Encoding::Raw => 1,
-            Encoding::Knots(_) => config.readings,
-            Encoding::Standard | Encoding::Trends => shape.inputs,
-        };
-        parts.seed(&mut |weights| {
-            weights.draw(shape, 1.0 / active_inputs as f32, rng);
-            weights.mirror(shape);
-        });
-        parts.inputs.open();
-        Ok(())
-    }
-
-    /// Sets up all but the weights and the scaling.
-    fn begin(&mut self, config: &PredictorConfig) -> Result<Parts<'_>, Error> {
-        config.check()?;
-        self.storage.arrange(config.footprint())?;
-        self.storage.pool().extra.fill(0.0);
-        self.state = State::new(config);
-        self.parts()
+        self.engine = Engine::V1(v1::State::begin(&mut self.storage, config)?);
+        self.v1().ok_or(Error::NotStarted)?.seed(rng)
     }
 
     /// Says what is usual for the reading at `index`, in place of the predictor's own estimate.
-    /// Give it for every reading or none, just after [`start`](Self::start).
+    /// Call it just after [`start`](Self::start). A version-2 model has its own, and refuses.
     pub fn set_scaling(&mut self, index: usize, scaling: &Scaling) -> Result<(), Error> {
-        self.parts()?.inputs.set_scaling(index, scaling)?;
-        self.state.warmed = WARM_UP;
-        Ok(())
+        let mut v1 = self.v1().ok_or(Error::Setting(Setting::Scaling))?;
+        v1.set_scaling(index, scaling)
     }
 
-    /// Takes the next readings, learns from the step that led to them, and predicts from them.
+    /// Takes the next readings, learns from the step that led to them, and gives the first of the
+    /// [`answers`](Self::answers).
     ///
-    /// `ticks` is the time on a clock that may wrap, and matters only with [`Discount::Horizon`].
+    /// `ticks` is the time on a clock that may wrap, and matters only to a model with a clock.
     ///
-    /// Readings that are not all finite are refused. That is counted, and nothing is learned
-    /// across it. Readings far outside their usual range get a prediction but are not learned from.
+    /// Readings that are not all finite are refused, unless the model lets the last value stand in
+    /// for a while. That is counted, and nothing is learned across it. Readings far outside their
+    /// usual range get answers but are not learned from.
     pub fn observe(&mut self, readings: &[f32], ticks: u32) -> Result<f32, Error> {
-        self.state.architecture.check_started()?;
-        check_length(readings, self.state.config.readings)?;
-        check_finite(readings).map_err(|error| self.state.refuse(error))?;
-        finite(self.parts()?.observe(readings, ticks))
+        if let Some(mut v1) = self.v1() {
+            return v1.observe(readings, ticks);
+        }
+        self.with_pipeline(|pipeline| {
+            pipeline.observe(readings, ticks)?;
+            first(pipeline.answers())
+        })?
+    }
+
+    /// The answers to the last [`observe`](Self::observe) or [`value`](Self::value), in the order
+    /// of the columns of `tinytd predict`. A load sets them to zero.
+    pub fn answers(&self) -> &[f32] {
+        if let Some(state) = self.v1_state() {
+            return core::slice::from_ref(&state.answer);
+        }
+        let answers = self.outline().and_then(|(outline, [front, back])| {
+            front.get(..outline.heads).or(back.get(..outline.heads))
+        });
+        bytemuck::must_cast_slice(answers.unwrap_or_default())
+    }
+
+    /// The low and the high end of the interval about the answer at `index`, if the model was
+    /// fitted with `--interval`.
+    pub fn interval(&mut self, index: usize) -> Option<[f32; 2]> {
+        self.with_pipeline(|pipeline| pipeline.interval(index))
+            .ok()?
+    }
+
+    /// How far the world is from behaving as predicted, by the recent TD error. Values up to 1 are
+    /// usual. The version-1 learner has no such figure.
+    pub fn surprise(&mut self) -> Option<f32> {
+        self.with_pipeline(|pipeline| pipeline.surprise()).ok()
     }
 
     /// Adds to the reward that followed the last observation, which is otherwise zero.
     pub fn reward(&mut self, reward: f32) -> Result<(), Error> {
-        self.state.architecture.check_started()?;
-        Setting::Question.require(self.state.config.question == Question::Reward)?;
-        let total = self.state.last.reward + reward;
-        require(total.abs() <= LIMIT, Error::NonFinite)
-            .map_err(|error| self.state.refuse(error))?;
-        self.state.last.reward = total;
-        Ok(())
+        if let Some(mut v1) = self.v1() {
+            return v1.reward(reward);
+        }
+        self.with_pipeline(|pipeline| {
+            Setting::Question.require(pipeline.design().sums_rewards())?;
+            pipeline.reward(reward)
+        })?
     }
 
     /// Gives the probability of the action taken after the last observation under the policy being
     /// evaluated, over that under the policy being followed. It is otherwise one.
     pub fn importance_ratio(&mut self, ratio: f32) -> Result<(), Error> {
-        self.state.architecture.check_started()?;
-        check_ratio(ratio).map_err(|error| self.state.refuse(error))?;
-        if ratio > LARGE_RATIO {
-            count(&mut self.state.health.large_ratios);
+        match self.v1() {
+            Some(mut v1) => v1.importance_ratio(ratio),
+            None => self.with_pipeline(|pipeline| pipeline.importance_ratio(ratio))?,
         }
-        self.state.last.ratio = ratio;
-        Ok(())
     }
 
     /// Says that the episode has terminated: nothing follows the last observation and its reward.
     /// An episode that was only cut short, as by a time limit, ends with a [`gap`](Self::gap).
     pub fn terminate(&mut self) {
-        if let Ok(mut parts) = self.parts() {
-            parts.terminate();
+        match self.v1() {
+            Some(mut v1) => v1.terminate(),
+            None => self
+                .with_pipeline(|pipeline| pipeline.terminate())
+                .unwrap_or(()),
         }
     }
 
     /// Says that the next observation does not follow from the last, as after a reboot or lost
-    /// samples. Nothing is learned across a gap, and the history starts anew.
+    /// samples. Nothing is learned across a gap, and the moving averages start anew.
     pub fn gap(&mut self) {
-        if self.state.clock.running {
-            count(&mut self.state.health.gaps);
+        match self.v1() {
+            Some(mut v1) => v1.gap(),
+            None => self.with_pipeline(|pipeline| pipeline.gap()).unwrap_or(()),
         }
-        self.state.end_run();
     }
 
-    /// The network's prediction for `readings` that have held steady for long. Nothing is changed.
-    pub fn value(&mut self, readings: &[f32]) -> Result<f32, Error> {
-        let mut parts = self.parts()?;
-        check_length(readings, parts.state.config.readings)?;
-        check_finite(readings)?;
-        parts.inputs.encode_steady(readings);
-        let output = parts.output();
-        finite(
-            parts
-                .state
-                .value(readings.last().copied().unwrap_or(0.0), output),
-        )
+    /// Says that the next observation is the first of another series, such as a new cell or another
+    /// engine. It is a [`gap`](Self::gap) that also forgets the age and the phase of each period.
+    pub fn begin_series(&mut self) {
+        let begun = self.with_pipeline(|pipeline| {
+            if pipeline.is_running() {
+                pipeline.gap();
+            }
+            pipeline.begin_series();
+        });
+        begun.unwrap_or_else(|_| self.gap());
     }
 
-    /// Turns learning on or off. With it off, only the history and the counters change, and the
-    /// prediction is the network's alone.
-    pub fn set_learning(&mut self, learning: bool) -> Result<(), Error> {
-        self.state.architecture.check_started()?;
-        require(!(learning && self.state.frozen), Error::Frozen)?;
-        if learning != self.state.learning {
-            self.state.learning = learning;
-            self.state.unlink();
-            self.state.blend.interrupt();
+    /// Says when the next observation comes, since the origin of the model's periods: in `ticks`,
+    /// and in `rows` for periods that count rows. Call it after a reboot.
+    pub fn set_clock(&mut self, ticks: u64, rows: u64) {
+        self.with_pipeline(|pipeline| pipeline.set_clock(ticks, rows))
+            .ok();
+    }
+
+    /// The words that belong to one series. A version-1 model has none.
+    pub fn history_words(&self) -> usize {
+        self.outline()
+            .map_or(0, |(outline, _)| self.history(&outline).len())
+    }
+
+    /// Exchanges the history of the present series for `other`, so that series can take turns and
+    /// share what is learned. Give zeros for a new one, and then call
+    /// [`begin_series`](Self::begin_series).
+    pub fn swap_history(&mut self, other: &mut [u32]) -> Result<(), Error> {
+        let history = self
+            .outline()
+            .map_or(0..0, |(outline, _)| self.history(&outline));
+        let expected = history.len();
+        require(other.len() == expected, Error::Length { expected })?;
+        if let Some((_, [front, back])) = self.words_mut() {
+            let own = front.iter_mut().chain(back).skip(history.start);
+            own.zip(other)
+                .for_each(|(own, other)| core::mem::swap(own, other));
         }
         Ok(())
+    }
+
+    fn history(&self, outline: &Outline) -> core::ops::Range<usize> {
+        outline.layout.history.start..outline.layout.history.end.min(self.state_words())
+    }
+
+    /// The first answer for `readings` that have held steady for long. Nothing is learned, and the
+    /// history stays as it is.
+    pub fn value(&mut self, readings: &[f32]) -> Result<f32, Error> {
+        if let Some(mut v1) = self.v1() {
+            v1.state.answer = v1.value(readings)?;
+            return Ok(v1.state.answer);
+        }
+        self.with_pipeline(|pipeline| {
+            pipeline.evaluate_steady(readings)?;
+            first(pipeline.answers())
+        })?
+    }
+
+    /// Turns learning on or off. With it off, only the history and the counters change.
+    pub fn set_learning(&mut self, learning: bool) -> Result<(), Error> {
+        match self.v1() {
+            Some(mut v1) => v1.set_learning(learning),
+            None => self.with_pipeline(|pipeline| pipeline.set_learning(learning))?,
+        }
     }
 
     /// Whether learning is on.
     pub fn is_learning(&self) -> bool {
-        self.state.learning
+        if let Some(state) = self.v1_state() {
+            return state.learning;
+        }
+        self.outline()
+            .is_some_and(|(Outline { layout, .. }, state)| {
+                self.state_words() > layout.frozen && peek(state, layout.scratch).1
+            })
     }
 
-    /// Its settings.
+    /// Its settings. Of a version-2 model, only the question, the discount, the longest step, the
+    /// readings and `off_policy` mean anything; its [`design`](Self::design) has the rest.
     pub fn config(&self) -> &PredictorConfig {
-        &self.state.config
+        match &self.engine {
+            Engine::V1(state) => &state.config,
+            Engine::Copied { config, .. } => config,
+            Engine::InPlace { .. } => self.storage.config(),
+        }
+    }
+
+    /// The constants of its pipeline, if it runs a version-2 model.
+    pub fn design(&self) -> Option<Design<'_>> {
+        Design::parse(self.words()?.0).ok()
     }
 
     /// Counters of what it has met.
     pub fn health(&self) -> Health {
-        self.state.health
+        if let Some(state) = self.v1_state() {
+            return Health::of_v1(&state.health);
+        }
+        self.outline()
+            .map_or_else(Health::default, |(outline, state)| {
+                Health::of_pipeline(&peek(state, outline.layout.scratch).0)
+            })
     }
 
-    /// Turns scaled readings back into raw ones.
+    /// Turns the version-1 learner's scaled readings back into raw ones.
     #[doc(hidden)]
     pub fn unscale(&mut self, readings: &mut [f32]) -> Result<(), Error> {
-        self.parts()?.inputs.unscale(readings);
-        Ok(())
-    }
-
-    #[inline]
-    fn parts(&mut self) -> Result<Parts<'_>, Error> {
-        self.state.architecture.check_started()?;
-        Ok(Parts::new(&mut self.state, self.storage.pool()))
+        self.v1().ok_or(Error::WrongKind)?.unscale(readings)
     }
 }
 
-fn finite(value: f32) -> Result<f32, Error> {
-    require(value.is_finite(), Error::Diverged)?;
-    Ok(value)
+fn first(answers: &[f32]) -> Result<f32, Error> {
+    let answer = answers.first().filter(|answer| answer.is_finite());
+    answer.copied().ok_or(Error::Diverged)
 }

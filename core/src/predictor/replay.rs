@@ -1,86 +1,44 @@
-//! What `tinytd fit` needs to train on a whole log, where rows can be replayed in any order.
-//!
-//! These are hidden from the manual, and may change with the runner.
+//! What `tinytd fit` needs to train the version-1 learner on a whole log.
 
-use super::{Predictor, PredictorConfig, Units};
-use crate::error::{check_length, is_magnitude, require};
-use crate::slices::{copy, run_mut};
-use crate::{Error, Setting, Storage};
+use super::{Engine, Predictor};
+use crate::{Error, PredictorConfig, Storage};
 
 #[doc(hidden)]
+#[allow(missing_docs)]
 impl<S: Storage> Predictor<S> {
-    /// The features of the last observation.
     pub fn features(&self) -> &[f32] {
-        self.storage
-            .extra()
-            .get(..self.state.architecture.shape.inputs)
-            .unwrap_or_default()
+        let count = self.config().shape().inputs;
+        self.storage.extra().get(..count).unwrap_or_default()
     }
 
-    /// The offset and scale that turn the network's output into a value.
     pub fn units(&self) -> (f32, f32) {
-        (self.state.units.offset.value, self.state.units.scale)
+        self.v1_state().map_or((0.0, 0.0), |state| state.units())
     }
 
-    /// Fixes the offset and scale, which are otherwise learned.
     pub fn set_units(&mut self, offset: f32, scale: f32) -> Result<(), Error> {
-        Setting::Scaling.require(offset.is_finite() && is_magnitude(scale) && scale > 0.0)?;
-        self.state.units = Units::given(offset, scale);
-        Ok(())
+        self.v1().ok_or(Error::WrongKind)?.set_units(offset, scale)
     }
 
-    /// The network's output for stored features.
     pub fn output(&mut self, features: &[f32]) -> Result<f32, Error> {
-        let mut parts = self.parts()?;
-        check_length(features, parts.state.architecture.shape.inputs)?;
-        Ok(parts
-            .state
-            .architecture
-            .forward(parts.weights.view(), features, &mut parts.tape))
+        self.v1().ok_or(Error::WrongKind)?.output(features)
     }
 
-    /// Moves the output for stored features toward `target`, and gives the error before the step.
-    pub fn rehearse(
-        &mut self,
-        features: &[f32],
-        target: f32,
-        step_size: f32,
-    ) -> Result<f32, Error> {
-        let mut parts = self.parts()?;
-        let network = &parts.state.architecture;
-        check_length(features, network.shape.inputs)?;
-        let error = target - network.forward(parts.weights.view(), features, &mut parts.tape);
-        require(error.is_finite(), Error::NonFinite)?;
-        let gradient = network.backward(parts.weights.view(), features, &mut parts.tape);
-        let stride = parts.state.pace.stride(gradient.squared_norm(), step_size);
-        gradient.add_to(&mut parts.weights, stride.weighted(1.0) * error);
-        Ok(error)
+    pub fn rehearse(&mut self, features: &[f32], target: f32, step: f32) -> Result<f32, Error> {
+        self.v1()
+            .ok_or(Error::WrongKind)?
+            .rehearse(features, target, step)
     }
 
-    /// Makes a new ReLU network on standardised readings linear, by leaving each unit nothing but
-    /// a bias so large that it is always active.
     pub fn straighten(&mut self) -> Result<(), Error> {
-        const BIAS: f32 = 64.0;
-        let mut parts = self.parts()?;
-        Setting::Scaling.require(parts.inputs.standardises())?;
-        // The constant feature follows the readings.
-        let (constant, width) = (parts.state.config.readings, parts.state.config.width);
-        parts.seed(&mut |weights| {
-            weights.clear();
-            run_mut(weights.first, constant, width).fill(BIAS);
-        });
-        Ok(())
+        self.v1().ok_or(Error::WrongKind)?.straighten()
     }
 
-    /// Starts afresh with `config`, but with the network and scalings of `trained`.
     pub fn start_like(&mut self, config: &PredictorConfig, trained: &Self) -> Result<(), Error> {
-        let needed = trained.state.architecture.shape;
-        let same = config.shape() == needed && config.encoding == trained.state.config.encoding;
-        require(same, Error::Shape { needed })?;
-        self.begin(config)?
-            .seed(&mut |weights| weights.assign(trained.storage.weights(0)));
-        copy(self.storage.pool().extra, trained.storage.extra());
-        (self.state.warmed, self.state.units) = (trained.state.warmed, trained.state.units);
-        Ok(())
+        let Engine::V1(state) = &trained.engine else {
+            return Err(Error::WrongKind);
+        };
+        self.v1()
+            .ok_or(Error::WrongKind)?
+            .start_like(config, state, &trained.storage)
     }
 }

@@ -18,6 +18,7 @@ use crate::output;
 use factory::Factory;
 use files::Files;
 use needs::Needs;
+pub(crate) use needs::{frozen_ram, ram};
 use render::Context;
 
 /// The files of a C export. `model` in a name stands for `--name`.

@@ -6,6 +6,7 @@
 use std::fmt;
 
 use serde::Serialize;
+use tinytd::pipeline::Design;
 
 use super::Language;
 use super::factory::{Details, Factory};
@@ -19,6 +20,21 @@ const RUST_STACK: usize = 2560;
 const C_STACK: usize = 3328;
 /// What solving a game takes beyond any other call. Only the papers' learners do that.
 const GAME_STACK: usize = 640;
+
+/// The C library's handle, which holds the front of a pipeline's state, with room to align it.
+const C_HANDLE: usize = 400;
+
+/// The bytes of RAM in which every export of `design` learns on a 32-bit chip, stack aside.
+pub(crate) fn ram(design: &Design<'_>) -> usize {
+    let layout = design.layout();
+    C_HANDLE + 4 * (layout.words - layout.front)
+}
+
+/// The same for an export that only predicts.
+pub(crate) fn frozen_ram(design: &Design<'_>) -> usize {
+    let layout = design.layout();
+    C_HANDLE + 4 * layout.frozen.saturating_sub(layout.front)
+}
 
 /// Sizes in bytes.
 #[derive(Serialize)]

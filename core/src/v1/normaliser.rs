@@ -1,14 +1,14 @@
-//! A step size that depends on no unit and cannot overshoot.
+//! Normalised TD: a step size that depends on no unit and cannot overshoot.
 
-use crate::model::record;
+use crate::codec::record;
 
 /// Once the mean has this many terms, it forgets the oldest.
 const MEMORY: u32 = 1000;
 
-/// Tracks the leverage: how far f(x) moves for a unit step along the update's direction.
+/// Tracks the curvature: how far f(x) moves for a unit step along the update's direction.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Pace {
-    mean_leverage: f32,
+pub(super) struct Normaliser {
+    mean_curvature: f32,
     terms: u32,
     /// How much of the trace outlasts the step to the next transition, γλ min(1, ρ).
     pub trace_kept: f32,
@@ -18,8 +18,8 @@ pub(super) struct Pace {
     trace_energy: f32,
 }
 
-record!(Pace {
-    mean_leverage,
+record!(Normaliser {
+    mean_curvature,
     terms,
     trace_kept,
     trace_mass,
@@ -27,41 +27,41 @@ record!(Pace {
 });
 
 /// The multipliers of one update.
-pub(super) struct Stride {
-    /// η = α / mean leverage, before the cap.
+pub(super) struct StepSizes {
+    /// η = α / mean curvature, before the cap.
     plain: f32,
     /// The multiplier that would remove all of the error.
     cap: f32,
 }
 
-impl Pace {
+impl Normaliser {
     pub const ZERO: Self = Self {
-        mean_leverage: 0.0,
+        mean_curvature: 0.0,
         terms: 0,
         trace_kept: 0.0,
         trace_mass: 0.0,
         trace_energy: 0.0,
     };
 
-    /// Takes in ‖∇f‖², and gives the stride at which a typical step removes the share `step_size`.
+    /// Takes in ‖∇f‖², and gives the step size at which a typical step removes the share `step_size`.
     #[inline]
-    pub fn stride(&mut self, squared_norm: f32, step_size: f32) -> Stride {
+    pub fn step_sizes(&mut self, squared_norm: f32, step_size: f32) -> StepSizes {
         self.trace_mass = self.trace_kept * self.trace_mass + 1.0;
         self.trace_energy = self.trace_kept * self.trace_energy + squared_norm;
         // An upper bound on ∇f · trace that needs no pass over the trace, since
         // a · b ≤ (‖a‖² + ‖b‖²) / 2. With no trace it is ‖∇f‖² itself.
-        let leverage = 0.5 * (self.trace_mass * squared_norm + self.trace_energy);
+        let curvature = 0.5 * (self.trace_mass * squared_norm + self.trace_energy);
         self.terms = self.terms.min(MEMORY - 1) + 1;
-        self.mean_leverage += (leverage - self.mean_leverage) / self.terms as f32;
+        self.mean_curvature += (curvature - self.mean_curvature) / self.terms as f32;
         // The floors keep a gradient of zero from dividing by zero.
-        Stride {
-            plain: step_size / (self.mean_leverage + 1e-12),
-            cap: 1.0 / (leverage + 1e-12),
+        StepSizes {
+            plain: step_size / (self.mean_curvature + 1e-12),
+            cap: 1.0 / (curvature + 1e-12),
         }
     }
 }
 
-impl Stride {
+impl StepSizes {
     /// η ρ, capped so that the step cannot pass its target.
     #[inline]
     pub fn weighted(&self, ratio: f32) -> f32 {

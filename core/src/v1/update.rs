@@ -1,11 +1,11 @@
 //! The learning step: normalised TD(λ), with TDRC's correction off-policy.
 
-use super::health::count;
+use super::State;
+use super::counters::count;
 use super::inputs::Inputs;
-use super::{Preset, Question, State};
 use crate::network::{Tape, WeightsMut};
 use crate::storage::Pool;
-use crate::{average, kernel};
+use crate::{Preset, Question, average, kernel};
 
 /// An output or an error this many times the values' scale is beyond any honest value.
 const RUNAWAY: f32 = 1e6;
@@ -33,7 +33,7 @@ pub(super) struct Parts<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Arrival {
     /// 1 − γ.
-    pub fading: f32,
+    pub termination: f32,
     /// The signal there.
     pub signal: f32,
 }
@@ -92,7 +92,7 @@ impl<'a> Parts<'a> {
         let sound = output.abs() <= RUNAWAY && next_output.abs() <= RUNAWAY;
         if !(sound && td_error.abs() <= RUNAWAY * scale) {
             count(&mut self.state.health.divergences);
-            self.state.pace.trace_kept = 0.0;
+            self.state.normaliser.trace_kept = 0.0;
             if !sound {
                 self.rescale_outputs(0.0);
             }
@@ -100,7 +100,7 @@ impl<'a> Parts<'a> {
         }
 
         if scale > 0.0 {
-            self.descend(td_error / scale, 1.0 - arrival.fading);
+            self.descend(td_error / scale, 1.0 - arrival.termination);
         }
         let State {
             units,
@@ -109,7 +109,7 @@ impl<'a> Parts<'a> {
             ..
         } = &mut *self.state;
         if !units.given {
-            units.learn_offset(td_error, arrival.fading, last.ratio, health.updates);
+            units.learn_offset(td_error, arrival.termination, last.ratio, health.updates);
         }
         count(&mut health.updates);
         let Some(average) = &mut self.average else {
@@ -132,7 +132,7 @@ impl<'a> Parts<'a> {
         let State {
             architecture: network,
             config,
-            pace,
+            normaliser,
             last,
             health,
             ..
@@ -142,8 +142,8 @@ impl<'a> Parts<'a> {
         if !is_tame(squared_norm) {
             return count(&mut health.divergences);
         }
-        let stride = pace.stride(squared_norm, step_size);
-        let step = stride.weighted(last.ratio);
+        let step_sizes = normaliser.step_sizes(squared_norm, step_size);
+        let step = step_sizes.weighted(last.ratio);
 
         if let (Some(correction), Some(scratch)) = (&mut self.correction, &mut self.spare_tape) {
             let expected = gradient.along(correction.view(), scratch);
@@ -156,7 +156,7 @@ impl<'a> Parts<'a> {
             gradient.decay_add_to(
                 correction,
                 keep,
-                step * error - stride.weighted(1.0) * expected,
+                step * error - step_sizes.weighted(1.0) * expected,
             );
             let next = network.backward(
                 self.weights.view(),
@@ -169,9 +169,9 @@ impl<'a> Parts<'a> {
             }
         }
         if let Some(trace) = &mut self.trace {
-            gradient.decay_add_to(trace, pace.trace_kept, 1.0);
+            gradient.decay_add_to(trace, normaliser.trace_kept, 1.0);
             self.weights.add_scaled(trace.view(), step * error);
-            pace.trace_kept = discount * config.trace_decay * last.ratio.min(1.0);
+            normaliser.trace_kept = discount * config.trace_decay * last.ratio.min(1.0);
         } else {
             gradient.add_to(&mut self.weights, step * error);
         }
@@ -219,16 +219,24 @@ impl State {
     /// δ = cumulant + γ V(x′) − V(x) in the user's units, arranged so that a signal's large steady
     /// part cancels before anything is rounded.
     #[inline]
-    fn td_error(&self, Arrival { fading, signal }: Arrival, output: f32, next_output: f32) -> f32 {
+    fn td_error(
+        &self,
+        Arrival {
+            termination,
+            signal,
+        }: Arrival,
+        output: f32,
+        next_output: f32,
+    ) -> f32 {
         let offset = self.units.offset.value;
         let without_network = match self.config.question {
-            Question::Reward => self.last.reward - fading * offset,
+            Question::Reward => self.last.reward - termination * offset,
             Question::Signal if self.config.anchored => {
-                (signal - self.last.signal) - fading * offset
+                (signal - self.last.signal) - termination * offset
             }
-            Question::Signal => fading * (signal - offset),
+            Question::Signal => termination * (signal - offset),
         };
-        without_network + self.units.scale * ((1.0 - fading) * next_output - output)
+        without_network + self.units.scale * ((1.0 - termination) * next_output - output)
     }
 
     /// α now.

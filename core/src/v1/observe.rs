@@ -1,13 +1,14 @@
 //! One observation, from the clock and the guard to the answer.
 
+use super::State;
 use super::channel::Trust;
-use super::health::count;
+use super::counters::count;
 use super::inputs::{SETTLING, Screening, WARM_UP, trend_memory};
 use super::units::Sum;
 use super::update::{Arrival, Parts};
-use super::{Question, State};
+use crate::Question;
+use crate::codec::record;
 use crate::kernel::copy;
-use crate::model::record;
 
 /// What is remembered of the last observation, and of what has happened since.
 #[derive(Clone, Copy, Debug)]
@@ -44,12 +45,12 @@ impl Parts<'_> {
     pub fn observe(&mut self, readings: &[f32], ticks: u32) -> f32 {
         let state = &mut *self.state;
         count(&mut state.health.observations);
-        let fading = state.clock.advance(ticks, &state.config, &mut state.health);
-        if fading.is_none() {
+        let termination = state.clock.advance(ticks, &state.config, &mut state.health);
+        if termination.is_none() {
             state.interrupt();
         }
-        let memory = fading.map_or([0.0; 2], |fading| {
-            trend_memory(state.config.discount, fading)
+        let memory = termination.map_or([0.0; 2], |termination| {
+            trend_memory(state.config.discount, termination)
         });
         let screening = self
             .inputs
@@ -63,7 +64,7 @@ impl Parts<'_> {
         self.inputs.encode();
 
         let arrival = Arrival {
-            fading: fading.unwrap_or(0.0),
+            termination: termination.unwrap_or(0.0),
             signal,
         };
         let output = if learnable && self.state.last.linked {
@@ -138,7 +139,7 @@ impl Parts<'_> {
     pub fn terminate(&mut self) {
         if self.state.last.linked {
             self.learn(Arrival {
-                fading: 1.0,
+                termination: 1.0,
                 signal: self.state.last.signal,
             });
         }
@@ -167,30 +168,38 @@ impl State {
     }
 
     /// The prediction, moved toward persistence as far as the network's record demands.
-    fn blended(&mut self, Arrival { fading, signal }: Arrival, output: f32, trusted: bool) -> f32 {
+    fn blended(
+        &mut self,
+        Arrival {
+            termination,
+            signal,
+        }: Arrival,
+        output: f32,
+        trusted: bool,
+    ) -> f32 {
         let scale = self.units.scale;
         if self.config.persistence_only || scale <= 0.0 || !output.is_finite() {
             return signal;
         }
-        // A jump to or from an outlier says nothing of the claims made before it.
+        // A jump to or from an outlier says nothing of the departures made before it.
         let change = if trusted && !self.last.unusual {
             signal - self.last.signal
         } else {
             0.0
         };
-        self.blend.settle(change / scale, fading);
+        self.blend.settle(change / scale, termination);
         if !trusted {
             return signal;
         }
         let level = if self.config.anchored { 0.0 } else { signal };
-        let claim = (self.answer_offset() - level) + scale * output;
-        signal + self.blend.weigh(claim / scale, fading) * claim
+        let departure = (self.answer_offset() - level) + scale * output;
+        signal + self.blend.weigh(departure / scale, termination) * departure
     }
 
     /// Makes sure that nothing is learned from the step out of the last observation.
     pub(super) fn unlink(&mut self) {
         self.last.linked = false;
-        self.pace.trace_kept = 0.0;
+        self.normaliser.trace_kept = 0.0;
     }
 
     fn interrupt(&mut self) {

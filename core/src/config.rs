@@ -1,8 +1,8 @@
 //! What a predictor is asked, and how it learns.
 
-use super::inputs::Inputs;
+use crate::codec::{Field, Reader, Writer, record};
 use crate::error::{check_discount, is_magnitude};
-use crate::model::{Field, Reader, Writer, record};
+use crate::pipeline::{Design, Head, Horizon, Settings};
 use crate::{Activation, Error, Footprint, Setting, Shape};
 
 /// What is predicted.
@@ -17,7 +17,7 @@ pub enum Question {
     Reward,
 }
 
-/// How fast the future fades.
+/// How the future is discounted.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -58,17 +58,18 @@ pub enum Preset {
     Stationary,
 }
 
-/// The settings of a [`Predictor`](crate::Predictor). Start from [`signal`](Self::signal) or
-/// [`reward`](Self::reward) and change the fields, or let `tinytd fit` choose them.
+/// The settings of a [`Predictor`](crate::Predictor) that starts with no model, and so runs the
+/// version-1 learner. Start from [`signal`](Self::signal) or [`reward`](Self::reward) and change
+/// the fields.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct PredictorConfig {
     /// What is predicted.
     pub question: Question,
-    /// How fast the future fades.
+    /// How the future is discounted.
     pub discount: Discount,
-    /// With a horizon, a step of more ticks than this is a gap.
+    /// With a horizon, a step of more ticks than this is a gap. Zero stands for ten horizons.
     pub longest_step: u32,
     /// How many readings each observation has.
     pub readings: usize,
@@ -92,7 +93,7 @@ pub struct PredictorConfig {
     /// Predict a signal as its present value plus what the network adds.
     pub anchored: bool,
     /// While learning a signal, always answer with its present value, and not only where the
-    /// network has been doing worse. `tinytd fit` sets this when the network showed no real gain.
+    /// network has been doing worse.
     pub persistence_only: bool,
 }
 
@@ -126,10 +127,19 @@ record!(PredictorConfig {
 });
 
 /// An elapsed time of half the clock's range or more is a step back.
-pub(super) const FORWARD_TICKS: u32 = u32::MAX / 2;
+pub(crate) const FORWARD_TICKS: u32 = u32::MAX / 2;
+
+impl Discount {
+    const fn longest_step(self) -> u32 {
+        match self {
+            Self::PerStep(_) => 0,
+            Self::Horizon(ticks) => (10.0 * ticks) as u32,
+        }
+    }
+}
 
 impl PredictorConfig {
-    pub(super) const ZERO: Self = Self {
+    pub(crate) const ZERO: Self = Self {
         question: Question::Signal,
         discount: Discount::PerStep(0.0),
         longest_step: 0,
@@ -158,14 +168,10 @@ impl PredictorConfig {
 
     /// Predicts the discounted sum of rewards from `readings` readings.
     pub const fn reward(readings: usize, discount: Discount) -> Self {
-        let longest_step = match discount {
-            Discount::PerStep(_) => 0,
-            Discount::Horizon(ticks) => (10.0 * ticks) as u32,
-        };
         Self {
             question: Question::Reward,
             discount,
-            longest_step,
+            longest_step: discount.longest_step(),
             readings,
             encoding: Encoding::Standard,
             width: 16,
@@ -216,13 +222,17 @@ impl PredictorConfig {
         Footprint {
             shape,
             copies: 1,
-            extra: shape.inputs.saturating_add(Inputs::words(self)),
+            extra: shape.inputs.saturating_add(self.scaling_words()),
         }
     }
 
-    /// 1 − γ for a step of `elapsed` ticks, or `None` if such a step is a gap.
     #[doc(hidden)]
     pub fn fading(&self, elapsed: u32) -> Option<f32> {
+        self.termination(elapsed)
+    }
+
+    /// 1 − γ for a step of `elapsed` ticks, or `None` if such a step is a gap.
+    pub(crate) fn termination(&self, elapsed: u32) -> Option<f32> {
         match self.discount {
             Discount::PerStep(discount) => Some(1.0 - discount),
             Discount::Horizon(_) if elapsed > self.longest_step.min(FORWARD_TICKS) => None,
@@ -230,15 +240,57 @@ impl PredictorConfig {
         }
     }
 
-    pub(super) const fn averages(&self) -> bool {
+    /// The question of a pipeline's first answer, or of its rewards if it has any.
+    pub(crate) fn describing(design: &Design<'_>) -> Self {
+        let sum = design.heads.iter().find(|head| head.kind == Head::SUM);
+        let head = sum.or(design.heads.first());
+        let horizon = head.and_then(|head| design.horizons.get(usize::from(head.horizon)));
+        let discount = horizon.map_or(Discount::PerStep(0.0), |horizon| match horizon {
+            Horizon { timed: 1, .. } => Discount::Horizon(horizon.length),
+            _ if horizon.kind == Horizon::DISCOUNT => Discount::PerStep(1.0 - horizon.length),
+            _ => Discount::PerStep(1.0),
+        });
+        let asking = match sum {
+            Some(_) => Self::reward(design.inputs.len(), discount),
+            None => Self::signal(design.inputs.len(), discount),
+        };
+        Self {
+            longest_step: design.settings.longest_step,
+            off_policy: design.settings.has(Settings::OFF_POLICY),
+            ..asking
+        }
+    }
+
+    /// The same, with the longest step filled in if it was left at zero.
+    pub(crate) fn completed(mut self) -> Self {
+        if self.longest_step == 0 {
+            self.longest_step = self.discount.longest_step();
+        }
+        self
+    }
+
+    /// Words of scaling and history: six for each reading, and four for its trends.
+    const fn scaling_words(&self) -> usize {
+        self.readings.saturating_mul(6 + self.trend_words())
+    }
+
+    pub(crate) const fn trend_words(&self) -> usize {
+        if matches!(self.encoding, Encoding::Trends) {
+            4
+        } else {
+            0
+        }
+    }
+
+    pub(crate) const fn averages(&self) -> bool {
         matches!(self.preset, Preset::Stationary)
     }
 
-    pub(super) const fn has_trace(&self) -> bool {
+    pub(crate) const fn has_trace(&self) -> bool {
         self.trace_decay > 0.0
     }
 
-    pub(super) fn check(&self) -> Result<(), Error> {
+    pub(crate) fn check(&self) -> Result<(), Error> {
         match self.discount {
             Discount::PerStep(discount) => check_discount(discount)?,
             Discount::Horizon(ticks) => {

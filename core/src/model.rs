@@ -3,18 +3,16 @@
 //! A model is read twice, once to check it and once to load it, so that a bad one changes nothing
 //! and no second copy is ever held in RAM.
 
-mod codec;
-
-pub(crate) use codec::{CHECKSUM, Field, Reader, Writer, record};
-pub use codec::{Sink, Source};
-
+use crate::Error;
+use crate::codec::{CHECKSUM, Field, Reader, Sink, Source, Writer, record};
 use crate::error::require;
-use crate::{Error, Footprint, learner, predictor};
+use crate::pipeline::{Design, Outline};
 
 const MAGIC: [u8; 4] = *b"TyTD";
-const VERSION: u16 = 1;
+/// The version that holds a pipeline, which is the latest. Other learners are stored in version 1.
+const PIPELINE: u16 = 2;
 /// Bytes before the labels.
-const HEADER: usize = 20;
+pub(crate) const HEADER: usize = 20;
 /// The most bytes of labels or of state, and the most numbers: far more than any learner has,
 /// and few enough that no offset overflows 32 bits.
 const MAX_PART: usize = 1 << 29;
@@ -120,17 +118,43 @@ impl<'a> Model<'a> {
         self.bytes
     }
 
-    /// The storage that `load` needs.
-    pub fn footprint(&self) -> Result<Footprint, Error> {
-        match self.kind() {
-            Kind::Predictor => predictor::stored_footprint(self, false),
-            Kind::Learner => Ok(learner::stored_config(self)?.footprint()),
-        }
+    /// The words of its pipeline's design. A version-1 model has none.
+    pub fn design(&self) -> impl Iterator<Item = u32> + use<'a> {
+        self.pipeline_words(self.layout.design())
     }
 
-    /// The storage that [`Predictor::load_frozen`](crate::Predictor::load_frozen) needs.
-    pub fn frozen_footprint(&self) -> Result<Footprint, Error> {
-        predictor::stored_footprint(self, true)
+    /// The words of its pipeline's state, after the [scratch](crate::pipeline::Layout::scratch).
+    pub fn state(&self) -> impl Iterator<Item = u32> + use<'a> {
+        self.pipeline_words(self.layout.numbers_at(0)..self.layout.size() - 4)
+    }
+
+    fn pipeline_words(
+        &self,
+        range: core::ops::Range<usize>,
+    ) -> impl Iterator<Item = u32> + use<'a> {
+        let bytes = self.bytes.get(range).filter(|_| self.layout.is_pipeline());
+        let words = bytes.unwrap_or_default().as_chunks().0;
+        words.iter().map(|word| u32::from_le_bytes(*word))
+    }
+
+    /// Its design where it lies, if that is at a multiple of four bytes.
+    pub(crate) fn design_in_place(&self) -> Option<&'a [u32]> {
+        let bytes = self.bytes.get(self.layout.design());
+        bytemuck::try_cast_slice(bytes.filter(|_| cfg!(target_endian = "little"))?).ok()
+    }
+
+    /// Writes a pipeline as a model, a few bytes at a time. Its `state` is whole or frozen, and
+    /// starts with the scratch.
+    pub fn write_pipeline(
+        design: &[u32],
+        state: &[u32],
+        labels: &[u8],
+        mut sink: impl FnMut(&[u8]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let layout = Design::parse(design)?.layout();
+        let expected = layout.words;
+        require(layout.allows(state.len()), Error::Length { expected })?;
+        write_pipeline(&mut sink, labels, design, [state, &[]], layout.scratch)
     }
 
     pub(crate) fn layout(&self) -> &Layout {
@@ -145,9 +169,9 @@ pub struct Layout {
     kind: Kind,
     /// Bytes of labels.
     labels: usize,
-    /// Bytes of settings, counters and other single values.
+    /// Bytes of settings, counters and other single values, or of a pipeline's design.
     state: usize,
-    /// How many `f32` follow: the weights, and the predictor's scaling.
+    /// How many words follow: the weights and the scaling, or a pipeline's state.
     numbers: usize,
 }
 
@@ -161,7 +185,7 @@ impl Layout {
             Error::NotAModel,
         )?;
         let version = u16::get(reader);
-        require(version <= VERSION, Error::Version { found: version })?;
+        require(version <= PIPELINE, Error::Version { found: version })?;
         let (kind, _padding) = (Kind::get(reader), u8::get(reader));
         let [labels, state, numbers] = Field::get(reader);
         let layout = Self {
@@ -173,7 +197,9 @@ impl Layout {
         };
         reader.finish()?;
         require(
-            version > 0 && labels.max(state).max(numbers) <= MAX_PART,
+            version > 0
+                && (version < PIPELINE || (kind == Kind::Predictor && state % 4 == 0))
+                && labels.max(state).max(numbers) <= MAX_PART,
             Error::Corrupt,
         )?;
 
@@ -192,7 +218,11 @@ impl Layout {
             finite &= f32::from_le_bytes(bytes).is_finite();
         }
         reader.finish()?;
-        require(finite && digest.finalize() == checksum, Error::Corrupt)?;
+        // Some words of a pipeline are integers.
+        require(
+            (finite || layout.is_pipeline()) && digest.finalize() == checksum,
+            Error::Corrupt,
+        )?;
         Ok(layout)
     }
 
@@ -202,7 +232,36 @@ impl Layout {
 
     /// The offset of the `index`th number.
     pub(crate) fn numbers_at(&self, index: usize) -> usize {
-        HEADER + self.labels + self.state + 4 * index
+        self.state_at() + self.state + 4 * index
+    }
+
+    fn state_at(&self) -> usize {
+        let padding = if self.is_pipeline() {
+            padding(self.labels).len()
+        } else {
+            0
+        };
+        HEADER + self.labels + padding
+    }
+
+    pub(crate) fn is_pipeline(&self) -> bool {
+        self.version == PIPELINE
+    }
+
+    /// The bytes of a pipeline's design.
+    pub(crate) fn design(&self) -> core::ops::Range<usize> {
+        self.state_at()..self.numbers_at(0)
+    }
+
+    /// The outline of the stored pipeline, and the length of its state with the scratch.
+    pub(crate) fn outline(&self, source: &mut dyn Source) -> Result<(Outline, usize), Error> {
+        let reader = &mut self.reader(source, Kind::Predictor)?;
+        let front = Field::get(reader);
+        reader.finish()?;
+        let outline = Outline::of(&front)?;
+        let length = outline.layout.scratch + self.numbers;
+        require(outline.layout.allows(length), Error::Corrupt)?;
+        Ok((outline, length))
     }
 
     /// The model's length in bytes.
@@ -217,7 +276,28 @@ impl Layout {
         kind: Kind,
     ) -> Result<Reader<'a>, Error> {
         require(self.kind == kind, Error::WrongKind)?;
-        Ok(Reader::new(source, self.labels().end))
+        Ok(Reader::new(source, self.state_at()))
+    }
+
+    /// Writes the header, the `labels`, the `body` and the checksum.
+    fn write(
+        &self,
+        sink: &mut Sink<'_>,
+        labels: &[u8],
+        body: &dyn Fn(&mut Writer<'_>),
+    ) -> Result<(), Error> {
+        let largest = self.labels.max(self.state).max(self.numbers);
+        require(largest <= MAX_PART, Error::Length { expected: MAX_PART })?;
+        let mut sink = |bytes: &[u8]| sink(bytes);
+        let mut writer = Writer::new(&mut sink);
+        writer.bytes(&MAGIC);
+        self.version.put(&mut writer);
+        self.kind.put(&mut writer);
+        0_u8.put(&mut writer);
+        [self.labels, self.state, self.numbers].put(&mut writer);
+        writer.bytes(labels);
+        body(&mut writer);
+        writer.finish()
     }
 
     /// Checks that `reader` has come to the end of the state, and that `numbers` follow.
@@ -229,7 +309,7 @@ impl Layout {
     }
 }
 
-/// Writes a model whose `state` is followed by `count` numbers.
+/// Writes a version-1 model whose `state` is followed by `count` numbers.
 pub(crate) fn write(
     sink: &mut Sink<'_>,
     kind: Kind,
@@ -238,25 +318,48 @@ pub(crate) fn write(
     count: usize,
     numbers: &dyn Fn(&mut Writer<'_>),
 ) -> Result<(), Error> {
-    require(
-        labels.len() <= MAX_PART,
-        Error::Length { expected: MAX_PART },
-    )?;
     let mut state_length = 0;
     state(&mut Writer::new(&mut |bytes| {
         state_length += bytes.len();
         Ok(())
     }));
 
-    let mut sink = |bytes: &[u8]| sink(bytes);
-    let mut writer = Writer::new(&mut sink);
-    writer.bytes(&MAGIC);
-    VERSION.put(&mut writer);
-    kind.put(&mut writer);
-    0_u8.put(&mut writer);
-    [labels.len(), state_length, count].put(&mut writer);
-    writer.bytes(labels);
-    state(&mut writer);
-    numbers(&mut writer);
-    writer.finish()
+    let layout = Layout {
+        version: 1,
+        kind,
+        labels: labels.len(),
+        state: state_length,
+        numbers: count,
+    };
+    layout.write(sink, labels, &|writer| {
+        state(writer);
+        numbers(writer);
+    })
+}
+
+/// Writes a version-2 model of a state that lies in two parts, less its first `scratch` words.
+pub(crate) fn write_pipeline(
+    sink: &mut Sink<'_>,
+    labels: &[u8],
+    design: &[u32],
+    [front, back]: [&[u32]; 2],
+    scratch: usize,
+) -> Result<(), Error> {
+    let layout = Layout {
+        version: PIPELINE,
+        kind: Kind::Predictor,
+        labels: labels.len(),
+        state: 4 * design.len(),
+        numbers: (front.len() + back.len()).saturating_sub(scratch),
+    };
+    layout.write(sink, labels, &|writer| {
+        writer.bytes(padding(labels.len()));
+        let state = front.iter().chain(back).skip(scratch);
+        design.iter().chain(state).for_each(|word| word.put(writer));
+    })
+}
+
+/// The zeros that bring so many bytes of labels to a whole number of words.
+fn padding(labels: usize) -> &'static [u8] {
+    &[0; 3][..labels.wrapping_neg() % 4]
 }

@@ -1,9 +1,8 @@
 //! The time between observations.
 
-use super::config::FORWARD_TICKS;
-use super::health::count;
-use super::{Discount, Health, PredictorConfig};
-use crate::model::record;
+use super::counters::{Counters, count};
+use crate::codec::record;
+use crate::config::{Discount, FORWARD_TICKS, PredictorConfig};
 
 /// Only differences of the caller's ticks are used, so the clock may wrap.
 #[derive(Clone, Copy, Debug)]
@@ -13,14 +12,14 @@ pub(super) struct Clock {
     ticks: u32,
     /// The last step and its 1 − γ, which spare a steady clock the exponential.
     elapsed: u32,
-    fading: f32,
+    termination: f32,
 }
 
 record!(Clock {
     running,
     ticks,
     elapsed,
-    fading
+    termination
 });
 
 impl Clock {
@@ -28,7 +27,7 @@ impl Clock {
         running: false,
         ticks: 0,
         elapsed: 0,
-        fading: 0.0,
+        termination: 0.0,
     };
 
     /// Moves to `ticks` and gives the step's 1 − γ, or `None` if a new run starts here.
@@ -37,20 +36,20 @@ impl Clock {
         &mut self,
         ticks: u32,
         config: &PredictorConfig,
-        health: &mut Health,
+        health: &mut Counters,
     ) -> Option<f32> {
         let elapsed = ticks.wrapping_sub(core::mem::replace(&mut self.ticks, ticks));
         if !core::mem::replace(&mut self.running, true) {
             return None;
         }
         if let Discount::PerStep(_) = config.discount {
-            return config.fading(elapsed);
+            return config.termination(elapsed);
         }
         if elapsed == 0 {
             count(&mut health.repeated_times);
         }
         if elapsed != self.elapsed {
-            let Some(fading) = config.fading(elapsed) else {
+            let Some(termination) = config.termination(elapsed) else {
                 let back = elapsed > FORWARD_TICKS;
                 count(if back {
                     &mut health.backward_times
@@ -59,8 +58,8 @@ impl Clock {
                 });
                 return None;
             };
-            (self.elapsed, self.fading) = (elapsed, fading);
+            (self.elapsed, self.termination) = (elapsed, termination);
         }
-        Some(self.fading)
+        Some(self.termination)
     }
 }

@@ -1,10 +1,9 @@
 //! One reading's scaling, and the guard against bad values of it.
 
 use crate::error::is_magnitude;
+use crate::pipeline::{LIMIT, is_fault_code};
 use crate::{Error, Setting};
 
-/// No reading or reward may be larger, which leaves room for sums and for the largest gain.
-pub(super) const LIMIT: f32 = 1e20;
 /// Standardised features are clipped here.
 const CLIP: f32 = 5.0;
 /// The fence stands this many usual ranges outside the usual range. A gate on a robust spread
@@ -71,17 +70,7 @@ impl Scaling {
     /// Whether `reading` is a value that buses and loggers give for a failed sensor.
     #[doc(hidden)]
     pub fn is_fault_code(reading: f32) -> bool {
-        const CODES: [f32; 8] = [
-            999.0,
-            9999.0,
-            99999.0,
-            32767.0,
-            32768.0,
-            65535.0,
-            2_147_483_648.0,
-            4_294_967_296.0,
-        ];
-        reading.abs() > LIMIT || CODES.contains(&reading.abs())
+        is_fault_code(reading)
     }
 
     pub(super) fn check(&self) -> Result<(), Error> {
@@ -160,6 +149,16 @@ impl<'a> Channel<'a> {
         (*self.gain, *self.floor, *self.ceiling) = (1.0, -largest, largest);
     }
 
+    /// Says whether the warm-up must pass this reading over. No drift is tracked until the warm-up
+    /// ends, so the sign of that zero can hold the mark.
+    pub fn mark_given(&mut self, given: bool) {
+        *self.level = if given { -0.0 } else { 0.0 };
+    }
+
+    pub fn is_given(&self) -> bool {
+        self.level.is_sign_negative()
+    }
+
     pub fn set_fence(&mut self, scaling: &Scaling) {
         (*self.floor, *self.ceiling) = scaling.fence();
     }
@@ -181,7 +180,7 @@ impl<'a> Channel<'a> {
         if *self.floor <= reading && reading <= *self.ceiling {
             *self.reading = reading;
             Trust::Usual
-        } else if Scaling::is_fault_code(reading) {
+        } else if is_fault_code(reading) {
             Trust::Fault
         } else if lasting {
             *self.reading = self.fenced(reading);

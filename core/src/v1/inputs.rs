@@ -1,9 +1,9 @@
 //! From raw readings to the network's features.
 
-use super::channel::{Channel, LIMIT, Scaling, Trust, clip, gain_of};
-use super::{Discount, Encoding, PredictorConfig};
+use super::channel::{Channel, Scaling, Trust, clip, gain_of};
+use crate::pipeline::LIMIT;
 use crate::slices::{rows_mut, take};
-use crate::{Error, Setting};
+use crate::{Discount, Encoding, Error, PredictorConfig, Setting};
 
 /// Observations from which a predictor with no given scaling estimates its own.
 pub(super) const WARM_UP: u32 = 1024;
@@ -37,21 +37,6 @@ pub(super) struct Screening {
 }
 
 impl<'a> Inputs<'a> {
-    /// Words of scaling and history.
-    pub const fn words(config: &PredictorConfig) -> usize {
-        config
-            .readings
-            .saturating_mul(Channel::WORDS + Self::trend_words(config))
-    }
-
-    const fn trend_words(config: &PredictorConfig) -> usize {
-        if matches!(config.encoding, Encoding::Trends) {
-            4
-        } else {
-            0
-        }
-    }
-
     #[inline]
     pub fn new(config: &PredictorConfig, mut words: &'a mut [f32]) -> Self {
         let inputs = config.shape().inputs;
@@ -59,7 +44,7 @@ impl<'a> Inputs<'a> {
         let channels = take(&mut words, config.readings * Channel::WORDS)
             .as_chunks_mut()
             .0;
-        let trends = take(&mut words, config.readings * Self::trend_words(config))
+        let trends = take(&mut words, config.readings * config.trend_words())
             .as_chunks_mut()
             .0;
         let (trends, previous) = (trends.as_chunks_mut().0, take(&mut words, inputs));
@@ -96,7 +81,13 @@ impl<'a> Inputs<'a> {
         }
     }
 
-    pub fn set_scaling(&mut self, index: usize, scaling: &Scaling) -> Result<(), Error> {
+    /// Fixes one reading's scaling. While others are still `warming`, it gives whether any is left.
+    pub fn set_scaling(
+        &mut self,
+        index: usize,
+        scaling: &Scaling,
+        warming: bool,
+    ) -> Result<bool, Error> {
         scaling.check()?;
         let (centre, gain) = match self.encoding {
             Encoding::Raw => return Err(Error::Setting(Setting::Scaling)),
@@ -114,10 +105,18 @@ impl<'a> Inputs<'a> {
         let mut channel = Channel::new(words);
         (*channel.centre, *channel.gain, *channel.reading) = (centre, gain, scaling.centre);
         channel.set_fence(scaling);
+        channel.mark_given(warming);
         if let Some(trends) = self.trends.get_mut(index) {
             *trends = scaling.trend_spreads.map(|spread| [0.0, gain_of(spread)]);
         }
-        Ok(())
+        let mut channels = self.channels.iter_mut().map(Channel::new);
+        let left = warming && channels.any(|channel| !channel.is_given());
+        if warming && !left {
+            for words in self.channels.iter_mut() {
+                Channel::new(words).mark_given(false);
+            }
+        }
+        Ok(left)
     }
 
     /// Passes finite `readings` through the guard and into the history, of which the share `keep`
@@ -164,11 +163,12 @@ impl<'a> Inputs<'a> {
 
     /// Takes the `count`th observation into the estimates of the scaling.
     pub fn warm_up(&mut self, count: u32) {
-        let mut trends = self.trends.iter_mut();
-        for words in self.channels.iter_mut() {
+        for (index, words) in self.channels.iter_mut().enumerate() {
             let mut channel = Channel::new(words);
-            channel.warm_up(count, count >= SETTLING);
-            guess_trend_gains(trends.next(), *channel.gain);
+            if !channel.is_given() {
+                channel.warm_up(count, count >= SETTLING);
+                guess_trend_gains(self.trends.get_mut(index), *channel.gain);
+            }
         }
     }
 
@@ -251,13 +251,12 @@ fn guess_trend_gains(trends: Option<&mut [Trend; 2]>, gain: f32) {
     }
 }
 
-/// How much of the fast and the slow trend outlasts a step over which the share `fading` of the
-/// future fades.
-pub(super) fn trend_memory(discount: Discount, fading: f32) -> [f32; 2] {
+/// How much of the fast and the slow trend outlasts a step whose 1 − γ is `termination`.
+pub(super) fn trend_memory(discount: Discount, termination: f32) -> [f32; 2] {
     let slow = match discount {
         // Averages over less than a few steps, or over all time, would say nothing.
-        Discount::PerStep(_) => (1.0 - fading).clamp(0.8, 0.999),
-        Discount::Horizon(_) => 1.0 - fading,
+        Discount::PerStep(_) => (1.0 - termination).clamp(0.8, 0.999),
+        Discount::Horizon(_) => 1.0 - termination,
     };
     [(slow * slow) * (slow * slow), slow]
 }

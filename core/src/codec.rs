@@ -5,8 +5,7 @@
 
 use crc::{CRC_32_ISO_HDLC, Crc, Digest, NoTable};
 
-use crate::network::Weights;
-use crate::storage::Pool;
+use crate::network::{Weights, WeightsMut};
 use crate::{Activation, Error, Shape};
 
 /// The checksum of zlib and Ethernet, without a table since flash is dearer than time here.
@@ -99,11 +98,8 @@ impl<'a> Reader<'a> {
         bytes
     }
 
-    /// Fills the next `copies` sets of weights of `pool`.
-    pub fn weights(&mut self, pool: &mut Pool<'_>, shape: Shape, copies: usize) {
-        for _ in 0..copies {
-            pool.weights().fill_in_order(shape, &mut |_| f32::get(self));
-        }
+    pub fn weights(&mut self, mut weights: WeightsMut<'_>, shape: Shape) {
+        weights.fill_in_order(shape, &mut |_| f32::get(self));
     }
 
     /// Notes that a field held a value that no learner writes.
@@ -127,15 +123,15 @@ pub(crate) trait Field {
 /// listed byte. Changing a list changes the format.
 macro_rules! record {
     (enum $name:ident { $first:ident = $first_code:literal $(, $variant:ident = $code:literal)* $(,)? }) => {
-        impl $crate::model::Field for $name {
-            fn put(&self, writer: &mut $crate::model::Writer<'_>) {
+        impl $crate::codec::Field for $name {
+            fn put(&self, writer: &mut $crate::codec::Writer<'_>) {
                 writer.bytes(&[match self {
                     Self::$first => $first_code,
                     $(Self::$variant => $code,)*
                 }]);
             }
 
-            fn get(reader: &mut $crate::model::Reader<'_>) -> Self {
+            fn get(reader: &mut $crate::codec::Reader<'_>) -> Self {
                 match reader.bytes() {
                     [$first_code] => Self::$first,
                     $([$code] => Self::$variant,)*
@@ -148,13 +144,13 @@ macro_rules! record {
         }
     };
     ($name:ident { $($field:ident),* $(,)? }) => {
-        impl $crate::model::Field for $name {
-            fn put(&self, writer: &mut $crate::model::Writer<'_>) {
-                $($crate::model::Field::put(&self.$field, writer);)*
+        impl $crate::codec::Field for $name {
+            fn put(&self, writer: &mut $crate::codec::Writer<'_>) {
+                $($crate::codec::Field::put(&self.$field, writer);)*
             }
 
-            fn get(reader: &mut $crate::model::Reader<'_>) -> Self {
-                Self { $($field: $crate::model::Field::get(reader),)* }
+            fn get(reader: &mut $crate::codec::Reader<'_>) -> Self {
+                Self { $($field: $crate::codec::Field::get(reader),)* }
             }
         }
     };

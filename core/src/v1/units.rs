@@ -1,6 +1,6 @@
 //! Between the network's output, which works best near unit size, and the user's units.
 
-use crate::model::record;
+use crate::codec::record;
 
 /// A value is `offset + scale · f`, plus the signal if the predictor is anchored.
 #[derive(Clone, Copy, Debug)]
@@ -11,7 +11,7 @@ pub(super) struct Units {
     /// The offset that goes with the averaged weights.
     pub average_offset: Sum,
     /// The mean of 1 − γ: how much of an error in the offset shows in one TD error.
-    mean_fading: Sum,
+    mean_termination: Sum,
     /// Whether the offset and scale were given, and so stay as they are.
     pub given: bool,
 }
@@ -20,7 +20,7 @@ record!(Units {
     scale,
     offset,
     average_offset,
-    mean_fading,
+    mean_termination,
     given
 });
 
@@ -29,7 +29,7 @@ impl Units {
         scale: 0.0,
         offset: Sum::new(0.0),
         average_offset: Sum::new(0.0),
-        mean_fading: Sum::new(0.0),
+        mean_termination: Sum::new(0.0),
         given: false,
     };
 
@@ -46,13 +46,13 @@ impl Units {
 
     /// Learns the values' common level directly. Through the network it would take 1 / (1 − γ)
     /// times as long as their differences. `earlier` counts the updates before this one.
-    pub fn learn_offset(&mut self, td_error: f32, fading: f32, ratio: f32, earlier: u64) {
+    pub fn learn_offset(&mut self, td_error: f32, termination: f32, ratio: f32, earlier: u64) {
         let earlier = earlier as f32;
         let newest = 1.0 / (earlier + 1.0);
-        self.mean_fading.approach(fading, newest);
+        self.mean_termination.approach(termination, newest);
         let rate = (ratio * (1.5 / (earlier + 1.5))).min(1.0);
         self.offset
-            .add(rate * td_error / (self.mean_fading.value + newest));
+            .add(rate * td_error / (self.mean_termination.value + newest));
     }
 }
 

@@ -1,0 +1,50 @@
+//! What can be read of a pipeline without a view of all of it.
+
+use super::design::{Counts, Design, MOST_SOLVED, MOST_UNITS};
+use super::records::Settings;
+use super::state::{Common, Counters, Layout, State};
+use super::words::words_in;
+use crate::error::{Error, require};
+
+/// The sizes that the first words of a design give.
+pub(crate) struct Outline {
+    pub inputs: usize,
+    pub heads: usize,
+    pub layout: Layout,
+}
+
+impl Outline {
+    const WORDS: usize = words_in::<Counts>() + words_in::<Settings>();
+
+    /// Reads the start of a design that may not have been checked.
+    pub fn of(start: &[u32; Self::WORDS]) -> Result<Self, Error> {
+        let (Design { settings, .. }, counts) = Design::view(start)?;
+        let bounded =
+            settings.solved <= MOST_SOLVED && settings.units.max(settings.pending) <= MOST_UNITS;
+        require(bounded, Error::Corrupt)?;
+        Ok(Self {
+            inputs: counts.inputs.into(),
+            heads: counts.heads.into(),
+            layout: State::of(counts, settings, Default::default()).1,
+        })
+    }
+
+    /// The same from a whole design.
+    pub fn of_design(design: &[u32]) -> Result<Self, Error> {
+        Self::of(design.first_chunk().ok_or(Error::Corrupt)?)
+    }
+}
+
+/// The counters of a state that starts with `scratch` words, and whether learning is switched on.
+pub(crate) fn peek([front, back]: [&[u32]; 2], scratch: usize) -> (Counters, bool) {
+    let start = match scratch.checked_sub(front.len()) {
+        Some(further) => back.get(further..),
+        None => front.get(scratch..),
+    };
+    let words = start.and_then(<[u32]>::first_chunk::<{ words_in::<Common>() }>);
+    let common = words.map_or(
+        &const { bytemuck::zeroed::<Common>() },
+        bytemuck::must_cast_ref,
+    );
+    (common.counters, common.learning != 0)
+}
