@@ -39,6 +39,7 @@ pub struct Handle {
     labels: &'static [u8],
 }
 
+#[allow(clippy::large_enum_variant, reason = "there is no heap to box one in")]
 enum Engine {
     Predictor(Predictor<Words>),
     Learner(Learner<Words>),

@@ -10,4 +10,5 @@ mod promises;
 mod rig;
 mod samples;
 mod soak;
+mod stored;
 mod windows;
