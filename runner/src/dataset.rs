@@ -1,5 +1,7 @@
 //! Logs in memory, in the form that the predictor takes.
 
+use std::ops::Range;
+
 use tinytd::Question;
 
 use crate::heap::Predictor;
@@ -7,7 +9,7 @@ use crate::heap::Predictor;
 /// What a log says of one moment.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Row<'a> {
-    /// The inputs in the model's order, NaN where one is missing. A signal is the last of them.
+    /// The inputs in the model's order, NaN where one is missing. The signals come last.
     pub readings: &'a [f32],
     pub event: Event,
 }
@@ -58,12 +60,15 @@ pub(crate) enum Link {
     Cut,
 }
 
-/// Every data row of one or more logs, in order.
+/// Every data row of one or more logs: series by series, each in order.
 #[derive(Clone, Debug)]
 pub(crate) struct Dataset {
     columns: usize,
     readings: Vec<f32>,
     events: Vec<Event>,
+    times: Vec<u64>,
+    /// The first row of each series but the first.
+    starts: Vec<usize>,
 }
 
 impl Dataset {
@@ -73,6 +78,8 @@ impl Dataset {
             columns,
             readings: Vec::new(),
             events: Vec::new(),
+            times: Vec::new(),
+            starts: Vec::new(),
         }
     }
 
@@ -80,23 +87,81 @@ impl Dataset {
     pub fn reserve(&mut self, rows: usize) {
         self.readings.reserve_exact(rows * self.columns);
         self.events.reserve_exact(rows);
+        self.times.reserve_exact(rows);
     }
 
+    /// Adds a row whose ticks have never wrapped.
+    #[cfg(test)]
     pub fn push(&mut self, row: Row<'_>) {
+        self.push_at(row, row.event.ticks.into());
+    }
+
+    /// Adds a row, with its ticks before they wrap.
+    pub fn push_at(&mut self, row: Row<'_>, time: u64) {
         assert_eq!(row.readings.len(), self.columns);
         self.readings.extend_from_slice(row.readings);
         self.events.push(row.event);
+        self.times.push(time);
     }
 
-    /// Marks that no row follows from the last one, unless its episode ended there.
-    pub fn cut(&mut self) {
-        if let Some(last) = self
-            .events
-            .last_mut()
-            .filter(|last| last.link == Link::Continues)
-        {
-            last.link = Link::Cut;
+    /// Marks that no row follows from `row`, unless its episode ended there.
+    pub fn cut_after(&mut self, row: usize) {
+        if self.events[row].link == Link::Continues {
+            self.events[row].link = Link::Cut;
         }
+    }
+
+    /// Sorts the rows by the series that each is a member of. If series `end`, the last row of
+    /// each is terminal.
+    pub fn group(&mut self, members: &[u32], end: bool) {
+        let mut order: Vec<_> = (0..self.len() as u32).collect();
+        order.sort_by_key(|&row| members[row as usize]);
+        let member = |at: usize| members[order[at] as usize];
+        self.starts = (1..self.len())
+            .filter(|&at| member(at - 1) != member(at))
+            .collect();
+        // Each cycle of the permutation is followed in place, so that no row is held twice.
+        for start in 0..order.len() {
+            let mut at = start;
+            loop {
+                let from = std::mem::replace(&mut order[at], at as u32) as usize;
+                if from == start || from == at {
+                    break;
+                }
+                self.events.swap(at, from);
+                self.times.swap(at, from);
+                for column in 0..self.columns {
+                    self.readings
+                        .swap(at * self.columns + column, from * self.columns + column);
+                }
+                at = from;
+            }
+        }
+        for rows in self
+            .series()
+            .into_iter()
+            .filter(|rows| end && !rows.is_empty())
+        {
+            self.events[rows.end - 1].link = Link::Terminated;
+        }
+    }
+
+    /// The rows of each series, in the order of their first rows in the logs.
+    pub fn series(&self) -> Vec<Range<usize>> {
+        let starts = [0].into_iter().chain(self.starts.iter().copied());
+        let ends = self.starts.iter().copied().chain([self.len()]);
+        starts.zip(ends).map(|(start, end)| start..end).collect()
+    }
+
+    /// A row's ticks before they wrap. Dates count from 1970, and a negative time from 2⁶⁴.
+    pub fn time(&self, row: usize) -> u64 {
+        self.times[row]
+    }
+
+    /// The rows of a row's series that come before it.
+    pub fn place(&self, row: usize) -> u64 {
+        let earlier = &self.starts[..self.starts.partition_point(|&start| start <= row)];
+        (row - earlier.last().unwrap_or(&0)) as u64
     }
 
     /// Readings in a row.

@@ -7,6 +7,7 @@ mod fit;
 mod inspect;
 mod log;
 mod predict;
+mod question;
 mod task;
 mod train;
 

@@ -13,6 +13,7 @@ use tinytd::{Error, Model};
 use crate::heap::{self, Learner, Predictor};
 use crate::log::{Columns, Question};
 use crate::output;
+use crate::question::Questions;
 
 /// More than four copies of the largest network that the core allows.
 const MAX_BYTES: u64 = 2 << 30;
@@ -27,6 +28,9 @@ pub(crate) struct Labels {
     /// What it predicts, in the user's terms.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub question: Option<Question>,
+    /// All that it answers. A model with only `question` has that one answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub questions: Option<Questions>,
     /// Where it came from, in a few words.
     pub source: String,
     /// In an export, the checksum of the model that it was made from. Firmware with a refitted

@@ -1,11 +1,12 @@
 //! Where results go: files that appear whole or not at all, standard output, and progress bars.
 
 use std::fs;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use same_file::Handle;
 use serde::Serialize;
 
 /// Writes `path` through a temporary file beside it, so that a failure leaves the old file whole.
@@ -43,22 +44,73 @@ fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Res
 }
 
 /// Refuses, before any work is done, `outputs` that cannot be written or that would overwrite
-/// one of the `inputs` or each other.
+/// one of the `inputs` or each other, and an input that is being printed into. An input `-` is
+/// standard input.
 pub(crate) fn check_destinations<'a>(
     outputs: impl IntoIterator<Item = &'a PathBuf>,
     inputs: impl IntoIterator<Item = &'a PathBuf>,
 ) -> Result<()> {
-    let mut taken: Vec<PathBuf> = inputs.into_iter().flat_map(fs::canonicalize).collect();
+    let printed = [Handle::stdout(), Handle::stderr()].map(plain_file);
+    let mut files = Vec::new();
+    for path in inputs {
+        let (name, file) = match path.to_str() {
+            Some("-") => ("standard input".into(), plain_file(Handle::stdin())),
+            _ => (path.to_string_lossy(), file_at(path)),
+        };
+        ensure!(
+            file.is_none() || !printed.contains(&file),
+            "{name} is both read and printed into; send the output to another file"
+        );
+        files.extend(file);
+    }
+    let mut paths = Vec::new();
     for path in outputs {
         let name = path.display();
         ensure!(!path.is_dir(), "cannot write {name}: it is a folder");
-        let file = resolve(path).with_context(|| format!("cannot write {name}"))?;
+        let resolved = resolve(path).with_context(|| format!("cannot write {name}"))?;
         ensure!(
-            !taken.contains(&file),
+            !paths.contains(&resolved) && file_at(path).is_none_or(|file| !files.contains(&file)),
             "{name} is also an input or another output, which would be overwritten"
         );
-        taken.push(file);
+        paths.push(resolved);
     }
+    Ok(())
+}
+
+/// A terminal or a port may well be both read and written.
+fn plain_file(handle: io::Result<Handle>) -> Option<Handle> {
+    let is_plain = |handle: &Handle| handle.as_file().metadata().is_ok_and(|it| it.is_file());
+    handle.ok().filter(is_plain)
+}
+
+/// Only a plain file is opened, since opening a pipe would wait for its other end.
+fn file_at(path: &Path) -> Option<Handle> {
+    path.is_file().then(|| Handle::from_path(path).ok())?
+}
+
+/// Refuses to put a model in the place of anything but a model. A name forgotten after `-o` would
+/// otherwise cost a log.
+pub(crate) fn check_model(path: &Path) -> Result<()> {
+    check_start(path, b"TyTD", "a model")
+}
+
+/// The same for a page of HTML.
+pub(crate) fn check_page(path: &Path) -> Result<()> {
+    check_start(path, b"<", "a report")
+}
+
+fn check_start(path: &Path, expected: &[u8], kind: &str) -> Result<()> {
+    if !path.is_file() {
+        return Ok(());
+    }
+    let (name, mut start) = (path.display(), Vec::new());
+    fs::File::open(path)
+        .and_then(|file| file.take(expected.len() as u64).read_to_end(&mut start))
+        .with_context(|| format!("cannot tell whether {name} is {kind}"))?;
+    ensure!(
+        start.is_empty() || start == expected,
+        "{name} is not {kind}, so it is not overwritten; give another name, or delete it first"
+    );
     Ok(())
 }
 
@@ -89,6 +141,11 @@ pub(crate) fn print(result: &(impl Serialize + std::fmt::Display), json: bool) -
         result.to_string()
     };
     Ok(writeln!(io::stdout(), "{}", text.trim_end())?)
+}
+
+/// Prints `label: message` to standard error. If that is full or closed, the work goes on.
+pub(crate) fn say(label: &str, message: impl std::fmt::Display) {
+    writeln!(io::stderr(), "{label}: {message}").ok();
 }
 
 /// A progress bar on standard error, drawn only on a terminal and cleared when dropped.

@@ -77,6 +77,8 @@ fn bytes(text: &str) -> Result<usize, &'static str> {
 
 pub(crate) fn run(args: &Args) -> Result<()> {
     output::check_destinations(args.report.iter().chain([&args.output]), &args.log.logs)?;
+    output::check_model(&args.output)?;
+    args.report.as_deref().map(output::check_page).transpose()?;
     let loaded = log::load(&args.log)?;
     let task = Task::of(&loaded);
     let options = Options {
@@ -99,7 +101,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     }
     model.save(&args.output)?;
     for warning in &summary.warnings {
-        eprintln!("warning: {warning}");
+        output::say("warning", warning);
     }
     output::print(&summary, args.json)
 }
@@ -109,6 +111,7 @@ fn labels(loaded: &Loaded) -> Labels {
         factory: None,
         columns: loaded.columns.clone(),
         question: Some(loaded.question.clone()),
+        questions: None,
         source: format!("fit on {} rows", loaded.dataset.len()),
     }
 }

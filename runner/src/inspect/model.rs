@@ -217,7 +217,7 @@ impl Description {
             ("Time", time),
             (
                 "Terminal",
-                columns.terminal.as_ref().map(|column| column.name.clone()),
+                columns.terminal.as_ref().map(ToString::to_string),
             ),
             (
                 "Truncated",

@@ -2,50 +2,102 @@
 
 use std::path::PathBuf;
 
-use clap::{ArgGroup, Args, ValueEnum};
+use clap::{ArgGroup, ArgMatches, Args, Command, FromArgMatches, ValueEnum};
 use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 
-use super::moment::{self, DateOrder, TimeUnit};
+use super::moment::{self, DateOrder, Nanos, TimeUnit};
 use super::number::Mark;
 
 /// The logs to learn from, and the question.
-#[derive(Args, Clone, Debug)]
-#[command(group(ArgGroup::new("outcome").required(true).args(["signal", "reward"])))]
-#[command(group(ArgGroup::new("discount").required(true).args(["gamma", "horizon"])))]
+#[derive(Args, Clone, Debug, Default)]
+#[command(group(ArgGroup::new("outcome").required(true).multiple(true).args(["signal", "reward", "until"])))]
+#[command(group(ArgGroup::new("discount").multiple(true).args(["gamma", "horizon"])))]
 pub(crate) struct LogArgs {
+    // This stands first, since reading a later field takes its flag out of the matches.
+    #[command(flatten)]
+    pub order: Order,
+
     /// CSV logs, oldest first; `-` is standard input
     #[arg(value_name = "LOG", required = true)]
     pub logs: Vec<PathBuf>,
 
     /// Predict this column's weighted future average. COL=TEXT, 'COL<3.3' and 'COL>3.3' predict
-    /// the share of the time that the test holds. A column can be named by its number, from 1
-    #[arg(long, value_name = "COL[=TEXT]", help_heading = "Question")]
-    pub signal: Option<String>,
+    /// the share of the time that the test holds. A column can be named by its number, from 1.
+    /// May be repeated
+    #[arg(
+        long,
+        value_name = "COL[=TEXT]",
+        requires = "discount",
+        help_heading = "Question"
+    )]
+    pub signal: Vec<String>,
 
-    /// Predict the discounted sum of this column, the reward that followed each row
-    #[arg(long, value_name = "COL", help_heading = "Question")]
+    /// Predict the discounted sum of this column or test, the reward that followed each row
+    #[arg(
+        long,
+        value_name = "COL",
+        requires = "discount",
+        help_heading = "Question"
+    )]
     pub reward: Option<String>,
 
-    /// Discount for each row, at least 0 and below 1 (1 is allowed with --reward and --terminal)
-    #[arg(long, value_name = "G", value_parser = gamma, allow_negative_numbers = true, help_heading = "Question")]
-    pub gamma: Option<f64>,
+    /// Discount for each row, at least 0 and below 1 (1 is allowed with --reward and --terminal).
+    /// May be repeated
+    #[arg(long, value_name = "G", value_parser = gamma, value_delimiter = ',', allow_negative_numbers = true, help_heading = "Question")]
+    pub gamma: Vec<f64>,
 
-    /// Discount by elapsed time, over a horizon such as 500ms, 60s or 2h; needs --time
-    #[arg(long, value_name = "DURATION", value_parser = horizon, help_heading = "Question")]
-    pub horizon: Option<f64>,
+    /// Discount by elapsed time, over a horizon such as 500ms, 60s or 2h; needs --time. May be
+    /// repeated, or a list: 10s,60s
+    #[arg(long, value_name = "DURATION", value_parser = horizons, help_heading = "Question")]
+    pub horizon: Vec<Lengths>,
+
+    /// Predict the chance of an event and the time until it: a test such as 'Voltage<3.3', or
+    /// `end` for the last row of each series or file. May be repeated
+    #[arg(
+        long,
+        value_name = "TEST|end",
+        requires = "within",
+        help_heading = "Question"
+    )]
+    pub until: Vec<String>,
+
+    /// How far ahead --until looks: a duration such as 10min, or a number of rows
+    #[arg(long, value_name = "DURATION|ROWS", value_parser = lengths, requires = "until", help_heading = "Question")]
+    pub within: Vec<Lengths>,
+
+    /// The world repeats after this duration or number of rows. May be repeated
+    #[arg(long, value_name = "DURATION|ROWS", value_parser = lengths, help_heading = "Question")]
+    pub period: Vec<Lengths>,
+
+    /// Also give a range that holds this share of the outcomes, such as 0.9
+    #[arg(long, value_name = "P", value_parser = share, help_heading = "Question")]
+    pub interval: Option<f64>,
 
     /// The column that holds the time, or DATE,TIME for two
     #[arg(long, value_name = "COL", help_heading = "Columns")]
     pub time: Option<String>,
+
+    /// The column that tells devices or episodes apart. Each has its own history
+    #[arg(long, value_name = "COL", help_heading = "Columns")]
+    pub series: Option<String>,
+
+    /// A value stands until the next row, as in a log that is written on change
+    #[arg(long, help_heading = "Columns")]
+    pub hold: bool,
+
+    /// A column of directions that wrap, in degrees or radians. May be repeated
+    #[arg(long, value_name = "COL", help_heading = "Columns")]
+    pub angle: Vec<String>,
 
     /// The columns to predict from, each with an optional test as in --signal [default: all
     /// numeric columns but time, flags, probabilities and the reward]
     #[arg(long, value_name = "A,B", help_heading = "Columns")]
     pub inputs: Vec<String>,
 
-    /// The flag that is set where the episode ended after this row
-    #[arg(long, value_name = "COL", help_heading = "Columns")]
+    /// The flag that is set where the episode ended after this row, a test such as
+    /// 'Voltage<3.3', or `end` for the last row of each series or file
+    #[arg(long, value_name = "COL|TEST|end", help_heading = "Columns")]
     pub terminal: Option<String>,
 
     /// The flag that is set where the episode went on after this row, but the log does not
@@ -73,6 +125,90 @@ pub(crate) struct LogArgs {
 
     #[command(flatten)]
     pub format: Format,
+}
+
+impl LogArgs {
+    /// The flags in `words`, as the command line would take them, with no logs named.
+    pub fn parse(words: impl IntoIterator<Item = impl Into<String>>) -> clap::error::Result<Self> {
+        let command = Self::augment_args(Command::new("fit").no_binary_name(true));
+        let command = command.mut_arg("logs", |logs| logs.required(false));
+        Self::from_arg_matches(&command.try_get_matches_from(words.into_iter().map(Into::into))?)
+    }
+
+    pub(super) fn horizons(&self) -> impl Iterator<Item = Length> {
+        self.horizon.iter().flat_map(|list| list.0.clone())
+    }
+
+    pub(super) fn windows(&self) -> impl Iterator<Item = Length> {
+        self.within.iter().flat_map(|list| list.0.clone())
+    }
+
+    pub(super) fn periods(&self) -> impl Iterator<Item = Length> {
+        self.period.iter().flat_map(|list| list.0.clone())
+    }
+}
+
+/// A length of time as the user gave it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Length {
+    Rows(u32),
+    Time(Nanos),
+}
+
+impl Length {
+    pub(super) fn nanos(self) -> Option<Nanos> {
+        match self {
+            Self::Rows(_) => None,
+            Self::Time(nanos) => Some(nanos),
+        }
+    }
+}
+
+/// The lengths that one flag lists.
+#[derive(Clone, Debug)]
+pub(crate) struct Lengths(pub Vec<Length>);
+
+/// The flags whose order is that of the answers.
+#[derive(Clone, Copy)]
+pub(super) enum Flag {
+    Signal,
+    Reward,
+    Until,
+    Gamma,
+    Horizon,
+}
+
+/// Where each value of each `Flag` stood among the arguments. By default they are in that order.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Order([Vec<usize>; 5]);
+
+impl Order {
+    pub(super) fn of(&self, flag: Flag, value: usize) -> usize {
+        self.0[flag as usize].get(value).copied().unwrap_or(0)
+    }
+}
+
+impl FromArgMatches for Order {
+    fn from_arg_matches(matches: &ArgMatches) -> clap::error::Result<Self> {
+        let places = |id| matches.indices_of(id).into_iter().flatten().collect();
+        Ok(Self(
+            ["signal", "reward", "until", "gamma", "horizon"].map(places),
+        ))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> clap::error::Result<()> {
+        Self::from_arg_matches(matches).map(|order| *self = order)
+    }
+}
+
+impl Args for Order {
+    fn augment_args(command: Command) -> Command {
+        command
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        command
+    }
 }
 
 /// What a file may leave open about its own form. A model stores these, so the fields must last.
@@ -163,12 +299,40 @@ fn gamma(text: &str) -> Result<f64, &'static str> {
         .ok_or("a discount is a number from 0 to 1, such as 0.9")
 }
 
-/// The horizon in seconds.
-fn horizon(text: &str) -> Result<f64, &'static str> {
-    moment::duration(text)
-        .filter(|&nanos| nanos > 0)
-        .map(moment::seconds)
-        .ok_or("a horizon is a positive time with its unit (us, ms, s, min, h or d), such as 60s")
+fn share(text: &str) -> Result<f64, &'static str> {
+    let share = text.parse().ok().filter(|&p| 0.0 < p && p < 1.0);
+    share.ok_or("give a share above 0 and below 1, such as 0.9")
+}
+
+fn horizons(text: &str) -> Result<Lengths, &'static str> {
+    const USAGE: &str =
+        "a horizon is a positive time with its unit (us, ms, s, min, h or d), as in 60s or 10s,60s";
+    let is_timed = |list: &Lengths| list.0.iter().all(|length| length.nanos().is_some());
+    lengths(text).ok().filter(is_timed).ok_or(USAGE)
+}
+
+/// Reads `10s,60s` and `100,200` as lists, and `1,5s` as a second and a half.
+fn lengths(text: &str) -> Result<Lengths, &'static str> {
+    let one = |text: &str| match text.trim().parse() {
+        Ok(rows @ 1..0x8000_0000) => Some(Length::Rows(rows)),
+        _ => moment::duration(text)
+            .filter(|&nanos| nanos > 0)
+            .map(Length::Time),
+    };
+    if let Some((whole, rest)) = text.split_once(',')
+        && whole.parse::<u32>().is_ok()
+        && let Some(length @ Length::Time(_)) = one(text)
+    {
+        // Nobody writes a fraction that ends in 0, so `10,60s` lacks a unit.
+        let digits = rest.split(|c: char| !c.is_ascii_digit()).next();
+        return match digits.is_some_and(|digits| digits.ends_with('0')) || rest.contains(',') {
+            true => Err("give each time its unit, as in 10s,60s, and write fractions with a point"),
+            false => Ok(Lengths(vec![length])),
+        };
+    }
+    let list = text.split(',').map(one).collect::<Option<_>>();
+    list.map(Lengths)
+        .ok_or("give a whole number of rows, or a positive time with its unit, such as 10min")
 }
 
 fn header(text: &str) -> Result<u64, &'static str> {

@@ -20,6 +20,7 @@ pub(crate) enum Purpose {
 pub(super) struct Binding {
     pub readings: Vec<usize>,
     pub reward: Option<usize>,
+    pub series: Option<usize>,
     pub time: Option<usize>,
     pub date: Option<usize>,
     pub terminal: Option<usize>,
@@ -94,13 +95,18 @@ impl Binding {
                 .reward
                 .as_ref()
                 .filter(|_| learning)
-                .and_then(|column| locate(column, true)),
+                .and_then(|reward| locate(&reward.column, true)),
+            // A log of one device need not name it.
+            series: columns
+                .series
+                .as_ref()
+                .and_then(|column| locate(column, false)),
             time: time.and_then(|time| locate(&time.column, time.tick.is_some())),
             date: time.and_then(|time| locate(time.date.as_ref()?, false)),
             terminal: columns
                 .terminal
                 .as_ref()
-                .and_then(|column| locate(column, learning)),
+                .and_then(|flag| locate(&flag.column, learning)),
             truncated: columns
                 .truncated
                 .as_ref()

@@ -3,16 +3,21 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use super::args::LogArgs;
+use super::ask::Subjects;
 use super::columns::{Column, Columns, Probabilities, Reading, Test, Time};
 use super::defaults::{self, counts_time, equals, labels, one_for_each_label};
 use super::moment::Moment;
-use super::names::Names;
+use super::names::{Names, words};
 use super::number::{Mark, Numbers};
 use super::survey::{MAX_LABELS, Profile, Survey};
 use super::tally::{Tally, excerpt};
 
 /// The columns that `args` ask for in the surveyed file. The time has no unit or tick yet.
-pub(super) fn columns(args: &LogArgs, survey: &Survey, tally: &mut Tally) -> Result<Columns> {
+pub(super) fn columns(
+    args: &LogArgs,
+    survey: &Survey,
+    tally: &mut Tally,
+) -> Result<(Columns, Subjects)> {
     let names = &survey.layout.names;
     let numeric = |text: &Option<String>, flag| {
         let find = |text| numeric_column(survey, text, flag);
@@ -24,15 +29,26 @@ pub(super) fn columns(args: &LogArgs, survey: &Survey, tally: &mut Tally) -> Res
     };
     let target = numeric(&args.target_prob, "--target-prob")?;
     let behavior = numeric(&args.behavior_prob, "--behavior-prob")?;
+    let ends = |text: &&str| *text == "end" && names.named(text).is_none();
+    let terminal = args.terminal.as_deref();
     let mut columns = Columns {
         readings: Vec::new(),
-        reward: numeric(&args.reward, "--reward")?,
+        reward: args
+            .reward
+            .as_deref()
+            .map(|text| outcome(survey, text, "--reward"))
+            .transpose()?,
         time: args
             .time
             .as_deref()
             .map(|text| time(survey, text))
             .transpose()?,
-        terminal: flag(&args.terminal, "--terminal")?,
+        terminal: terminal
+            .filter(|text| !ends(text))
+            .map(|text| reading(survey, text, "--terminal"))
+            .transpose()?,
+        ends: terminal.as_ref().is_some_and(ends) || args.until.iter().any(|text| text == "end"),
+        series: flag(&args.series, "--series")?,
         truncated: flag(&args.truncated, "--truncated")?,
         probabilities: target
             .zip(behavior)
@@ -41,34 +57,93 @@ pub(super) fn columns(args: &LogArgs, survey: &Survey, tally: &mut Tally) -> Res
         headerless: names.is_headerless(),
         format: args.format.clone(),
     };
-    let signal = args
+    let signals = args
         .signal
-        .as_deref()
-        .map(|text| signal(survey, text))
-        .transpose()?;
-    let mut inputs = if args.inputs.is_empty() {
-        defaults::inputs(survey, &columns, signal.as_ref(), tally)?
+        .iter()
+        .map(|text| outcome(survey, text, "--signal"));
+    let events = args.until.iter().map(|text| event(survey, text));
+    let subjects = Subjects {
+        signals: signals.collect::<Result<_>>()?,
+        events: events.collect::<Result<_>>()?,
+    };
+    let asked: Vec<_> = subjects.readings().cloned().collect();
+    let inputs = if args.inputs.is_empty() {
+        defaults::inputs(survey, &columns, &asked, tally)?
     } else {
         given_inputs(survey, &args.inputs)?
     };
-    if let Some(reward) = &columns.reward {
-        ensure!(
-            inputs.iter().all(|input| input.column != *reward),
-            "--inputs: `{}` is the reward, which is not known until after its row",
-            reward.name
-        );
-    }
-    inputs.retain(|input| Some(input) != signal.as_ref());
-    for reading in inputs.into_iter().chain(signal) {
-        if !columns.readings.contains(&reading) {
-            columns.readings.push(reading);
+    let others = inputs
+        .iter()
+        .chain(&asked)
+        .filter(|input| !subjects.signals.contains(input));
+    for reading in others.chain(&subjects.signals) {
+        if !columns.readings.contains(reading) {
+            columns.readings.push(reading.clone());
         }
     }
+    if let Some(reward) = columns
+        .reward
+        .as_ref()
+        .filter(|reward| reward.test.is_none())
+    {
+        ensure!(
+            inputs.iter().all(|input| input.column != reward.column),
+            "--inputs: `{reward}` is the reward, which is not known until after its row"
+        );
+    }
     warn_of_codes(survey, &columns, tally);
-    if columns.time.is_none() && columns.terminal.is_none() && columns.truncated.is_none() {
+    if columns.time.is_none()
+        && columns.terminal.is_none()
+        && columns.truncated.is_none()
+        && columns.series.is_none()
+    {
         defaults::warn_of_order(survey, tally);
     }
-    Ok(columns)
+    Ok((columns, subjects))
+}
+
+/// Gives each reading that `--angle` names its full turn.
+pub(super) fn set_angles(args: &LogArgs, survey: &Survey, columns: &mut Columns) -> Result<()> {
+    for text in &args.angle {
+        let column = numeric_column(survey, text, "--angle")?;
+        let profile = &survey.profiles[column.number - 1];
+        let says = |unit| {
+            words(&column.name)
+                .iter()
+                .any(|word| word.starts_with(unit))
+        };
+        let is_small = profile.least[0].abs().max(profile.greatest[0]) < 6.3;
+        let in_radians = is_small && !says("deg") && !column.name.contains('°');
+        let plain = columns
+            .readings
+            .iter_mut()
+            .find(|reading| reading.column == column && reading.test.is_none());
+        let plain =
+            plain.with_context(|| format!("--angle: `{text}` is neither a signal nor an input"))?;
+        plain.turn = if in_radians {
+            std::f32::consts::TAU
+        } else {
+            360.0
+        };
+    }
+    Ok(())
+}
+
+/// The reading that an `--until` tests and its threshold, or none for the end.
+fn event(survey: &Survey, text: &str) -> Result<Option<(Reading, Test)>> {
+    if text == "end" {
+        return Ok(None);
+    }
+    let mut reading = outcome(survey, text, "--until")?;
+    let profile = &survey.profiles[reading.column.number - 1];
+    let is_flag = profile.least[0] >= 0.0 && profile.greatest[0] <= 1.0 && profile.least[1] >= 1.0;
+    ensure!(
+        reading.test.is_some() || is_flag,
+        "--until: column `{reading}` is not a flag; give a test, such as '{reading}<{}'",
+        (profile.sum / profile.numbers as f64) as f32
+    );
+    let threshold = reading.test.take_if(|test| test.is_threshold());
+    Ok(Some((reading, threshold.unwrap_or(Test::Above(0.5)))))
 }
 
 fn numeric_column(survey: &Survey, text: &str, flag: &str) -> Result<Column> {
@@ -92,10 +167,11 @@ fn ensure_numeric(survey: &Survey, index: usize) -> Result<()> {
     }
 }
 
-fn signal(survey: &Survey, text: &str) -> Result<Reading> {
-    let reading = reading(survey, text, "--signal")?;
+/// A column of numbers, or a test of any column.
+fn outcome(survey: &Survey, text: &str, flag: &str) -> Result<Reading> {
+    let reading = reading(survey, text, flag)?;
     if reading.test.is_none() {
-        ensure_numeric(survey, reading.column.number - 1).context("--signal")?;
+        ensure_numeric(survey, reading.column.number - 1).context(flag.to_owned())?;
     }
     Ok(reading)
 }
@@ -134,7 +210,10 @@ fn reading(survey: &Survey, text: &str, flag: &str) -> Result<Reading> {
         _ => Some(equals(profile, &test[1..])),
     };
     let column = names.column(index);
-    Ok(Reading { column, test })
+    Ok(Reading {
+        test,
+        ..Reading::plain(column)
+    })
 }
 
 /// The complaint about a test of text that holds in no row.
@@ -250,6 +329,7 @@ pub(super) fn time(survey: &Survey, text: &str) -> Result<Time> {
         date: date.map(|date| names.column(date)),
         unit: None,
         tick: None,
+        by_row: false,
     })
 }
 

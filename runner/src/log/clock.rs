@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use super::args::Format;
 use super::columns::Columns;
-use super::moment::{DAY, DateOrder, Moment, Nanos, SECOND, TimeUnit};
+use super::moment::{DAY, DateOrder, Moment, Nanos, SECOND, TimeUnit, seconds};
 use super::names::stated_unit;
 use super::number::NoNumber;
 use super::table::Table;
@@ -29,9 +29,10 @@ pub(super) struct Clock {
     /// The unit to take in place of an error, and whether it was taken.
     pub last_resort: Option<TimeUnit>,
     pub is_guess: bool,
-    previous: Option<Reading>,
-    /// The time with every wrap undone. Dates count from the first.
-    pub now: Nanos,
+    /// The last time of each series, as written and with every wrap undone.
+    tracks: Vec<Option<(Reading, Nanos)>>,
+    /// The time since 1970 of the first date, which the others count from.
+    pub origin: Option<Nanos>,
 }
 
 /// One row's time.
@@ -73,8 +74,8 @@ impl Clock {
             likely_unit: None,
             last_resort: None,
             is_guess: false,
-            previous: None,
-            now: 0,
+            tracks: Vec::new(),
+            origin: None,
         }
     }
 
@@ -84,23 +85,44 @@ impl Clock {
         if let Some(time) = &columns.time {
             self.likely_unit = time.unit;
             // Where the discount is by the row, any unit shows the order of the times.
-            self.last_resort = time.tick.is_none().then_some(TimeUnit::S);
+            self.last_resort = (time.tick.is_none() || time.by_row).then_some(TimeUnit::S);
         }
     }
 
-    pub fn has_started(&self) -> bool {
-        self.previous.is_some()
+    /// The time of a series, once it has one.
+    pub fn now(&self, series: usize) -> Option<Nanos> {
+        Some(self.tracks.get(series).copied()??.1)
     }
 
-    /// Reads the present row's time, and gives the step to it unless it is the first or has none.
-    pub fn advance(&mut self, table: &mut Table) -> Result<Option<Nanos>> {
+    /// Whether the times are dates or Unix times.
+    pub fn is_calendar(&self) -> bool {
+        let is_unix = |&(reading, now): &(Reading, Nanos)| {
+            !matches!(reading, Reading::OfDay(_)) && unix_unit(seconds(now)) == Some(TimeUnit::S)
+        };
+        self.origin.is_some() || (!self.is_guess && self.tracks.iter().flatten().any(is_unix))
+    }
+
+    /// The time at which a series starts.
+    fn start(&mut self, reading: Reading) -> Nanos {
+        let Reading::Dated(dates) = reading else {
+            return reading.nanos().unwrap_or(0);
+        };
+        let valid = (0..3).filter(|&at| self.orders[at]);
+        let order = valid.min_by_key(|&at| Some(DateOrder::ALL[at]) != self.likely_order);
+        let date = order.and_then(|at| dates[at]).unwrap_or(0);
+        date - *self.origin.get_or_insert(date)
+    }
+
+    /// Reads the present row's time, and gives the step to it within its series, unless it is the
+    /// first or has none.
+    pub fn advance(&mut self, table: &mut Table, series: usize) -> Result<Option<Nanos>> {
         let Some(reading) = self.read(table)? else {
             table.count_cell(Kind::MissingTime, self.column);
             return Ok(None);
         };
-        let Some(previous) = self.previous else {
-            self.previous = Some(reading);
-            self.now = reading.nanos().unwrap_or(0);
+        self.tracks.resize(self.tracks.len().max(series + 1), None);
+        let Some((previous, now)) = self.tracks[series] else {
+            self.tracks[series] = Some((reading, self.start(reading)));
             return Ok(None);
         };
         let step = match (previous, reading) {
@@ -125,8 +147,7 @@ impl Clock {
         } else if step < 0 {
             table.count_cell(Kind::TimeGoesBack, self.column);
         }
-        self.previous = Some(reading);
-        self.now += step;
+        self.tracks[series] = Some((reading, now + step));
         Ok(Some(step))
     }
 
@@ -158,7 +179,10 @@ impl Clock {
             Err(NoNumber::Ambiguous) => return table.refuse_ambiguous(self.column),
             _ => return Ok(None),
         };
-        if matches!(self.previous, Some(Reading::Dated(_) | Reading::OfDay(_))) {
+        if matches!(
+            self.tracks.first(),
+            Some(Some((Reading::Dated(_) | Reading::OfDay(_), _)))
+        ) {
             return Ok(None);
         }
         if self.unit.is_none() {

@@ -8,18 +8,28 @@ use serde::{Deserialize, Serialize};
 use super::args::Format;
 use super::moment::TimeUnit;
 
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
 /// The columns that a model reads, and how.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Columns {
-    /// The readings in the predictor's order. Without a reward, the last is the signal.
+    /// The readings in the predictor's order. The signals come last.
     pub readings: Vec<Reading>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub reward: Option<Column>,
+    pub reward: Option<Reading>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<Time>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub terminal: Option<Column>,
+    pub terminal: Option<Reading>,
+    /// Whether the last row of each series is terminal.
+    #[serde(skip_serializing_if = "is_default")]
+    pub ends: bool,
+    /// The column that tells the series apart. Without one, each file is a series.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub series: Option<Column>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub truncated: Option<Column>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -52,6 +62,7 @@ impl Columns {
                 date: None,
                 unit,
                 tick: unit,
+                by_row: false,
             }),
             width,
             headerless: true,
@@ -74,9 +85,20 @@ impl Columns {
             .probabilities
             .iter()
             .flat_map(|both| [&both.target, &both.behavior]);
-        let others = [&self.reward, &self.terminal, &self.truncated];
+        // A column that is only tested can still be an input.
+        let plain = self.reward.iter().chain(&self.terminal);
+        let plain = plain.filter(|reading| !reading.test.as_ref().is_some_and(Test::is_threshold));
+        let others = [&self.truncated, &self.series];
         time.chain(probabilities)
+            .chain(plain.map(|reading| &reading.column))
             .chain(others.into_iter().flatten())
+    }
+
+    /// Says that the model takes no ticks. The time then only shows where a log restarts.
+    pub fn drop_clock(&mut self) {
+        if let Some(time) = &mut self.time {
+            (time.tick, time.by_row) = (None, false);
+        }
     }
 
     /// The signal, unless the question is about a reward.
@@ -100,11 +122,18 @@ pub(crate) struct Reading {
     pub column: Column,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub test: Option<Test>,
+    /// For a direction, one full turn. Otherwise zero.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub turn: f32,
 }
 
 impl Reading {
     pub fn plain(column: Column) -> Self {
-        Self { column, test: None }
+        Self {
+            column,
+            test: None,
+            turn: 0.0,
+        }
     }
 }
 
@@ -136,6 +165,13 @@ pub(crate) enum Test {
     AtLeast(f32),
 }
 
+impl Test {
+    /// Whether it compares a number with a limit.
+    pub fn is_threshold(&self) -> bool {
+        !matches!(self, Self::Equals(_) | Self::Marks(_))
+    }
+}
+
 /// The log's clock.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Time {
@@ -152,6 +188,9 @@ pub(crate) struct Time {
     /// only shows where the log restarts, and the predictor needs no clock.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tick: Option<TimeUnit>,
+    /// Whether the questions count rows, so that the ticks only tell the time of day and week.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub by_row: bool,
 }
 
 /// The probabilities of the logged action.

@@ -79,15 +79,11 @@ pub(super) fn is_candidate(profile: &Profile) -> bool {
 pub(super) fn inputs(
     survey: &Survey,
     columns: &Columns,
-    signal: Option<&Reading>,
+    subjects: &[Reading],
     tally: &mut Tally,
 ) -> Result<Vec<Reading>> {
     let names = &survey.layout.names;
-    let plain_signal = signal.filter(|signal| signal.test.is_none());
-    let taken: Vec<_> = columns
-        .roles()
-        .chain(plain_signal.map(|signal| &signal.column))
-        .collect();
+    let taken: Vec<_> = columns.roles().collect();
     let free =
         (0..names.len()).filter(|index| taken.iter().all(|column| column.number != index + 1));
 
@@ -100,7 +96,7 @@ pub(super) fn inputs(
         .filter(|&&index| reason(index).is_none())
         .map(plain)
         .collect();
-    if inputs.is_empty() && signal.is_none() {
+    if inputs.is_empty() && subjects.is_empty() {
         let holds_states = |&&index: &&usize| {
             let profile = &survey.profiles[index];
             profile.texts > 0 && !profile.is_time() && !profile.has_more_labels
@@ -112,14 +108,14 @@ pub(super) fn inputs(
                 .flat_map(|&index| one_for_each_label(survey, index)),
         );
     }
-    if inputs.is_empty() && signal.is_none() {
+    if inputs.is_empty() && subjects.is_empty() {
         inputs.extend(numeric.iter().map(plain));
     }
 
     let is_read = |index: usize| {
         inputs
             .iter()
-            .chain(signal)
+            .chain(subjects)
             .any(|reading| reading.column.number == index + 1)
     };
     for &index in &numeric {
@@ -128,6 +124,7 @@ pub(super) fn inputs(
             Some(reason) => tally.notes.push(format!(
                 "column `{name}` is not an input: {reason} (--inputs can name it)"
             )),
+            None if subjects.contains(&plain(&index)) => {}
             None => warn_of_role(&name, columns, tally),
         }
     }
@@ -137,7 +134,7 @@ pub(super) fn inputs(
         .collect();
     report_text(survey, &unread, tally);
     ensure!(
-        !inputs.is_empty() || signal.is_some(),
+        !inputs.is_empty() || !subjects.is_empty(),
         "there is no column of numbers to predict from; each input needs a column of its own. {}",
         names.choices()
     );
@@ -224,8 +221,8 @@ pub(super) fn one_for_each_label(survey: &Survey, index: usize) -> Vec<Reading> 
         }
     }
     let reading = |label| Reading {
-        column: survey.layout.names.column(index),
         test: Some(equals(profile, label)),
+        ..Reading::plain(survey.layout.names.column(index))
     };
     labels.into_iter().map(reading).collect()
 }

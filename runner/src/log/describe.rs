@@ -123,7 +123,7 @@ impl Description {
         let (mut span, mut shortest, mut longest) = (0, Nanos::MAX, 0);
         while table.advance()? {
             let step = if table.is_whole {
-                clock.advance(&mut table)?
+                clock.advance(&mut table, 0)?
             } else {
                 None
             };

@@ -1,19 +1,24 @@
 //! Reads whole logs into memory, for training.
 
+use std::collections::HashMap;
+
 use anyhow::{Context, Result, bail, ensure};
 
-use super::args::{Format, LogArgs};
+use super::args::{Format, Length, LogArgs};
+use super::ask::{self, Subjects};
 use super::bind::{Binding, Purpose};
 use super::clock::{self, Clock};
 use super::columns::{Columns, Discount, Outcome, Question, Test};
-use super::moment::{DateOrder, Nanos, TimeUnit};
+use super::moment::{DAY, DateOrder, Nanos, TimeUnit};
 use super::rows::Rows;
+use super::series::Series;
 use super::source::Source;
 use super::survey::Survey;
 use super::table::Table;
 use super::tally::Tally;
 use super::{MAX_READINGS, MAX_ROWS, choose};
 use crate::dataset::Dataset;
+use crate::question::{Ask, Questions};
 
 /// Steps of the clock that the tick is chosen from.
 const STEPS_SAMPLED: usize = 10_000;
@@ -22,7 +27,11 @@ const STEPS_SAMPLED: usize = 10_000;
 pub(crate) struct Loaded {
     pub dataset: Dataset,
     pub columns: Columns,
+    pub questions: Questions,
+    /// The first discounted question, for a learner that has one answer.
     pub question: Question,
+    /// Whether the times are dates or Unix times, so that ticks count from 1970.
+    pub calendar: bool,
     pub tally: Tally,
 }
 
@@ -37,22 +46,23 @@ pub(crate) fn load(args: &LogArgs) -> Result<Loaded> {
     load_from(sources.collect::<Result<_>>()?, args)
 }
 
-pub(super) fn load_from(sources: Vec<Source>, args: &LogArgs) -> Result<Loaded> {
-    ensure!(
-        args.gamma != Some(1.0) || (args.reward.is_some() && args.terminal.is_some()),
-        "--gamma 1 gives a finite answer only for a --reward whose episodes end at a --terminal \
-         flag; use a discount below 1"
-    );
+/// The same for logs that are open already. `args.logs` is not used.
+pub(crate) fn load_from(sources: Vec<Source>, args: &LogArgs) -> Result<Loaded> {
+    ask::check(args)?;
     let mut tally = Tally::default();
     let mut logs = survey(sources, args, &mut tally)?;
     let leading = leading(&logs);
     let Log { source, survey } = &mut logs[leading];
     let name = source.name.clone();
-    let mut columns = choose::columns(args, survey, &mut tally).context(name.clone())?;
-    set_clock(&mut logs[leading], &mut columns, args, &mut tally).context(name.clone())?;
+    let (mut columns, subjects) =
+        choose::columns(args, survey, &mut tally).context(name.clone())?;
+    let calendar =
+        set_clock(&mut logs[leading], &mut columns, args, &mut tally).context(name.clone())?;
     if args.inputs.is_empty() {
-        keep_shared_inputs(&logs, &mut columns, &mut tally);
+        keep_shared_inputs(&logs, &subjects, &mut columns, &mut tally);
     }
+    let questions = ask::questions(args, &subjects, &columns);
+    choose::set_angles(args, &logs[leading].survey, &mut columns).context(name.clone())?;
 
     let rows: u64 = logs.iter().map(|log| log.survey.rows).sum();
     let width = columns.readings.len();
@@ -67,31 +77,81 @@ pub(super) fn load_from(sources: Vec<Source>, args: &LogArgs) -> Result<Loaded> 
     );
     let mut dataset = Dataset::new(width);
     dataset.reserve(rows as usize);
+    let mut fleet = Fleet::default();
     for log in &mut logs {
         let mut rows = log
             .rows(&columns, args)
             .with_context(|| log.source.name.clone())?;
-        while let Some(entry) = rows.next()? {
-            if entry.after_gap {
-                dataset.cut();
-            }
-            dataset.push(entry.row);
-        }
-        dataset.cut();
+        fleet.read(&mut rows, &mut dataset)?;
         rows.add_to(&mut tally);
     }
+    dataset.group(&fleet.members, columns.ends);
     check(&dataset, &columns, &logs[leading].survey, &mut tally).context(name)?;
     Ok(Loaded {
-        question: question(args, &columns),
+        question: questions
+            .asks
+            .iter()
+            .find_map(Ask::as_question)
+            .unwrap_or(Question {
+                outcome: Outcome::Signal(columns.names().pop().unwrap_or_default()),
+                discount: Discount::Gamma(0.0),
+            }),
+        questions,
+        calendar,
         dataset,
         columns,
         tally,
     })
 }
 
+/// The series of all the logs.
+#[derive(Default)]
+struct Fleet {
+    /// The series of each row, numbered by its first row.
+    members: Vec<u32>,
+    /// The last row so far of each series that has a name.
+    named: HashMap<String, usize>,
+}
+
+impl Fleet {
+    /// Adds a file's rows. A series goes on from an earlier file if its name and its time do.
+    fn read(&mut self, rows: &mut Rows, dataset: &mut Dataset) -> Result<()> {
+        let (start, mut spans) = (dataset.len(), Vec::new());
+        while let Some(entry) = rows.next()? {
+            let row = dataset.len();
+            if entry.is_new {
+                spans.push((row, row));
+            } else if entry.after_gap {
+                dataset.cut_after(spans[entry.series].1);
+            }
+            spans[entry.series].1 = row;
+            self.members.push(entry.series as u32);
+            dataset.push_at(entry.row, entry.time);
+        }
+        let mut numbers: Vec<_> = spans.iter().map(|&(first, _)| first as u32).collect();
+        for (name, &series) in rows.series() {
+            let (first, last) = spans[series];
+            let before = self.named.insert(name.clone(), last);
+            if let Some(before) = before.filter(|&row| dataset.time(row) < dataset.time(first)) {
+                numbers[series] = self.members[before];
+            }
+        }
+        spans.iter().for_each(|&(_, last)| dataset.cut_after(last));
+        for member in &mut self.members[start..] {
+            *member = numbers[*member as usize];
+        }
+        Ok(())
+    }
+}
+
 /// Surveys the logs, and leaves out those with no rows as long as one has some.
 fn survey(sources: Vec<Source>, args: &LogArgs, tally: &mut Tally) -> Result<Vec<Log>> {
-    let outcome = args.signal.as_deref().or(args.reward.as_deref());
+    let outcome = args
+        .signal
+        .iter()
+        .chain(&args.reward)
+        .chain(&args.until)
+        .find(|text| *text != "end");
     let format = Format {
         expected_name: outcome
             .and_then(|text| text.split(['=', '<', '>']).next())
@@ -124,16 +184,15 @@ fn leading(logs: &[Log]) -> usize {
 }
 
 /// Drops the default inputs that another of the logs lacks.
-fn keep_shared_inputs(logs: &[Log], columns: &mut Columns, tally: &mut Tally) {
-    let signal = columns.signal().cloned();
+fn keep_shared_inputs(logs: &[Log], subjects: &Subjects, columns: &mut Columns, tally: &mut Tally) {
     for log in logs {
         let names = &log.survey.layout.names;
         if names.is_headerless() {
             continue;
         }
         columns.readings.retain(|reading| {
-            let is_kept =
-                names.named(&reading.column.name).is_some() || Some(reading) == signal.as_ref();
+            let is_kept = names.named(&reading.column.name).is_some()
+                || subjects.readings().any(|subject| subject == reading);
             if !is_kept {
                 let name = &log.source.name;
                 tally.warnings.push(format!(
@@ -177,32 +236,49 @@ impl Log {
     }
 }
 
-/// Finds the unit of the time column, and chooses the tick.
+/// Finds the unit of the time column, chooses the tick, and says whether it is a calendar.
 fn set_clock(
     log: &mut Log,
     columns: &mut Columns,
     args: &LogArgs,
     tally: &mut Tally,
-) -> Result<()> {
-    if args.horizon.is_some() && columns.time.is_none() {
+) -> Result<bool> {
+    let horizon = args.horizons().filter_map(Length::nanos).min();
+    let longest = args
+        .windows()
+        .chain(args.periods())
+        .filter_map(Length::nanos)
+        .max();
+    let is_timed = horizon.or(longest).is_some();
+    if is_timed && columns.time.is_none() {
         let found = choose::evident_time(&log.survey).map(|time| time.column.name);
         let example = found.map_or("COL".to_owned(), |name| format!("'{name}'"));
-        bail!(
-            "--horizon needs the column of times: add --time {example}, or discount by the row with --gamma"
-        );
+        bail!(match horizon {
+            Some(_) => format!(
+                "--horizon needs the column of times: add --time {example}, or discount by the row with --gamma"
+            ),
+            None => format!(
+                "a duration needs the column of times: add --time {example}, or give a number of rows"
+            ),
+        });
     }
-    let (mut table, _, Some(mut clock)) = log.open(columns, args)? else {
-        return Ok(());
+    let (mut table, binding, Some(mut clock)) = log.open(columns, args)? else {
+        return Ok(false);
     };
-    clock.last_resort = args.gamma.map(|_| TimeUnit::S);
+    clock.last_resort = (!is_timed).then_some(TimeUnit::S);
+    let mut series = Series::new(binding.series);
     let mut steps = Vec::<Nanos>::new();
     while steps.len() < STEPS_SAMPLED && table.advance()? {
-        if table.is_whole {
-            steps.extend(clock.advance(&mut table)?.filter(|&step| step > 0));
+        if table.is_whole && series.advance(&table)? {
+            steps.extend(
+                clock
+                    .advance(&mut table, series.present)?
+                    .filter(|&step| step > 0),
+            );
         }
     }
     let Some(time) = &mut columns.time else {
-        return Ok(());
+        return Ok(false);
     };
     let name = &time.column.name;
     let profile = &log.survey.profiles[clock.column];
@@ -211,7 +287,7 @@ fn set_clock(
         "--time: column `{name}` runs backwards; sort the log with its oldest row first"
     );
     match (clock.unit, clock::unit_of(&table, clock.column)) {
-        (Some(unit), _) if clock.is_unix && args.horizon.is_some() => tally.warnings.push(format!(
+        (Some(unit), _) if clock.is_unix && is_timed => tally.warnings.push(format!(
             "column `{name}` is taken for Unix time in {unit}; --time-unit says otherwise"
         )),
         (Some(given), Some(stated)) if given != stated => tally.warnings.push(format!(
@@ -227,20 +303,38 @@ fn set_clock(
     if let (Some((order, _)), None) = (orders.next(), orders.next()) {
         columns.format.date_order = Some(order);
     }
-    let Some(horizon) = args.horizon else {
-        return Ok(());
-    };
-    time.tick = Some(clock::choose_tick(clock.unit, &steps));
-    let typical = super::median(steps).map(super::moment::seconds);
-    match typical {
-        Some(step) if step > 3.0 * horizon => tally.warnings.push(format!(
+    let calendar = clock.is_calendar();
+    if !is_timed && (!calendar || steps.is_empty()) {
+        return Ok(calendar);
+    }
+    let finest = clock::choose_tick(clock.unit, &steps);
+    let typical = super::median(steps);
+    // A week may not cost a fast log its resolution, nor change the tick of a lone horizon.
+    let is_lone = args.signal.len() <= 1 && args.horizon.len() == 1 && longest.is_none();
+    let is_slow = typical.is_some_and(|step| step >= 100 * TimeUnit::Ms.nanos());
+    let week = (calendar && (!is_timed || (is_slow && !is_lone))).then_some(7 * DAY);
+    let longest = longest.max(week).unwrap_or(0);
+    let ticks = [TimeUnit::Ns, TimeUnit::Us, TimeUnit::Ms, TimeUnit::S];
+    let fits = |tick: &TimeUnit| tick.nanos() >= finest.nanos() && longest < tick.nanos() << 31;
+    let tick = ticks
+        .into_iter()
+        .find(fits)
+        .context("--within and --period must be under 68 years")?;
+    (time.tick, time.by_row) = (Some(tick), !is_timed);
+    match typical
+        .map(super::moment::seconds)
+        .zip(horizon.map(super::moment::seconds))
+    {
+        Some((step, horizon)) if step > 3.0 * horizon => tally.warnings.push(format!(
             "rows are about {step} s apart, so a horizon of {horizon} s hardly reaches the next; \
              check --time-unit"
         )),
-        None if table.row > 2 => bail!("--time: the time in column `{name}` never goes forward"),
+        _ if typical.is_none() && table.row > 2 => {
+            bail!("--time: the time in column `{name}` never goes forward")
+        }
         _ => {}
     }
-    Ok(())
+    Ok(calendar)
 }
 
 /// Refuses a question that the rows cannot answer for a reason that the user can mend.
@@ -265,20 +359,4 @@ fn check(dataset: &Dataset, columns: &Columns, survey: &Survey, tally: &mut Tall
         ));
     }
     Ok(())
-}
-
-fn question(args: &LogArgs, columns: &Columns) -> Question {
-    let outcome = match &columns.reward {
-        Some(reward) => Outcome::Reward(reward.name.clone()),
-        None => Outcome::Signal(columns.names().pop().unwrap_or_default()),
-    };
-    let tick = columns.time.as_ref().and_then(|time| time.tick);
-    let discount = match args.horizon.zip(tick) {
-        Some((seconds, tick)) => Discount::Horizon {
-            ticks: (seconds * 1e9).round() / tick.nanos() as f64,
-            seconds,
-        },
-        None => Discount::Gamma(args.gamma.unwrap_or_default()),
-    };
-    Question { outcome, discount }
 }

@@ -11,6 +11,7 @@
 //! [`load`] reads whole logs for training, and [`follow`] reads one row at a time.
 
 mod args;
+mod ask;
 mod bind;
 mod cells;
 mod choose;
@@ -26,6 +27,7 @@ mod moment;
 mod names;
 mod number;
 mod rows;
+mod series;
 mod source;
 mod survey;
 mod table;
@@ -40,13 +42,16 @@ pub(crate) use columns::{
 };
 pub(crate) use describe::describe;
 pub(crate) use follow::follow;
-pub(crate) use load::{Loaded, load};
+pub(crate) use load::{Loaded, load, load_from};
 pub(crate) use rows::Entry;
 pub(crate) use source::Source;
 pub(crate) use tally::{Tally, excerpt, plural};
 
 /// The most columns in a log.
 const MAX_COLUMNS: usize = 4096;
+
+/// The most series in a log.
+const MAX_SERIES: usize = 1_000_000;
 
 /// The most bytes in one line.
 const MAX_LINE_BYTES: usize = 1 << 20;

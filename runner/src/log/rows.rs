@@ -7,6 +7,7 @@ use super::clock::{self, Clock};
 use super::columns::{Columns, Test};
 use super::moment::{self, TimeUnit};
 use super::number::{self, Mark, NoNumber, Numbers};
+use super::series::Series;
 use super::table::Table;
 use super::tally::{Kind, Tally};
 use crate::dataset::{Event, Link, Row};
@@ -23,13 +24,29 @@ pub(crate) struct Entry<'a> {
     pub number: u64,
     /// The time in seconds, if the row has one. Dates count from the first row.
     pub seconds: Option<f64>,
+    /// The row's ticks before they wrap. Dates count from 1970, and a negative time from 2⁶⁴.
+    pub time: u64,
+    /// The row's series, from 0 in the order of their first rows. `after_gap` and the row's link
+    /// are about the rows of this series alone.
+    pub series: usize,
+    /// The rows of the series before this one.
+    pub place: u64,
+    /// Whether this is the first row of its series.
+    pub is_new: bool,
 }
 
 /// The rows of one file, as a model reads them.
 pub(crate) struct Rows {
     table: Table,
     binding: Binding,
+    /// The test of each reading, then those of the reward and the terminal flag.
     tests: Vec<Option<Test>>,
+    series: Series,
+    /// For each series, its rows so far, and the file's restarts before the last of them.
+    progress: Vec<(u64, u64)>,
+    restarts: u64,
+    /// Whether a question is about elapsed time.
+    is_timed: bool,
     /// The number that each test of equality stands for, if it is one.
     operands: Vec<Option<f32>>,
     clock: Option<Clock>,
@@ -46,11 +63,9 @@ impl Rows {
         binding: Binding,
         clock: Option<Clock>,
     ) -> Self {
-        let tests: Vec<_> = columns
-            .readings
-            .iter()
-            .map(|reading| reading.test.clone())
-            .collect();
+        let others = [&columns.reward, &columns.terminal].map(Option::as_ref);
+        let readings = columns.readings.iter().map(Some).chain(others);
+        let tests: Vec<_> = readings.map(|reading| reading?.test.clone()).collect();
         let operand = |test: &Option<Test>| match test {
             Some(Test::Equals(text) | Test::Marks(text)) => {
                 let number = Numbers::new(None, Some(Mark::Comma)).read(text).ok();
@@ -60,7 +75,14 @@ impl Rows {
         };
         Self {
             operands: tests.iter().map(operand).collect(),
-            readings: vec![f32::NAN; tests.len()],
+            readings: vec![f32::NAN; columns.readings.len()],
+            series: Series::new(binding.series),
+            progress: Vec::new(),
+            restarts: 0,
+            is_timed: columns
+                .time
+                .as_ref()
+                .is_some_and(|time| time.tick.is_some() && !time.by_row),
             tick: columns.time.as_ref().and_then(|time| time.tick),
             incomplete: 0,
             notes: Vec::new(),
@@ -73,18 +95,42 @@ impl Rows {
 
     /// The next data row, as soon as its line has arrived.
     pub fn next(&mut self) -> Result<Option<Entry<'_>>> {
-        match self.read() {
-            Ok(read) => Ok(read.map(|(event, after_gap, seconds)| Entry {
-                row: Row {
-                    readings: &self.readings,
-                    event,
-                },
-                after_gap,
-                number: self.table.row,
-                seconds,
-            })),
-            Err(error) => Err(error.context(self.table.file.clone())),
-        }
+        let file = |error: anyhow::Error, table: &Table| error.context(table.file.clone());
+        let read = self.read().map_err(|error| file(error, &self.table))?;
+        let Some((mut event, after_gap)) = read else {
+            return Ok(None);
+        };
+        let series = self.series.present;
+        self.progress
+            .resize(self.progress.len().max(series + 1), (0, self.restarts));
+        let (place, restarts) = self.progress[series];
+        self.progress[series] = (place + 1, self.restarts);
+        let now = self.clock.as_ref().and_then(|clock| clock.now(series));
+        let origin = self.clock.as_ref().and_then(|clock| clock.origin);
+        let ticks = |time: Option<_>| {
+            time.zip(self.tick)
+                .map_or(0, |(time, tick)| clock::ticks(time, tick))
+        };
+        let time = (ticks(origin) + ticks(now)) as u64;
+        event.ticks = time as u32;
+        Ok(Some(Entry {
+            row: Row {
+                readings: &self.readings,
+                event,
+            },
+            after_gap: after_gap || restarts != self.restarts,
+            number: self.table.row,
+            seconds: now.filter(|_| self.table.is_whole).map(moment::seconds),
+            time,
+            series,
+            place,
+            is_new: place == 0,
+        }))
+    }
+
+    /// The name and the number of each series so far.
+    pub(super) fn series(&self) -> impl Iterator<Item = (&String, &usize)> {
+        self.series.numbers.iter()
     }
 
     /// What was assumed in order to read the file, which is then left out of the tally.
@@ -104,7 +150,7 @@ impl Rows {
                      estimate is not to be trusted; the ratio is held to {MAX_RATIO}"
                 ));
             } else if count.kind == Kind::TimeRepeats
-                && self.tick.is_some()
+                && self.is_timed
                 && count.count * 3 > self.table.row
             {
                 tally.warnings.push(format!(
@@ -120,7 +166,7 @@ impl Rows {
         }
     }
 
-    fn read(&mut self) -> Result<Option<(Event, bool, Option<f64>)>> {
+    fn read(&mut self) -> Result<Option<(Event, bool)>> {
         if !self.table.advance()? {
             return Ok(None);
         }
@@ -138,13 +184,22 @@ impl Rows {
             },
             link: Link::Continues,
         };
-        let mut after_gap = self.table.restarts;
-        if self.table.is_whole {
+        let mut after_gap = false;
+        self.restarts += u64::from(self.table.restarts);
+        let is_named = self.series.advance(&self.table)?;
+        if let Some(column) = self
+            .series
+            .column
+            .filter(|_| self.table.is_whole && !is_named)
+        {
+            self.table.count_cell(Kind::Missing, column);
+        }
+        if self.table.is_whole && is_named {
             for at in 0..self.readings.len() {
-                self.readings[at] = self.reading(at)?;
+                self.readings[at] = self.reading(at, self.binding.readings[at])?;
             }
             if let Some(column) = self.binding.reward {
-                event.reward = self.number(column)?;
+                event.reward = self.reading(self.readings.len(), column)?;
             }
             if let Some((target, behavior)) = self.binding.probabilities {
                 event.ratio = self.ratio(target, behavior)?;
@@ -156,19 +211,7 @@ impl Rows {
             event.link = Link::Cut;
         }
         self.incomplete += u64::from(self.readings.iter().any(|reading| reading.is_nan()));
-        let now = self
-            .clock
-            .as_ref()
-            .filter(|clock| clock.has_started())
-            .map(|clock| clock.now);
-        if let Some((now, tick)) = now.zip(self.tick) {
-            event.ticks = clock::ticks(now, tick) as u32;
-        }
-        Ok(Some((
-            event,
-            after_gap,
-            now.filter(|_| self.table.is_whole).map(moment::seconds),
-        )))
+        Ok(Some((event, after_gap)))
     }
 
     /// Reads the row's time, and says whether it breaks the log where the ticks cannot show it.
@@ -176,14 +219,17 @@ impl Rows {
         let Some(clock) = &mut self.clock else {
             return Ok(false);
         };
-        let had_started = clock.has_started();
-        let Some(step) = clock.advance(&mut self.table)? else {
-            return Ok(!had_started && clock.has_started() && self.table.row > 1);
+        let series = self.series.present;
+        let before = clock.now(series);
+        let Some(step) = clock.advance(&mut self.table, series)? else {
+            return Ok(before.is_none()
+                && clock.now(series).is_some()
+                && series < self.progress.len());
         };
-        let Some(tick) = self.tick else {
+        let Some((before, tick)) = before.zip(self.tick).filter(|_| self.is_timed) else {
             return Ok(step < 0);
         };
-        let elapsed = clock::ticks(clock.now, tick) - clock::ticks(clock.now - step, tick);
+        let elapsed = clock::ticks(before + step, tick) - clock::ticks(before, tick);
         let fits = i32::try_from(elapsed).is_ok();
         if !fits && step > 0 {
             self.table.count_cell(Kind::TimeJumps, clock.column);
@@ -203,13 +249,12 @@ impl Rows {
         Ok(f32::NAN)
     }
 
-    fn reading(&mut self, at: usize) -> Result<f32> {
-        let column = self.binding.readings[at];
+    fn reading(&mut self, at: usize, column: usize) -> Result<f32> {
         let holds: fn(&f32, &f32) -> bool;
         let limit;
         (holds, limit) = match self.tests[at] {
             None => return self.number(column),
-            Some(Test::Equals(_) | Test::Marks(_)) => return Ok(self.equals(at)),
+            Some(Test::Equals(_) | Test::Marks(_)) => return Ok(self.equals(at, column)),
             Some(Test::Below(limit)) => (f32::lt as _, limit),
             Some(Test::Above(limit)) => (f32::gt as _, limit),
             Some(Test::AtMost(limit)) => (f32::le as _, limit),
@@ -223,8 +268,7 @@ impl Rows {
         })
     }
 
-    fn equals(&mut self, at: usize) -> f32 {
-        let column = self.binding.readings[at];
+    fn equals(&mut self, at: usize, column: usize) -> f32 {
         let number = self.operands[at].map(|_| self.table.reading(column));
         let cell = self.table.cell(column);
         let (text, blank_is_zero) = match &self.tests[at] {
@@ -284,7 +328,11 @@ impl Rows {
     }
 
     fn link(&mut self) -> Result<Link> {
-        let terminal = self.flag(self.binding.terminal)?;
+        let at = self.readings.len() + 1;
+        let terminal = match self.binding.terminal {
+            Some(column) if self.tests[at].is_some() => Some(self.reading(at, column)? == 1.0),
+            column => self.flag(column)?,
+        };
         let truncated = self.flag(self.binding.truncated)?;
         Ok(match (terminal, truncated) {
             (Some(true), _) => Link::Terminated,

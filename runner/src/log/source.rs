@@ -1,8 +1,9 @@
 //! Where a log's bytes come from.
 
 use std::fs::File;
-use std::io::{self, IsTerminal, Read, Seek};
+use std::io::{self, Cursor, IsTerminal, Read, Seek};
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -24,6 +25,7 @@ pub(crate) struct Source {
 
 enum Input {
     File(File),
+    Memory(Arc<[u8]>),
     Stream(Box<dyn Read>),
 }
 
@@ -52,6 +54,14 @@ impl Source {
         }
     }
 
+    /// A log that is already in memory, as the bytes of a file.
+    pub fn memory(name: &str, bytes: impl Into<Arc<[u8]>>) -> Self {
+        Self {
+            name: name.to_owned(),
+            input: Input::Memory(bytes.into()),
+        }
+    }
+
     pub fn is_stream(&self) -> bool {
         matches!(self.input, Input::Stream(_))
     }
@@ -62,44 +72,54 @@ impl Source {
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        matches!(&self.input, Input::File(file) if file.metadata().is_ok_and(|data| data.len() == 0))
+        self.size() == Some(0)
+    }
+
+    fn size(&self) -> Option<u64> {
+        match &self.input {
+            Input::File(file) => Some(file.metadata().ok()?.len()),
+            Input::Memory(bytes) => Some(bytes.len() as u64),
+            Input::Stream(_) => None,
+        }
     }
 
     /// The lines from the first on. This can be called again, so a stream goes through a
     /// temporary file.
     pub(super) fn lines(&mut self, format: &Format) -> Result<Lines> {
-        let (file, encoding) = (self.rewound()?, format.encoding.as_deref());
-        Ok(match file.metadata()?.len() {
-            size @ SLOW_BYTES.. => {
-                Lines::new(output::progress("reading", size).wrap_read(file), encoding)
+        let (input, encoding) = (self.rewound()?, format.encoding.as_deref());
+        Ok(match self.size() {
+            Some(size @ SLOW_BYTES..) => {
+                Lines::new(output::progress("reading", size).wrap_read(input), encoding)
             }
-            _ => Lines::new(file, encoding),
+            _ => Lines::new(input, encoding),
         })
     }
 
-    fn rewound(&mut self) -> Result<File> {
-        let mut file = match &mut self.input {
-            Input::File(file) => file.try_clone()?,
+    fn rewound(&mut self) -> Result<impl Read + use<>> {
+        let mut input: Box<dyn Read> = match &mut self.input {
+            Input::File(file) => {
+                file.rewind()?;
+                Box::new(file.try_clone()?)
+            }
+            Input::Memory(bytes) => Box::new(Cursor::new(bytes.clone())),
             Input::Stream(stream) => {
                 let mut file = tempfile::tempfile()?;
                 io::copy(stream, &mut file).context("cannot copy it to a temporary file")?;
-                self.input = Input::File(file.try_clone()?);
-                file
+                self.input = Input::File(file);
+                return self.rewound();
             }
         };
         let mut start = Vec::new();
-        file.rewind()?;
-        (&file).take(4096).read_to_end(&mut start)?;
+        input.by_ref().take(4096).read_to_end(&mut start)?;
         refuse_other_formats(&start)?;
-        file.rewind()?;
-        Ok(file)
+        Ok(Cursor::new(start).chain(input))
     }
 
     /// The lines as they arrive.
     pub(super) fn into_lines(mut self, format: &Format) -> Result<Lines> {
         match self.input {
-            Input::File(_) => Ok(Lines::new(self.rewound()?, format.encoding.as_deref())),
             Input::Stream(stream) => Ok(Lines::new(stream, format.encoding.as_deref())),
+            _ => Ok(Lines::new(self.rewound()?, format.encoding.as_deref())),
         }
     }
 }

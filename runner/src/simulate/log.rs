@@ -145,8 +145,8 @@ impl<'a> Layout<'a> {
             let test = |index: usize| Some(Test::Equals(index.to_string()));
             (0..self.features.len())
                 .map(|index| Reading {
-                    column: column(name),
                     test: test(index),
+                    ..Reading::plain(column(name))
                 })
                 .collect()
         };
@@ -160,10 +160,11 @@ impl<'a> Layout<'a> {
         let episodic = |name| problem.period.is_none().then(|| column(name));
         Labels {
             factory: None,
+            questions: None,
             columns: Columns {
                 readings,
-                reward: Some(column("reward")),
-                terminal: episodic("terminated"),
+                reward: Some(Reading::plain(column("reward"))),
+                terminal: episodic("terminated").map(Reading::plain),
                 truncated: episodic("truncated"),
                 probabilities: weighted.then(|| Probabilities {
                     target: column("target_prob"),

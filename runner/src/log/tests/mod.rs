@@ -8,30 +8,20 @@ mod times;
 use std::io::Cursor;
 
 use anyhow::Result;
-use clap::Parser;
 
-use super::load::load_from;
 use super::tally::Kind;
-use super::{Columns, Format, Loaded, LogArgs, Purpose, Source, follow};
+use super::{Columns, Format, Loaded, LogArgs, Purpose, Source, follow, load_from};
 use crate::dataset::{Event, Link};
-
-#[derive(Parser)]
-struct Command {
-    #[command(flatten)]
-    log: LogArgs,
-}
 
 fn source(log: impl AsRef<[u8]>) -> Source {
     Source::stream("log.csv", Cursor::new(log.as_ref().to_vec()))
 }
 
 fn try_all(logs: &[&[u8]], flags: &str) -> Result<Loaded> {
-    let words = ["fit", "log.csv"]
-        .into_iter()
-        .chain(flags.split_whitespace());
+    let memory = |log: &&[u8]| Source::memory("log.csv", *log);
     load_from(
-        logs.iter().map(source).collect(),
-        &Command::try_parse_from(words)?.log,
+        logs.iter().map(memory).collect(),
+        &LogArgs::parse(flags.split_whitespace())?,
     )
 }
 

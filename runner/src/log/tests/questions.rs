@@ -135,3 +135,86 @@ fn stored_columns_keep_their_form() {
         stored.replace([' ', '\n'], "")
     );
 }
+
+const BENCH: &str = "t_s,a,b,mode\n0,1,5,x\n1,2,4,y\n2,1,3,x\n3,2,2,y\n";
+
+fn answer_columns(flags: &str) -> Vec<String> {
+    let answers = read(BENCH, flags).questions.answers();
+    answers.into_iter().map(|answer| answer.column).collect()
+}
+
+#[test]
+fn answers_come_in_the_order_of_the_flags_with_signals_outermost() {
+    assert_eq!(answer_columns("--signal a --gamma 0.9"), ["value"]);
+    assert_eq!(answer_columns("--until b<3 --within 2"), ["chance", "time"]);
+    assert_eq!(
+        answer_columns("--time t_s --signal b --horizon 10s,60s --gamma 0.5 --signal a"),
+        ["b_10s", "b_60s", "b_g0_5", "a_10s", "a_60s", "a_g0_5"]
+    );
+    assert_eq!(
+        answer_columns("--until b<3 --until end --within 2 --signal a --gamma 0.5"),
+        [
+            "chance_b_below_3",
+            "time_b_below_3",
+            "chance_end",
+            "time_end",
+            "a"
+        ]
+    );
+}
+
+#[test]
+fn what_is_waited_for_is_always_a_reading() {
+    use crate::question::{Ask, Event};
+    let loaded = read(BENCH, "--inputs a --until b<3 --until mode=y --within 2");
+    assert_eq!(loaded.columns.names(), ["a", "b", "mode=y"]);
+    let tests = [
+        (1, crate::log::Test::Below(3.0)),
+        (2, crate::log::Test::Above(0.5)),
+    ];
+    for (ask, (reading, test)) in loaded.questions.asks.iter().zip(tests) {
+        let expected = Event::Test { reading, test };
+        assert!(matches!(ask, Ask::Until { event, .. } if *event == expected));
+    }
+}
+
+#[test]
+fn rewards_and_endings_can_be_tests() {
+    let loaded = read(BENCH, "--inputs b --reward b<4 --terminal b<3 --gamma 1");
+    assert_eq!(events(&loaded, |event| event.reward), [0.0, 0.0, 1.0, 1.0]);
+    assert_eq!(links(&loaded), "---T");
+}
+
+#[test]
+fn series_that_take_turns_are_kept_apart() {
+    let loaded = read(
+        BENCH,
+        "--series mode --time t_s --until end --within 5s --inputs b",
+    );
+    assert_eq!(readings(&loaded), "[[5.0], [3.0], [4.0], [2.0]]");
+    assert_eq!(links(&loaded), "-T-T");
+    let data = &loaded.dataset;
+    assert_eq!(data.series(), [0..2, 2..4]);
+    let rows: Vec<_> = (0..4)
+        .map(|row| (data.time(row), data.place(row)))
+        .collect();
+    assert_eq!(rows, [(0, 0), (2000, 1), (1000, 0), (3000, 1)]);
+}
+
+#[test]
+fn questions_past_the_limits_are_refused() {
+    let many = "--signal a --signal b --gamma 0.1,0.2,0.3,0.4,0.5,0.6,0.7,0.8,0.9";
+    assert_refused(BENCH, many, &["18 answers"]);
+    assert_refused(
+        BENCH,
+        "--signal a --gamma 0.9 --period 2,3,4,5,6",
+        &["--period"],
+    );
+    assert_refused(
+        BENCH,
+        "--signal a --time t_s --horizon 10,60s",
+        &["10s,60s"],
+    );
+    let off_policy = "--until end --within 2 --target-prob a --behavior-prob b";
+    assert_refused(BENCH, off_policy, &["--target-prob"]);
+}

@@ -1,0 +1,156 @@
+//! Turns the flags that ask something into a model's questions.
+
+use anyhow::{Result, ensure};
+
+use super::args::{Flag, Length, LogArgs};
+use super::columns::{Columns, Discount, Reading, Test};
+use super::moment::{self, Nanos};
+use crate::question::{Ask, Event, MAX_ANSWERS, MAX_PERIODS, Questions, Span};
+
+/// The readings that the questions are about.
+pub(super) struct Subjects {
+    pub signals: Vec<Reading>,
+    /// For each `--until`, its reading and threshold, or none for the end.
+    pub events: Vec<Option<(Reading, Test)>>,
+}
+
+impl Subjects {
+    pub fn readings(&self) -> impl Iterator<Item = &Reading> {
+        let tested = self.events.iter().flatten().map(|(reading, _)| reading);
+        tested.chain(&self.signals)
+    }
+}
+
+/// Refuses flags that do not go together, before any log is read.
+pub(super) fn check(args: &LogArgs) -> Result<()> {
+    let outcomes = args.signal.len() + usize::from(args.reward.is_some());
+    let discounts = args.gamma.len() + args.horizons().count();
+    let (events, windows) = (args.until.len(), args.windows().count());
+    ensure!(
+        outcomes + events > 0,
+        "say what to predict, with --signal, --reward or --until"
+    );
+    ensure!(
+        (outcomes > 0) == (discounts > 0),
+        "--signal and --reward look ahead by --gamma or --horizon, and --until by --within"
+    );
+    ensure!(
+        events == windows || events.min(windows) == 1,
+        "give each --until its --within, or one --within for all"
+    );
+    let answers = outcomes * discounts + 2 * events.max(windows);
+    ensure!(
+        answers <= MAX_ANSWERS,
+        "that makes {answers} answers, and the limit is {MAX_ANSWERS}; each signal has one at each \
+         horizon, and each --until has two"
+    );
+    ensure!(
+        args.periods().count() <= MAX_PERIODS,
+        "--period can be given {MAX_PERIODS} times at most"
+    );
+    ensure!(
+        args.periods().all(|period| period != Length::Rows(1)),
+        "--period: a period has at least 2 rows"
+    );
+    let episodes_end = args.terminal.is_some() || args.until.iter().any(|text| text == "end");
+    ensure!(
+        !args.gamma.contains(&1.0) || (args.signal.is_empty() && episodes_end),
+        "--gamma 1 gives a finite answer only for a --reward whose episodes end at a --terminal \
+         flag; use a discount below 1"
+    );
+    ensure!(
+        args.target_prob.is_none() || (events == 0 && args.interval.is_none()),
+        "--until and --interval describe what the log's own policy does, so they cannot go with \
+         --target-prob"
+    );
+    Ok(())
+}
+
+/// The questions of `args`, about `columns` that hold all of the `subjects`.
+pub(super) fn questions(args: &LogArgs, subjects: &Subjects, columns: &Columns) -> Questions {
+    let tick = columns.time.as_ref().and_then(|time| time.tick);
+    let ticks = |nanos: Nanos| nanos as f64 / tick.map_or(1, |tick| tick.nanos()) as f64;
+    let span = |length| match length {
+        Length::Rows(rows) => Span::Rows(rows.into()),
+        Length::Time(nanos) => Span::Time {
+            ticks: ticks(nanos),
+            seconds: moment::seconds(nanos),
+        },
+    };
+    let place = |reading: &Reading| {
+        let place = columns.readings.iter().position(|other| other == reading);
+        place.expect("every subject is a reading")
+    };
+    let mut discounts = Vec::new();
+    for (at, &gamma) in args.gamma.iter().enumerate() {
+        discounts.push((args.order.of(Flag::Gamma, at), Discount::Gamma(gamma)));
+    }
+    for (at, lengths) in args.horizon.iter().enumerate() {
+        for &length in &lengths.0 {
+            if let Span::Time { ticks, seconds } = span(length) {
+                let discount = Discount::Horizon { ticks, seconds };
+                discounts.push((args.order.of(Flag::Horizon, at), discount));
+            }
+        }
+    }
+    let discounts = in_order(discounts);
+
+    let mut asks = Vec::new();
+    for (at, signal) in subjects.signals.iter().enumerate() {
+        asks.extend(discounts.iter().map(|&discount| {
+            let (reading, name) = (place(signal), signal.to_string());
+            let ask = Ask::Average {
+                reading,
+                name,
+                discount,
+            };
+            (args.order.of(Flag::Signal, at), ask)
+        }));
+    }
+    if let Some(reward) = &columns.reward {
+        asks.extend(discounts.iter().map(|&discount| {
+            let name = reward.to_string();
+            (args.order.of(Flag::Reward, 0), Ask::Sum { name, discount })
+        }));
+    }
+    let windows: Vec<_> = args.windows().map(span).collect();
+    for pair in 0..subjects.events.len().max(windows.len()) {
+        let at = pair % subjects.events.len();
+        let (event, name) = match subjects.events[at].clone() {
+            None => (Event::End, "end".to_owned()),
+            Some((subject, test)) => {
+                let reading = place(&subject);
+                let named = Reading {
+                    test: subject.test.or(Some(test.clone())),
+                    ..subject
+                };
+                (Event::Test { reading, test }, named.to_string())
+            }
+        };
+        let within = windows[pair % windows.len()];
+        let ask = Ask::Until {
+            event,
+            name,
+            within,
+        };
+        asks.push((args.order.of(Flag::Until, at), ask));
+    }
+    Questions {
+        asks: in_order(asks),
+        periods: in_order(args.periods().map(|period| (0, span(period))).collect()),
+        interval: args.interval,
+        hold: args.hold,
+    }
+}
+
+/// The items in the order of their places, each once.
+fn in_order<T: PartialEq>(mut placed: Vec<(usize, T)>) -> Vec<T> {
+    placed.sort_by_key(|&(place, _)| place);
+    let mut items = Vec::new();
+    for (_, item) in placed {
+        if !items.contains(&item) {
+            items.push(item);
+        }
+    }
+    items
+}

@@ -1,0 +1,258 @@
+//! What a model is asked, in the user's terms. Models store these types as JSON: a field may be
+//! added with a default, but none may be renamed or change its meaning.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::log::{Discount, Outcome, Question, Test};
+
+/// The most answers that one model gives.
+pub(crate) const MAX_ANSWERS: usize = 16;
+/// The most periods that can be asked for.
+pub(crate) const MAX_PERIODS: usize = 4;
+
+/// Everything that one model is asked.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Questions {
+    /// In the order of the flags, signals outermost.
+    pub asks: Vec<Ask>,
+    /// The lengths after which the user says that the world repeats.
+    pub periods: Vec<Span>,
+    /// The share of outcomes that an interval should hold.
+    pub interval: Option<f64>,
+    /// Whether a value stands until the next row.
+    pub hold: bool,
+}
+
+/// A length of time.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Span {
+    Rows(f64),
+    Time { ticks: f64, seconds: f64 },
+}
+
+/// One question. A `reading` is a place among the model's readings, and a `name` is for people.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Ask {
+    /// The weighted average of a reading, from the next row on.
+    Average {
+        reading: usize,
+        name: String,
+        discount: Discount,
+    },
+    /// The discounted sum of rewards, from this row on.
+    Sum { name: String, discount: Discount },
+    /// The chance of an event within a window, and the wait for it.
+    Until {
+        event: Event,
+        name: String,
+        within: Span,
+    },
+}
+
+/// What is waited for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Event {
+    /// A terminal row.
+    End,
+    /// A row on which a reading passes a threshold. The test is never one of text.
+    Test { reading: usize, test: Test },
+}
+
+/// One number that a model gives for each row.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(crate) struct Answer {
+    pub kind: Kind,
+    /// Its name in `predict`'s output: ASCII letters, digits and underscores.
+    pub column: String,
+    pub description: String,
+    /// Its place in `Questions::asks`.
+    pub ask: usize,
+}
+
+/// What sort of number an answer is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Kind {
+    Average,
+    Sum,
+    Chance,
+    Time,
+}
+
+impl Questions {
+    /// The answers in order. An `Until` gives its chance, then its time.
+    pub fn answers(&self) -> Vec<Answer> {
+        let waits = self.asks.iter().filter(|ask| ask.discount().is_none());
+        let has_one_wait = waits.count() == 1;
+        let mut answers = Vec::<Answer>::new();
+        for (at, ask) in self.asks.iter().enumerate() {
+            let namesakes = self.asks.iter().filter(|other| other.name() == ask.name());
+            let label = match namesakes.count() {
+                1 => plain(ask.name()),
+                _ => plain(&format!("{} {}", ask.name(), ask.reach())),
+            };
+            for &kind in ask.kinds() {
+                let wanted = match kind {
+                    Kind::Chance if has_one_wait => "chance".to_owned(),
+                    Kind::Time if has_one_wait => "time".to_owned(),
+                    Kind::Chance => format!("chance_{label}"),
+                    Kind::Time => format!("time_{label}"),
+                    _ if self.asks.len() == 1 => "value".to_owned(),
+                    _ => label.clone(),
+                };
+                answers.push(Answer {
+                    kind,
+                    column: unique(&wanted, &answers),
+                    description: ask.describe(kind),
+                    ask: at,
+                });
+            }
+        }
+        answers
+    }
+
+    /// Whether any horizon, window or period is a duration, so that the model needs a clock.
+    pub fn is_timed(&self) -> bool {
+        let is_time = |span: &Span| matches!(span, Span::Time { .. });
+        let is_timed = |ask: &Ask| match ask {
+            Ask::Until { within, .. } => is_time(within),
+            _ => matches!(ask.discount(), Some(Discount::Horizon { .. })),
+        };
+        self.asks.iter().any(is_timed) || self.periods.iter().any(is_time)
+    }
+}
+
+impl Ask {
+    pub fn name(&self) -> &str {
+        let (Self::Average { name, .. } | Self::Sum { name, .. } | Self::Until { name, .. }) = self;
+        name
+    }
+
+    /// How the future is weighted, unless this is a wait.
+    pub fn discount(&self) -> Option<Discount> {
+        match self {
+            Self::Average { discount, .. } | Self::Sum { discount, .. } => Some(*discount),
+            Self::Until { .. } => None,
+        }
+    }
+
+    /// The same as a model with one answer stores it, unless this is a wait.
+    pub fn as_question(&self) -> Option<Question> {
+        let name = self.name().to_owned();
+        let outcome = match self {
+            Self::Sum { .. } => Outcome::Reward(name),
+            _ => Outcome::Signal(name),
+        };
+        let discount = self.discount()?;
+        Some(Question { outcome, discount })
+    }
+
+    fn kinds(&self) -> &'static [Kind] {
+        match self {
+            Self::Average { .. } => &[Kind::Average],
+            Self::Sum { .. } => &[Kind::Sum],
+            Self::Until { .. } => &[Kind::Chance, Kind::Time],
+        }
+    }
+
+    /// How far ahead it looks, as briefly as tells it from its namesakes.
+    fn reach(&self) -> String {
+        match self {
+            Self::Until { within, .. } => within.to_string().replace(' ', ""),
+            Self::Average { discount, .. } | Self::Sum { discount, .. } => match *discount {
+                Discount::Gamma(gamma) => format!("g{gamma}"),
+                Discount::Horizon { seconds, .. } => duration(seconds).replace(' ', ""),
+            },
+        }
+    }
+
+    fn describe(&self, kind: Kind) -> String {
+        let Self::Until {
+            event,
+            name,
+            within,
+        } = self
+        else {
+            return self.as_question().map_or(String::new(), |q| q.to_string());
+        };
+        let name = if *event == Event::End {
+            "the end"
+        } else {
+            name
+        };
+        match kind {
+            Kind::Chance => format!("the chance of {name} within {within}"),
+            _ => format!("the time until {name}, up to {within}"),
+        }
+    }
+}
+
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Rows(1.0) => f.write_str("1 row"),
+            Self::Rows(rows) => write!(f, "{rows} rows"),
+            Self::Time { seconds, .. } => f.write_str(&duration(seconds)),
+        }
+    }
+}
+
+/// `seconds` in the longest unit that it is a whole number of. A minute stays `60 s`.
+fn duration(seconds: f64) -> String {
+    const UNITS: [(&str, f64); 6] = [
+        ("d", 86_400e9),
+        ("h", 3600e9),
+        ("min", 60e9),
+        ("s", 1e9),
+        ("ms", 1e6),
+        ("us", 1e3),
+    ];
+    let nanos = (seconds * 1e9).round();
+    let fits = |&(_, unit): &(&str, f64)| nanos % unit == 0.0 && (nanos, unit) != (60e9, 60e9);
+    let (name, unit) = UNITS.into_iter().find(fits).unwrap_or(("ns", 1.0));
+    format!("{} {name}", nanos / unit)
+}
+
+/// `text` as a name that needs no quoting in CSV, Python or C.
+fn plain(text: &str) -> String {
+    let signs = [
+        ("<=", " at most "),
+        (">=", " at least "),
+        ("<", " below "),
+        (">", " above "),
+        (" -", " minus "),
+    ];
+    let spell = |text: String, (sign, word): (&str, &str)| text.replace(sign, word);
+    let text = signs.into_iter().fold(deunicode::deunicode(text), spell);
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric());
+    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+    match words.join("_") {
+        name if name.starts_with(|c: char| c.is_ascii_alphabetic()) => name,
+        name => format!("value_{name}").trim_end_matches('_').to_owned(),
+    }
+}
+
+/// `wanted`, numbered if it or a column made from it would clash with another that `predict` prints.
+fn unique(wanted: &str, earlier: &[Answer]) -> String {
+    let is_free = |name: &String| {
+        let name = name.to_ascii_lowercase();
+        let is_made = ["_low", "_high", "surprise"]
+            .iter()
+            .any(|end| name.ends_with(end));
+        let mut taken = earlier.iter().map(|answer| answer.column.as_str());
+        !is_made
+            && !["row", "seconds", "series"].contains(&name.as_str())
+            && !taken.any(|other| other.eq_ignore_ascii_case(&name))
+    };
+    let mut names = (1..).map(|n| match n {
+        1 => wanted.to_owned(),
+        n => format!("{wanted}_{n}"),
+    });
+    names.find(is_free).expect("the numbers never end")
+}
