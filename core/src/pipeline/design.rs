@@ -213,6 +213,7 @@ impl<'a> Design<'a> {
             Feature::PRODUCT if (feature.parameter as usize) < index => index,
             Feature::SINE | Feature::COSINE => self.periods.len(),
             Feature::AHEAD | Feature::BEHIND => self.profiles.len(),
+            Feature::REACH => self.horizons.len(),
             _ => 0,
         };
         let timed = self.settings.has(Settings::TIMED);
@@ -250,7 +251,10 @@ impl<'a> Design<'a> {
             && head.bounds[0] <= head.bounds[1]
             && is_share(head.share)
             && is_share(head.recency)
-            && head.expected.into_iter().all(is_magnitude)
+            && [head.penalty, head.activity, head.error, head.quantile]
+                .into_iter()
+                .chain(head.expected)
+                .all(|size| (0.0..=super::heads::RUNAWAY).contains(&size))
     }
 }
 

@@ -105,6 +105,7 @@ impl<L: Linked> Pipeline<'_, L> {
                 }
                 Feature::BEHIND => memory,
                 Feature::AGE => self.run.age,
+                Feature::REACH if linked(Feature::REACH) => self.reach(source, parameter, trend),
                 _ => 1.0,
             };
             let scaled = (quantity - feature.centre) * feature.gain;
@@ -124,6 +125,22 @@ impl<L: Linked> Pipeline<'_, L> {
         match (self.state.scalers.get(input), self.design.inputs.get(input)) {
             (Some(scaler), Some(input)) => scaler.level(input, reading),
             _ => 0.0,
+        }
+    }
+
+    /// The share of a window that is left when its input meets the threshold, if it goes on moving
+    /// by `trend` in each `span` of the window.
+    fn reach(&self, horizon: usize, span: f32, trend: f32) -> f32 {
+        let Some(horizon) = self.design.horizons.get(horizon) else {
+            return 0.0;
+        };
+        let distance = horizon.threshold - at(self.state.readings, horizon.input as usize);
+        let needed = significant(span * significant(distance));
+        let nears = needed.is_sign_negative() == trend.is_sign_negative();
+        if nears && needed.abs() < trend.abs() {
+            (trend - needed) / trend
+        } else {
+            0.0
         }
     }
 

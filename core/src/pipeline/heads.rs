@@ -1,6 +1,7 @@
 //! The last stage: from each head's departures to its answer, its interval and its surprise.
 
 use super::Pipeline;
+use super::fallback::Claim;
 use super::maths::{approach, clip, exceeds, flush, greatest, least, within};
 use super::records::{Head, Horizon, Settings};
 use super::stages::{Linked, Stages};
@@ -11,9 +12,11 @@ use super::words::at;
 pub(super) const RUNAWAY: f32 = 1e6;
 /// The slow mean of a head's activity spans this many horizons.
 const USUAL_HORIZONS: f32 = 100.0;
-/// An interval's width rests on the recent error plus this share of the greatest that is expected,
-/// since a calm can end at any row.
-const CALM_SHARE: f32 = 0.05;
+/// An interval's width rests on the recent error plus this share of the usual one, since a calm can
+/// end at any row.
+const CALM_SHARE: f32 = 0.5;
+/// For a window, it rests on the variance of an outcome of that mean, plus this.
+const LEAST_VARIANCE: f32 = 0.05;
 
 impl<'a, L: Linked> Pipeline<'a, L> {
     #[inline]
@@ -113,46 +116,40 @@ impl<'a, L: Linked> Pipeline<'a, L> {
             return false;
         }
         let lead = flush(lead);
-        let mixed = flush(work.linear + calibration.share.value * lead);
+        let mut departure = flush(work.linear + calibration.share * lead);
         if transition.linked {
             approach(&mut recent.activity, work.cumulant.abs(), head.recency);
         }
-        if learns
-            && !Self::is_window(head)
-            && let Some(traces) = self.state.traces.get_mut(index)
-        {
-            approach(
-                &mut calibration.usual,
-                recent.activity,
-                head.recency / USUAL_HORIZONS,
-            );
-            let error = transition.ratio * (work.cumulant + discount * mixed - traces.mixed);
-            let trace = if transition.linked { traces.share } else { 0.0 };
-            // With nothing to mix with, a share under 1 would act as a heavier discount.
-            if self.design.settings.solved > 0 {
-                calibration
-                    .share
-                    .learn(lead, trace * error, head.share, head.recency / 30.0);
-            }
-            traces.share = flush(discount * least(transition.ratio, 1.0) * trace + lead);
-            traces.mixed = mixed;
+        let mut claim = None;
+        if Self::is_average(head) {
+            let claim = claim.insert(Claim::new(departure, recent.activity, head.recency));
+            departure = flush(departure * calibration.trust_in(claim));
         }
-        let departure = self.possible(head, mixed);
+        let departure = self.possible(head, departure);
+        let error = match Self::is_window(head) {
+            _ if !transition.linked => 0.0,
+            true => departure - recent.departure,
+            false => flush(work.cumulant + discount * departure - recent.departure),
+        };
 
         if transition.linked {
-            let error = match Self::is_window(head) {
-                true => departure - recent.departure,
-                false => work.cumulant + discount * departure - recent.departure,
-            };
             approach(&mut recent.error, error.abs(), head.recency);
             if L::STAGES.has(Stages::PENDING) && learns && !Self::is_window(head) {
-                self.extend_returns(
-                    index,
-                    head,
-                    flush(transition.ratio * error),
-                    transition.ratio,
-                );
+                let error = flush(transition.ratio * error);
+                self.extend_returns(index, head, error, transition.ratio);
             }
+        }
+        if learns && let (Some(claim), Some(traces)) = (claim, self.state.traces.get_mut(index)) {
+            let rate = head.recency / USUAL_HORIZONS;
+            approach(&mut calibration.usual, recent.activity, rate);
+            let decay = match transition.linked {
+                true => discount * least(transition.ratio, 1.0),
+                false => 0.0,
+            };
+            calibration.learn_trust(traces, claim, transition.ratio * error, decay);
+        }
+        if let Some(work) = self.state.work.get_mut(index) {
+            work.lead = lead;
         }
         recent.departure = departure;
         if let (Some(kept), Some(learned)) = (
@@ -191,9 +188,9 @@ impl<'a, L: Linked> Pipeline<'a, L> {
         let scale = if Self::is_window(head) {
             // An outcome from 0 to 1 varies least where its mean is near either end.
             let mean = head.offset + recent.departure / head.gain;
-            (greatest(0.0, mean * (1.0 - mean)) + CALM_SHARE) * head.gain
+            (greatest(0.0, mean * (1.0 - mean)) + LEAST_VARIANCE) * head.gain
         } else {
-            recent.error + CALM_SHARE * head.expected[1]
+            recent.error + CALM_SHARE * head.error
         };
         calibration.quantile * scale
     }

@@ -59,7 +59,7 @@ pub use design::Design;
 pub(crate) use outline::{Outline, peek};
 pub use records::{Feature, Head, Horizon, Input, Period, Profile, Settings};
 pub use stages::{Everything, Linked, Stages};
-use state::{Common, Outcome, Run, Scaler, State};
+use state::{Calibration, Common, Outcome, Run, Scaler, State};
 pub use state::{Counters, Layout};
 pub(crate) use words::FRONT;
 
@@ -150,7 +150,7 @@ impl<'a, L: Linked> Pipeline<'a, L> {
             *scaler = Scaler::new(input);
         }
         for (calibration, head) in self.state.calibrations.iter_mut().zip(self.design.heads) {
-            (calibration.share.value, calibration.quantile) = (head.share, 1.0);
+            *calibration = Calibration::new(head);
         }
         self.reset_least_squares();
         self.begin_series();
@@ -173,9 +173,8 @@ impl<'a, L: Linked> Pipeline<'a, L> {
         }
         let heads = self.design.heads.iter().zip(state.calibrations.iter());
         for (recent, (head, calibration)) in state.recent.iter_mut().zip(heads) {
-            let [calm, busy] = head.expected;
-            (recent.departure, recent.activity) = (0.0, calibration.usual);
-            recent.error = 0.75 * calm + 0.25 * busy;
+            (recent.departure, recent.error) = (0.0, head.error);
+            recent.activity = calibration.usual;
         }
         state.outcomes.fill(Outcome::NONE);
     }
@@ -217,11 +216,13 @@ impl<'a, L: Linked> Pipeline<'a, L> {
     /// Says how far a head's departures are trusted, from 0 for persistence to 1, until more is learned.
     pub fn set_trust(&mut self, head: usize, trust: f32) {
         if let Some(calibration) = self.state.calibrations.get_mut(head) {
-            calibration
-                .trust
-                .iter_mut()
-                .for_each(|band| band.value = trust);
+            calibration.trust.fill(maths::within(trust, 0.0, 1.0));
         }
+    }
+
+    /// The recent size of a head's TD error, in the units of its departures.
+    pub fn recent_error(&self, head: usize) -> f32 {
+        self.state.recent.get(head).map_or(0.0, |head| head.error)
     }
 
     /// Says that rewards from `low` to `high` are known to come.

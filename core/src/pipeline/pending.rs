@@ -1,5 +1,5 @@
-//! A few rows that wait for what follows them. A window's heads, the network and the intervals
-//! learn from these, in memory that does not grow with the horizon.
+//! A few rows that wait for what follows them. A window's heads, the network, its share and the
+//! intervals learn from these, in memory that does not grow with the horizon.
 
 use super::Pipeline;
 use super::maths::{flush, least, within};
@@ -20,6 +20,8 @@ impl Outcome {
         open: 0.0,
         value: 0.0,
         answered: 0.0,
+        linear: 0.0,
+        lead: 0.0,
         width: -1.0,
     };
 
@@ -121,10 +123,13 @@ impl<L: Linked> Pipeline<'_, L> {
                 .recent
                 .get(index)
                 .map_or(0.0, |recent| recent.departure);
+            let work = self.state.work.get(index).copied().unwrap_or_default();
             let mut outcome = Outcome {
                 open: 1.0,
                 value: answered,
                 answered,
+                linear: flush(work.linear),
+                lead: work.lead,
                 width: self.half_width(index, head),
             };
             if L::STAGES.has(Stages::WINDOWS) && head.waits() {
@@ -174,7 +179,12 @@ impl<L: Linked> Pipeline<'_, L> {
             self.descend(place, transition);
         }
         let outcomes = self.state.outcomes.iter_mut().skip(first);
-        for (calibration, outcome) in self.state.calibrations.iter_mut().zip(outcomes) {
+        let records = self.state.calibrations.iter_mut().zip(outcomes);
+        for (head, (calibration, outcome)) in heads.iter().zip(records) {
+            // With nothing to mix with, a share under 1 would act as a heavier discount.
+            if L::STAGES.has(Stages::NETWORK) && settings.solved > 0 && outcome.is_kept() {
+                calibration.learn_share(head, outcome, settings.stride_rows);
+            }
             if L::STAGES.has(Stages::INTERVALS) && outcome.width > 0.0 {
                 let missed = (outcome.value - outcome.answered).abs() > outcome.width;
                 let excess = if missed { 1.0 } else { 0.0 } - settings.miss_rate;

@@ -86,7 +86,7 @@ pub struct Input {
 pub struct Feature {
     /// One of this type's constants.
     pub kind: u16,
-    /// The input, period, profile or earlier feature that it is made from.
+    /// The input, period, profile, horizon or earlier feature that it is made from.
     pub source: u16,
     /// What its kind says. A *memory* is the share kept at each row or, if the pipeline is timed,
     /// a time constant in ticks.
@@ -128,6 +128,9 @@ impl Feature {
     pub const BEHIND: u16 = 13;
     /// The time since the series began.
     pub const AGE: u16 = 14;
+    /// The share of a window that is left when the trend before it in the list, carried on in a
+    /// straight line, meets the threshold. The parameter is that trend's time constant in windows.
+    pub const REACH: u16 = 15;
 
     /// Whether it keeps a word of history.
     #[inline]
@@ -209,8 +212,16 @@ pub struct Head {
     pub bounds: [f32; 2],
     /// The network's share of the departure, before any evidence.
     pub share: f32,
-    /// The share of the recent TD error that each row renews.
+    /// The penalty that holds the share there, as a squared departure.
+    pub penalty: f32,
+    /// The share of the recent TD error and activity that each row renews: about 1 − γ.
     pub recency: f32,
+    /// The usual size of its cumulant.
+    pub activity: f32,
+    /// The usual size of its TD error.
+    pub error: f32,
+    /// An interval's half-width over its scale, before any evidence.
+    pub quantile: f32,
     /// The least and the greatest recent TD error that is no surprise.
     pub expected: [f32; 2],
 }

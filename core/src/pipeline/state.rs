@@ -15,7 +15,7 @@ use core::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use super::design::{Counts, Design};
-use super::fallback::{BANDS, Gain};
+use super::fallback::BANDS;
 use super::records::Settings;
 use super::words::Cursor;
 
@@ -131,10 +131,11 @@ pub(super) struct Scaler {
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Calibration {
-    /// The network's share.
-    pub share: Gain,
+    /// The network's share, and the mean square of its lead over least squares.
+    pub share: f32,
+    pub evidence: f32,
     /// How far departures of each size are trusted.
-    pub trust: [Gain; BANDS],
+    pub trust: [f32; BANDS],
     /// An interval's half-width over the head's recent error.
     pub quantile: f32,
     /// The slow mean of the head's activity.
@@ -157,10 +158,9 @@ pub(super) struct Recent {
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Traces {
-    /// The last departure by least squares, and after mixing with the network's.
+    /// The last departure by least squares.
     pub linear: f32,
-    pub mixed: f32,
-    pub share: f32,
+    /// The eligibility of each band's trust.
     pub trust: [f32; BANDS],
 }
 
@@ -174,6 +174,9 @@ pub(super) struct Outcome {
     pub value: f32,
     /// The departure that was answered.
     pub answered: f32,
+    /// The departure by least squares, and how far the network's lay beyond it.
+    pub linear: f32,
+    pub lead: f32,
     /// The half-width of its interval. Negative where there is no outcome to learn from.
     pub width: f32,
 }
@@ -184,8 +187,9 @@ pub(super) struct Outcome {
 pub(super) struct Work {
     /// The cumulant of the step that led here, less the anchor's part.
     pub cumulant: f32,
-    /// The departure by least squares.
+    /// The departure by least squares, and how far the network's lies beyond it.
     pub linear: f32,
+    pub lead: f32,
     /// The ends of the interval.
     pub interval: [f32; 2],
 }

@@ -43,8 +43,9 @@ fn the_network_takes_over_from_least_squares_on_returns_of_several_steps() {
     let mut parts = parts(8);
     let settings = &mut parts.settings;
     (settings.solved, settings.pending, settings.stride) = (3, 3, 2.0);
+    settings.stride_rows = 2.0;
     parts.heads[0].share = 0.5;
-    assert_under("mixed", error_after_learning(&mut parts.start()), 0.22);
+    assert_under("mixed", error_after_learning(&mut parts.start()), 0.09);
 }
 
 #[test]

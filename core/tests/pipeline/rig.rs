@@ -83,6 +83,8 @@ impl Parts {
                     _ => [-1e6, 1e6],
                 },
                 recency: 0.1,
+                penalty: 0.05,
+                quantile: 1.0,
                 ..Head::default()
             });
         }
