@@ -17,9 +17,9 @@
 
 /* The size of a buffer for a model whose storage is this many floats. */
 #define TINYTD_BUFFER_SIZE(words) (TINYTD_STATE_SIZE + 4 * (size_t)(words))
-
-// The part of a buffer that holds settings and counters, with room to align them.
-#define TINYTD_STATE_SIZE 576
+/* The same for tinytd_start_version_2. */
+#define TINYTD_VERSION_2_BUFFER_SIZE(words) \
+    ((sizeof(void *) > 4 ? TINYTD_STATE_SIZE : TINYTD_SMALL_STATE_SIZE) + 4 * (size_t)(words))
 
 // The most bytes that a checkpoint reads or writes in one call.
 #define TINYTD_FLASH_CHUNK 512
@@ -48,6 +48,12 @@
 
 // A recent value lay far beyond what the rewards could add up to.
 #define TINYTD_LEARNER_DIVERGED 2
+
+// The part of a buffer that holds settings and counters, with room to align them.
+#define TINYTD_STATE_SIZE 576
+
+// The same for tinytd_start_version_2 on a 32-bit chip.
+#define TINYTD_SMALL_STATE_SIZE 384
 
 // A running model. It lives in the buffer given to tinytd_start, and needs no freeing.
 typedef struct tinytd tinytd;
@@ -196,29 +202,9 @@ typedef struct {
 extern "C" {
 #endif // __cplusplus
 
-// Gives the size of the buffer that tinytd_start needs for a model file.
-tinytd_status tinytd_buffer_size(const void *model, size_t model_size, size_t *size);
-
-// Loads a model file into `buffer`, which may have any alignment, and sets `*handle`.
-// The buffer and the model must stay in place for as long as the handle is used.
-tinytd_status tinytd_start(tinytd **handle,
-                           void *buffer,
-                           size_t size,
-                           const void *model,
-                           size_t model_size);
-
-// As tinytd_start, for a learner with a radius whose initial weights stay in flash, which saves
-// their size in the buffer. `origin` is the array that `tinytd export` writes to model.c.
-tinytd_status tinytd_start_at(tinytd **handle,
-                              void *buffer,
-                              size_t size,
-                              const void *model,
-                              size_t model_size,
-                              const float *origin,
-                              size_t origin_count);
-
 // Writes all of the state to `out` as a model file, and gives its size. If that is more than
-// `capacity`, it gives the size and TINYTD_TOO_SMALL, and writes nothing.
+// `capacity`, it gives the size and TINYTD_TOO_SMALL, and writes nothing. `out` may be the model
+// that the handle started from. An array that overlaps that model in any other way may be refused.
 tinytd_status tinytd_save(const tinytd *handle, void *out, size_t capacity, size_t *size);
 
 // Goes on from what tinytd_save wrote. A model with another question, shape or columns is
@@ -273,16 +259,27 @@ tinytd_status tinytd_learner_fingerprint(tinytd *handle,
                                          size_t count,
                                          uint32_t *fingerprint);
 
-// Takes the next raw readings, learns from the step that led to them, and gives the prediction.
-// `ticks` is the time on a clock that may wrap, and matters only to a model with a horizon.
-// Readings that are not all finite are refused and counted, and nothing is learned across them.
+// Takes the next raw readings, learns from the step that led to them, and gives the first
+// answer. `ticks` is the time on a clock that may wrap, and matters only to a model with a clock.
+// Readings that are not all finite are refused, unless the model lets the last value stand in for
+// a while. That is counted, and nothing is learned across it.
 tinytd_status tinytd_observe(tinytd *handle,
                              const float *readings,
                              size_t count,
                              uint32_t ticks,
                              float *prediction);
 
-// Gives the prediction for readings that have held steady for long. Nothing changes.
+// Gives every answer to the last observation. `count` is the model's number of answers.
+tinytd_status tinytd_answers(tinytd *handle, float *answers, size_t count);
+
+// Gives the ends of the interval about the answer at `index`, for a model fitted with --interval.
+tinytd_status tinytd_interval(tinytd *handle, size_t index, float *low, float *high);
+
+// Gives how far the world is from behaving as predicted. Values up to 1 are usual. A version-1
+// model has no such figure.
+tinytd_status tinytd_surprise(tinytd *handle, float *surprise);
+
+// Gives the first answer for readings that have held steady for long. Nothing is learned.
 tinytd_status tinytd_predict(tinytd *handle,
                              const float *readings,
                              size_t count,
@@ -301,11 +298,24 @@ tinytd_status tinytd_terminate(tinytd *handle);
 // Says that the next observation does not follow from the last, as after a reboot or lost samples.
 tinytd_status tinytd_gap(tinytd *handle);
 
+// Says that the next observation is the first of another series, such as a new cell. It is a gap
+// that also forgets the age and the phase of each period.
+tinytd_status tinytd_begin_series(tinytd *handle);
+
+// Says when the next observation comes, since the origin of the model's periods: in `ticks`, and
+// in `rows` for periods that count rows. Call it after a reboot.
+tinytd_status tinytd_set_clock(tinytd *handle, uint64_t ticks, uint64_t rows);
+
 // Freezes the predictor, or lets it learn again.
 tinytd_status tinytd_set_learning(tinytd *handle, bool learning);
 
 // Gives the counts of what the predictor has met.
 tinytd_status tinytd_health(tinytd *handle, tinytd_counters *counters);
+
+// Gives two more counts, which a version-1 model leaves at zero. `unfamiliar` is of observations
+// with a reading well outside the range of training: many point to swapped inputs or another unit.
+// `odd_steps` is of steps far shorter or longer than in training: many point to another tick.
+tinytd_status tinytd_misuse(tinytd *handle, uint64_t *unfamiliar, uint64_t *odd_steps);
 
 // For model_self_test: runs the predictor on made-up readings, and gives a checksum of the
 // outcome. `scratch` has room for one observation. Start the predictor again afterwards.
@@ -313,6 +323,45 @@ tinytd_status tinytd_predictor_fingerprint(tinytd *handle,
                                            float *scratch,
                                            size_t count,
                                            uint32_t *fingerprint);
+
+// Gives the size of the buffer that tinytd_start needs for a model file.
+tinytd_status tinytd_buffer_size(const void *model, size_t model_size, size_t *size);
+
+// Loads a model file into `buffer`, which may have any alignment, and sets `*handle`.
+// The buffer and the model must stay in place for as long as the handle is used.
+// It links the code of every kind of model, which an export's own start function does not.
+tinytd_status tinytd_start(tinytd **handle,
+                           void *buffer,
+                           size_t size,
+                           const void *model,
+                           size_t model_size);
+
+// As tinytd_start, for a learner with a radius whose initial weights stay in flash, which saves
+// their size in the buffer. `origin` is the array that `tinytd export` writes to model.c.
+tinytd_status tinytd_start_at(tinytd **handle,
+                              void *buffer,
+                              size_t size,
+                              const void *model,
+                              size_t model_size,
+                              const float *origin,
+                              size_t origin_count);
+
+// As tinytd_start_at, for a model in version 1 of the format alone. `origin` may be null.
+tinytd_status tinytd_start_version_1(tinytd **handle,
+                                     void *buffer,
+                                     size_t size,
+                                     const void *model,
+                                     size_t model_size,
+                                     const float *origin,
+                                     size_t origin_count);
+
+// As tinytd_start, for a model in version 2 of the format alone. If the model is aligned to four
+// bytes, its constants are read where they lie, and take no room in the buffer.
+tinytd_status tinytd_start_version_2(tinytd **handle,
+                                     void *buffer,
+                                     size_t size,
+                                     const void *model,
+                                     size_t model_size);
 
 // A few words on `status`, for a log.
 const char *tinytd_status_text(tinytd_status status);

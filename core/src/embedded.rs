@@ -3,7 +3,6 @@
 use core::marker::PhantomData;
 
 use crate::error::require;
-use crate::network::Weights;
 use crate::pipeline::Linked;
 use crate::storage::{Memory, Pool};
 use crate::{Error, Footprint, Predictor, PredictorConfig, Storage};
@@ -65,13 +64,6 @@ impl<F: Factory, const WORDS: usize> Memory for Embedded<F, WORDS> {
         require(needed <= WORDS, Error::Capacity { needed })
     }
 
-    fn weights(&self, _: usize) -> Weights<'_> {
-        Weights {
-            first: &[],
-            deeper: &[],
-        }
-    }
-
     fn extra(&self) -> &[f32] {
         &self.words
     }
@@ -106,4 +98,17 @@ pub const fn words<const N: usize>(model: &[u8], start: usize) -> [u32; N] {
         index += 1;
     }
     words
+}
+
+/// The same for `N` bytes, such as the labels.
+///
+/// # Panics
+///
+/// As [`words`] does.
+pub const fn bytes<const N: usize>(model: &[u8], start: usize) -> [u8; N] {
+    *model
+        .split_at(start)
+        .1
+        .first_chunk()
+        .expect("the model ends")
 }

@@ -1,6 +1,4 @@
 //! Short made-up runs, whose checksums an exported self-test compares between host and chip.
-//!
-//! An export brings the core that computed its checksum, so these runs may change at any release.
 
 use rand_core::Rng;
 
@@ -13,8 +11,8 @@ const STEPS: u32 = 48;
 
 impl<S: Storage> Predictor<S> {
     /// Observes made-up readings of the usual size, and gives a checksum of the answers and of
-    /// the state after them. `readings` is scratch for one observation.
-    #[doc(hidden)]
+    /// the state after them. `readings` is scratch for one observation. This is for the self-test
+    /// of an export: the run may change between releases, and it spoils what was learned.
     pub fn fingerprint(&mut self, readings: &mut [f32]) -> Result<u32, Error> {
         if self.v1().is_some() {
             return self.fingerprint_v1(readings);
@@ -42,7 +40,7 @@ impl<S: Storage> Predictor<S> {
         let (mut rng, mut hash) = (crate::rng(0), Hash::EMPTY);
         for step in 0..STEPS {
             readings.fill_with(|| uniform(&mut rng, low, high));
-            self.unscale(readings)?;
+            self.v1().ok_or(Error::NotStarted)?.unscale(readings)?;
             let ticks = step.wrapping_mul(period.min(config.longest_step));
             hash.add_answer(self.observe(readings, ticks));
             if config.question == Question::Reward {
@@ -55,8 +53,8 @@ impl<S: Storage> Predictor<S> {
 
 impl<S: Storage> Learner<S> {
     /// Steps on made-up transitions, and gives a checksum of the values and of the state after
-    /// them. `scratch` holds two states' features.
-    #[doc(hidden)]
+    /// them. `scratch` holds two states' features. As with [`Predictor::fingerprint`], it is for
+    /// self-tests.
     pub fn fingerprint(&mut self, scratch: &mut [f32]) -> Result<u32, Error> {
         let inputs = self.config().shape.inputs;
         check_length(scratch, 2 * inputs)?;

@@ -31,7 +31,12 @@ pub trait Memory {
     /// Lays the memory out for `footprint`, or refuses and changes nothing.
     fn arrange(&mut self, footprint: Footprint) -> Result<(), Error>;
     /// The `copy`th set of weights.
-    fn weights(&self, copy: usize) -> Weights<'_>;
+    fn weights(&self, _copy: usize) -> Weights<'_> {
+        Weights {
+            first: &[],
+            deeper: &[],
+        }
+    }
     /// The words beside the networks.
     fn extra(&self) -> &[f32];
     /// All of the memory, to be taken apart.

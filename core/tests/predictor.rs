@@ -332,3 +332,46 @@ fn no_run_of_extreme_inputs_leaves_a_state_that_cannot_be_saved() {
         );
     }
 }
+
+#[test]
+fn a_discount_that_is_changed_to_a_horizon_gets_a_longest_step() {
+    let mut config = PredictorConfig::signal(1, Discount::PerStep(0.9));
+    config.discount = Discount::Horizon(100.0);
+    let mut predictor = predictor(&config, 1);
+    for ticks in [0, 10, 1010, 2011] {
+        predictor.observe(&[1.0], ticks).unwrap();
+    }
+    assert_eq!(predictor.config().longest_step, 1000);
+    assert_eq!(predictor.health().long_steps, 1);
+}
+
+#[test]
+fn giving_one_readings_scaling_leaves_the_others_to_find_theirs() {
+    let mut predictor = predictor(&PredictorConfig::signal(2, Discount::PerStep(0.5)), 1);
+    predictor.set_scaling(0, &Scaling::range(0.0, 2.0)).unwrap();
+    let rng = &mut tinytd::rng(2);
+    for _ in 0..100 {
+        let readings = [0.1 * uniform(rng), 5000.0 + 100.0 * uniform(rng)];
+        predictor.observe(&readings, 0).unwrap();
+    }
+    let mut usual = [0.0; 2];
+    predictor.usual_readings(&mut usual).unwrap();
+    assert_near(usual[0], 1.0, 0.2);
+    assert_near(usual[1], 5000.0, 30.0);
+    assert_eq!(predictor.health().outliers, 0);
+}
+
+#[test]
+fn a_retuned_predictor_resumes_what_it_saved_and_keeps_its_new_step_size() {
+    let mut config = tabular(2, Discount::PerStep(0.0));
+    let mut before = predictor(&config, 1);
+    for _ in 0..100 {
+        before.observe(&[1.0], 0).unwrap();
+        before.reward(3.0).unwrap();
+    }
+    config.step_size = 0.01;
+    let (mut after, bytes) = (predictor(&config, 2), predictor_bytes(&before));
+    after.resume(&Model::parse(&bytes).unwrap()).unwrap();
+    assert_eq!(after.value(&[1.0]), before.value(&[1.0]));
+    assert_eq!(after.config().step_size, 0.01);
+}

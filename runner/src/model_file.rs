@@ -7,13 +7,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
-use tinytd::pipeline::Design;
+use tinytd::pipeline::{Design, Head, Pipeline};
 use tinytd::{Error, Model};
 
 use crate::heap::{self, Learner, Predictor};
 use crate::log::{Columns, Question};
 use crate::output;
-use crate::question::Questions;
+use crate::question::{Answer, Kind, Questions};
 
 /// More than four copies of the largest network that the core allows.
 const MAX_BYTES: u64 = 2 << 30;
@@ -114,6 +114,45 @@ impl ModelFile {
         Some((design, repeat_n(0, scratch).chain(model.state()).collect()))
     }
 
+    /// The same at the beginning of a series, where `predict` and every export start.
+    pub fn fresh_pipeline(&self, learn: bool) -> Result<Option<(Vec<u32>, Vec<u32>)>, Error> {
+        let Some((design, mut state)) = self.pipeline() else {
+            return Ok(None);
+        };
+        let mut pipeline = Pipeline::new(&design, &mut state)?;
+        pipeline.set_learning(learn)?;
+        if pipeline.is_running() {
+            pipeline.gap();
+        }
+        pipeline.begin_series();
+        Ok(Some((design, state)))
+    }
+
+    /// What it answers, in order. Answers that its labels do not name are numbered.
+    pub fn answers(&self) -> Vec<Answer> {
+        let words: Vec<_> = self.model().design().collect();
+        let kinds: Vec<_> = match Design::parse(&words) {
+            Ok(design) => design.heads.iter().map(kind_of).collect(),
+            Err(_) if self.labels.columns.reward.is_some() => vec![Kind::Sum],
+            Err(_) => vec![Kind::Average],
+        };
+        let named = self.labels.questions.as_ref().map(Questions::answers);
+        if let Some(answers) = named.filter(|answers| answers.len() == kinds.len()) {
+            return answers;
+        }
+        let question = self.labels.question.as_ref().map(ToString::to_string);
+        let answer = |(ask, &kind)| Answer {
+            kind,
+            column: match kinds.len() {
+                1 => "value".to_owned(),
+                _ => format!("value_{}", ask + 1),
+            },
+            description: question.clone().filter(|_| ask == 0).unwrap_or_default(),
+            ask,
+        };
+        kinds.iter().enumerate().map(answer).collect()
+    }
+
     pub fn of_learner(learner: &Learner, labels: Labels) -> Result<Self> {
         let mut bytes = Vec::new();
         learner.save(&labels.to_json(), append_to(&mut bytes))?;
@@ -147,6 +186,15 @@ impl ModelFile {
         let mut learner = Learner::new(heap::storage(model.footprint()?));
         learner.load(&model)?;
         Ok(learner)
+    }
+}
+
+fn kind_of(head: &Head) -> Kind {
+    match head.kind {
+        Head::AVERAGE => Kind::Average,
+        Head::SUM => Kind::Sum,
+        Head::CHANCE => Kind::Chance,
+        _ => Kind::Time,
     }
 }
 

@@ -87,6 +87,14 @@ fn predictor<S: Storage>(predictor: &mut Predictor<S>) {
     keep(predictor.importance_ratio(any()));
     predictor.terminate();
     black_box(&mut *predictor).gap();
+    black_box(&mut *predictor).begin_series();
+    black_box(&mut *predictor).set_clock(any(), any());
+    keep(predictor.answers());
+    keep((predictor.interval(any()), predictor.surprise()));
+    keep(predictor.history_words());
+    keep(predictor.swap_history(any()));
+    keep(predictor.usual_readings(any()));
+    keep(predictor.design());
     keep(predictor.value(any()));
     keep(predictor.set_learning(any()));
     keep((
@@ -174,7 +182,9 @@ fn checkpoints(learner: &mut impl Persistent) {
 
 fn c_interface() {
     keep([
-        ffi::tinytd_buffer_size as *const (),
+        ffi::tinytd_answers as *const (),
+        ffi::tinytd_begin_series as _,
+        ffi::tinytd_buffer_size as _,
         ffi::tinytd_checkpoint_clear as _,
         ffi::tinytd_checkpoint_restore as _,
         ffi::tinytd_checkpoint_save as _,
@@ -183,19 +193,25 @@ fn c_interface() {
         ffi::tinytd_greedy as _,
         ffi::tinytd_health as _,
         ffi::tinytd_importance_ratio as _,
+        ffi::tinytd_interval as _,
         ffi::tinytd_learner_fingerprint as _,
         ffi::tinytd_learner_health as _,
         ffi::tinytd_load as _,
+        ffi::tinytd_misuse as _,
         ffi::tinytd_observe as _,
         ffi::tinytd_predict as _,
         ffi::tinytd_predictor_fingerprint as _,
         ffi::tinytd_reward as _,
         ffi::tinytd_save as _,
+        ffi::tinytd_set_clock as _,
         ffi::tinytd_set_learning as _,
         ffi::tinytd_start as _,
         ffi::tinytd_start_at as _,
+        ffi::tinytd_start_version_1 as _,
+        ffi::tinytd_start_version_2 as _,
         ffi::tinytd_status_text as _,
         ffi::tinytd_step as _,
+        ffi::tinytd_surprise as _,
         ffi::tinytd_terminate as _,
         ffi::tinytd_value as _,
     ]);

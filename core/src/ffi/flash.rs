@@ -142,10 +142,7 @@ pub unsafe extern "C" fn tinytd_checkpoint_save(
     // SAFETY: as the module demands.
     status(|| unsafe {
         let Handle { engine, labels } = given(handle)?;
-        put(
-            sequence,
-            checkpoints(flash, labels)?.save_any(engine.persistent())?,
-        );
+        put(sequence, checkpoints(flash, labels)?.save_any(&**engine)?);
         Ok(())
     })
 }
@@ -161,10 +158,7 @@ pub unsafe extern "C" fn tinytd_checkpoint_restore(
     // SAFETY: as the module demands.
     status(|| unsafe {
         let Handle { engine, labels } = given(handle)?;
-        put(
-            sequence,
-            checkpoints(flash, labels)?.restore_any(engine.persistent_mut())?,
-        );
+        put(sequence, checkpoints(flash, labels)?.restore_any(*engine)?);
         Ok(())
     })
 }

@@ -1,7 +1,8 @@
 //! The calls for a [`Learner`].
 
+use super::engine::Words;
 use super::status::{Refusal, Status, given, status};
-use super::{Engine, Handle, Words, array, filled, put};
+use super::{Handle, array, filled, put};
 use crate::{Error, Learner, Next, Transition};
 
 /// The episode ended, and `next` is not read.
@@ -78,10 +79,7 @@ impl Experience {
 }
 
 fn learner(handle: Option<&mut Handle>) -> Result<&mut Learner<Words>, Refusal> {
-    match &mut given(handle)?.engine {
-        Engine::Learner(learner) => Ok(learner),
-        Engine::Predictor(_) => Err(Error::WrongKind.into()),
-    }
+    Ok(given(handle)?.engine.learner().ok_or(Error::WrongKind)?)
 }
 
 /// Learns from one transition, and gives its TD error before the step.

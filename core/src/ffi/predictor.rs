@@ -1,8 +1,10 @@
-//! The calls for a [`Predictor`].
+//! The calls for a [`Predictor`](crate::Predictor).
 
-use super::status::{Refusal, Status, given, status};
-use super::{Engine, Handle, Words, array, filled, put};
-use crate::{Error, Predictor};
+use super::engine::Predicts;
+use super::status::{Refusal, Status, TINYTD_UNSUPPORTED, given, status};
+use super::{Handle, array, filled, put};
+use crate::Error;
+use crate::error::check_length;
 
 /// What a predictor has met. Resuming from a save resumes the counts.
 #[repr(C)]
@@ -30,16 +32,14 @@ pub struct Counters {
     pub divergences: u64,
 }
 
-fn predictor(handle: Option<&mut Handle>) -> Result<&mut Predictor<Words>, Refusal> {
-    match &mut given(handle)?.engine {
-        Engine::Predictor(predictor) => Ok(predictor),
-        Engine::Learner(_) => Err(Error::WrongKind.into()),
-    }
+fn predictor(handle: Option<&mut Handle>) -> Result<&mut dyn Predicts, Refusal> {
+    Ok(given(handle)?.engine.predictor().ok_or(Error::WrongKind)?)
 }
 
-/// Takes the next raw readings, learns from the step that led to them, and gives the prediction.
-/// `ticks` is the time on a clock that may wrap, and matters only to a model with a horizon.
-/// Readings that are not all finite are refused and counted, and nothing is learned across them.
+/// Takes the next raw readings, learns from the step that led to them, and gives the first
+/// answer. `ticks` is the time on a clock that may wrap, and matters only to a model with a clock.
+/// Readings that are not all finite are refused, unless the model lets the last value stand in for
+/// a while. That is counted, and nothing is learned across it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tinytd_observe(
     handle: Option<&mut Handle>,
@@ -58,7 +58,60 @@ pub unsafe extern "C" fn tinytd_observe(
     })
 }
 
-/// Gives the prediction for readings that have held steady for long. Nothing changes.
+/// Gives every answer to the last observation. `count` is the model's number of answers.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tinytd_answers(
+    handle: Option<&mut Handle>,
+    answers: *mut f32,
+    count: usize,
+) -> Status {
+    status(|| {
+        let found = predictor(handle)?.answers();
+        check_length(found, count)?;
+        if !answers.is_null() {
+            // SAFETY: as the module demands.
+            unsafe { answers.copy_from(found.as_ptr(), count) };
+        }
+        Ok(())
+    })
+}
+
+/// Gives the ends of the interval about the answer at `index`, for a model fitted with --interval.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tinytd_interval(
+    handle: Option<&mut Handle>,
+    index: usize,
+    low: *mut f32,
+    high: *mut f32,
+) -> Status {
+    status(|| {
+        let ends = predictor(handle)?.interval(index);
+        let ends = ends.ok_or(Refusal(TINYTD_UNSUPPORTED))?;
+        // SAFETY: as the module demands.
+        unsafe {
+            put(low, ends[0]);
+            put(high, ends[1]);
+        }
+        Ok(())
+    })
+}
+
+/// Gives how far the world is from behaving as predicted. Values up to 1 are usual. A version-1
+/// model has no such figure.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tinytd_surprise(
+    handle: Option<&mut Handle>,
+    surprise: *mut f32,
+) -> Status {
+    status(|| {
+        let found = predictor(handle)?.surprise();
+        // SAFETY: as the module demands.
+        unsafe { put(surprise, found.ok_or(Refusal(TINYTD_UNSUPPORTED))?) };
+        Ok(())
+    })
+}
+
+/// Gives the first answer for readings that have held steady for long. Nothing is learned.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tinytd_predict(
     handle: Option<&mut Handle>,
@@ -92,13 +145,27 @@ pub extern "C" fn tinytd_importance_ratio(handle: Option<&mut Handle>, ratio: f3
 /// Says that the episode has terminated. One that was only cut short ends with tinytd_gap.
 #[unsafe(no_mangle)]
 pub extern "C" fn tinytd_terminate(handle: Option<&mut Handle>) -> Status {
-    status(|| predictor(handle).map(Predictor::terminate))
+    status(|| predictor(handle).map(Predicts::terminate))
 }
 
 /// Says that the next observation does not follow from the last, as after a reboot or lost samples.
 #[unsafe(no_mangle)]
 pub extern "C" fn tinytd_gap(handle: Option<&mut Handle>) -> Status {
-    status(|| predictor(handle).map(Predictor::gap))
+    status(|| predictor(handle).map(Predicts::gap))
+}
+
+/// Says that the next observation is the first of another series, such as a new cell. It is a gap
+/// that also forgets the age and the phase of each period.
+#[unsafe(no_mangle)]
+pub extern "C" fn tinytd_begin_series(handle: Option<&mut Handle>) -> Status {
+    status(|| predictor(handle).map(Predicts::begin_series))
+}
+
+/// Says when the next observation comes, since the origin of the model's periods: in `ticks`, and
+/// in `rows` for periods that count rows. Call it after a reboot.
+#[unsafe(no_mangle)]
+pub extern "C" fn tinytd_set_clock(handle: Option<&mut Handle>, ticks: u64, rows: u64) -> Status {
+    status(|| predictor(handle).map(|predictor| predictor.set_clock(ticks, rows)))
 }
 
 /// Freezes the predictor, or lets it learn again.
@@ -129,6 +196,26 @@ pub unsafe extern "C" fn tinytd_health(
         };
         // SAFETY: as the module demands.
         unsafe { put(counters, copy) };
+        Ok(())
+    })
+}
+
+/// Gives two more counts, which a version-1 model leaves at zero. `unfamiliar` is of observations
+/// with a reading well outside the range of training: many point to swapped inputs or another unit.
+/// `odd_steps` is of steps far shorter or longer than in training: many point to another tick.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tinytd_misuse(
+    handle: Option<&mut Handle>,
+    unfamiliar: *mut u64,
+    odd_steps: *mut u64,
+) -> Status {
+    status(|| {
+        let health = predictor(handle)?.health();
+        // SAFETY: as the module demands.
+        unsafe {
+            put(unfamiliar, health.unfamiliar);
+            put(odd_steps, health.odd_steps);
+        }
         Ok(())
     })
 }

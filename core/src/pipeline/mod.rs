@@ -220,6 +220,12 @@ impl<'a, L: Linked> Pipeline<'a, L> {
         }
     }
 
+    /// The most that any of a head's departures is trusted.
+    pub fn trust(&self, head: usize) -> f32 {
+        let bands = self.state.calibrations.get(head).map(|it| it.trust);
+        bands.into_iter().flatten().fold(0.0, maths::greatest)
+    }
+
     /// The recent size of a head's TD error, in the units of its departures.
     pub fn recent_error(&self, head: usize) -> f32 {
         self.state.recent.get(head).map_or(0.0, |head| head.error)

@@ -38,8 +38,8 @@ pub struct Health {
     pub odd_steps: u64,
 }
 
-impl Health {
-    pub(super) fn of_pipeline(counters: &pipeline::Counters) -> Self {
+impl From<pipeline::Counters> for Health {
+    fn from(counters: pipeline::Counters) -> Self {
         Self {
             observations: counters.observations.into(),
             updates: counters.updates.into(),
@@ -55,7 +55,9 @@ impl Health {
             odd_steps: counters.odd_steps.into(),
         }
     }
+}
 
+impl Health {
     pub(super) fn of_v1(counters: &v1::Counters) -> Self {
         Self {
             observations: counters.observations,

@@ -10,7 +10,7 @@ use rand_core::Rng;
 use engine::Engine;
 pub use health::Health;
 
-use crate::error::require;
+use crate::error::{check_length, require};
 use crate::pipeline::{Design, Outline, peek};
 use crate::{Error, PredictorConfig, Scaling, Setting, Storage, v1};
 
@@ -258,14 +258,24 @@ impl<S: Storage> Predictor<S> {
         }
         self.outline()
             .map_or_else(Health::default, |(outline, state)| {
-                Health::of_pipeline(&peek(state, outline.layout.scratch).0)
+                peek(state, outline.layout.scratch).0.into()
             })
     }
 
-    /// Turns the version-1 learner's scaled readings back into raw ones.
-    #[doc(hidden)]
-    pub fn unscale(&mut self, readings: &mut [f32]) -> Result<(), Error> {
-        self.v1().ok_or(Error::WrongKind)?.unscale(readings)
+    /// Fills `readings` with the middle of what is usual for each.
+    pub fn usual_readings(&mut self, readings: &mut [f32]) -> Result<(), Error> {
+        if let Some(mut v1) = self.v1() {
+            check_length(readings, v1.state.config.readings)?;
+            readings.fill(0.0);
+            return v1.unscale(readings);
+        }
+        self.with_pipeline(|pipeline| {
+            let inputs = pipeline.design().inputs;
+            check_length(readings, inputs.len())?;
+            let pairs = readings.iter_mut().zip(inputs);
+            pairs.for_each(|(reading, input)| *reading = input.centre);
+            Ok(())
+        })?
     }
 }
 

@@ -173,10 +173,14 @@ impl Model<'_> {
     }
 
     fn predictor_footprint(&self, freeze: bool) -> Result<Footprint, Error> {
-        let (mut bytes, layout) = (self.bytes(), self.layout());
-        if layout.is_pipeline() {
-            return self.pipeline_footprint(freeze);
+        match self.layout().is_pipeline() {
+            true => self.pipeline_footprint(freeze),
+            false => self.version_1_footprint(freeze),
         }
+    }
+
+    pub(crate) fn version_1_footprint(&self, freeze: bool) -> Result<Footprint, Error> {
+        let (mut bytes, layout) = (self.bytes(), self.layout());
         let mut state = v1::State::read(&mut layout.reader(&mut bytes, Kind::Predictor)?, layout)?;
         if freeze {
             state.freeze();

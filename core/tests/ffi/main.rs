@@ -4,6 +4,17 @@ mod flash;
 #[allow(dead_code, reason = "the checkpoints' own tests use the rest")]
 #[path = "../checkpoint/mock.rs"]
 mod mock;
+mod pipeline;
+
+#[allow(dead_code, reason = "the pipeline's own tests use the rest")]
+#[path = "../common/mod.rs"]
+mod common;
+#[allow(dead_code, reason = "the pipeline's own tests use the rest")]
+#[path = "../pipeline/rig.rs"]
+mod rig;
+#[allow(dead_code, reason = "the pipeline's own tests use the rest")]
+#[path = "../pipeline/samples.rs"]
+mod samples;
 
 use std::collections::HashSet;
 use std::ffi::CStr;
@@ -48,7 +59,7 @@ fn learner() -> Learner<Words> {
 struct Running {
     handle: *mut Handle,
     memory: Vec<u8>,
-    _model: Vec<u8>,
+    model: Vec<u8>,
 }
 
 const GUARD: u8 = 0xA5;
@@ -67,7 +78,7 @@ impl Running {
                 TINYTD_OK => Ok(Self {
                     handle,
                     memory,
-                    _model: model,
+                    model,
                 }),
                 status => Err(status),
             }
@@ -270,6 +281,25 @@ fn bad_calls_get_their_own_status_and_change_nothing() {
     assert_eq!(c.load(b"time,value"), TINYTD_NOT_A_MODEL);
     assert_eq!(c.saved(), model);
     assert_eq!(c.observe(&[1.0, f32::NAN]), Err(TINYTD_NON_FINITE));
+}
+
+#[test]
+fn a_model_can_be_saved_over_the_one_that_it_started_from() {
+    let mut c = Running::new(model!(predictor(0.9)));
+    for step in 0..50 {
+        c.observe(&readings(step)).unwrap();
+    }
+    let (expected, out, size) = (c.saved(), c.model.as_mut_ptr(), c.model.len());
+    assert_ne!(c.model, expected);
+    let handle = c.get().map(|handle| &*handle);
+    // SAFETY: the pointer and size are a live vector's, and a refused call writes nothing.
+    unsafe {
+        let shifted = tinytd_save(handle, out.add(1).cast(), size, null_mut());
+        assert_eq!(shifted, TINYTD_BAD_ARGUMENT);
+        assert_eq!(tinytd_save(handle, out.cast(), size, null_mut()), TINYTD_OK);
+    }
+    assert_eq!(c.model, expected);
+    assert_eq!(c.saved(), expected);
 }
 
 #[test]

@@ -1,9 +1,13 @@
 //! The model that firmware starts from: a model file, made ready for a chip.
 
 use anyhow::{Result, ensure};
-use tinytd::{Discount, Footprint, Kind, LearnerConfig, Method, Question, Schedule};
+use tinytd::pipeline::{Design, Stages};
+use tinytd::{
+    Discount, Footprint, Kind, LearnerConfig, Method, PredictorConfig, Question, Schedule,
+};
 
 use crate::heap::{self, Learner};
+use crate::inspect::pipeline;
 use crate::log::{Columns, Reading};
 use crate::model_file::{Labels, ModelFile};
 
@@ -14,6 +18,9 @@ pub(super) struct Factory {
     pub file: ModelFile,
     /// The storage that it needs on the chip.
     pub footprint: Footprint,
+    /// Its layers' sizes, and what sort of model it is.
+    pub shape: String,
+    pub sort: String,
     pub readings: Vec<Reading>,
     /// A usual value of each.
     pub usual: Vec<f32>,
@@ -26,6 +33,16 @@ pub(super) struct Factory {
 pub(super) enum Details {
     Predictor { rewards: bool, clock: bool },
     Learner { origin: Option<Origin> },
+    Pipeline(Embedding),
+}
+
+/// What firmware must know of a version-2 model, whose design stays in flash.
+pub(super) struct Embedding {
+    /// The stages to link.
+    pub stages: Stages,
+    pub config: PredictorConfig,
+    /// The length of the scratch at the start of its state.
+    pub scratch: usize,
 }
 
 /// Initial weights, which stay in flash.
@@ -62,20 +79,36 @@ impl Factory {
             predictor.load_frozen(&source.model())?;
         }
         // The chip's first readings do not follow from whatever the model saw last.
-        predictor.gap();
+        predictor.begin_series();
         let file = ModelFile::of_predictor(&predictor, labels)?;
         let config = *predictor.config();
         let mut usual = vec![0.0; config.readings];
-        predictor.unscale(&mut usual)?;
+        predictor.usual_readings(&mut usual)?;
+        let mut footprint = file.model().footprint()?;
+        let (shape, sort, details) = match predictor.design() {
+            Some(design) => {
+                let (embedding, words) = embed(&design, config, frozen);
+                footprint.extra = words;
+                let details = Details::Pipeline(embedding);
+                (pipeline::shape(&design), pipeline::sort(&design), details)
+            }
+            None => {
+                let details = Details::Predictor {
+                    rewards: config.question == Question::Reward,
+                    clock: matches!(config.discount, Discount::Horizon(_)),
+                };
+                let shape = footprint.shape.to_string();
+                (shape.clone(), format!("a {shape} network"), details)
+            }
+        };
         Ok(Self {
             usual,
-            footprint: file.model().footprint()?,
+            footprint,
+            shape,
+            sort,
             readings: readings(&file.labels, config.readings),
             frozen,
-            details: Details::Predictor {
-                rewards: config.question == Question::Reward,
-                clock: matches!(config.discount, Discount::Horizon(_)),
-            },
+            details,
             fingerprint: file
                 .predictor()?
                 .fingerprint(&mut vec![0.0; config.readings])?,
@@ -99,6 +132,8 @@ impl Factory {
             } else {
                 all
             },
+            shape: all.shape.to_string(),
+            sort: format!("a {} network", all.shape),
             readings: readings(&file.labels, all.shape.inputs),
             usual: vec![0.0; all.shape.inputs],
             frozen,
@@ -113,17 +148,32 @@ impl Factory {
     pub fn origin(&self) -> Option<&Origin> {
         match &self.details {
             Details::Learner { origin } => origin.as_ref(),
-            Details::Predictor { .. } => None,
+            _ => None,
         }
     }
 
     /// How many floats the self-test keeps on the stack.
     pub fn scratch(&self) -> usize {
         match self.details {
-            Details::Predictor { .. } => self.readings.len(),
             Details::Learner { .. } => 2 * self.readings.len(),
+            _ => self.readings.len(),
         }
     }
+}
+
+/// Also gives the words of the state that do not fit inside the predictor itself.
+fn embed(design: &Design<'_>, config: PredictorConfig, frozen: bool) -> (Embedding, usize) {
+    let (layout, mut stages) = (design.layout(), design.stages());
+    if frozen {
+        stages.0 &= !Stages::LEARNING;
+    }
+    let length = if frozen { layout.frozen } else { layout.words };
+    let embedding = Embedding {
+        stages,
+        config,
+        scratch: layout.scratch,
+    };
+    (embedding, length.saturating_sub(layout.front))
 }
 
 /// A learner with the same values, one copy of the weights and a step size of zero.

@@ -1,5 +1,6 @@
 //! `tinytd export`: a model as source for firmware, in Rust or in C.
 
+mod code;
 mod factory;
 mod files;
 mod names;
@@ -86,6 +87,10 @@ struct Summary {
     /// The folder with the core's source.
     core: String,
     shape: String,
+    #[serde(skip)]
+    sort: String,
+    /// The names of the answers, in order.
+    answers: Vec<String>,
     frozen: bool,
     bytes: Needs,
 }
@@ -132,7 +137,14 @@ impl ExportArgs {
             language,
             path: path.display().to_string(),
             core: core.display().to_string(),
-            shape: factory.footprint.shape.to_string(),
+            shape: factory.shape.clone(),
+            sort: factory.sort.clone(),
+            answers: factory
+                .file
+                .answers()
+                .into_iter()
+                .map(|answer| answer.column)
+                .collect(),
             frozen: factory.frozen,
             bytes: Needs::of(&factory, language),
         };
@@ -147,7 +159,7 @@ fn is_folder(path: &Path) -> bool {
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self {
-            path, core, shape, ..
+            path, core, sort, ..
         } = self;
         let mode = if self.frozen {
             "is frozen"
@@ -156,7 +168,7 @@ impl fmt::Display for Summary {
         };
         writeln!(
             f,
-            "Wrote {path}: a {shape} network that {mode}. On a 32-bit chip it needs\n"
+            "Wrote {path}: {sort}, which {mode}. On a 32-bit chip it needs\n"
         )?;
         writeln!(f, "{}", self.bytes)?;
         match self.language {

@@ -51,6 +51,14 @@ fn identifier(number: usize, reading: &Reading) -> String {
     }
 }
 
+/// The identifier of an answer, whose column's name is already plain and distinct.
+pub(super) fn answer_identifier(column: &str) -> String {
+    match column.to_ascii_lowercase() {
+        name if KEYWORDS.split(' ').any(|keyword| keyword == name) => format!("{name}_"),
+        name => name,
+    }
+}
+
 /// A Rust string literal that can also stand between backticks in a doc comment.
 pub(super) fn rust_literal(text: &str) -> String {
     format!("{text:?}").replace('`', r"\u{60}")

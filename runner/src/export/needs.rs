@@ -1,39 +1,39 @@
 //! The memory that an exported model needs on a 32-bit chip.
 //!
-//! RAM and the model's flash follow from its shape. Code and stack depend on the target and the
-//! compiler, so they are bounds. `boards/run test` checks all of them on every target.
+//! RAM and the model's flash follow from its shape. Code and stack depend on the chip and the
+//! compiler, so they are bounds. `boards/run test` checks all of them on every chip.
 
 use std::fmt;
 
 use serde::Serialize;
+use tinytd::ffi::{TINYTD_SMALL_STATE_SIZE, TINYTD_STATE_SIZE};
 use tinytd::pipeline::Design;
 
 use super::Language;
+use super::code::{self, Code};
 use super::factory::{Details, Factory};
 use crate::heap;
 
-/// With the self-test and checkpoints. The C library chooses the kind of learner at run time.
-const RUST_CODE: usize = 48 * 1024;
-const C_CODE: usize = 60 * 1024;
-/// C's is more by its larger buffer for flash.
+/// The code for a version-1 model, with the self-test and checkpoints. The C library has both of
+/// its kinds of learner.
+const RUST_CODE: usize = 52 * 1024;
+const C_CODE: usize = 68 * 1024;
+/// Its stack. C's is more by its larger buffer for flash.
 const RUST_STACK: usize = 2560;
 const C_STACK: usize = 3328;
 /// What solving a game takes beyond any other call. Only the papers' learners do that.
 const GAME_STACK: usize = 640;
 
-/// The C library's handle, which holds the front of a pipeline's state, with room to align it.
-const C_HANDLE: usize = 400;
-
 /// The bytes of RAM in which every export of `design` learns on a 32-bit chip, stack aside.
 pub(crate) fn ram(design: &Design<'_>) -> usize {
     let layout = design.layout();
-    C_HANDLE + 4 * (layout.words - layout.front)
+    TINYTD_SMALL_STATE_SIZE + 4 * (layout.words - layout.front)
 }
 
 /// The same for an export that only predicts.
 pub(crate) fn frozen_ram(design: &Design<'_>) -> usize {
     let layout = design.layout();
-    C_HANDLE + 4 * layout.frozen.saturating_sub(layout.front)
+    TINYTD_SMALL_STATE_SIZE + 4 * layout.frozen.saturating_sub(layout.front)
 }
 
 /// Sizes in bytes.
@@ -42,40 +42,51 @@ pub(super) struct Needs {
     ram: usize,
     /// The factory model, with its initial weights if they stay in flash.
     model_flash: usize,
-    /// At most, at opt-level `s`.
+    /// At most, on any chip, at opt-level `s`.
     code_flash: usize,
-    /// At most.
+    /// At most, on any chip.
     stack: usize,
     /// One checkpoint. Each of the two slots must hold it.
     checkpoint: usize,
+    /// Closer bounds for a version-2 model.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    chips: Vec<Code>,
 }
 
 impl Needs {
     pub fn of(factory: &Factory, language: Language) -> Self {
-        let footprint = factory.footprint;
-        let ram = match (language, &factory.details) {
-            (Language::Rust, Details::Predictor { .. }) => heap::predictor_ram(footprint),
-            (Language::Rust, Details::Learner { .. }) => heap::learner_ram(footprint),
-            (Language::C, _) => tinytd::ffi::TINYTD_STATE_SIZE + 4 * footprint.words(),
+        let (footprint, is_rust) = (factory.footprint, matches!(language, Language::Rust));
+        let ram = match &factory.details {
+            Details::Learner { .. } if is_rust => heap::learner_ram(footprint),
+            _ if is_rust => heap::predictor_ram(footprint),
+            Details::Pipeline(_) => TINYTD_SMALL_STATE_SIZE + 4 * footprint.words(),
+            _ => TINYTD_STATE_SIZE + 4 * footprint.words(),
         };
-        let (code_flash, stack) = match language {
+        let (mut code_flash, mut stack) = match language {
             Language::Rust => (RUST_CODE, RUST_STACK),
             Language::C => (C_CODE, C_STACK),
         };
-        let game_stack = match factory.details {
-            Details::Predictor { .. } => 0,
-            Details::Learner { .. } => GAME_STACK,
-        };
+        let scratch = 4 * factory.scratch();
+        stack += scratch;
+        let mut chips = Vec::new();
+        match &factory.details {
+            Details::Predictor { .. } => {}
+            Details::Learner { .. } => stack += GAME_STACK,
+            Details::Pipeline(pipeline) => {
+                chips = code::of(pipeline.stages, language, scratch);
+                let most = |part: fn(&Code) -> usize| chips.iter().map(part).max().unwrap_or(0);
+                (code_flash, stack) = (most(|chip| chip.code_flash), most(|chip| chip.stack));
+            }
+        }
         let model = factory.file.model().bytes().len();
+        let origin = factory.origin();
         Self {
             ram,
-            model_flash: model
-                + factory
-                    .origin()
-                    .map_or(0, |origin| 4 * origin.weights.len()),
+            model_flash: model + origin.map_or(0, |origin| 4 * origin.weights.len()),
             code_flash,
-            stack: stack + game_stack + 4 * factory.scratch(),
+            stack,
             checkpoint: tinytd::checkpoint::record_bytes(model as u32) as usize,
+            chips,
         }
     }
 }
@@ -88,16 +99,38 @@ impl fmt::Display for Needs {
             code_flash,
             stack,
             checkpoint,
+            chips,
         } = self;
         writeln!(f, "RAM          {ram} bytes")?;
         writeln!(
             f,
-            "flash        {model_flash} bytes of model, and up to {code_flash} of code at opt-level s"
+            "checkpoints  two slots of flash, of {checkpoint} bytes or more each"
         )?;
-        writeln!(f, "stack        up to {stack} bytes")?;
+        write!(f, "flash        {model_flash} bytes of model, and ")?;
+        if chips.is_empty() {
+            writeln!(f, "up to {code_flash} of code at opt-level s")?;
+            return writeln!(f, "stack        up to {stack} bytes");
+        }
+        writeln!(f, "at opt-level s up to these bytes of code and stack:\n")?;
         writeln!(
             f,
-            "checkpoints  two slots of flash, of {checkpoint} bytes or more each"
-        )
+            "{:14}to run it       with its self-test and checkpoints",
+            ""
+        )?;
+        writeln!(f, "{:14} code  stack     code  stack", "")?;
+        for chip in chips {
+            let Code {
+                name,
+                bare_code_flash,
+                bare_stack,
+                code_flash,
+                stack,
+            } = chip;
+            writeln!(
+                f,
+                "  {name:11}{bare_code_flash:6}{bare_stack:7}{code_flash:9}{stack:7}"
+            )?;
+        }
+        Ok(())
     }
 }

@@ -3,11 +3,12 @@
 use anyhow::Result;
 use minijinja::{Environment, UndefinedBehavior, Value, context};
 use serde::Serialize;
-use tinytd::Shape;
+use tinytd::pipeline::Stages;
+use tinytd::{Model, Question, Shape};
 
 use super::Language;
-use super::factory::{Details, Factory, Origin};
-use super::names::{c_literal, identifiers, rust_literal};
+use super::factory::{Details, Embedding, Factory, Origin};
+use super::names::{answer_identifier, c_literal, identifiers, rust_literal};
 
 #[derive(Serialize)]
 struct Input {
@@ -39,7 +40,20 @@ impl Context {
                 tested: reading.test.is_some(),
                 usual: format!("{:?}", if reading.test.is_some() { 0.0 } else { *usual }),
             });
+        let answers = factory.file.answers().into_iter().map(|answer| {
+            context! {
+                identifier => answer_identifier(&answer.column),
+                column => literal(&answer.column),
+                meaning => Some(literal(&answer.description)).filter(|text| text.len() > 2),
+            }
+        });
+        let embedding = match &factory.details {
+            Details::Pipeline(embedding) => Some(embedding),
+            _ => None,
+        };
+        let has = |stage| embedding.is_some_and(|embedding| embedding.stages.has(stage));
         let (predictor, rewards, clock) = match factory.details {
+            Details::Pipeline(_) => (true, has(Stages::SUMS), has(Stages::CLOCK)),
             Details::Predictor { rewards, clock } => (true, rewards, clock),
             Details::Learner { .. } => (false, false, false),
         };
@@ -51,7 +65,10 @@ impl Context {
             name,
             NAME => name.to_uppercase(),
             version => env!("CARGO_PKG_VERSION"),
-            question => labels.question.as_ref().map(|question| literal(&question.to_string())),
+            answers => answers.collect::<Vec<_>>(),
+            pipeline => embedding.map(|embedding| pipeline_context(embedding, &model)),
+            intervals => has(Stages::INTERVALS),
+            periods => has(Stages::PERIODS),
             predictor,
             rewards,
             clock,
@@ -59,7 +76,7 @@ impl Context {
             tick => tick.map(|tick| tick.to_string()),
             tick_seconds => tick.map(|tick| format!("{:?}", tick.seconds())),
             inputs => inputs.collect::<Vec<_>>(),
-            network => shape.to_string(),
+            sort => factory.sort,
             shape => [shape.inputs, shape.width, shape.depth - 1],
             copies => factory.footprint.copies,
             extra => factory.footprint.extra,
@@ -81,6 +98,26 @@ impl Context {
         environment.set_trim_blocks(true);
         environment.set_keep_trailing_newline(true);
         Ok(environment.render_str(template, &self.0)?)
+    }
+}
+
+/// Where the design and the state lie in the model, and the arguments of the module's settings.
+fn pipeline_context(embedding: &Embedding, model: &Model<'_>) -> Value {
+    let (design, state) = (model.design().count(), model.state().count());
+    // The checksum follows them.
+    let state_start = model.bytes().len() - 4 * (state + 1);
+    let config = embedding.config;
+    context! {
+        design,
+        design_start => state_start - 4 * design,
+        state,
+        state_start,
+        scratch => embedding.scratch,
+        stages => format!("{:#010x}", embedding.stages.0),
+        question => if config.question == Question::Reward { "reward" } else { "signal" },
+        discount => format!("{:?}", config.discount),
+        longest_step => config.longest_step,
+        off_policy => config.off_policy.to_string(),
     }
 }
 

@@ -1,6 +1,7 @@
 //! `tinytd inspect`: what was understood of a log, or what a model holds.
 
 pub(crate) mod model;
+pub(crate) mod pipeline;
 
 use std::fs::File;
 use std::io::Read;

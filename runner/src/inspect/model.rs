@@ -5,13 +5,15 @@ use std::path::Path;
 
 use anyhow::Result;
 use serde::Serialize;
-use tinytd::{
-    Activation, Discount, Encoding, Health, Kind, Method, Preset, Question, Shape, Status,
-};
+use tinytd::pipeline::{Design, Pipeline, Settings};
+use tinytd::{Activation, Discount, Encoding, Health, Kind, Preset, Question, Shape, Status};
 
+use super::pipeline::{self, Family};
+use crate::export;
 use crate::heap::{self, Learner, Predictor};
-use crate::log::{Columns, excerpt};
+use crate::log::{Columns, excerpt, plural};
 use crate::model_file::ModelFile;
+use crate::question;
 
 #[derive(Serialize)]
 pub(crate) struct Description {
@@ -24,11 +26,36 @@ pub(crate) struct Description {
     /// The number of the save, in a dump of flash.
     checkpoint: Option<u32>,
     question: Option<String>,
+    answers: Vec<Answer>,
     /// The names of the readings, in the order that firmware gives them.
     inputs: Vec<String>,
     columns: Columns,
     #[serde(flatten)]
     contents: Contents,
+}
+
+#[derive(Serialize)]
+struct Answer {
+    kind: question::Kind,
+    column: String,
+    description: String,
+    /// What it answers with for now, if its weights have no say.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stand_in: Option<&'static str>,
+}
+
+/// What only a version-2 model has.
+#[derive(Serialize)]
+struct Method {
+    model: String,
+    features: Vec<Family>,
+    learning: String,
+    /// The lengths after which it expects the world to repeat.
+    periods: Vec<String>,
+    /// The share of outcomes that its intervals should hold.
+    interval: Option<serde_json::Value>,
+    /// False for a checkpoint of frozen firmware.
+    can_learn: bool,
 }
 
 /// What the core holds.
@@ -41,6 +68,8 @@ struct Contents {
     frozen_ram: Option<usize>,
     settings: Fields,
     health: Fields,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    method: Option<Method>,
 }
 
 #[derive(Serialize)]
@@ -57,10 +86,25 @@ struct Fields(Vec<(&'static str, serde_json::Value)>);
 
 pub(crate) fn describe(path: &Path, file: &ModelFile) -> Result<Description> {
     let (model, labels) = (file.model(), &file.labels);
-    let contents = match model.kind() {
+    let mut contents = match model.kind() {
         Kind::Learner => of_learner(&file.learner()?),
         _ => of_predictor(&file.predictor()?),
     };
+    let answers = file.answers().into_iter().map(|answer| Answer {
+        kind: answer.kind,
+        column: answer.column,
+        description: answer.description,
+        stand_in: None,
+    });
+    let mut answers: Vec<_> = answers.collect();
+    if let Some((design, mut state)) = file.pipeline() {
+        let (length, mut pipeline) = (state.len(), Pipeline::new(&design, &mut state)?);
+        for (index, answer) in answers.iter_mut().enumerate() {
+            answer.stand_in = pipeline::stand_in(&mut pipeline, index);
+        }
+        contents.set_pipeline(pipeline.design(), length, &labels.columns);
+    }
+    let first = answers.first().map(|answer| answer.description.clone());
     Ok(Description {
         kind: "model",
         file: path.display().to_string(),
@@ -68,7 +112,12 @@ pub(crate) fn describe(path: &Path, file: &ModelFile) -> Result<Description> {
         version: model.version(),
         source: labels.source.clone(),
         checkpoint: file.checkpoint,
-        question: labels.question.as_ref().map(ToString::to_string),
+        question: labels
+            .question
+            .as_ref()
+            .map(ToString::to_string)
+            .or(first.filter(|text| !text.is_empty())),
+        answers,
         inputs: labels.columns.names(),
         columns: labels.columns.clone(),
         contents,
@@ -112,6 +161,77 @@ fn of_predictor(predictor: &Predictor) -> Contents {
             ("anchored", config.anchored.into()),
         ]),
         health: counters(predictor.health()),
+        method: None,
+    }
+}
+
+impl Contents {
+    /// Puts what is true of a pipeline, whose state has this `length`, in the place of the rest.
+    fn set_pipeline(&mut self, design: &Design<'_>, length: usize, columns: &Columns) {
+        let settings = design.settings;
+        self.network = Network {
+            inputs: design.features.len(),
+            width: settings.units.into(),
+            depth: (settings.units > 0).into(),
+            weights: pipeline::weights(design),
+            activation: Activation::Relu.name(),
+        };
+        (self.ram, self.frozen_ram) = (export::ram(design), Some(export::frozen_ram(design)));
+        let forgets = settings.forgetting > 0.0 || settings.has(Settings::OUTPUT_LEARNS);
+        for (name, value) in &mut self.settings.0 {
+            *value = match *name {
+                "encoding" => "features".into(),
+                "preset" if !forgets => "stationary".into(),
+                "step_size" => number(settings.step_size),
+                "trace_decay" => number(settings.trace_decay),
+                _ => continue,
+            };
+        }
+        let tick = columns.time.as_ref().and_then(|time| time.tick);
+        let periods = design.periods.iter().map(|period| {
+            let length = f64::from(period.length);
+            match tick {
+                _ if period.timed == 0 => question::Span::Rows(length).to_string(),
+                Some(tick) => question::Span::Time {
+                    ticks: length,
+                    seconds: length * tick.seconds(),
+                }
+                .to_string(),
+                None => format!("{length} ticks"),
+            }
+        });
+        self.method = Some(Method {
+            model: pipeline::sort(design),
+            features: pipeline::families(design),
+            learning: pipeline::learning(design),
+            periods: periods.collect(),
+            interval: (settings.miss_rate > 0.0).then(|| number(1.0 - settings.miss_rate)),
+            can_learn: length == design.layout().words,
+        });
+    }
+}
+
+impl Method {
+    fn lines(&self) -> [(&'static str, String); 5] {
+        let count = |family: &Family| plural(family.count as u64, family.kind);
+        let features: Vec<_> = self.features.iter().map(count).collect();
+        let interval = self.interval.as_ref();
+        let learning = match self.can_learn {
+            true => &self.learning,
+            false => "nothing: it was exported frozen",
+        };
+        [
+            ("Model", self.model.clone()),
+            ("Features", features.join(", ")),
+            ("Periods", self.periods.join(", ")),
+            ("Learns", learning.to_owned()),
+            (
+                "Intervals",
+                interval.map_or(String::new(), |share| {
+                    format!("meant to hold {share} of outcomes")
+                }),
+            ),
+        ]
     }
 }
 
@@ -127,6 +247,8 @@ fn counters(health: Health) -> Fields {
         ("long_steps", health.long_steps),
         ("large_ratios", health.large_ratios),
         ("divergences", health.divergences),
+        ("unfamiliar", health.unfamiliar),
+        ("odd_steps", health.odd_steps),
     ];
     Fields(counters.map(|(name, count)| (name, count.into())).into())
 }
@@ -139,7 +261,7 @@ fn of_learner(learner: &Learner) -> Contents {
         _ => "diverged",
     };
     Contents {
-        learner: if config.method == Method::Gtd {
+        learner: if config.method == tinytd::Method::Gtd {
             "gtd"
         } else {
             "semi_gradient"
@@ -155,6 +277,7 @@ fn of_learner(learner: &Learner) -> Contents {
             ("steps", learner.steps().into()),
             ("status", status.into()),
         ]),
+        method: None,
     }
 }
 
@@ -223,6 +346,10 @@ impl Description {
                 "Truncated",
                 columns.truncated.as_ref().map(|column| column.name.clone()),
             ),
+            (
+                "Series",
+                columns.series.as_ref().map(|column| column.name.clone()),
+            ),
             ("Ratio", ratio),
             ("Missing", missing),
         ];
@@ -242,6 +369,7 @@ impl fmt::Display for Description {
             frozen_ram,
             settings,
             health,
+            method,
         } = &self.contents;
         let place = self
             .checkpoint
@@ -264,24 +392,37 @@ impl fmt::Display for Description {
         };
         let layers = format!("-{}", network.width).repeat(network.depth);
         let frozen = frozen_ram.map_or(String::new(), |ram| format!(", {ram} frozen"));
-        let mut lines = vec![
-            ("Predicts", self.question.clone().unwrap_or_default()),
-            ("From", self.source.clone()),
-            ("Inputs", inputs),
-        ];
+        let mut lines = Vec::new();
+        for (index, answer) in self.answers.iter().enumerate() {
+            let mut text = answer.description.clone();
+            if self.answers.len() > 1 {
+                text = format!("{}: {text}", answer.column);
+            }
+            text.extend(answer.stand_in.map(|it| format!(" (for now, by {it})")));
+            lines.push((if index == 0 { "Predicts" } else { "" }, text));
+        }
+        lines.extend([("From", self.source.clone()), ("Inputs", inputs)]);
         lines.extend(self.roles());
-        lines.extend([
-            (
-                "Learner",
-                format!("{}: {settings}", learner.replace('_', "-")),
-            ),
-            (
-                "Network",
-                format!(
-                    "{}{layers}-1, {}, {} weights",
-                    network.inputs, network.activation, network.weights
+        let Network {
+            inputs,
+            activation,
+            weights,
+            ..
+        } = network;
+        match method {
+            Some(method) => lines.extend(method.lines()),
+            None => lines.extend([
+                (
+                    "Learner",
+                    format!("{}: {settings}", learner.replace('_', "-")),
                 ),
-            ),
+                (
+                    "Network",
+                    format!("{inputs}{layers}-1, {activation}, {weights} weights"),
+                ),
+            ]),
+        }
+        lines.extend([
             (
                 "RAM",
                 format!("{ram} bytes to learn{frozen}, on a 32-bit chip, stack aside"),

@@ -62,6 +62,17 @@ impl Source {
         }
     }
 
+    /// The same log, to be read before this one, unless it is a stream.
+    pub fn try_clone(&self) -> Option<Self> {
+        let input = match &self.input {
+            Input::File(file) => Input::File(file.try_clone().ok()?),
+            Input::Memory(bytes) => Input::Memory(bytes.clone()),
+            Input::Stream(_) => return None,
+        };
+        let name = self.name.clone();
+        Some(Self { name, input })
+    }
+
     pub fn is_stream(&self) -> bool {
         matches!(self.input, Input::Stream(_))
     }

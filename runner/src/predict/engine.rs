@@ -1,15 +1,20 @@
-//! Runs either kind of model on the rows of a log.
+//! Runs any kind of model on the rows of a log.
 
 use anyhow::{Result, ensure};
+use tinytd::pipeline::{Design, Pipeline};
 use tinytd::{Discount, Health, Kind, Question};
 
+use super::fleet::Fleet;
+use crate::dataset::Link;
 use crate::heap::{Learner, Predictor};
 use crate::log::{Columns, Entry};
-use crate::model_file::ModelFile;
+use crate::model_file::{Labels, ModelFile};
 
-/// Either kind of model, ready for the first row.
+/// A model of any kind, ready for the first row.
 pub(super) enum Engine {
-    Predictor(Box<Predictor>),
+    Pipeline(Fleet),
+    /// The version-1 learner, and the series of its last row. It has one history.
+    Version1(Box<Predictor>, usize),
     Learner(Box<Learner>),
 }
 
@@ -23,28 +28,40 @@ impl Engine {
             );
             return Ok(Self::Learner(Box::new(file.learner()?)));
         }
+        if let Some((design, state)) = file.fresh_pipeline(learn)? {
+            return Ok(Self::Pipeline(Fleet::new(design, state)?));
+        }
         let mut predictor = file.predictor()?;
         // The log does not follow from whatever the model saw last.
         predictor.gap();
         predictor.set_learning(learn)?;
-        Ok(Self::Predictor(Box::new(predictor)))
+        Ok(Self::Version1(Box::new(predictor), 0))
+    }
+
+    pub fn design(&self) -> Option<Design<'_>> {
+        match self {
+            Self::Pipeline(fleet) => Some(fleet.design()),
+            _ => None,
+        }
     }
 
     /// The columns to read. A model that firmware made may name none.
-    pub fn columns(&self, file: &ModelFile) -> Result<Columns> {
-        let (readings, has_clock, needs_reward) = match self {
+    pub fn columns(&self, labels: &Labels, learn: bool) -> Result<Columns> {
+        let (readings, has_clock, sums_rewards) = match self {
             Self::Learner(learner) => (learner.config().shape.inputs, false, false),
-            Self::Predictor(predictor) => {
+            Self::Version1(predictor, _) => {
                 let config = predictor.config();
-                let needs_reward = config.question == Question::Reward && predictor.is_learning();
-                (
-                    config.readings,
-                    matches!(config.discount, Discount::Horizon(_)),
-                    needs_reward,
-                )
+                let has_clock = matches!(config.discount, Discount::Horizon(_));
+                let sums_rewards = config.question == Question::Reward;
+                (config.readings, has_clock, sums_rewards)
+            }
+            Self::Pipeline(fleet) => {
+                let design = fleet.design();
+                let has_clock = design.stages().has(tinytd::pipeline::Stages::CLOCK);
+                (design.inputs.len(), has_clock, design.sums_rewards())
             }
         };
-        let columns = match &file.labels.columns {
+        let columns = match &labels.columns {
             named if named.readings.is_empty() => Columns::by_place(has_clock, readings),
             named => named.clone(),
         };
@@ -54,28 +71,86 @@ impl Engine {
             columns.readings.len()
         );
         ensure!(
-            !needs_reward || columns.reward.is_some(),
+            !(learn && sums_rewards) || columns.reward.is_some(),
             "--learn: the model names no column of rewards"
         );
         Ok(columns)
     }
 
-    pub fn value(&mut self, entry: &Entry<'_>) -> Result<Option<f32>> {
-        Ok(match self {
-            Self::Learner(learner) => learner.network()?.value(entry.row.readings).ok(),
-            Self::Predictor(predictor) => {
-                if entry.after_gap {
+    /// Takes a row that is joined to the next of its series by `link`, and adds what it gives to
+    /// `values`: each answer with its interval, then the surprise. A refused row adds nothing.
+    pub fn step(&mut self, entry: &Entry<'_>, link: Link, values: &mut Vec<f32>) -> Result<()> {
+        let mut row = entry.row;
+        row.event.link = link;
+        match self {
+            Self::Learner(learner) => values.extend(learner.network()?.value(row.readings)),
+            Self::Version1(predictor, last) => {
+                if entry.after_gap | (entry.series != std::mem::replace(last, entry.series)) {
                     predictor.gap();
                 }
-                entry.row.feed(predictor)
+                let event = row.event;
+                let value = predictor.observe(row.readings, event.ticks).ok();
+                // The predictor counts what it refuses, and learns nothing across it.
+                if value.is_some() && predictor.is_learning() {
+                    if predictor.config().question == Question::Reward {
+                        predictor.reward(event.reward).ok();
+                    }
+                    predictor.importance_ratio(event.ratio).ok();
+                }
+                match link {
+                    Link::Continues => {}
+                    Link::Terminated => predictor.terminate(),
+                    Link::Cut => predictor.gap(),
+                }
+                values.extend(value);
             }
-        })
+            Self::Pipeline(fleet) => {
+                let pipeline = &mut fleet.turn_to(entry.series)?;
+                if entry.after_gap {
+                    pipeline.gap();
+                }
+                pipeline.set_clock(entry.time, entry.place);
+                if pipeline.observe(row.readings, row.event.ticks).is_ok() {
+                    read(pipeline, values);
+                    if pipeline.is_learning() {
+                        if pipeline.design().sums_rewards() {
+                            pipeline.reward(row.event.reward).ok();
+                        }
+                        pipeline.importance_ratio(row.event.ratio).ok();
+                    }
+                }
+                match link {
+                    Link::Continues => {}
+                    Link::Terminated => pipeline.terminate(),
+                    Link::Cut => pipeline.gap(),
+                }
+            }
+        }
+        Ok(())
     }
 
-    pub fn health(&self) -> Option<Health> {
+    pub fn health(&mut self) -> Health {
         match self {
-            Self::Predictor(predictor) => Some(predictor.health()),
-            Self::Learner(_) => None,
+            Self::Pipeline(fleet) => (*fleet.pipeline().counters()).into(),
+            Self::Version1(predictor, _) => predictor.health(),
+            Self::Learner(_) => Health::default(),
         }
     }
+
+    /// The model as it is now.
+    pub fn to_file(&self, labels: Labels) -> Result<ModelFile> {
+        match self {
+            Self::Pipeline(fleet) => fleet.to_file(labels),
+            Self::Version1(predictor, _) => ModelFile::of_predictor(predictor, labels),
+            Self::Learner(learner) => ModelFile::of_learner(learner, labels),
+        }
+    }
+}
+
+fn read(pipeline: &Pipeline<'_>, values: &mut Vec<f32>) {
+    for (index, &answer) in pipeline.answers().iter().enumerate() {
+        values.push(answer);
+        values.extend(pipeline.interval(index).into_iter().flatten());
+    }
+    values.push(pipeline.surprise());
 }

@@ -10,8 +10,8 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use tinytd::{Discount, Encoding, LearnerConfig, PredictorConfig, Shape};
 
-use super::engine::Engine;
-use crate::log::{self, Columns, Format, Purpose, Source};
+use super::{Options, Session};
+use crate::log::{Columns, Format, Source};
 use crate::model_file::{Labels, ModelFile};
 use crate::{heap, inspect};
 
@@ -73,14 +73,12 @@ fn inspect_and_predict(bytes: Vec<u8>, learn: bool) -> Result<()> {
     let file = ModelFile::from_bytes(bytes)?;
     let description = inspect::model::describe(Path::new("m"), &file)?;
     assert!(description.to_string().starts_with("m: "));
-    let mut engine = Engine::new(&file, learn)?;
-    let (source, columns) = (
-        Source::stream("log", Cursor::new(LOG)),
-        engine.columns(&file)?,
-    );
-    let mut rows = log::follow(source, &columns, &Format::default(), Purpose::Predicting)?;
+    let surprise = false;
+    let mut session = Session::new(&file, Options { learn, surprise })?;
+    let mut rows = session.open(Source::stream("log", Cursor::new(LOG)), &Format::default())?;
     while let Some(entry) = rows.next()? {
-        assert!(engine.value(&entry)?.is_none_or(f32::is_finite));
+        let values = session.step(&entry)?.unwrap_or_default();
+        assert!(file.model().version() > 1 || values.iter().all(|value| value.is_finite()));
     }
     Ok(())
 }

@@ -1,26 +1,32 @@
-//! `tinytd predict`: a model's value for each row of a log, as the rows arrive.
+//! `tinytd predict`: a model's answers for each row of a log, as the rows arrive.
 
 mod engine;
+mod fleet;
 #[cfg(test)]
 mod fuzz;
+mod live;
+mod session;
+mod warnings;
 
-use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::cell::RefCell;
+use std::io::{self, BufWriter, StdoutLock, Write};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use clap::Args;
-use tinytd::Health;
 
-use self::engine::Engine;
-use crate::log::{self, Columns, Format, Purpose, Source, Tally};
+use self::live::Live;
+pub(crate) use self::session::{Options, Session};
+use crate::log::{self, Entry, Format, Rows, Source};
 use crate::model_file::ModelFile;
 use crate::output;
 
-/// A pipe from a device ends with Ctrl-C, so what is learned from one is saved this often.
+/// What is learned from a pipe is saved this often, in case the program is killed.
 const SAVE_INTERVAL: Duration = Duration::from_secs(10);
 
-/// Print a model's prediction for each row of a log, as CSV
+/// Print a model's answers for each row of a log, as CSV
 #[derive(Args)]
 #[command(after_help = "Examples:
   tinytd predict cell.tinytd today.csv > predictions.csv
@@ -41,7 +47,11 @@ pub(crate) struct PredictArgs {
     #[arg(long)]
     frozen: bool,
 
-    /// Save the model with what it has learned: at the end, and every 10 s from a pipe
+    /// Add a column for how far the world is from behaving as predicted; up to 1 is usual
+    #[arg(long)]
+    surprise: bool,
+
+    /// Save the model with what it has learned: at the end, on Ctrl-C, and every 10 s from a pipe
     #[arg(short, long, value_name = "MODEL", requires = "learn")]
     output: Option<PathBuf>,
 
@@ -49,131 +59,155 @@ pub(crate) struct PredictArgs {
     format: Format,
 }
 
+/// A session whose answers go to standard output, and whose model goes to a file.
+struct Printer {
+    session: Session,
+    out: BufWriter<StdoutLock<'static>>,
+    output: Option<PathBuf>,
+    saved: Instant,
+    has_news: bool,
+}
+
 impl PredictArgs {
     pub fn run(self) -> Result<()> {
         output::check_destinations(&self.output, [&self.model, &self.log])?;
-        let file = ModelFile::open(&self.model)?;
-        let mut engine = Engine::new(&file, self.learn)?;
-        let columns = engine.columns(&file)?;
-        let before = engine.health();
-
-        let mut tally = self.follow(&mut engine, &file, &columns).map_err(|error| {
-            let reader_left = error
-                .downcast_ref::<io::Error>()
-                .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
-            match &self.output {
-                Some(path) if reader_left => anyhow!(
-                    "the output was closed before the log's end, so {} was not saved",
-                    path.display()
-                ),
-                _ => error,
-            }
-        })?;
-        self.save(&engine, &file)?;
-        if let Some((before, after)) = before.zip(engine.health()) {
-            add_health(&mut tally, before, after);
+        self.output.as_deref().map_or(Ok(()), output::check_model)?;
+        let options = Options {
+            learn: self.learn,
+            surprise: self.surprise,
+        };
+        let printer = Rc::new(RefCell::new(Printer {
+            session: Session::new(&ModelFile::open(&self.model)?, options)?,
+            out: BufWriter::new(io::stdout().lock()),
+            output: self.output.clone(),
+            saved: Instant::now(),
+            has_news: false,
+        }));
+        let mut rows = self.open(&printer)?;
+        for note in rows.take_notes() {
+            output::say("note", note);
         }
-        tally.sentences().for_each(|note| eprintln!("note: {note}"));
-        tally
-            .warnings
-            .iter()
-            .for_each(|warning| eprintln!("warning: {warning}"));
+        if self.output.is_some() {
+            live::catch_signals()?;
+        }
+        print_all(&printer, &mut rows).map_err(|error| self.explain(error))?;
+
+        let printer = &mut *printer.borrow_mut();
+        printer.save()?;
+        let tally = printer.session.tally(&rows);
+        tally.sentences().for_each(|note| output::say("note", note));
+        for warning in &tally.warnings {
+            output::say("warning", warning);
+        }
+        if live::is_stopped() {
+            output::say(
+                "note",
+                "stopped before the log's end; what was learned is saved",
+            );
+        }
         Ok(())
     }
 
-    /// Prints a line for each row of the log.
-    fn follow(&self, engine: &mut Engine, file: &ModelFile, columns: &Columns) -> Result<Tally> {
-        let source = Source::open(&self.log)?;
-        if source.is_keyboard() {
-            eprintln!("note: reading rows from the keyboard; name a LOG, or end with Ctrl-D");
+    fn open(&self, printer: &Rc<RefCell<Printer>>) -> Result<Rows> {
+        let is_standard = self.log == Path::new("-");
+        let is_special = |kind: std::fs::Metadata| !kind.is_file() && !kind.is_dir();
+        if !is_standard && !self.log.metadata().is_ok_and(is_special) {
+            let source = Source::open(&self.log)?;
+            return printer.borrow_mut().session.open(source, &self.format);
         }
-        let is_live = source.is_stream();
-        let purpose = if self.learn {
-            Purpose::Learning
-        } else {
-            Purpose::Predicting
+        let waiting = Rc::clone(printer);
+        let path = (!is_standard).then(|| self.log.clone());
+        let name = match &path {
+            Some(path) => path.display().to_string(),
+            None => Source::open(&self.log)?.name,
         };
-        let mut rows = log::follow(source, columns, &self.format, purpose)?;
-
-        rows.take_notes()
-            .iter()
-            .for_each(|note| eprintln!("note: {note}"));
-
-        let has_clock = columns
-            .time
-            .as_ref()
-            .is_some_and(|time| time.tick.is_some());
-        let mut out = BufWriter::new(io::stdout().lock());
-        writeln!(out, "row,{}value", if has_clock { "seconds," } else { "" })?;
-        let mut saved = Instant::now();
-        while let Some(entry) = rows.next()? {
-            write!(out, "{},", entry.number)?;
-            if has_clock {
-                write_cell(&mut out, entry.seconds, ",")?;
-            }
-            write_cell(&mut out, engine.value(&entry)?, "\n")?;
-            if is_live {
-                out.flush()?;
-                if self.output.is_some() && saved.elapsed() >= SAVE_INTERVAL {
-                    self.save(engine, file)?;
-                    saved = Instant::now();
-                }
-            }
+        let stream = Live::new(path, move || waiting.borrow_mut().catch_up());
+        let source = Source::stream(&name, stream);
+        if source.is_keyboard() {
+            output::say(
+                "note",
+                "reading rows from the keyboard; name a LOG, or end with Ctrl-D",
+            );
         }
-        out.flush()?;
-        let mut tally = Tally::default();
-        rows.add_to(&mut tally);
-        Ok(tally)
+        // The stream borrows the printer while it is read.
+        let (columns, purpose) = {
+            let session = &printer.borrow().session;
+            (session.columns().clone(), session.purpose())
+        };
+        log::follow(source, &columns, &self.format, purpose)
     }
 
-    fn save(&self, engine: &Engine, file: &ModelFile) -> Result<()> {
-        match (&self.output, engine) {
-            (Some(path), Engine::Predictor(predictor)) => {
-                ModelFile::of_predictor(predictor, file.labels.clone())?.save(path)
-            }
-            _ => Ok(()),
+    fn explain(&self, error: anyhow::Error) -> anyhow::Error {
+        let mut causes = error.chain().filter_map(|cause| cause.downcast_ref());
+        let reader_left = causes.any(|cause: &io::Error| cause.kind() == io::ErrorKind::BrokenPipe);
+        match &self.output {
+            Some(path) if reader_left => anyhow!(
+                "the output was closed before the log's end, so {} was not saved",
+                path.display()
+            ),
+            _ => error,
         }
     }
 }
 
-fn write_cell(
-    out: &mut impl Write,
-    number: Option<impl std::fmt::Display>,
-    end: &str,
-) -> io::Result<()> {
-    match number {
-        Some(number) => write!(out, "{number}{end}"),
-        None => out.write_all(end.as_bytes()),
-    }
+/// Prints a line for each row, until the log ends or a signal comes.
+fn print_all(printer: &RefCell<Printer>, rows: &mut Rows) -> Result<()> {
+    let mut print = || {
+        printer.borrow_mut().header()?;
+        while !live::is_stopped() {
+            let Some(entry) = rows.next()? else {
+                printer.borrow_mut().session.finish()?;
+                break;
+            };
+            printer.borrow_mut().row(&entry)?;
+        }
+        Ok(printer.borrow_mut().out.flush()?)
+    };
+    // Ctrl-C also ends the programs on either side of a pipe.
+    print().or_else(|error| live::is_stopped().then_some(()).ok_or(error))
 }
 
-/// Adds what only the predictor can tell of the rows.
-fn add_health(tally: &mut Tally, before: Health, after: Health) {
-    let new = |counter: fn(Health) -> u64| counter(after).wrapping_sub(counter(before));
-    let (outliers, long_steps) = (
-        new(|health| health.outliers),
-        new(|health| health.long_steps),
-    );
-    if outliers > 0 {
-        tally.warnings.push(format!(
-            "{outliers} of {} rows have a reading far outside the model's range; they get a value, \
-             but it may be poor. Check the columns' units, and --missing",
-            tally.rows
-        ));
+impl Printer {
+    fn header(&mut self) -> io::Result<()> {
+        let time = if self.session.is_timed() {
+            "seconds,"
+        } else {
+            ""
+        };
+        writeln!(self.out, "row,{time}{}", self.session.names().join(","))
     }
-    if long_steps > 0 {
-        tally.notes.push(format!(
-            "steps in time so long that they were taken as gaps: {long_steps}"
-        ));
+
+    fn row(&mut self, entry: &Entry<'_>) -> Result<()> {
+        let (out, count) = (&mut self.out, self.session.names().len());
+        write!(out, "{}", entry.number)?;
+        match entry.seconds {
+            _ if !self.session.is_timed() => {}
+            Some(seconds) => write!(out, ",{seconds}")?,
+            None => out.write_all(b",")?,
+        }
+        self.has_news = true;
+        match self.session.step(entry)? {
+            Some(values) => values.iter().try_for_each(|value| write!(out, ",{value}")),
+            None => (0..count).try_for_each(|_| out.write_all(b",")),
+        }?;
+        Ok(out.write_all(b"\n")?)
     }
-    if 2 * long_steps > tally.rows {
-        tally
-            .warnings
-            .push("most steps are far longer than the horizon; check --time-unit".to_owned());
+
+    /// Sends on the answers so far, and saves the model if that is due.
+    fn catch_up(&mut self) -> io::Result<()> {
+        self.out.flush()?;
+        if self.has_news && self.saved.elapsed() >= SAVE_INTERVAL {
+            self.save()
+                .map_err(|error| io::Error::other(format!("{error:#}")))?;
+        }
+        Ok(())
     }
-    if new(|health| health.divergences) > 0 {
-        tally
-            .warnings
-            .push("learning diverged, and the network started again".to_owned());
+
+    fn save(&mut self) -> Result<()> {
+        if let Some(path) = &self.output {
+            self.session.to_file()?.save(path)?;
+        }
+        (self.saved, self.has_news) = (Instant::now(), false);
+        Ok(())
     }
 }

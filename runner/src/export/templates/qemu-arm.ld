@@ -1,8 +1,8 @@
-/* Written by `tinytd export`: memory for the example in QEMU. The Makefile gives ram_size. */
+/* Written by `tinytd export`: memory for the example in QEMU. The Makefile says where it is. */
 MEMORY
 {
-  FLASH : ORIGIN = 0x00000000, LENGTH = 4M
-  RAM   : ORIGIN = 0x20000000, LENGTH = ram_size
+  FLASH : ORIGIN = flash_start, LENGTH = 4M
+  RAM   : ORIGIN = ram_start, LENGTH = ram_size
 }
 
 ENTRY(reset)

@@ -1,0 +1,125 @@
+//! What a pipeline does, in words.
+
+use serde::Serialize;
+use tinytd::pipeline::{Design, Feature, Head, Pipeline, Settings};
+
+use crate::log::plural;
+
+/// One kind of feature, and how many of it there are.
+#[derive(Serialize)]
+pub(super) struct Family {
+    pub kind: &'static str,
+    pub count: usize,
+}
+
+/// The weights of least squares and of the network.
+pub(super) fn weights(design: &Design<'_>) -> usize {
+    let settings = design.settings;
+    let (features, units) = (design.features.len(), usize::from(settings.units));
+    let network = features * units + design.heads.len() * (features + units);
+    design.heads.len() * usize::from(settings.solved)
+        + network * usize::from(settings.has(Settings::NETWORK))
+}
+
+/// Its size as `features-units-answers`, with no units if it has none.
+pub(crate) fn shape(design: &Design<'_>) -> String {
+    let (features, heads) = (design.features.len(), design.heads.len());
+    match design.settings.units {
+        0 => format!("{features}-{heads}"),
+        units => format!("{features}-{units}-{heads}"),
+    }
+}
+
+/// What sort of model it is, as a noun phrase.
+pub(crate) fn sort(design: &Design<'_>) -> String {
+    let settings = design.settings;
+    let features = plural(design.features.len() as u64, "feature");
+    let units = plural(settings.units.into(), "hidden unit");
+    match (settings.solved, settings.units) {
+        (0, _) if !settings.has(Settings::NETWORK) => match design.heads {
+            heads if heads.iter().all(|head| head.kind == Head::AVERAGE) => "a persistence model",
+            _ => "a model with no weights",
+        }
+        .to_owned(),
+        (_, 0) => format!("a linear model of {features}"),
+        (0, _) => format!("a network of {features} and {units}"),
+        _ => format!("a model of {features} with a linear part and {units}"),
+    }
+}
+
+/// How each part of it learns.
+pub(super) fn learning(design: &Design<'_>) -> String {
+    let settings = design.settings;
+    let mut parts = Vec::new();
+    if settings.solved > 0 {
+        let method = match settings.has(Settings::LSTD) {
+            true => "least-squares TD",
+            false => "least squares",
+        };
+        let memory = match settings.forgetting {
+            0.0 => "that forgets nothing".to_owned(),
+            share => format!("with a memory of {:.0} rows", 1.0 / share),
+        };
+        let solved = plural(settings.solved.into(), "feature");
+        parts.push(format!("{method} on {solved}, {memory}"));
+    }
+    if settings.has(Settings::NETWORK) {
+        parts.push(match settings {
+            _ if !settings.has(Settings::OUTPUT_LEARNS) => "the network is fixed".to_owned(),
+            _ if settings.units > 0 && !settings.has(Settings::HIDDEN_LEARNS) => {
+                "gradient steps on the network's output weights".to_owned()
+            }
+            _ => "gradient steps on all of the network's weights".to_owned(),
+        });
+    }
+    if settings.has(Settings::OFF_POLICY) {
+        parts.push("off-policy".to_owned());
+    }
+    match parts.is_empty() {
+        true => "no weights".to_owned(),
+        false => parts.join("; "),
+    }
+}
+
+/// The kinds of feature, in the order of the first of each.
+pub(super) fn families(design: &Design<'_>) -> Vec<Family> {
+    let mut families = Vec::<Family>::new();
+    for feature in design.features {
+        let kind = match feature.kind {
+            Feature::CONSTANT => "constant",
+            Feature::LEVEL => "level",
+            Feature::TREND | Feature::BAND => "trend",
+            Feature::AVERAGE => "moving average",
+            Feature::ACTIVITY => "activity measure",
+            Feature::RAMP | Feature::TENT => "knot",
+            Feature::PRODUCT => "product",
+            Feature::DIRECTION => "direction",
+            Feature::SINE | Feature::COSINE => "clock term",
+            Feature::AHEAD | Feature::BEHIND => "profile term",
+            Feature::AGE => "age",
+            _ => "extrapolation",
+        };
+        match families.iter_mut().find(|family| family.kind == kind) {
+            Some(family) => family.count += 1,
+            None => families.push(Family { kind, count: 1 }),
+        }
+    }
+    families
+}
+
+/// What the answer at `index` is for now, if the weights have no say in it.
+pub(super) fn stand_in(pipeline: &mut Pipeline<'_>, index: usize) -> Option<&'static str> {
+    let design = *pipeline.design();
+    let is_average = design.heads[index].kind == Head::AVERAGE;
+    let distrusted = is_average && pipeline.trust(index) == 0.0;
+    let weights = pipeline.weights();
+    let is_zero = |all: &[f32]| {
+        let each = all.len() / design.heads.len();
+        all[index * each..][..each].iter().all(|&w| w == 0.0)
+    };
+    let is_idle = is_zero(weights.linear) && is_zero(weights.output) && is_zero(design.output);
+    (distrusted || is_idle).then_some(match is_average {
+        true => "persistence",
+        false => "a constant",
+    })
+}

@@ -1,0 +1,152 @@
+//! A model at work on a log, for the command line and for any other caller.
+
+use anyhow::{Result, ensure};
+use tinytd::Health;
+
+use super::engine::Engine;
+use super::warnings::{Strangers, add_health};
+use crate::dataset::Link;
+use crate::log::{self, Columns, Entry, Format, Purpose, Rows, Source, Tally};
+use crate::model_file::{Labels, ModelFile};
+
+/// What is asked of a [`Session`].
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Options {
+    /// Go on learning, as a device would.
+    pub learn: bool,
+    /// Give the surprise after the answers.
+    pub surprise: bool,
+}
+
+/// A model at work on one log: [`open`](Self::open) it, [`step`](Self::step) with each of its
+/// rows, and [`finish`](Self::finish).
+pub(crate) struct Session {
+    engine: Engine,
+    learn: bool,
+    labels: Labels,
+    columns: Columns,
+    names: Vec<String>,
+    values: Vec<f32>,
+    /// The rows of each series, if their ends are learned from and can be seen ahead.
+    lengths: Vec<u64>,
+    strangers: Strangers,
+    health_before: Health,
+}
+
+impl Session {
+    pub fn new(file: &ModelFile, Options { learn, surprise }: Options) -> Result<Self> {
+        let mut engine = Engine::new(file, learn)?;
+        let design = engine.design();
+        ensure!(
+            design.is_some() || !surprise,
+            "--surprise: this model has no such figure; fit it again"
+        );
+        let has_intervals = design.is_some_and(|design| design.settings.miss_rate > 0.0);
+        let ends = if has_intervals {
+            &["", "_low", "_high"][..]
+        } else {
+            &[""]
+        };
+        let mut names = Vec::new();
+        for answer in file.answers() {
+            names.extend(ends.iter().map(|end| format!("{}{end}", answer.column)));
+        }
+        names.extend(surprise.then(|| "surprise".to_owned()));
+        Ok(Self {
+            learn,
+            labels: file.labels.clone(),
+            columns: engine.columns(&file.labels, learn)?,
+            names,
+            values: Vec::new(),
+            lengths: Vec::new(),
+            strangers: Strangers::new(design.map_or(&[], |design| design.inputs)),
+            health_before: engine.health(),
+            engine,
+        })
+    }
+
+    /// The name of each number that a row gets.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The columns that the model reads.
+    pub fn columns(&self) -> &Columns {
+        &self.columns
+    }
+
+    /// Whether the model's questions are about elapsed time, so that rows have `seconds`.
+    pub fn is_timed(&self) -> bool {
+        let time = self.columns.time.as_ref();
+        time.is_some_and(|time| time.tick.is_some() && !time.by_row)
+    }
+
+    /// What the log is read for.
+    pub fn purpose(&self) -> Purpose {
+        if self.learn {
+            Purpose::Learning
+        } else {
+            Purpose::Predicting
+        }
+    }
+
+    /// The rows of `source`, as the model reads them.
+    ///
+    /// A model that learns when series end is told of each end after it has answered the last
+    /// row, as a device would be. That takes a first pass, so a stream's series all end with it.
+    pub fn open(&mut self, source: Source, format: &Format) -> Result<Rows> {
+        let purpose = self.purpose();
+        if let Some(copy) = source.try_clone().filter(|_| self.learns_ends()) {
+            let mut rows = log::follow(copy, &self.columns, format, purpose)?;
+            while let Some(entry) = rows.next()? {
+                self.lengths
+                    .resize(self.lengths.len().max(entry.series + 1), 0);
+                self.lengths[entry.series] = entry.place + 1;
+            }
+        }
+        log::follow(source, &self.columns, format, purpose)
+    }
+
+    /// The numbers for the next row, in the order of their [`names`](Self::names). A row that lacks
+    /// a reading, and has no stand-in for it, gets none.
+    pub fn step(&mut self, entry: &Entry<'_>) -> Result<Option<&[f32]>> {
+        let link = match self.lengths.get(entry.series) {
+            Some(&length) if entry.place + 1 == length => Link::Terminated,
+            _ => entry.row.event.link,
+        };
+        self.strangers.count(entry.row.readings);
+        self.values.clear();
+        self.engine.step(entry, link, &mut self.values)?;
+        Ok(self.values.get(..self.names.len()))
+    }
+
+    /// Says that the log has come to its end, and was not broken off.
+    pub fn finish(&mut self) -> Result<()> {
+        let is_due = self.learns_ends() && self.lengths.is_empty();
+        if let (true, Engine::Pipeline(fleet)) = (is_due, &mut self.engine) {
+            for series in 0..fleet.count() {
+                fleet.turn_to(series)?.terminate();
+            }
+        }
+        Ok(())
+    }
+
+    /// What was met with in `rows`, by their reader and by the model.
+    pub fn tally(&mut self, rows: &Rows) -> Tally {
+        let mut tally = Tally::default();
+        rows.add_to(&mut tally);
+        let strangers = self.strangers.worst(&self.columns.names());
+        let health = [self.health_before, self.engine.health()];
+        add_health(&mut tally, health, &strangers, self.learn);
+        tally
+    }
+
+    /// The model, with what it has learned so far.
+    pub fn to_file(&self) -> Result<ModelFile> {
+        self.engine.to_file(self.labels.clone())
+    }
+
+    fn learns_ends(&self) -> bool {
+        self.learn && self.columns.ends
+    }
+}
