@@ -2,38 +2,12 @@
 
 use std::ops::Range;
 
-use tinytd::Question;
-
-use crate::heap::Predictor;
-
 /// What a log says of one moment.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Row<'a> {
     /// The inputs in the model's order, NaN where one is missing. The signals come last.
     pub readings: &'a [f32],
     pub event: Event,
-}
-
-impl Row<'_> {
-    /// Gives the row to `predictor`, and gives its prediction unless a reading is missing.
-    ///
-    /// The prediction is made before the row's reward is given.
-    pub fn feed(&self, predictor: &mut Predictor) -> Option<f32> {
-        let value = predictor.observe(self.readings, self.event.ticks).ok();
-        // The predictor counts what it refuses, and learns nothing across it.
-        if value.is_some() && predictor.is_learning() {
-            if predictor.config().question == Question::Reward {
-                predictor.reward(self.event.reward).ok();
-            }
-            predictor.importance_ratio(self.event.ratio).ok();
-        }
-        match self.event.link {
-            Link::Continues => {}
-            Link::Terminated => predictor.terminate(),
-            Link::Cut => predictor.gap(),
-        }
-        value
-    }
 }
 
 /// All of a row but its readings.

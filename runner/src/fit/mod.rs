@@ -1,14 +1,13 @@
-//! The `fit` command: judges a predictor on a log's last rows, then trains one on all of them.
+//! Judges a model on a log's last rows, then fits the one that it recommends on all of them.
 //!
-//! `trial` makes the held-out predictions, of the predictor and of the `baselines`. `scores` gives
-//! their errors, and `verdict` reads those. `off_policy` values another policy. All of it meets in
-//! a `summary`, which is printed, or made into a `report`.
+//! `trial` makes the held-out predictions, of the model and of the baselines. `scores` gives their
+//! errors, and `verdict` reads those. `off_policy` values another policy. All of it meets in a
+//! `summary`, which the `command` prints, or in a `report`.
 
-mod baselines;
 mod bootstrap;
+mod command;
 mod off_policy;
 mod report;
-mod ridge;
 mod scores;
 mod summary;
 mod trial;
@@ -16,152 +15,153 @@ mod verdict;
 mod warnings;
 mod words;
 
-use std::path::PathBuf;
-
 use anyhow::Result;
+use tinytd::pipeline::Stages;
 
+pub(crate) use self::command::{Args, run};
 use self::off_policy::{PolicyValues, States};
-use self::scores::Scores;
-use self::summary::{Device, Summary};
+use self::scores::{Method, Scores};
+pub(crate) use self::summary::Summary;
+use self::summary::{Device, Finding};
 use self::trial::Trial;
 use self::verdict::Verdict;
-use crate::log::{self, Loaded, LogArgs};
+use crate::export;
+use crate::log::Loaded;
 use crate::model_file::{Labels, ModelFile};
-use crate::task::Task;
+use crate::task::{Task, Watch};
 use crate::train::{self, Options, Trained};
-use crate::{heap, output};
 
-const EXAMPLES: &str = "\
-Examples:
-  tinytd fit cell.csv --signal Voltage --horizon 60s --time Time -o cell.tinytd --report cell.html
-  tinytd fit robot.csv --signal Action=Turn --gamma 0.9 --ram 8KiB -o turn.tinytd
-  tinytd fit runs.csv --reward r --gamma 0.99 --terminal done --truncated timeout -o value.tinytd";
-
-/// Learn a prediction from logs, and say whether it beats the simple alternatives
-///
-/// Tunes and trains on the first 70% of the rows, and compares the error on the rest with that of
-/// the mean, persistence and ridge regression. Then it tunes and trains again on every row, and
-/// saves that model whatever the verdict.
-#[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
-pub(crate) struct Args {
-    /// Where to save the model
-    #[arg(short, long, value_name = "MODEL")]
-    output: PathBuf,
-
-    /// Also write the findings as one HTML page
-    #[arg(long, value_name = "OUT.html")]
-    report: Option<PathBuf>,
-
-    /// The most RAM that the model may take on the device while it learns, such as 8KiB
-    #[arg(long, value_name = "SIZE", value_parser = bytes)]
-    ram: Option<usize>,
-
-    /// The seed of the initial weights and of the bootstrap
-    #[arg(long, value_name = "S", default_value_t = 0)]
-    seed: u64,
-
-    /// Print the result as JSON
-    #[arg(long)]
-    json: bool,
-
-    #[command(flatten)]
-    log: LogArgs,
+/// What is asked of a fit, beside the questions.
+pub(crate) struct Request {
+    /// The most bytes of RAM that the model may take on a device while it learns.
+    pub ram: Option<usize>,
+    pub seed: u64,
+    /// Whether to make the HTML page.
+    pub report: bool,
+    /// What to call the logs and the model.
+    pub logs: Vec<String>,
+    pub model: String,
 }
 
-fn bytes(text: &str) -> Result<usize, &'static str> {
-    let size = parse_size::parse_size(text).ok();
-    size.and_then(|size| size.try_into().ok())
-        .ok_or("give a size such as 4096, 8KiB or 20kB")
+pub(crate) struct Fitted {
+    pub file: ModelFile,
+    pub summary: Summary,
+    pub report: Option<String>,
 }
 
-pub(crate) fn run(args: &Args) -> Result<()> {
-    output::check_destinations(args.report.iter().chain([&args.output]), &args.log.logs)?;
-    output::check_model(&args.output)?;
-    args.report.as_deref().map(output::check_page).transpose()?;
-    let loaded = log::load(&args.log)?;
-    let task = Task::of(&loaded);
+/// Fits a model to `loaded`. `progress` is told, from any thread, how far the work has come from
+/// 0 to 1, and stops it by giving false.
+pub(crate) fn fit(
+    loaded: &Loaded,
+    request: &Request,
+    progress: &(dyn Fn(f64) -> bool + Sync),
+) -> Result<Fitted> {
+    let watch = Watch::new(progress);
+    let task = Task::of(loaded, &watch);
     let options = Options {
-        ram: args.ram,
-        seed: args.seed,
+        ram: request.ram,
+        seed: request.seed,
     };
-
-    let progress = output::progress("fitting", 200);
-    let trial = Trial::run(&task, options, &progress)?;
-    progress.set_position(100);
-    let trained = train::train(&task, options, &progress)?;
-    let model = ModelFile::of_predictor(&trained.predictor, labels(&loaded))?;
-    let summary = summarise(args, &loaded, &task, &trial, trained, &model)?;
-    drop(progress);
-
-    // The model goes last, so that a run that fails has not replaced it.
-    if let Some(path) = &args.report {
-        let page = report::page(args, &summary, &trial)?;
-        output::write_file(path, |out| Ok(out.write_all(page.as_bytes())?))?;
-    }
-    model.save(&args.output)?;
-    for warning in &summary.warnings {
-        output::say("warning", warning);
-    }
-    output::print(&summary, args.json)
+    let trial = Trial::run(&task, options)?;
+    let mut findings: Vec<Finding> = (loaded.questions.answers().into_iter().zip(&trial.forecasts))
+        .map(|(answer, forecasts)| {
+            let held_out = Scores::of(forecasts, request.seed);
+            Finding {
+                verdict: Verdict::of(&held_out),
+                answer,
+                held_out,
+            }
+        })
+        .collect();
+    // Importance weights make held-out errors too noisy to give up a model for.
+    let baseline = |finding: &mut Finding| match finding.verdict.recommended {
+        Some(Method::Baseline(_)) if task.is_off_policy() && !finding.verdict.is_loss() => {
+            finding.verdict = Verdict::undecided(&finding.held_out, finding.verdict.outcome);
+            None
+        }
+        Some(Method::Baseline(baseline)) => Some(baseline),
+        _ => None,
+    };
+    let baselines: Vec<_> = findings.iter_mut().map(baseline).collect();
+    let trained = train::train(&task, options, &baselines)?;
+    let file = ModelFile::from_pipeline(
+        &trained.model.design,
+        &trained.model.state,
+        labels(loaded, &trained),
+    )?;
+    let summary = summarise(request, &task, &trial, findings, trained, &file)?;
+    let report = request
+        .report
+        .then(|| report::page(request, &task, &summary, &trial));
+    Ok(Fitted {
+        report: report.transpose()?,
+        file,
+        summary,
+    })
 }
 
-fn labels(loaded: &Loaded) -> Labels {
+fn labels(loaded: &Loaded, trained: &Trained) -> Labels {
+    let mut columns = loaded.columns.clone();
+    if !trained.plan.design().stages().has(Stages::CLOCK) {
+        columns.drop_clock();
+    }
     Labels {
         factory: None,
-        columns: loaded.columns.clone(),
-        question: Some(loaded.question.clone()),
-        questions: None,
+        columns,
+        question: loaded.questions.asks[0].as_question(),
+        questions: Some(loaded.questions.clone()),
         source: format!("fit on {} rows", loaded.dataset.len()),
     }
 }
 
 fn summarise(
-    args: &Args,
-    loaded: &Loaded,
+    request: &Request,
     task: &Task<'_>,
     trial: &Trial,
+    mut answers: Vec<Finding>,
     trained: Trained,
-    model: &ModelFile,
+    file: &ModelFile,
 ) -> Result<Summary> {
-    let mut predictor = trained.predictor;
-    predictor.set_learning(false)?;
-    let values = task.stream(&mut predictor, 0..task.rows());
+    let (loaded, mut frozen) = (task.loaded, trained.model.frozen());
+    let mut values = task.answers(&mut frozen.pipeline())?;
     let mut warnings = loaded.tally.warnings.clone();
     warnings.extend(warnings::of(task, trial, &values));
 
-    let off_policy = task
-        .config
-        .off_policy
-        .then(|| policy_values(task, values, args.seed))
+    let off_policy = (task.is_off_policy())
+        .then(|| policy_values(task, values.swap_remove(0), request.seed))
         .flatten();
     warnings.extend(off_policy.iter().flat_map(|values| values.doubts.clone()));
-    let held_out = Scores::of(&trial.forecasts, args.seed);
-    let supported = off_policy.as_ref().is_none_or(|values| values.supported);
-    let unusable = (0..task.rows()).filter(|&row| !task.is_usable(row)).count();
+    if off_policy.as_ref().is_some_and(|values| !values.supported) {
+        answers
+            .iter_mut()
+            .for_each(|answer| answer.verdict = Verdict::unsupported());
+    }
+    let is_wild = |&row: &usize| {
+        !task.is_usable(row) && task.dataset.row(row).readings.iter().all(|x| x.is_finite())
+    };
+    let (design, plan) = (trained.plan.design(), &trained.plan);
     Ok(Summary {
-        verdict: if supported {
-            Verdict::of(&held_out)
-        } else {
-            Verdict::unsupported()
-        },
-        question: loaded.question.to_string(),
+        verdict: answers[0].verdict.clone(),
+        question: answers[0].answer.description.clone(),
         inputs: loaded.columns.names(),
         log: loaded.tally.clone(),
-        refused_rows: unusable.saturating_sub(loaded.tally.incomplete_rows as usize),
-        long_steps: predictor.health().long_steps as usize,
-        training_rows: trial::training_rows(task.rows()),
-        held_out,
+        refused_rows: task.rows().filter(is_wild).count(),
+        long_steps: frozen.pipeline().counters().long_steps as usize,
+        training_rows: trial.training_rows,
+        held_out: answers[0].held_out.clone(),
+        answers,
         off_policy,
-        model: args.output.display().to_string(),
+        model: request.model.clone(),
+        device: Device {
+            ram_bytes: export::ram(&design),
+            frozen_ram_bytes: export::frozen_ram(&design),
+            weights: plan.heads.len() * usize::from(plan.settings.solved)
+                + plan.hidden.len()
+                + plan.output.len(),
+            model_bytes: file.model().bytes().len(),
+        },
         settings: trained.settings,
         tuned: trained.tuned,
-        device: Device {
-            ram_bytes: heap::predictor_ram(predictor.config().footprint()),
-            frozen_ram_bytes: heap::predictor_ram(predictor.config().frozen_footprint()),
-            weights: predictor.config().shape().weights(),
-            model_bytes: model.model().bytes().len(),
-        },
         warnings,
     })
 }
@@ -175,9 +175,7 @@ fn policy_values(task: &Task<'_>, mut values: Vec<f32>, seed: u64) -> Option<Pol
             true => 0.0,
         };
     }
-    let steps: Vec<_> = (0..task.rows())
-        .filter_map(|row| Some((row, task.step(row)?)))
-        .collect();
+    let steps: Vec<_> = task.steps(0).collect();
     let states = States {
         data: task.dataset,
         values: &values,

@@ -4,55 +4,77 @@ use serde::{Serialize, Serializer};
 
 use super::bootstrap::{Bootstrap, Interval};
 use crate::stats;
+use crate::train::Baseline;
 
 /// A gain smaller than this share of the error does not pay for a more complex method.
 const WORTHWHILE: f64 = 0.01;
 
-/// A way to predict. The baselines come simplest first.
+/// A way to predict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Method {
     Frozen,
     Learning,
-    Mean,
-    Persistence,
-    Ridge,
+    #[serde(untagged)]
+    Baseline(Baseline),
 }
 
 impl Method {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Frozen => "tinytd, frozen",
-            Self::Learning => "tinytd, still learning",
-            Self::Mean => "the mean",
-            Self::Persistence => "persistence",
-            Self::Ridge => "ridge regression",
-        }
-    }
-
     pub fn is_baseline(self) -> bool {
-        !matches!(self, Self::Frozen | Self::Learning)
+        matches!(self, Self::Baseline(_))
     }
 }
 
-/// What each method predicted on the held-out rows that can be scored, and what happened.
+/// What each method gave for one answer on the held-out rows that can be scored, and what happened.
 #[derive(Default)]
 pub(super) struct Forecasts {
-    /// The rows' places in the log.
+    /// The rows' places in the dataset.
     pub rows: Vec<usize>,
     /// Their realised returns.
     pub outcomes: Vec<f64>,
     /// How many horizons they span.
     pub horizons: f64,
+    /// For a window, how often its event began.
+    pub events: Option<usize>,
+    pub is_chance: bool,
+    /// The simplest baseline comes first.
     pub methods: Vec<(Method, Vec<f32>)>,
+    /// The intervals of the model that went on learning, if it has any.
+    pub intervals: Vec<[f32; 2]>,
+}
+
+impl Forecasts {
+    /// Takes a method's `answers` to every row of the log. Where it gave none, its last stands.
+    pub fn add(&mut self, method: Method, answers: &[f32]) {
+        let given = self.rows.iter().map(|&row| answers[row]);
+        let Some(mut last) = given.clone().find(|answer| answer.is_finite()) else {
+            return;
+        };
+        let standing = given.map(|answer| {
+            last = if answer.is_finite() { answer } else { last };
+            last
+        });
+        self.methods.push((method, standing.collect()));
+    }
+
+    /// The share of outcomes that lay within their intervals.
+    fn coverage(&self) -> Option<f64> {
+        let pairs = self.intervals.iter().zip(&self.outcomes);
+        let held =
+            pairs.filter(|&(&[low, high], &outcome)| (low..=high).contains(&(outcome as f32)));
+        (!self.intervals.is_empty()).then(|| held.count() as f64 / self.intervals.len() as f64)
+    }
 }
 
 /// One method's held-out error.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub(super) struct Score {
     #[serde(skip)]
     pub method: Method,
     pub rmse: f64,
+    /// For a chance, the square of that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub brier: Option<f64>,
     pub interval: Option<Interval>,
     /// For the predictor: its error minus the best baseline's, paired resample by resample.
     #[serde(
@@ -66,17 +88,36 @@ pub(super) struct Score {
 }
 
 impl Score {
+    pub fn name(&self) -> &'static str {
+        match self.method {
+            Method::Frozen => "tinytd, frozen",
+            Method::Learning => "tinytd, still learning",
+            Method::Baseline(Baseline::Mean) if self.brier.is_some() => "the base rate",
+            Method::Baseline(baseline) => baseline.name(),
+        }
+    }
+
+    /// What people are shown: the Brier score of a chance, and otherwise the RMSE.
+    pub fn figure(&self) -> f64 {
+        self.brier.unwrap_or(self.rmse)
+    }
+
     /// Whether this error is lower than `other` by enough to matter.
     pub fn is_clearly_below(&self, other: &Self) -> bool {
         self.rmse < other.rmse - (WORTHWHILE * other.rmse).max(self.resolution)
     }
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub(super) struct Scores {
     #[serde(rename = "scored_rows")]
     pub rows: usize,
     pub horizons: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub events: Option<usize>,
+    /// The share of outcomes within the intervals of the model that went on learning.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<f64>,
     /// The outcomes' standard deviation: the error of the best constant in hindsight.
     #[serde(skip)]
     pub spread: f64,
@@ -97,9 +138,11 @@ impl Scores {
                 .iter()
                 .map(|&value| f64::from(value.abs()))
                 .sum();
+            let mean_square = squares.clone().sum::<f64>() / rows as f64;
             all.push(Score {
                 method: *method,
-                rmse: (squares.clone().sum::<f64>() / rows as f64).sqrt(),
+                rmse: mean_square.sqrt(),
+                brier: forecasts.is_chance.then_some(mean_square),
                 interval: None,
                 excess: None,
                 resolution: f64::from(f32::EPSILON) * size / rows as f64,
@@ -120,6 +163,8 @@ impl Scores {
         Self {
             rows,
             horizons: forecasts.horizons,
+            events: forecasts.events,
+            coverage: forecasts.coverage(),
             spread: stats::deviation(&forecasts.outcomes),
             all,
         }

@@ -10,29 +10,42 @@ use super::scores::{Score, Scores};
 use super::verdict::Verdict;
 use super::words::{count, number, resolved};
 use crate::log::{Tally, plural};
+use crate::question::Answer;
 use crate::train::Settings;
 
+/// The fields before `answers` describe the first answer.
 #[derive(Serialize)]
-pub(super) struct Summary {
+pub(crate) struct Summary {
+    #[serde(flatten)]
+    pub(super) verdict: Verdict,
+    pub(super) question: String,
+    pub(super) held_out: Scores,
+    pub(super) answers: Vec<Finding>,
+    pub(super) inputs: Vec<String>,
+    pub(super) log: Tally,
+    /// Complete rows that the predictor took for faulty.
+    pub(super) refused_rows: usize,
+    /// Steps of the clock so long that the predictor took them for gaps.
+    pub(super) long_steps: usize,
+    /// The rows that were not held out.
+    pub(super) training_rows: usize,
+    pub(super) off_policy: Option<PolicyValues>,
+    pub(super) model: String,
+    pub(super) settings: Settings,
+    /// False if too few rows could be scored, so that the settings are the defaults.
+    pub(super) tuned: bool,
+    pub(super) device: Device,
+    pub warnings: Vec<String>,
+}
+
+/// How one answer fared.
+#[derive(Serialize)]
+pub(super) struct Finding {
+    #[serde(flatten)]
+    pub answer: Answer,
     #[serde(flatten)]
     pub verdict: Verdict,
-    pub question: String,
-    pub inputs: Vec<String>,
-    pub log: Tally,
-    /// Complete rows that the predictor took for faulty.
-    pub refused_rows: usize,
-    /// Steps of the clock so long that the predictor took them for gaps.
-    pub long_steps: usize,
-    /// The rows before the held-out ones.
-    pub training_rows: usize,
     pub held_out: Scores,
-    pub off_policy: Option<PolicyValues>,
-    pub model: String,
-    pub settings: Settings,
-    /// False if nothing could be scored, so that the settings are the defaults.
-    pub tuned: bool,
-    pub device: Device,
-    pub warnings: Vec<String>,
 }
 
 /// What the saved model takes on a chip.
@@ -81,30 +94,45 @@ impl Line {
 }
 
 impl Summary {
-    /// The held-out errors, unless nothing could be scored.
-    pub fn error_table(&self) -> Option<Table> {
-        let line = |score: &Score| Line {
-            recommended: self.verdict.recommended == Some(score.method),
-            ..Line::new(score.method.name(), score.rmse, score.interval, number)
+    /// One answer's held-out errors, unless nothing could be scored.
+    pub(super) fn error_table(&self, finding: &Finding) -> Option<Table> {
+        let scores = &finding.held_out;
+        let is_chance = scores.all.first()?.brier.is_some();
+        let line = |score: &Score| {
+            let shown = |rmse: f64| number(if is_chance { rmse * rmse } else { rmse });
+            Line {
+                recommended: finding.verdict.recommended == Some(score.method),
+                ..Line::new(score.name(), score.rmse, score.interval, shown)
+            }
         };
-        let weighted = match self.off_policy {
-            Some(_) => " Outcomes are importance-weighted, so every error includes their noise.",
-            None => "",
-        };
-        (!self.held_out.all.is_empty()).then(|| Table {
+        let mut note = format!(
+            "Fitted on {} rows and scored on {} of the rest",
+            count(self.training_rows),
+            count(scores.rows),
+        );
+        if let Some(events) = scores.events {
+            note += &format!(", with {}", plural(events as u64, "event"));
+        }
+        note += ".";
+        if let Some(coverage) = scores.coverage {
+            note += &format!(
+                " The intervals held {:.0}% of the outcomes.",
+                100.0 * coverage
+            );
+        }
+        if self.off_policy.is_some() {
+            note += " Outcomes are importance-weighted, so every error includes their noise.";
+        }
+        Some(Table {
             title: "Held-out error".into(),
-            heading: "RMSE",
-            lines: self.held_out.all.iter().map(line).collect(),
-            note: format!(
-                "Fitted on the first {} rows and scored on {} of the rest.{weighted}",
-                count(self.training_rows),
-                count(self.held_out.rows),
-            ),
+            heading: if is_chance { "Brier" } else { "RMSE" },
+            lines: scores.all.iter().map(line).collect(),
+            note,
         })
     }
 
     /// The two policies' values, if the log is off-policy.
-    pub fn value_table(&self) -> Option<Table> {
+    pub(super) fn value_table(&self) -> Option<Table> {
         let values = self.off_policy.as_ref()?;
         let line = |name, Estimate { value, interval }| {
             // A value can be large beside its interval, of whose width two digits should show.
@@ -122,7 +150,7 @@ impl Summary {
             heading: "value",
             lines: vec![
                 line("target policy", values.target),
-                line("behavior policy", values.behavior),
+                line("behaviour policy", values.behavior),
                 line("difference", values.difference),
             ],
             note: format!(
@@ -155,13 +183,11 @@ impl Summary {
 
     /// How the saved model came to be.
     pub fn training(&self) -> String {
-        match self.tuned {
-            true => format!("Tuned and trained on every row: {}.", self.settings),
-            false => format!(
-                "Trained on default settings, with nothing to tune on: {}.",
-                self.settings
-            ),
-        }
+        let how = match self.tuned {
+            true => "Fitted on every row",
+            false => "Fitted on default settings, with too little to tune on",
+        };
+        format!("{how}: {}.", self.settings)
     }
 }
 
@@ -181,19 +207,30 @@ impl fmt::Display for Table {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "Predicting {}", self.question)?;
+        let is_lone = self.answers.len() == 1;
+        if is_lone {
+            writeln!(f, "Predicting {}", self.question)?;
+        }
         let (rows, inputs) = (count(self.log.rows as usize), count(self.inputs.len()));
         writeln!(f, "Rows: {rows}; inputs: {inputs}")?;
         for note in self.row_notes() {
             writeln!(f, "  {note}")?;
         }
-        for table in [self.error_table(), self.value_table()]
-            .into_iter()
-            .flatten()
-        {
-            write!(f, "\n{table}")?;
+        for (index, finding) in self.answers.iter().enumerate() {
+            if !is_lone {
+                write!(
+                    f,
+                    "\n{}: {}\n",
+                    finding.answer.column, finding.answer.description
+                )?;
+            }
+            let values = self.value_table().filter(|_| index == 0);
+            for table in self.error_table(finding).into_iter().chain(values) {
+                write!(f, "\n{table}")?;
+            }
+            writeln!(f, "\n{}", finding.verdict.sentence)?;
         }
-        writeln!(f, "\n{}\n\n{}", self.verdict.sentence, self.training())?;
+        writeln!(f, "\n{}", self.training())?;
         writeln!(
             f,
             "Saved {}: {} bytes, and {} bytes of RAM while learning or {} frozen.",

@@ -1,78 +1,134 @@
 //! The trial behind the verdict: fit on the early rows alone, and predict the late ones.
 
+use std::ops::Range;
+
 use anyhow::Result;
-use indicatif::ProgressBar;
+use rayon::prelude::*;
+use tinytd::pipeline::Head;
 
-use super::baselines;
 use super::scores::{Forecasts, Method};
-use crate::heap::Predictor;
 use crate::task::Task;
-use crate::train::{self, Options};
+use crate::train::{self, Baseline, Model, Options, Trained};
 
-/// The predictor runs over at most this many rows before the held-out ones, so that it meets them
-/// with its history filled, as on a device that was never switched off.
-const RUN_UP: usize = 200_000;
+/// The share of a log that is trained on.
+const TRAINING_PERCENT: usize = 70;
 
 #[derive(Default)]
 pub(super) struct Trial {
-    /// Empty if the training or the held-out rows have no known outcome.
-    pub forecasts: Forecasts,
-    /// The predictor's validation error against its passes over the training rows.
-    pub curve: Vec<(f64, f64)>,
-    /// Times that the predictor diverged while it went on learning.
-    pub divergences: u64,
-    /// Rows with a reading far outside the training rows' range.
-    pub strange_rows: u64,
-}
-
-/// How many of a log's `rows` are trained on: the first 70%.
-pub(super) fn training_rows(rows: usize) -> usize {
-    rows * 7 / 10
+    pub training_rows: usize,
+    pub held_out: Vec<Range<usize>>,
+    /// One for each answer. It is empty if the training or the held-out rows have no known outcome.
+    pub forecasts: Vec<Forecasts>,
+    /// The model that was judged, unless nothing could be scored.
+    pub trained: Option<Trained>,
+    /// Times that it diverged while it went on learning.
+    pub divergences: u32,
+    /// Held-out rows with a reading far outside the training rows' range.
+    pub strange_rows: u32,
 }
 
 impl Trial {
-    /// Runs the trial on the rows of `whole`, and moves `progress` on by 100 if it trains.
-    pub fn run(whole: &Task<'_>, options: Options, progress: &ProgressBar) -> Result<Self> {
-        let split = training_rows(whole.rows());
-        let outcomes = whole.outcomes();
-        let rows: Vec<usize> = (split..whole.rows())
-            .filter(|&row| outcomes[row].is_finite())
-            .collect();
-        if rows.is_empty() {
-            return Ok(Self::default());
-        }
-        let training = whole.first(split);
-        let baselines = baselines::forecasts(&training, whole, &rows);
-        if baselines.is_empty() {
-            return Ok(Self::default());
-        }
-
-        let trained = train::train(&training, options, progress)?;
-        let (mut frozen, mut learning) = (trained.predictor.clone(), trained.predictor);
-        frozen.set_learning(false)?;
-        let start = split.saturating_sub(RUN_UP);
-        let predict = |predictor: &mut Predictor| -> Vec<f32> {
-            let values = whole.stream(predictor, start..whole.rows());
-            // `min` turns the NaN of a diverged predictor into an error that loses to anything.
-            rows.iter()
-                .map(|&row| values[row - start].min(f32::MAX))
-                .collect()
+    pub fn run(whole: &Task<'_>, options: Options) -> Result<Self> {
+        let [early, late] = whole.split(TRAINING_PERCENT);
+        let (training, held_out) = (whole.only(early), whole.within(late));
+        let heads = 0..whole.heads.len();
+        let mut trial = Self {
+            training_rows: training.len(),
+            held_out: held_out.parts.clone(),
+            forecasts: heads
+                .map(|head| facts(&training, &held_out, head))
+                .collect(),
+            ..Self::default()
         };
-        let values = rayon::join(|| predict(&mut frozen), || predict(&mut learning));
-        let mut methods = vec![(Method::Frozen, values.0), (Method::Learning, values.1)];
-        methods.extend(baselines);
+        if trial.forecasts.iter().all(|answer| answer.rows.is_empty()) {
+            return Ok(trial);
+        }
 
-        let steps = rows.iter().filter_map(|&row| whole.step(row));
-        Ok(Self {
-            forecasts: Forecasts {
-                horizons: steps.map(|step| 1.0 - f64::from(step.discount)).sum(),
-                outcomes: rows.iter().map(|&row| f64::from(outcomes[row])).collect(),
-                rows,
-                methods,
-            },
-            curve: trained.curve,
-            divergences: learning.health().divergences,
-            strange_rows: frozen.health().outliers,
-        })
+        let baseline = |baseline: &Baseline| {
+            let (mut model, heads) = baseline.model(&training, options.ram)?;
+            let answers = match heads.is_empty() {
+                true => Vec::new(),
+                false => held_out.answers(&mut model.pipeline())?,
+            };
+            Ok((Method::Baseline(*baseline), answers, heads))
+        };
+        let baselines: Vec<_> = Baseline::ALL
+            .par_iter()
+            .map(baseline)
+            .collect::<Result<_>>()?;
+        let trained = train::train(&training, options, &[])?;
+        let (mut frozen, mut learning) = (trained.model.frozen(), trained.model.clone());
+        let (answers, learned) = rayon::join(
+            || held_out.answers(&mut frozen.pipeline()),
+            || trial.learn(&held_out, &mut learning),
+        );
+        let all: Vec<usize> = (0..whole.heads.len()).collect();
+        let own = [
+            (Method::Frozen, answers?, all.clone()),
+            (Method::Learning, learned?, all),
+        ];
+        for (method, answers, heads) in own.into_iter().chain(baselines) {
+            heads
+                .into_iter()
+                .for_each(|head| trial.forecasts[head].add(method, &answers[head]));
+        }
+        trial.divergences = learning.pipeline().counters().divergences;
+        trial.strange_rows = frozen.pipeline().counters().outliers;
+        trial.trained = Some(trained);
+        Ok(trial)
+    }
+
+    /// The answers of `model` as it learns from the held-out rows. Its intervals are noted.
+    fn learn(&mut self, held_out: &Task<'_>, model: &mut Model) -> Result<Vec<Vec<f32>>> {
+        let mut answers = vec![vec![f32::NAN; held_out.dataset.len()]; self.forecasts.len()];
+        held_out.stream(&mut model.pipeline(), |row, pipeline| {
+            for (head, forecasts) in self.forecasts.iter_mut().enumerate() {
+                let unwrapped = |answer| held_out.unwrapped(head, row, answer);
+                answers[head][row] = unwrapped(pipeline.answers()[head]);
+                if let Some(interval) = pipeline.interval(head)
+                    && let Ok(place) = forecasts.rows.binary_search(&row)
+                {
+                    forecasts
+                        .intervals
+                        .resize(forecasts.rows.len(), [f32::NAN; 2]);
+                    forecasts.intervals[place] = interval.map(unwrapped);
+                }
+            }
+        })?;
+        Ok(answers)
+    }
+}
+
+/// The held-out rows that a head can be scored on, and what came after them.
+fn facts(training: &Task<'_>, held_out: &Task<'_>, head: usize) -> Forecasts {
+    if !training
+        .outcomes(head)
+        .iter()
+        .any(|outcome| outcome.is_finite())
+    {
+        return Forecasts::default();
+    }
+    let outcomes = held_out.outcomes(head);
+    let rows: Vec<usize> = held_out
+        .rows()
+        .filter(|&row| outcomes[row].is_finite())
+        .collect();
+    let waits = held_out.heads[head].waits();
+    let is_onset = |&row: &usize| {
+        held_out.is_event(head, row)
+            && (held_out.starts_run(row) || !held_out.is_event(head, row - 1))
+    };
+    let steps = rows.iter().filter_map(|&row| held_out.step(head, row));
+    Forecasts {
+        horizons: match waits {
+            // Two windows overlap about as much as two returns of half that horizon.
+            true => rows.len() as f64 / (held_out.length(head) / 2.0).max(1.0),
+            false => steps.map(|step| 1.0 - f64::from(step.discount)).sum(),
+        },
+        events: waits.then(|| held_out.rows().filter(is_onset).count()),
+        is_chance: held_out.heads[head].kind == Head::CHANCE,
+        outcomes: rows.iter().map(|&row| f64::from(outcomes[row])).collect(),
+        rows,
+        ..Forecasts::default()
     }
 }

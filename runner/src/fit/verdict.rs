@@ -9,6 +9,10 @@ use super::words::{count, number};
 /// By chance alone, the outcomes of H held-out horizons lie off the training rows' level, which adds
 /// about 1.4/H to the mean's error. At three standard deviations it adds this much over H.
 const LUCKY_LEVEL: f64 = 13.0;
+/// Where the log cannot decide, a baseline is advised unless tinytd's error is lower by this share.
+const SIMPLICITY: f64 = 0.03;
+/// With fewer held-out events, a chance or a wait is not judged.
+const FEWEST_EVENTS: usize = 5;
 
 /// What the held-out rows show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -25,7 +29,7 @@ pub(super) enum Outcome {
     TooLittleData,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub(super) struct Verdict {
     pub outcome: Outcome,
     /// The method to use, if any could be scored.
@@ -50,46 +54,90 @@ impl Verdict {
                     .into(),
             };
         };
-        let better = if frozen.rmse <= learning.rmse {
-            frozen
-        } else {
-            learning
-        };
-        let name = baseline.method.name();
-        let (outcome, recommended, sentence) = if frozen.excess.is_none() {
-            let sentence = too_little(scores, better, baseline);
-            (Outcome::TooLittleData, baseline, sentence)
-        } else if beats(frozen, baseline, scores) {
+        let better = better(frozen, learning);
+        let name = baseline.name();
+        let is_too_little =
+            frozen.excess.is_none() || scores.events.is_some_and(|events| events < FEWEST_EVENTS);
+        let (outcome, recommended, sentence) = if !is_too_little && beats(frozen, baseline, scores)
+        {
             let sentence = format!(
                 "tinytd beats {name}, the best baseline, even when frozen: {}, and {} while learning.",
                 margin(frozen, baseline),
-                number(learning.rmse),
+                number(learning.figure()),
             );
             (Outcome::Wins, frozen, sentence)
-        } else if beats(learning, baseline, scores) {
+        } else if !is_too_little && beats(learning, baseline, scores) {
             let sentence = format!(
                 "tinytd beats {name}, the best baseline, but only with learning left on: {}.",
                 margin(learning, baseline),
             );
             (Outcome::WinsWhileLearning, learning, sentence)
-        } else if loses(frozen, baseline) && loses(learning, baseline) {
+        } else if !is_too_little && loses(frozen, baseline) && loses(learning, baseline) {
             let sentence = format!(
                 "Use {name}: it beats tinytd, {}.",
                 contrast(baseline, better)
             );
             (Outcome::BaselineWins, baseline, sentence)
         } else {
-            let sentence = format!(
-                "Use {name}: it is simpler, and this log cannot tell it from tinytd, {}.",
-                contrast(baseline, better),
-            );
-            (Outcome::Tie, baseline, sentence)
+            let outcome = if is_too_little {
+                Outcome::TooLittleData
+            } else {
+                Outcome::Tie
+            };
+            if better.rmse < (1.0 - SIMPLICITY) * baseline.rmse && better.is_clearly_below(baseline)
+            {
+                return Self::undecided(scores, outcome);
+            }
+            let contrast = contrast(baseline, better);
+            let sentence = match is_too_little {
+                true => format!(
+                    "{}: until there is more, use {name}, {contrast}.",
+                    shortage(scores)
+                ),
+                false => format!(
+                    "Use {name}: it is simpler, and this log cannot tell it from tinytd, {contrast}."
+                ),
+            };
+            (outcome, baseline, sentence)
         };
         Self {
             outcome,
             recommended: Some(recommended.method),
             sentence,
         }
+    }
+
+    /// The verdict that keeps to tinytd, though the log has not shown that it is the best.
+    pub fn undecided(scores: &Scores, outcome: Outcome) -> Self {
+        let own = scores.get(Method::Frozen).zip(scores.get(Method::Learning));
+        let (Some((frozen, learning)), Some(baseline)) = (own, scores.best_baseline()) else {
+            return Self::of(scores);
+        };
+        let (better, name) = (better(frozen, learning), baseline.name());
+        let (own, rival) = (number(better.figure()), number(baseline.figure()));
+        let figures = format!(
+            "its held-out {} is {own} {}, against {rival}",
+            measure(better),
+            mode(better)
+        );
+        Self {
+            outcome,
+            recommended: Some(better.method),
+            sentence: match outcome {
+                Outcome::Tie => {
+                    format!("Use tinytd, though this log cannot tell it from {name}: {figures}.")
+                }
+                _ => format!(
+                    "{}: until there is more, use tinytd: {figures} for {name}.",
+                    shortage(scores)
+                ),
+            },
+        }
+    }
+
+    /// Whether a baseline is shown to be better.
+    pub fn is_loss(&self) -> bool {
+        self.outcome == Outcome::BaselineWins
     }
 
     /// The verdict where the importance ratios make the held-out errors meaningless.
@@ -117,40 +165,68 @@ fn loses(predictor: &Score, baseline: &Score) -> bool {
     predictor.excess.is_some_and(|excess| excess.low > 0.0) && baseline.is_clearly_below(predictor)
 }
 
+fn better<'a>(frozen: &'a Score, learning: &'a Score) -> &'a Score {
+    if frozen.rmse <= learning.rmse {
+        frozen
+    } else {
+        learning
+    }
+}
+
+fn measure(score: &Score) -> &'static str {
+    if score.brier.is_some() {
+        "Brier score"
+    } else {
+        "error"
+    }
+}
+
+fn mode(predictor: &Score) -> &'static str {
+    match predictor.method {
+        Method::Frozen => "when frozen",
+        _ => "while learning",
+    }
+}
+
 fn margin(predictor: &Score, baseline: &Score) -> String {
     format!(
-        "its held-out error is {} against {}, {:.0}% lower",
-        number(predictor.rmse),
-        number(baseline.rmse),
-        100.0 * (1.0 - predictor.rmse / baseline.rmse),
+        "its held-out {} is {} against {}, {:.0}% lower",
+        measure(predictor),
+        number(predictor.figure()),
+        number(baseline.figure()),
+        100.0 * (1.0 - predictor.figure() / baseline.figure()),
     )
 }
 
 fn contrast(baseline: &Score, predictor: &Score) -> String {
     format!(
-        "with a held-out error of {} against tinytd's {} {}",
-        number(baseline.rmse),
-        number(predictor.rmse),
-        if predictor.method == Method::Frozen {
-            "when frozen"
-        } else {
-            "while learning"
-        },
+        "with a held-out {} of {} against tinytd's {} {}",
+        measure(baseline),
+        number(baseline.figure()),
+        number(predictor.figure()),
+        mode(predictor),
     )
 }
 
-fn too_little(scores: &Scores, predictor: &Score, baseline: &Score) -> String {
-    let shortage = if scores.rows < FEWEST_ROWS {
-        format!("{} of the {FEWEST_ROWS} scored rows", count(scores.rows))
-    } else {
-        let horizons = (scores.horizons * 10.0).floor() / 10.0;
-        format!("{horizons} of the {FEWEST_HORIZONS} horizons")
+fn shortage(scores: &Scores) -> String {
+    let (what, share) = match scores.events {
+        Some(events) if events < FEWEST_EVENTS => (
+            "few events",
+            format!("{events} of the {FEWEST_EVENTS} held-out events"),
+        ),
+        _ if scores.rows < FEWEST_ROWS => (
+            "little data",
+            format!("{} of the {FEWEST_ROWS} scored rows", count(scores.rows)),
+        ),
+        _ => {
+            let horizons = (scores.horizons * 10.0).floor() / 10.0;
+            (
+                "little data",
+                format!("{horizons} of the {FEWEST_HORIZONS} horizons"),
+            )
+        }
     };
-    format!(
-        "Too little data to judge ({shortage} that it takes): until there is more, use {}, {}.",
-        baseline.method.name(),
-        contrast(baseline, predictor),
-    )
+    format!("Too {what} to judge ({share} that it takes)")
 }
 
 #[cfg(test)]
@@ -160,6 +236,10 @@ mod tests {
 
     use super::super::scores::Forecasts;
     use super::*;
+    use crate::train::Baseline;
+
+    const MEAN: Method = Method::Baseline(Baseline::Mean);
+    const RIDGE: Method = Method::Baseline(Baseline::Ridge);
 
     /// The verdict on methods whose errors are independent noise of these sizes.
     fn judge(rows: usize, [frozen, learning, mean, ridge]: [f32; 4]) -> Verdict {
@@ -167,8 +247,8 @@ mod tests {
         let sizes = [
             (Method::Frozen, frozen),
             (Method::Learning, learning),
-            (Method::Mean, mean),
-            (Method::Ridge, ridge),
+            (MEAN, mean),
+            (RIDGE, ridge),
         ];
         let noise = |(method, size): (Method, f32)| {
             (
@@ -183,13 +263,15 @@ mod tests {
             outcomes: vec![0.0; rows],
             horizons: rows as f64 / 10.0,
             methods: sizes.map(noise).into(),
+            ..Forecasts::default()
         };
         Verdict::of(&Scores::of(&forecasts, 0))
     }
 
     #[test]
     fn each_outcome_recommends_and_names_the_right_method() {
-        use {Method::*, Outcome::*};
+        use Method::{Frozen, Learning};
+        use Outcome::*;
         for (rows, sizes, outcome, method, words) in [
             (
                 2000,
@@ -209,29 +291,29 @@ mod tests {
                 2000,
                 [2.0, 2.0, 3.0, 1.0],
                 BaselineWins,
-                Ridge,
+                RIDGE,
                 "Use ridge regression: it beats",
             ),
             (
                 2000,
                 [2.0, 1.0, 1.0, 3.0],
                 Tie,
-                Mean,
+                MEAN,
                 "Use the mean: it is simpler",
             ),
-            (2000, [0.0; 4], Tie, Mean, "Use the mean"),
+            (2000, [0.0; 4], Tie, MEAN, "Use the mean"),
             (
                 90,
-                [1.0, 1.0, 3.0, 2.0],
+                [1.0, 2.0, 3.0, 2.0],
                 TooLittleData,
-                Ridge,
+                Frozen,
                 "9 of the 10 horizons",
             ),
             (
                 20,
-                [1.0, 1.0, 2.0, 9.0],
+                [3.0, 3.0, 1.0, 9.0],
                 TooLittleData,
-                Mean,
+                MEAN,
                 "20 of the 30 scored rows",
             ),
         ] {
@@ -261,8 +343,9 @@ mod tests {
                 methods: vec![
                     (Method::Frozen, predictions.clone()),
                     (Method::Learning, predictions.clone()),
-                    (Method::Mean, vec![1.0; 1000]),
+                    (MEAN, vec![1.0; 1000]),
                 ],
+                ..Forecasts::default()
             };
             assert_eq!(Verdict::of(&Scores::of(&forecasts, 0)).outcome, outcome);
         }

@@ -1,5 +1,7 @@
 //! Signs that a model is not to be trusted, whatever its held-out error.
 
+use tinytd::pipeline::Head;
+
 use super::trial::Trial;
 use super::words::{count, number};
 use crate::task::{Step, Task};
@@ -8,18 +10,20 @@ use crate::task::{Step, Task};
 const STRANGE_SHARE: f64 = 0.02;
 
 /// Warnings from the trial, and from the saved model's `values` of the rows of `task`.
-pub(super) fn of(task: &Task<'_>, trial: &Trial, values: &[f32]) -> Vec<String> {
-    let steps = || (0..task.rows()).filter_map(|row| task.step(row));
+pub(super) fn of(task: &Task<'_>, trial: &Trial, values: &[Vec<f32>]) -> Vec<String> {
     let mut warnings = Vec::new();
-    if steps().next().is_none() {
-        warnings.push(
-            "no row leads to another or to an episode's end, so the model has learned nothing"
-                .into(),
-        );
-    } else if steps().all(|step| step.discount == 1.0) {
-        warnings.push(
-            "nothing is discounted and no episode ends, so the values have no finite answer".into(),
-        );
+    for (head, values) in values.iter().enumerate() {
+        warnings.extend(of_head(task, head, values).filter(|new| !warnings.contains(new)));
+    }
+    if let Some(first) = task.wild_rewards().next() {
+        warnings.push(format!(
+            "{} far outside all others, such as {first}, and nothing was learned there; --missing can \
+             name a fault code",
+            match task.wild_rewards().count() {
+                1 => "a reward is".to_owned(),
+                many => format!("{} rewards are", count(many)),
+            },
+        ));
     }
     if trial.divergences > 0 {
         warnings.push(format!(
@@ -28,16 +32,41 @@ pub(super) fn of(task: &Task<'_>, trial: &Trial, values: &[f32]) -> Vec<String> 
             count(trial.divergences as usize),
         ));
     }
-    if trial.strange_rows as f64 > (STRANGE_SHARE * task.rows() as f64).max(2.0) {
+    if f64::from(trial.strange_rows) > (STRANGE_SHARE * task.len() as f64).max(2.0) {
         warnings.push(format!(
             "{} rows have a reading far outside the range of the first 70%. A longer log would \
              show more of what the device meets; a counter or a clock should be left out of --inputs",
             count(trial.strange_rows as usize),
         ));
     }
-    let trusted = (0..task.rows()).filter(|&row| task.is_usable(row));
-    warnings.extend(impossible_value(steps(), trusted.map(|row| values[row])));
     warnings
+}
+
+fn of_head(task: &Task<'_>, head: usize, values: &[f32]) -> Option<String> {
+    if task.heads[head].waits() {
+        let has_event = task.rows().any(|row| task.is_event(head, row));
+        let description = &task.loaded.questions.answers()[head].description;
+        return (!has_event && task.heads[head].kind == Head::CHANCE).then(|| {
+            format!("the event never happens in this log, so nothing is known of {description}")
+        });
+    }
+    let steps = || task.steps(head).map(|(_, step)| step);
+    if steps().next().is_none() {
+        Some(
+            "no row leads to another or to an episode's end, so the model has learned nothing"
+                .into(),
+        )
+    } else if steps().all(|step| step.discount == 1.0) {
+        Some(
+            "nothing is discounted and no episode ends, so the values have no finite answer".into(),
+        )
+    } else {
+        let answered = task
+            .rows()
+            .map(|row| values[row])
+            .filter(|value| !value.is_nan());
+        impossible_value(steps(), answered)
+    }
 }
 
 /// A warning if a value lies well outside what these steps could ever add up to.

@@ -8,7 +8,7 @@ use super::args::{Format, Length, LogArgs};
 use super::ask::{self, Subjects};
 use super::bind::{Binding, Purpose};
 use super::clock::{self, Clock};
-use super::columns::{Columns, Discount, Outcome, Question, Test};
+use super::columns::{Columns, Test};
 use super::moment::{DAY, DateOrder, Nanos, TimeUnit};
 use super::rows::Rows;
 use super::series::Series;
@@ -18,7 +18,7 @@ use super::table::Table;
 use super::tally::Tally;
 use super::{MAX_READINGS, MAX_ROWS, choose};
 use crate::dataset::Dataset;
-use crate::question::{Ask, Questions};
+use crate::question::Questions;
 
 /// Steps of the clock that the tick is chosen from.
 const STEPS_SAMPLED: usize = 10_000;
@@ -28,8 +28,6 @@ pub(crate) struct Loaded {
     pub dataset: Dataset,
     pub columns: Columns,
     pub questions: Questions,
-    /// The first discounted question, for a learner that has one answer.
-    pub question: Question,
     /// Whether the times are dates or Unix times, so that ticks count from 1970.
     pub calendar: bool,
     pub tally: Tally,
@@ -88,14 +86,6 @@ pub(crate) fn load_from(sources: Vec<Source>, args: &LogArgs) -> Result<Loaded> 
     dataset.group(&fleet.members, columns.ends);
     check(&dataset, &columns, &logs[leading].survey, &mut tally).context(name)?;
     Ok(Loaded {
-        question: questions
-            .asks
-            .iter()
-            .find_map(Ask::as_question)
-            .unwrap_or(Question {
-                outcome: Outcome::Signal(columns.names().pop().unwrap_or_default()),
-                discount: Discount::Gamma(0.0),
-            }),
         questions,
         calendar,
         dataset,

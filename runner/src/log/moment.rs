@@ -44,7 +44,7 @@ impl TimeUnit {
         seconds(self.nanos())
     }
 
-    pub(super) fn nanos(self) -> Nanos {
+    pub fn nanos(self) -> Nanos {
         match self {
             Self::Ns => 1,
             Self::Us => 1_000,

@@ -1,247 +1,350 @@
-//! A question about a log: the steps between its rows, and what really came after each.
+//! Questions about some rows of a log: the steps between them, and what really came after each.
 
+mod clock;
+mod outcomes;
+mod stream;
 mod usual;
 
 use std::ops::Range;
-use std::sync::OnceLock;
 
-use tinytd::{Discount, PredictorConfig, Question, Scaling};
+use rayon::prelude::*;
+use tinytd::pipeline::{Head, Horizon, Input, LIMIT, Settings};
 
+pub(crate) use self::clock::Pace;
+pub(crate) use self::outcomes::Step;
+pub(crate) use self::stream::Watch;
+use self::usual::Usual;
 use crate::dataset::{Dataset, Link};
-use crate::heap::Predictor;
-use crate::log::{self, Loaded};
+use crate::log::{Discount, Loaded, Test};
+use crate::question::{Ask, Event, Span};
 
-/// An outcome counts as known if no more than this share of its weight lies past an end.
-const UNSEEN_WEIGHT: f64 = 0.01;
-/// Unusable rows within a run are passed over, if they hold no more than this share of its weight.
-const SKIPPED_WEIGHT: f64 = 0.25;
-/// Importance-weighted outcomes are cut off here, so that their squares stay finite.
-const LARGEST_OUTCOME: f64 = 1e30;
+/// With this many series or more, whole ones are held out.
+const MANY_SERIES: usize = 8;
 
-/// The first rows of a log, and what is asked of them. It knows nothing of any later row.
+/// Some stretches of a log, and what is asked of them. It knows nothing of any other row. Lists
+/// with an entry for each row have one for every row of the log.
+#[derive(Clone)]
 pub(crate) struct Task<'a> {
+    pub loaded: &'a Loaded,
     pub dataset: &'a Dataset,
-    /// The question, with the core's default settings.
-    pub config: PredictorConfig,
-    /// What is usual for each reading.
-    pub scalings: Vec<Scaling>,
-    /// For each row, whether its readings are all there and believable.
+    pub watch: &'a Watch<'a>,
+    /// Each is streamed as a series of its own.
+    pub parts: Vec<Range<usize>>,
+    /// The flags and the limits of the clock that every model of this task has.
+    pub settings: Settings,
+    pub inputs: Vec<Input>,
+    pub horizons: Vec<Horizon>,
+    /// One for each answer, with only its question and its bounds filled in.
+    pub heads: Vec<Head>,
+    pub rewards: Usual,
+    pub pace: Pace,
+    /// For each row, whether its readings are believable, and there or stood in for.
     usable: Vec<bool>,
-    horizon: OnceLock<f64>,
-}
-
-/// The step out of a row: its outcome is G = ρ (cumulant + discount · G of the next row).
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Step {
-    /// The reward or, for a signal, (1 − γ) times its next value.
-    pub cumulant: f32,
-    /// γ. It is zero at the end of an episode, and then there need be no next row.
-    pub discount: f32,
-    /// ρ.
-    pub ratio: f32,
+    /// For each row, whether the next follows from it.
+    joined: Vec<bool>,
+    /// For each input that a question is about, its last good value in each row. A direction's
+    /// does not wrap.
+    subjects: Vec<Vec<f32>>,
+    /// Each horizon's length in rows.
+    lengths: Vec<f64>,
 }
 
 impl<'a> Task<'a> {
     /// The task of all the rows that were loaded.
-    pub fn of(loaded: &'a Loaded) -> Self {
-        let dataset = &loaded.dataset;
-        let discount = match loaded.question.discount {
-            log::Discount::Gamma(gamma) => Discount::PerStep(gamma as f32),
-            log::Discount::Horizon { ticks, .. } => Discount::Horizon(ticks as f32),
-        };
-        let mut config = match loaded.question.outcome {
-            log::Outcome::Signal(_) => PredictorConfig::signal(dataset.columns(), discount),
-            log::Outcome::Reward(_) => PredictorConfig::reward(dataset.columns(), discount),
-        };
-        config.off_policy = loaded.columns.probabilities.is_some();
-        Self::new(dataset, config, dataset.len())
+    pub fn of(loaded: &'a Loaded, watch: &'a Watch<'a>) -> Self {
+        Self::new(loaded, watch, loaded.dataset.series())
     }
 
-    /// The task of the first `rows` rows.
-    pub fn new(dataset: &'a Dataset, mut config: PredictorConfig, rows: usize) -> Self {
-        let scalings = usual::scalings(dataset, rows);
-        let is_usable = |row| {
-            let mut readings = dataset.row(row).readings.iter().zip(&scalings);
-            readings.all(|(&reading, scaling)| usual::is_within(scaling, reading))
+    /// The same questions of `parts` alone.
+    pub fn only(&self, parts: Vec<Range<usize>>) -> Self {
+        Self::new(self.loaded, self.watch, parts)
+    }
+
+    /// The same, but with this task's view of what is usual.
+    pub fn within(&self, parts: Vec<Range<usize>>) -> Self {
+        let mut task = Self {
+            parts,
+            ..self.clone()
         };
-        let usable = (0..rows).map(is_usable).collect();
-        if let Discount::Horizon(_) = config.discount {
-            // A log that is sampled more slowly than its horizon is not all gaps.
-            let by_horizon = PredictorConfig::reward(1, config.discount).longest_step;
-            config.longest_step = by_horizon.max(typical_step(dataset, rows).saturating_mul(10));
-        }
-        Self {
+        task.join();
+        task
+    }
+
+    fn new(loaded: &'a Loaded, watch: &'a Watch<'a>, parts: Vec<Range<usize>>) -> Self {
+        let (dataset, questions) = (&loaded.dataset, &loaded.questions);
+        let rows: Vec<u32> = (parts.iter().cloned().flatten().map(|row| row as u32)).collect();
+        let describe = |(column, reading): (usize, &crate::log::Reading)| {
+            let value = |index: usize| dataset.row(rows[index] as usize).readings[column];
+            let mut usual = Usual::of(rows.len(), value);
+            if reading.turn > 0.0 {
+                usual = usual.of_direction(reading.turn);
+            }
+            let patience = match questions.hold {
+                true => u32::MAX,
+                false => usual::patience((0..rows.len()).map(value), dataset.columns() == 1),
+            };
+            (usual, usual.input(reading.turn, patience))
+        };
+        let readings = &loaded.columns.readings;
+        let (usuals, inputs): (Vec<_>, _) = readings.par_iter().enumerate().map(describe).unzip();
+        let (horizons, heads) = ask(&questions.asks);
+        let pace = Pace::of(loaded, &parts, &horizons);
+        let flags = [
+            (Settings::TIMED, pace.timed),
+            (Settings::HOLD, questions.hold),
+            (Settings::OFF_POLICY, loaded.columns.probabilities.is_some()),
+        ];
+        let mut task = Self {
+            settings: Settings {
+                flags: flags.iter().filter(|flag| flag.1).map(|flag| flag.0).sum(),
+                longest_step: pace.longest_step,
+                usual_steps: pace.usual_steps,
+                ..Settings::default()
+            },
+            rewards: Usual::of(rows.len(), |at| dataset.row(rows[at] as usize).event.reward),
+            loaded,
             dataset,
-            config,
-            scalings,
-            usable,
-            horizon: OnceLock::new(),
+            watch,
+            parts,
+            inputs,
+            horizons,
+            heads,
+            pace,
+            usable: vec![false; dataset.len()],
+            joined: Vec::new(),
+            subjects: vec![Vec::new(); dataset.columns()],
+            lengths: Vec::new(),
+        };
+        task.join();
+        task.follow(&usuals);
+        task.lengths = (0..task.horizons.len()).map(|h| task.measure(h)).collect();
+        task.heads = task
+            .heads
+            .iter()
+            .map(|head| task.bounded(*head, &usuals))
+            .collect();
+        task
+    }
+
+    /// `head`, with the bounds of its signal if it is an average.
+    fn bounded(&self, mut head: Head, usuals: &[Usual]) -> Head {
+        let input = usize::from(head.input);
+        let usable = self.rows().filter(|&row| self.usable[row]);
+        head.bounds = match &self.loaded.columns.readings[input] {
+            _ if head.kind != Head::AVERAGE => head.bounds,
+            reading if reading.test.is_some() => [0.0, 1.0],
+            reading if reading.turn > 0.0 => [usuals[input].low, usuals[input].high],
+            _ => usuals[input].bounds(usable.map(|row| self.subjects[input][row])),
+        };
+        head
+    }
+
+    fn join(&mut self) {
+        self.joined = vec![false; self.dataset.len()];
+        for part in &self.parts {
+            for row in part.start..part.end.saturating_sub(1) {
+                self.joined[row] = self.dataset.row(row).event.link == Link::Continues
+                    && !self.settings.is_gap(self.elapsed(row));
+            }
         }
     }
 
-    /// The same question of the first `rows` rows alone.
-    pub fn first(&self, rows: usize) -> Self {
-        Self::new(self.dataset, self.config, rows)
+    /// Finds the usable rows and the subjects' values, by the rules of the pipeline's guard.
+    fn follow(&mut self, usuals: &[Usual]) {
+        let subjects: Vec<usize> = (0..self.heads.len())
+            .filter_map(|head| self.subject(head))
+            .collect();
+        for &input in &subjects {
+            self.subjects[input] = vec![f32::NAN; self.dataset.len()];
+        }
+        let (mut missing, mut running) = (vec![0; usuals.len()], false);
+        let mut last = vec![f32::NAN; usuals.len()];
+        for row in self.parts.iter().cloned().flatten() {
+            let readings = self.dataset.row(row).readings;
+            let mut waits = readings.iter().zip(&self.inputs).zip(&missing);
+            let is_complete = waits.all(|((reading, input), &missing)| {
+                reading.is_finite() || (running && missing < input.patience)
+            }) && (readings.len() == 1 || readings.iter().any(|x| x.is_finite()));
+            self.usable[row] = is_complete;
+            for (input, &reading) in readings.iter().enumerate().filter(|_| is_complete) {
+                missing[input] = if reading.is_finite() {
+                    0
+                } else {
+                    missing[input] + 1
+                };
+                if !usuals[input].admits(reading) {
+                    self.usable[row] &= !reading.is_finite();
+                } else if self.inputs[input].turn > 0.0 && last[input].is_finite() {
+                    last[input] += self.inputs[input].change(last[input], reading);
+                } else {
+                    last[input] = reading;
+                }
+            }
+            for &input in &subjects {
+                self.subjects[input][row] = last[input];
+                self.usable[row] &= last[input].is_finite();
+            }
+            running = (running || is_complete) && self.joined[row];
+        }
     }
 
-    pub fn rows(&self) -> usize {
-        self.usable.len()
+    /// Its rows, in order.
+    pub fn rows(&self) -> impl DoubleEndedIterator<Item = usize> + Clone {
+        self.parts.iter().cloned().flatten()
     }
 
-    /// Whether the row's readings are all there, and none is far outside its usual range.
+    pub fn len(&self) -> usize {
+        self.parts.iter().map(Range::len).sum()
+    }
+
+    /// Whether it has enough series for whole ones to be held out.
+    pub fn has_many_series(&self) -> bool {
+        self.parts.len() >= MANY_SERIES
+    }
+
+    /// Its early rows, which are so many `percent`, and the rest. Many series are kept whole. A few
+    /// devices are each split, and a few files follow one another.
+    pub fn split(&self, percent: usize) -> [Vec<Range<usize>>; 2] {
+        let each = self.loaded.columns.series.is_some() && !self.has_many_series();
+        let mut left = self.len() * percent / 100;
+        let [mut early, mut late] = [Vec::new(), Vec::new()];
+        for (index, part) in self.parts.iter().enumerate() {
+            let taken = match part.len() {
+                length if each => length * percent / 100,
+                length if !self.has_many_series() => length.min(left),
+                length if index == 0 || (2 * left > length && index + 1 < self.parts.len()) => {
+                    length
+                }
+                _ => 0,
+            };
+            left = if taken == 0 {
+                0
+            } else {
+                left.saturating_sub(taken)
+            };
+            early.push(part.start..part.start + taken);
+            late.push(part.start + taken..part.end);
+        }
+        [early, late].map(|parts| parts.into_iter().filter(|part| !part.is_empty()).collect())
+    }
+
+    /// Whether the row's readings are there or stood in for, and none is far outside its usual range.
     pub fn is_usable(&self, row: usize) -> bool {
         self.usable[row]
     }
 
-    /// The signal in a row, which is also what persistence predicts. None for a reward.
-    pub fn signal(&self, row: usize) -> Option<f32> {
-        let last = self.dataset.row(row).readings.last().copied();
-        last.filter(|_| self.config.question == Question::Signal)
+    /// Whether no row of the task leads to this one.
+    pub fn starts_run(&self, row: usize) -> bool {
+        row == 0 || !self.joined[row - 1]
     }
 
-    /// 1 − γ for the step out of `row`, or None where the log or the clock breaks there.
-    fn fading(&self, row: usize) -> Option<f32> {
-        let event = self.dataset.row(row).event;
-        match event.link {
-            Link::Terminated => Some(1.0),
-            Link::Continues if row + 1 < self.rows() => self.config.fading(
-                self.dataset
-                    .row(row + 1)
-                    .event
-                    .ticks
-                    .wrapping_sub(event.ticks),
-            ),
-            // With no future to wait for, a reward is the whole outcome.
-            _ if self.signal(row).is_none() && self.config.discount == Discount::PerStep(0.0) => {
-                Some(1.0)
-            }
-            _ => None,
-        }
+    pub fn is_off_policy(&self) -> bool {
+        self.settings.has(Settings::OFF_POLICY)
     }
 
-    /// The step out of `row`, unless a gap or a bad value lies on it.
-    pub fn step(&self, row: usize) -> Option<Step> {
-        let event = self.dataset.row(row).event;
-        let fading = self.fading(row)?;
-        let ends = event.link != Link::Continues || row + 1 == self.rows();
-        let arrival = if ends { row } else { row + 1 };
-        let cumulant = self
-            .signal(arrival)
-            .map_or(event.reward, |signal| fading * signal);
-        let sound = cumulant.abs() <= Scaling::LIMIT && event.ratio.is_finite();
-        (sound && self.usable[row] && self.usable[arrival]).then_some(Step {
-            cumulant,
-            discount: 1.0 - fading,
-            ratio: event.ratio,
-        })
+    pub fn horizon(&self, head: usize) -> &Horizon {
+        &self.horizons[usize::from(self.heads[head].horizon)]
     }
 
-    /// What really came after each row, with per-decision importance weights, or NaN where too
-    /// little of it was logged to say.
-    pub fn outcomes(&self) -> Vec<f32> {
-        self.outcomes_with(|_| None)
+    /// A head's horizon or window, in rows.
+    pub fn length(&self, head: usize) -> f64 {
+        self.lengths[usize::from(self.heads[head].horizon)]
     }
 
-    /// The same, where `stand_in` may give the value of a row that has no step out of it.
-    pub fn outcomes_with(&self, stand_in: impl Fn(usize) -> Option<f32>) -> Vec<f32> {
-        let mut outcomes = vec![f32::NAN; self.rows()];
-        // Since ρ averages 1, weighting only the distance from this level adds no bias. It keeps
-        // the ratios' noise from growing with the size of the values.
-        let level = self.level();
-        let (mut outcome, mut unseen, mut skipped) = (0.0, 1.0, 0.0);
-        for row in (0..self.rows()).rev() {
-            let step = self.step(row);
-            if let Some(value) = stand_in(row).filter(|_| step.is_none()) {
-                (outcome, unseen, skipped) = (value.into(), 0.0, 0.0);
-                continue;
-            }
-            match (step, self.fading(row)) {
-                (Some(step), _) => {
-                    let discount = f64::from(step.discount);
-                    let ratio = f64::from(step.ratio);
-                    let unweighted = f64::from(step.cumulant) + discount * outcome;
-                    outcome = ratio * unweighted + (1.0 - ratio) * level;
-                    outcome = outcome.clamp(-LARGEST_OUTCOME, LARGEST_OUTCOME);
-                    (unseen, skipped) = (discount * unseen, discount * skipped);
-                    if unseen <= UNSEEN_WEIGHT && skipped <= SKIPPED_WEIGHT {
-                        outcomes[row] = outcome as f32;
-                    }
-                }
-                (None, Some(fading)) if fading < 1.0 => {
-                    // Without a discount there is no telling how much one reward matters.
-                    let share = if self.config.discount == Discount::PerStep(1.0) {
-                        1.0
-                    } else {
-                        fading
-                    };
-                    skipped += f64::from(share) * (1.0 - skipped);
-                }
-                (None, _) => {
-                    let last_signal = self.signal(row).filter(|_| self.usable[row]);
-                    (outcome, unseen, skipped) = (last_signal.map_or(0.0, f64::from), 1.0, 0.0);
-                }
-            }
-        }
-        outcomes
+    /// The input that a head averages or tests.
+    pub fn subject(&self, head: usize) -> Option<usize> {
+        let is_about_input =
+            self.heads[head].kind != Head::SUM && self.horizon(head).kind != Horizon::END;
+        is_about_input.then_some(self.heads[head].input.into())
     }
 
-    /// The share of its outcome that lies past a gap or the end, for the tenth of rows with the most.
-    pub fn unseen_share(&self) -> f64 {
-        let mut unseen = 1.0;
-        let shares = (0..self.rows()).rev().filter_map(|row| {
-            let step = self.step(row);
-            unseen = step.map_or(1.0, |step| unseen * step.discount);
-            step.map(|_| unseen)
-        });
-        let mut shares: Vec<f32> = shares.collect();
-        match shares.len() {
-            0 => 0.0,
-            count => f64::from(
-                *shares
-                    .select_nth_unstable_by(count * 9 / 10, f32::total_cmp)
-                    .1,
-            ),
-        }
+    /// The value of a head's subject in a row, or NaN if it has none.
+    pub fn signal(&self, head: usize, row: usize) -> f32 {
+        self.subject(head)
+            .map_or(f32::NAN, |input| self.subjects[input][row])
     }
 
-    /// The constant that best solves the Bellman equation of the policy that was logged.
-    fn level(&self) -> f64 {
-        let (mut cumulants, mut fadings) = (0.0, 0.0);
-        for step in (0..self.rows()).filter_map(|row| self.step(row)) {
-            cumulants += f64::from(step.cumulant);
-            fadings += 1.0 - f64::from(step.discount);
-        }
-        if fadings > 0.0 {
-            cumulants / fadings
-        } else {
-            0.0
-        }
-    }
-
-    /// The horizon in rows: one over the mean of 1 − γ.
-    pub fn horizon(&self) -> f64 {
-        *self.horizon.get_or_init(|| {
-            let fadings = (0..self.rows()).filter_map(|row| self.fading(row));
-            let (steps, sum) = fadings.fold((1.0, 1.0), |(steps, sum), fading| {
-                (steps + 1.0, sum + f64::from(fading))
-            });
-            steps / sum
-        })
-    }
-
-    /// The predictions of `predictor` as it is fed `rows` after a gap, NaN where it makes none.
-    pub fn stream(&self, predictor: &mut Predictor, rows: Range<usize>) -> Vec<f32> {
-        predictor.gap();
-        rows.map(|row| self.dataset.row(row).feed(predictor).unwrap_or(f32::NAN))
-            .collect()
+    /// The ticks from a row to the next.
+    fn elapsed(&self, row: usize) -> u32 {
+        let ticks = |row| self.dataset.row(row).event.ticks;
+        ticks(row + 1).wrapping_sub(ticks(row))
     }
 }
 
-/// The median step of the clock over the first rows.
-fn typical_step(dataset: &Dataset, rows: usize) -> u32 {
-    let ticks = |row| dataset.row(row).event.ticks;
-    let steps = (1..rows.min(100_000)).map(|row| ticks(row).wrapping_sub(ticks(row - 1)));
-    let mut steps: Vec<u32> = steps.filter(|&step| step > 0).collect();
-    steps.sort_unstable();
-    steps.get(steps.len() / 2).copied().unwrap_or(0)
+/// The horizons and the heads of some questions.
+fn ask(asks: &[Ask]) -> (Vec<Horizon>, Vec<Head>) {
+    let (mut horizons, mut heads) = (Vec::new(), Vec::new());
+    for ask in asks {
+        let anything = [-LIMIT, LIMIT];
+        let (horizon, input, kinds) = match ask {
+            Ask::Average {
+                reading, discount, ..
+            } => (fading(discount), *reading, vec![(Head::AVERAGE, anything)]),
+            Ask::Sum { discount, .. } => (fading(discount), 0, vec![(Head::SUM, anything)]),
+            Ask::Until { event, within, .. } => {
+                let (Span::Rows(longest)
+                | Span::Time {
+                    seconds: longest, ..
+                }) = *within;
+                let window = window(event, within);
+                let time = (Head::TIME, [0.0, longest as f32]);
+                let kinds = vec![(Head::CHANCE, [0.0, 1.0]), time];
+                (window, window.input as usize, kinds)
+            }
+        };
+        let place = horizons.iter().position(|&other| other == horizon);
+        let place = place.unwrap_or_else(|| {
+            horizons.push(horizon);
+            horizons.len() - 1
+        });
+        heads.extend(kinds.into_iter().map(|(kind, bounds)| Head {
+            kind,
+            horizon: place as u8,
+            input: input as u16,
+            gain: 1.0,
+            bounds,
+            ..Head::default()
+        }));
+    }
+    (horizons, heads)
+}
+
+fn fading(discount: &Discount) -> Horizon {
+    let (timed, length) = match *discount {
+        Discount::Gamma(gamma) => (0, 1.0 - gamma),
+        Discount::Horizon { ticks, .. } => (1, ticks),
+    };
+    Horizon {
+        timed,
+        length: length as f32,
+        ..Horizon::default()
+    }
+}
+
+fn window(event: &Event, within: &Span) -> Horizon {
+    let (timed, length) = match *within {
+        Span::Rows(rows) => (0, rows),
+        Span::Time { ticks, .. } => (1, ticks),
+    };
+    let (input, (kind, threshold)) = match event {
+        Event::End => (0, (Horizon::END, 0.0)),
+        Event::Test { reading, test } => (
+            *reading,
+            match *test {
+                Test::Below(limit) => (Horizon::AT_MOST, limit.next_down()),
+                Test::AtMost(limit) => (Horizon::AT_MOST, limit),
+                Test::Above(limit) => (Horizon::AT_LEAST, limit.next_up()),
+                Test::AtLeast(limit) => (Horizon::AT_LEAST, limit),
+                // A test of text is a reading of its own, which is 1 where it holds.
+                Test::Equals(_) | Test::Marks(_) => (Horizon::AT_LEAST, 1.0),
+            },
+        ),
+    };
+    Horizon {
+        kind,
+        timed,
+        length: length as f32,
+        input: input as u32,
+        threshold,
+    }
 }

@@ -1,91 +1,151 @@
-//! Chooses a predictor's settings for a log, and trains it.
+//! Designs a model for a task, and trains it.
+//!
+//! 1. `catalogue` lists the features that might help, and `search` finds the `recipe` of them with
+//!    which least squares does best within the `budget`.
+//! 2. `trunk` adds a `network` if it helps, and `baselines` takes its place where one is asked for.
+//! 3. `deploy` runs the finished `plan` over the log.
 
-mod examples;
-mod replay;
+mod baselines;
+mod budget;
+mod catalogue;
+mod deploy;
+mod network;
+mod periods;
+mod plan;
+mod recipe;
+mod ridge;
+mod sample;
 mod search;
+mod select;
 mod settings;
-mod space;
-mod validation;
+mod targets;
+mod trunk;
+
+use std::ops::Range;
 
 use anyhow::Result;
-use indicatif::ProgressBar;
+use tinytd::pipeline::Settings as Flags;
 
-use examples::{Encoder, deal};
-use replay::{Returns, Trainer};
-use search::Search;
-pub(crate) use settings::Settings;
-use space::Space;
-
-use crate::heap::Predictor;
+pub(crate) use self::baselines::Baseline;
+use self::baselines::Linear;
+use self::budget::Budget;
+pub(crate) use self::plan::{Model, Plan};
+use self::recipe::Workshop;
+use self::search::Search;
+pub(crate) use self::settings::Settings;
+use self::targets::{Targets, scaled_heads};
 use crate::task::Task;
 
-/// The most features held in memory at once.
-const HAND_FEATURES: usize = 1 << 24;
-/// The training on every row may take as long as this many trials, or two passes if that is more.
-const FINAL_TRIALS: usize = 24;
+/// The design is chosen on at most this many rows, from the last, or this many horizons if more.
+const TUNING_ROWS: f64 = 100_000.0;
+const TUNING_HORIZONS: f64 = 100.0;
+
+pub(crate) fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap())
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Options {
-    /// The most bytes of RAM that the predictor may take on a device while it learns.
+    /// The most bytes of RAM that the model may take on a device while it learns.
     pub ram: Option<usize>,
     pub seed: u64,
 }
 
 pub(crate) struct Trained {
-    /// Ready to save: learning is on, and it has seen no row yet.
-    pub predictor: Predictor,
+    /// Ready to save: learning is on, and it has no history.
+    pub model: Model,
+    pub plan: Plan,
     pub settings: Settings,
-    /// False if no row could be scored, so that the settings are the defaults.
+    /// False if too few rows could be scored, so that the settings are the defaults.
     pub tuned: bool,
-    /// The RMSE on the validation slice against passes over the rows before it. Empty if not tuned.
-    pub curve: Vec<(f64, f64)>,
+    /// The network's validation error over that of least squares, after each round of training.
+    pub curve: Vec<f64>,
 }
 
-/// Tunes and trains on the rows of `task`, and moves `progress` on by 100.
-pub(crate) fn train(task: &Task<'_>, options: Options, progress: &ProgressBar) -> Result<Trained> {
-    let end = progress.position() + 100;
-    let space = Space::new(task, options.ram);
-    let search = Search::new(task, &space, options.seed)?;
-    let mut settings = space.default()?;
-    if let Some(search) = &search {
-        settings = search.run(settings, progress)?;
+/// Designs and trains a model on the rows of `task`. A head that has one of `baselines` gives that
+/// one's answers, until learning finds better.
+pub(crate) fn train(
+    task: &Task<'_>,
+    options: Options,
+    baselines: &[Option<Baseline>],
+) -> Result<Trained> {
+    let (budget, heads) = (Budget::new(task, options.ram)?, scaled_heads(task));
+    let (mut lines, mut used) = (Vec::new(), vec![None; heads.len()]);
+    for (head, baseline) in baselines.iter().enumerate() {
+        if let Some(baseline) = baseline
+            && let Some(line) =
+                baseline.fit(task, (&heads, head), &Targets::known(task, &heads), &budget)?
+        {
+            lines.push((head, line));
+            used[head] = Some(*baseline);
+        }
     }
-    let passes = space.affordable_passes(&settings, task.rows(), FINAL_TRIALS);
-    let (predictor, curve) = rayon::join(
-        || replay(task, Settings { passes, ..settings }, options.seed),
-        || {
-            search
-                .as_ref()
-                .map(|search| search.curve(settings))
-                .transpose()
-        },
-    );
-    progress.set_position(end);
+    let spare = lines.iter().map(|(_, line)| Linear::words(line)).sum();
+
+    let recent = task.within(last_parts(task));
+    let workshop = Workshop::new(&recent, heads, budget.reserving(spare))?;
+    let search = Search::new(&workshop);
+    let linear = search.run()?;
+    let returns = Targets::returns(&recent, &workshop.catalogue.plan.heads, &linear.answers);
+    let trunk = match lines.len() < used.len() {
+        true => trunk::choose(&workshop, (&linear, &returns), spare, options.seed)?,
+        false => None,
+    };
+
+    let columns = trunk
+        .as_ref()
+        .map_or(&linear.columns, |trunk| &trunk.columns);
+    let mut plan = workshop.plan(&linear.recipe, columns, linear.columns.len());
+    trunk.iter().for_each(|trunk| trunk.install(&mut plan));
+    lines
+        .iter()
+        .for_each(|(head, line)| line.install(*head, &mut plan));
+    if trunk.is_some() {
+        deploy::let_network_learn(&mut plan, &budget);
+    }
+    let waits = plan.heads.iter().any(|head| head.waits());
+    if !plan.settings.has(Flags::NETWORK) && plan.settings.miss_rate == 0.0 && !waits {
+        plan.settings.pending = 0;
+    }
+    let mut model = deploy::learn(task, &mut plan, workshop.time_scales().1)?;
+
+    let mut pipeline = model.pipeline();
+    lines
+        .iter()
+        .for_each(|(head, _)| pipeline.set_trust(*head, 1.0));
+    // A device has room to learn from only some rows' windows. The host can use them all.
+    let solved = workshop.sample.of_columns(&linear.columns);
+    for (head, weights) in pipeline
+        .weights()
+        .linear
+        .chunks_mut(solved.width)
+        .enumerate()
+    {
+        if plan.heads[head].waits()
+            && let Some(better) = ridge::fit(&returns.examples(head, &solved))
+        {
+            weights.copy_from_slice(&better);
+        }
+    }
+    task.watch.advance(10)?;
     Ok(Trained {
-        predictor: predictor?,
-        settings: Settings { passes, ..settings },
-        tuned: search.is_some(),
-        curve: curve?.unwrap_or_default(),
+        model,
+        settings: Settings::of(&plan, used),
+        plan,
+        tuned: search.is_possible(),
+        curve: trunk.map(|trunk| trunk.curve).unwrap_or_default(),
     })
 }
 
-/// Trains on every row, a hand at a time.
-fn replay(task: &Task<'_>, settings: Settings, seed: u64) -> Result<Predictor> {
-    let (returns, encoder) = (Returns::of(task), Encoder::new(task, settings.encoding)?);
-    let hands = deal(task.rows(), HAND_FEATURES / encoder.inputs());
-    let mut trainer = Trainer::new(
-        task,
-        &returns,
-        &encoder,
-        settings,
-        hands.len() * settings.passes,
-        seed,
-    )?;
-    for hand in &hands {
-        let examples = encoder.examples(hand)?;
-        for _ in 0..settings.passes {
-            trainer.pass(&examples)?;
-        }
+/// The rows that the design is chosen on: the last of many series, or the end of each of a few.
+fn last_parts(task: &Task<'_>) -> Vec<Range<usize>> {
+    let longest = (0..task.heads.len())
+        .map(|head| task.length(head))
+        .fold(1.0, f64::max);
+    let wanted = TUNING_ROWS.max(TUNING_HORIZONS * longest) as usize;
+    if wanted >= task.len() {
+        return task.parts.clone();
     }
-    Ok(settings.deploy(&trainer.predictor)?)
+    let [_, late] = task.split(100 - (100 * wanted).div_ceil(task.len()));
+    late
 }

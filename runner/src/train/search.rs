@@ -1,233 +1,167 @@
-//! The search for settings: first the kind of model, then one change at a time, then how it
-//! should go on learning. Trials run on threads, and the result does not depend on their number.
+//! Chooses a recipe. Each candidate learns its way through the rows as a device would, and is scored
+//! on what it said before it had seen the outcome. That makes most of the log a validation set.
 
 use anyhow::Result;
-use indicatif::ProgressBar;
 use rayon::prelude::*;
 
-use super::examples::{Encoder, deal};
-use super::replay::{Returns, Trainer};
-use super::settings::Settings;
-use super::space::Space;
-use super::validation::{Errors, Validation};
-use crate::heap::Predictor;
-use crate::task::Task;
+use super::knob;
+use super::recipe::{History, Recipe, Workshop};
+use super::targets::Targets;
+use crate::stats;
 
-/// A longer or wider log is tuned on a sample of this many rows, or features.
-const SAMPLE_ROWS: usize = 24_000;
-const SAMPLE_FEATURES: usize = 1 << 23;
-const ROUNDS: usize = 3;
-/// A change must lower the error by this factor to be worth another round.
-const REAL_GAIN: f64 = 0.99;
-/// The share of the error that twice the RAM must save.
-const RAM_PRICE: f64 = 0.01;
-/// The same for predicting around the mean, which fails worse than persistence when a log drifts.
-const UNANCHORED_PRICE: f64 = 0.05;
-/// The same for a step size ten times below the default, since the world may drift more than the
-/// validation slice does.
-const SLOWNESS_PRICE: f64 = 0.04;
-/// An error this small beside the outcomes' own spread is not worth another round.
-const NEGLIGIBLE: f64 = 0.01;
-/// Importance weights make outcomes so noisy that a change must lead by this many standard errors.
-const OFF_POLICY_LEAD: f64 = 2.0;
-/// While learning, the network risks being wrong when a log's character changes. That is worth it
-/// for a large gain over persistence, or a small one that is steady. These are ratios of RMSE.
-const LARGE_GAIN: f64 = 0.7;
-const STEADY_GAIN: f64 = 0.95;
-const CURVE_POINTS: usize = 16;
+/// The share of the rows, from the first, that only teach.
+const WARM_UP: f64 = 0.3;
+/// The scored rows are cut into this many blocks, or fewer so that each spans some horizons.
+const BLOCKS: usize = 20;
+const HORIZONS_PER_BLOCK: f64 = 3.0;
+/// A change is made if it lowers the squared error by this share, and by so many standard errors.
+const LEAST_GAIN: f64 = 0.005;
+const STANDARD_ERRORS: f64 = 1.0;
 
-pub(super) struct Search<'a> {
-    /// The rows before the validation slice.
-    task: Task<'a>,
-    returns: Returns,
-    validation: Validation<'a>,
-    space: &'a Space,
-    seed: u64,
+/// A recipe, and how it fared.
+pub(super) struct Candidate {
+    pub recipe: Recipe,
+    pub columns: Vec<usize>,
+    /// `[head][row]`.
+    pub answers: Vec<Vec<f32>>,
+    /// The sum of squared errors, as `[head][block]`.
+    errors: Vec<Vec<f64>>,
 }
 
-#[derive(Clone)]
-struct Trial {
-    settings: Settings,
-    predictor: Predictor,
-    frozen: Errors,
-    learning: Errors,
+pub(super) struct Search<'a> {
+    workshop: &'a Workshop<'a>,
+    /// The rows that are scored, and how many make a block.
+    rows: Vec<usize>,
+    block: usize,
 }
 
 impl<'a> Search<'a> {
-    /// None if the task has nothing to score.
-    pub fn new(task: &'a Task<'a>, space: &'a Space, seed: u64) -> Result<Option<Self>> {
-        let Some(validation) = Validation::of(task) else {
-            return Ok(None);
-        };
-        let task = task.first(validation.start());
-        let mut search = Self {
-            returns: Returns::of(&task),
-            task,
-            validation,
-            space,
-            seed,
-        };
-        if search.validation.has_gaps() {
-            let reference = search.replay(space.default()?, |_, _, _| Ok(()))?;
-            search.validation.close_gaps(&reference)?;
+    pub fn new(workshop: &'a Workshop<'a>) -> Self {
+        let task = workshop.task;
+        let is_known = |&row: &usize| workshop.outcomes.heads().any(|y| y[row].is_finite());
+        let skipped = (WARM_UP * task.len() as f64) as usize;
+        let rows: Vec<usize> = task.rows().skip(skipped).filter(is_known).collect();
+        let shortest = (HORIZONS_PER_BLOCK * workshop.time_scales().1) as usize;
+        Self {
+            workshop,
+            block: rows.len().div_ceil(BLOCKS).max(shortest),
+            rows,
         }
-        Ok(Some(search))
     }
 
-    /// The best settings found from `default`. It moves `progress` on by 70.
-    pub fn run(&self, default: Settings, progress: &ProgressBar) -> Result<Settings> {
-        let mut tried = Vec::new();
-        let mut try_new = |all: Vec<Settings>| {
-            let known = tried.len();
-            for settings in all {
-                if !tried.contains(&settings) {
-                    tried.push(settings);
-                }
-            }
-            tried[known..]
-                .par_iter()
-                .map(|&settings| self.trial(settings))
-                .collect::<Result<Vec<_>>>()
-        };
-        let mut best = self.best(try_new(
-            [vec![default], self.space.kinds(default)].concat(),
-        )?);
-        progress.inc(30);
-        for _ in 0..ROUNDS {
-            if best.frozen.rmse() <= NEGLIGIBLE * self.validation.spread() {
-                break;
-            }
-            let before = self.cost(&best);
-            let neighbours = try_new(self.space.neighbours(best.settings))?;
-            best = self.best([vec![best], neighbours].concat());
-            if self.cost(&best) >= REAL_GAIN * before {
-                break;
-            }
+    /// Whether there is enough to tell two recipes apart.
+    pub fn is_possible(&self) -> bool {
+        self.rows.len() >= 3 * self.block
+    }
+
+    /// Tries one kind of change at a time, from the first recipe.
+    pub fn run(&self) -> Result<Candidate> {
+        let (workshop, task) = (self.workshop, self.workshop.task);
+        let first = workshop.first_recipe();
+        let mut best = self.attempt(first, workshop.columns(&first))?;
+        if !self.is_possible() {
+            return Ok(best);
         }
-        progress.inc(35);
-
-        let paces = self
-            .space
-            .paces(best.settings)
-            .into_par_iter()
-            .map(|settings| {
-                let learning = self
-                    .validation
-                    .errors(&settings.deploy(&best.predictor)?, true)?;
-                Ok(Trial {
-                    settings,
-                    learning,
-                    ..best.clone()
-                })
-            });
-        let paces = paces.collect::<Result<Vec<_>>>()?;
-        let best = self.best([vec![best], paces].concat());
-        progress.inc(5);
-
-        let persistence = self
-            .validation
-            .persistence()
-            .filter(|_| !self.task.config.off_policy);
-        let persistence_only = persistence.is_some_and(|errors| {
-            best.learning.rmse() > LARGE_GAIN * errors.rmse()
-                && best.learning.cautious_ratio(&errors) > STEADY_GAIN
-        });
-        Ok(Settings {
-            persistence_only,
-            ..best.settings
-        })
+        if !task.is_off_policy() {
+            let histories = [
+                History::None,
+                History::Lean,
+                History::Trends,
+                History::Averages,
+            ];
+            best = self.improve(best, &histories, |recipe, history| recipe.history = history)?;
+        }
+        for cycle in (0..workshop.cycles.len()).filter(|&cycle| !workshop.cycles[cycle].is_given) {
+            best = self.improve(best, &[1 << cycle], |recipe, bit| recipe.cycles |= bit)?;
+        }
+        // Only whole series show the same ages again.
+        if task.has_many_series() {
+            best = self.improve(best, &[true], |recipe, age| recipe.age = age)?;
+        }
+        best = self.improve(best, &[false, true], |recipe, knots| recipe.knots = knots)?;
+        let factors = match first.penalty < workshop.time_scales().0 / 10.0 {
+            true => [30.0, 1000.0],
+            false => [0.02, 10.0],
+        };
+        best = self.improve(best, &factors, |recipe, factor| recipe.penalty *= factor)?;
+        best = self.improve(best, &[0.15, 6.0], |recipe, factor| recipe.memory *= factor)?;
+        if first.lstd.is_some() {
+            best = self.improve(best, &[0.9], |recipe, decay| recipe.lstd = Some(decay))?;
+        }
+        Ok(best)
     }
 
-    /// The frozen error on the validation slice as `settings` are trained, by passes made.
-    pub fn curve(&self, settings: Settings) -> Result<Vec<(f64, f64)>> {
-        let mut curve = Vec::new();
-        self.replay(settings, |pass, passes, predictor| {
-            if pass == passes || pass.is_multiple_of(passes.div_ceil(CURVE_POINTS)) {
-                curve.push((
-                    pass as f64,
-                    self.validation.errors(predictor, false)?.rmse(),
-                ));
-            }
-            Ok(())
-        })?;
-        Ok(curve)
-    }
-
-    fn trial(&self, settings: Settings) -> Result<Trial> {
-        let predictor = self.replay(settings, |_, _, _| Ok(()))?;
-        let frozen = self.validation.errors(&predictor, false)?;
-        let learning = self.validation.errors(&predictor, true)?;
-        Ok(Trial {
-            settings,
-            predictor,
-            frozen,
-            learning,
-        })
-    }
-
-    /// Trains on the sample, and shows `watch` the predictor after each of so many passes.
-    fn replay(
+    /// The best of the recipes that `change` makes with each of `values`, if it is clearly better.
+    fn improve<T: Copy + Sync>(
         &self,
-        settings: Settings,
-        mut watch: impl FnMut(usize, usize, &Predictor) -> Result<()>,
-    ) -> Result<Predictor> {
-        let encoder = Encoder::new(&self.task, settings.encoding)?;
-        let sample = &deal(
-            self.task.rows(),
-            SAMPLE_ROWS.min(SAMPLE_FEATURES / encoder.inputs()),
-        )[0];
-        let examples = encoder.examples(sample)?;
-        let passes = self
-            .space
-            .affordable_passes(&settings, examples.rows.len(), 1);
-        let mut trainer = Trainer::new(
-            &self.task,
-            &self.returns,
-            &encoder,
-            settings,
-            passes,
-            self.seed,
-        )?;
-        watch(0, passes, &trainer.predictor)?;
-        for pass in 1..=passes {
-            trainer.pass(&examples)?;
-            watch(pass, passes, &trainer.predictor)?;
-        }
-        Ok(settings.deploy(&trainer.predictor)?)
+        best: Candidate,
+        values: &[T],
+        change: impl Fn(&mut Recipe, T) + Sync,
+    ) -> Result<Candidate> {
+        let attempt = |&value: &T| {
+            let mut recipe = best.recipe;
+            change(&mut recipe, value);
+            let columns = self.workshop.columns(&recipe);
+            let plan = |recipe, columns: &[usize]| self.workshop.plan(recipe, columns, 1).settings;
+            let is_new =
+                columns != best.columns || plan(&recipe, &columns) != plan(&best.recipe, &columns);
+            is_new.then(|| self.attempt(recipe, columns))
+        };
+        let rivals: Vec<Candidate> = values
+            .par_iter()
+            .filter_map(attempt)
+            .collect::<Result<_>>()?;
+        self.workshop.task.watch.advance(3)?;
+        let gains = rivals
+            .into_iter()
+            .filter_map(|rival| Some((rival.gain_over(&best)?, rival)));
+        Ok(gains
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+            .map_or(best, |(_, rival)| rival))
     }
 
-    /// The first trial, unless a later one is better.
-    fn best(&self, trials: Vec<Trial>) -> Trial {
-        let is_better = |trial: &Trial, best: &Trial| {
-            let lead = trial
-                .frozen
-                .lead_over(&best.frozen)
-                .max(trial.learning.lead_over(&best.learning));
-            self.cost(trial) < self.cost(best)
-                && (!self.task.config.off_policy || lead > OFF_POLICY_LEAD)
-        };
-        let best = trials.into_iter().reduce(|best, trial| {
-            if is_better(&trial, &best) {
-                trial
-            } else {
-                best
+    fn attempt(&self, recipe: Recipe, columns: Vec<usize>) -> Result<Candidate> {
+        let task = self.workshop.task;
+        let plan = self.workshop.plan(&recipe, &columns, columns.len());
+        let answers = task.answers(&mut plan.start_for(task)?.pipeline())?;
+        let said = Targets::of(task, &plan.heads, answers.clone());
+        let errors = said
+            .heads()
+            .zip(self.workshop.outcomes.heads())
+            .map(|(said, came)| {
+                let square = |&row: &usize| f64::from(said[row] - came[row]).powi(2);
+                let sum =
+                    |block: &[usize]| block.iter().map(square).filter(|x| x.is_finite()).sum();
+                self.rows.chunks(self.block).map(sum).collect()
+            });
+        Ok(Candidate {
+            errors: errors.collect(),
+            recipe,
+            columns,
+            answers,
+        })
+    }
+}
+
+impl Candidate {
+    /// The share of `other`'s squared error that it saves, in the mean over heads, if that is
+    /// beyond doubt.
+    fn gain_over(&self, other: &Self) -> Option<f64> {
+        let mut gains = vec![0.0; self.errors[0].len()];
+        for (own, others) in self.errors.iter().zip(&other.errors) {
+            let scale = stats::mean(others).max(1e-12) * self.errors.len() as f64;
+            for (gain, (own, other)) in gains.iter_mut().zip(own.iter().zip(others)) {
+                *gain += (other - own) / scale;
             }
-        });
-        best.expect("every list of trials starts with the best so far")
-    }
-
-    /// One model must serve both frozen and learning, so both errors count alike.
-    fn cost(&self, trial: &Trial) -> f64 {
-        let ram = 1.0 + RAM_PRICE * libm::log2(self.space.ram(&trial.settings) as f64 / 1024.0);
-        let unanchored = self.task.config.anchored && !trial.settings.anchored;
-        let risk = if unanchored {
-            1.0 + UNANCHORED_PRICE
-        } else {
-            1.0
-        };
-        let slowness = libm::log10((self.task.config.step_size / trial.settings.step_size).into());
-        let prices = ram * risk * (1.0 + SLOWNESS_PRICE * slowness.max(0.0));
-        let cost = (trial.frozen.rmse() * trial.learning.rmse()).sqrt() * prices;
-        if cost.is_nan() { f64::INFINITY } else { cost }
+        }
+        let (gain, error) = (stats::mean(&gains), stats::standard_error(&gains));
+        if knob("SHOW", 0.0) > 0.0 {
+            eprintln!(
+                "  {gain:+.3} ±{error:.3} d={} {:?}",
+                self.columns.len(),
+                self.recipe
+            );
+        }
+        (gain > LEAST_GAIN && gain > knob("SE", STANDARD_ERRORS) * error).then_some(gain)
     }
 }

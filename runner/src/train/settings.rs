@@ -1,88 +1,115 @@
-//! The choices that `fit` makes for itself.
+//! What a fitted model is made of, for people.
 
 use std::fmt;
 
-use serde::{Serialize, Serializer};
-use tinytd::{Encoding, Error, PredictorConfig};
+use serde::Serialize;
+use tinytd::pipeline::{self, Feature, Head};
 
-use crate::heap::{self, Predictor};
+use super::baselines::Baseline;
+use super::plan::Plan;
+use crate::log::plural;
 
-/// One way to build, train and go on training a predictor.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct Settings {
-    #[serde(serialize_with = "encoding_name")]
-    pub encoding: Encoding,
-    pub width: usize,
-    /// Whether the units start so far from their kink that the network is linear.
-    pub linear: bool,
-    /// Whether the network adds to the signal's present value, and not to its mean.
-    pub anchored: bool,
-    /// Times that the log is replayed on the host.
-    pub passes: usize,
-    /// λ of the returns that are replayed.
-    pub replay_trace_decay: f32,
-    /// α on the device.
-    pub step_size: f32,
-    /// λ on the device.
-    pub trace_decay: f32,
-    /// Whether it answers with persistence while it learns, having shown no real gain over that.
-    pub persistence_only: bool,
+    /// The richest kind of feature: `knots`, `trends` or `standard`.
+    encoding: &'static str,
+    /// Hidden units.
+    width: usize,
+    linear: bool,
+    /// Whether the first answer is added to its signal's present value.
+    anchored: bool,
+    /// Times that least squares went over the log.
+    passes: usize,
+    /// λ on the host and on the device.
+    replay_trace_decay: f32,
+    trace_decay: f32,
+    /// α for the network on the device, or zero if its weights are constants.
+    step_size: f32,
+    /// Whether the first answer starts as persistence.
+    persistence_only: bool,
+    features: usize,
+    /// The features that least squares covers, and the rows that it remembers.
+    solved: usize,
+    memory_rows: usize,
+    lstd: bool,
+    periods: usize,
+    /// For each answer, the baseline that it gives until learning finds better.
+    baselines: Vec<Option<Baseline>>,
 }
 
 impl Settings {
-    /// The predictor that asks `question` with these settings.
-    pub(super) fn config(&self, question: &PredictorConfig) -> PredictorConfig {
-        let mut config = *question;
-        (config.encoding, config.width, config.anchored) =
-            (self.encoding, self.width, self.anchored);
-        (config.step_size, config.trace_decay) = (self.step_size, self.trace_decay);
-        config.persistence_only = self.persistence_only;
-        config
+    pub(super) fn of(plan: &Plan, baselines: Vec<Option<Baseline>>) -> Self {
+        let settings = &plan.settings;
+        let has = |test: fn(&Feature) -> bool| plan.features.iter().any(test);
+        Self {
+            encoding: match has(Feature::remembers) {
+                _ if has(|feature| feature.kind == Feature::RAMP) => "knots",
+                true => "trends",
+                false => "standard",
+            },
+            width: settings.units.into(),
+            linear: settings.units == 0,
+            anchored: plan.heads[0].kind == Head::AVERAGE,
+            passes: 1,
+            replay_trace_decay: settings.trace_decay,
+            trace_decay: settings.trace_decay,
+            step_size: settings.step_size,
+            persistence_only: baselines[0] == Some(Baseline::Persistence),
+            features: plan.features.len(),
+            solved: settings.solved.into(),
+            memory_rows: settings.forgetting.recip().round() as usize,
+            lstd: settings.has(pipeline::Settings::LSTD),
+            periods: plan.periods.len(),
+            baselines,
+        }
     }
-
-    /// The network of `trained` in a new predictor, which goes on learning as these settings say.
-    pub(super) fn deploy(&self, trained: &Predictor) -> Result<Predictor, Error> {
-        let config = self.config(trained.config());
-        let mut predictor = Predictor::new(heap::storage(config.footprint()));
-        predictor.start_like(&config, trained)?;
-        Ok(predictor)
-    }
-
-    /// The RAM that it takes on a device while it learns.
-    pub(super) fn ram(&self, question: &PredictorConfig) -> usize {
-        heap::predictor_ram(self.config(question).footprint())
-    }
-}
-
-fn encoding_name<S: Serializer>(encoding: &Encoding, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(match encoding {
-        Encoding::Trends => "trends",
-        Encoding::Knots(_) => "knots",
-        _ => "standard",
-    })
 }
 
 impl fmt::Display for Settings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.linear {
-            true => write!(f, "linear in the readings")?,
-            false => write!(f, "{} units on the readings", self.width)?,
+        let many = |count: usize, noun| plural(count as u64, noun);
+        let mut names: Vec<_> = self
+            .baselines
+            .iter()
+            .flatten()
+            .map(|baseline| baseline.name())
+            .collect();
+        let partly = if names.len() < self.baselines.len() {
+            " for some answers"
+        } else {
+            ""
+        };
+        names.sort_unstable();
+        names.dedup();
+        if !names.is_empty() {
+            write!(
+                f,
+                "{}{partly}, to be improved on while learning by ",
+                names.join(" and ")
+            )?;
         }
-        match self.encoding {
-            Encoding::Trends => write!(f, " and their trends")?,
-            Encoding::Knots(knots) => write!(f, " at {knots} knots each")?,
-            _ => {}
+        let method = if self.lstd {
+            "least-squares TD"
+        } else {
+            "least squares"
+        };
+        write!(f, "{method} on {}", many(self.solved, "feature"))?;
+        if self.periods > 0 {
+            write!(f, " and {}", many(self.periods, "period"))?;
         }
-        if self.anchored {
-            write!(f, ", added to the present value")?;
-        }
-        write!(
-            f,
-            "; {} passes; then step size {} and lambda {}",
-            self.passes, self.step_size, self.trace_decay
-        )?;
-        if self.persistence_only {
-            write!(f, ", answering with persistence while it learns")?;
+        write!(f, ", with a memory of {}", many(self.memory_rows, "row"))?;
+        if self.width > 0 {
+            let kind = if self.step_size > 0.0 {
+                "learning"
+            } else {
+                "fixed"
+            };
+            write!(
+                f,
+                ", mixed with a {kind} network of {} on {}",
+                many(self.width, "unit"),
+                many(self.features, "feature")
+            )?;
         }
         Ok(())
     }

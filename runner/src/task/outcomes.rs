@@ -1,0 +1,252 @@
+//! What really came after each row, in the units of the answers.
+
+use tinytd::pipeline::{Head, Horizon, Settings};
+
+use super::Task;
+use crate::dataset::Link;
+
+/// An outcome counts as known if no more than this share of its weight lies past an end.
+const UNSEEN_WEIGHT: f64 = 0.01;
+/// Unusable rows within a run are passed over, if they hold no more than this share of its weight.
+const SKIPPED_WEIGHT: f64 = 0.25;
+/// Importance-weighted outcomes are cut off here, so that their squares stay finite.
+const LARGEST_OUTCOME: f64 = 1e30;
+
+/// The step out of a row: its outcome is G = ρ (cumulant + discount · G of the next row).
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Step {
+    /// The reward or, for a signal, (1 − γ) times its value over the step.
+    pub cumulant: f32,
+    /// γ. It is zero at the end of an episode, and then there need be no next row.
+    pub discount: f32,
+    /// ρ.
+    pub ratio: f32,
+}
+
+impl Task<'_> {
+    /// 1 − γ for the step out of `row`, or None where the log or the clock breaks there.
+    fn fading(&self, horizon: &Horizon, row: usize) -> Option<f32> {
+        match self.dataset.row(row).event.link {
+            Link::Terminated => Some(1.0),
+            _ if !self.joined[row] => None,
+            _ if horizon.timed == 0 => Some(horizon.length),
+            _ => Some(-libm::expm1f(-(self.elapsed(row) as f32) / horizon.length)),
+        }
+    }
+
+    /// A horizon's length in rows. That of a discount is one over the mean of 1 − γ.
+    pub(super) fn measure(&self, horizon: usize) -> f64 {
+        let horizon = &self.horizons[horizon];
+        if horizon.kind != Horizon::DISCOUNT {
+            let row = if horizon.timed == 0 {
+                1.0
+            } else {
+                self.pace.mean_step
+            };
+            return (f64::from(horizon.length) / row).max(1.0);
+        }
+        let fadings = self.rows().filter_map(|row| self.fading(horizon, row));
+        let (steps, sum) = fadings.fold((1.0, 1.0), |(steps, sum), fading| {
+            (steps + 1.0, sum + f64::from(fading))
+        });
+        steps / sum
+    }
+
+    /// The step out of `row` for a discounted head, unless a gap or a bad value lies on it.
+    pub fn step(&self, head: usize, row: usize) -> Option<Step> {
+        let (event, horizon) = (self.dataset.row(row).event, self.horizon(head));
+        let sums = self.heads[head].kind == Head::SUM;
+        // With no future to wait for, a reward is the whole outcome.
+        let is_whole = sums && horizon.timed == 0 && horizon.length == 1.0;
+        let fading = self.fading(horizon, row).or(is_whole.then_some(1.0))?;
+        let arrival = row + usize::from(self.joined[row]);
+        let cumulant = match self.settings.has(Settings::HOLD) {
+            _ if sums => Some(event.reward).filter(|&reward| self.rewards.admits(reward))?,
+            true => fading * self.signal(head, row),
+            false => fading * self.signal(head, arrival),
+        };
+        (event.ratio.is_finite() && self.usable[row] && self.usable[arrival]).then_some(Step {
+            cumulant,
+            discount: 1.0 - fading,
+            ratio: event.ratio,
+        })
+    }
+
+    /// The steps of a discounted head, each with the row that it leaves.
+    pub fn steps(&self, head: usize) -> impl Iterator<Item = (usize, Step)> + Clone {
+        (self.rows()).filter_map(move |row| Some((row, self.step(head, row)?)))
+    }
+
+    /// What came after each row, with per-decision importance weights, or NaN where too little of
+    /// it was logged to say.
+    pub fn outcomes(&self, head: usize) -> Vec<f32> {
+        if self.heads[head].waits() {
+            return self.waits(head, None);
+        }
+        let horizon = self.horizon(head);
+        let mut outcomes = vec![f32::NAN; self.dataset.len()];
+        // Since ρ averages 1, weighting only the distance from this level adds no bias. It keeps
+        // the ratios' noise from growing with the size of the values.
+        let level = self.level(head);
+        let (mut outcome, mut unseen, mut skipped) = (0.0, 1.0, 0.0);
+        for row in self.rows().rev() {
+            match (self.step(head, row), self.fading(horizon, row)) {
+                (Some(step), _) => {
+                    let (discount, ratio) = (f64::from(step.discount), f64::from(step.ratio));
+                    let unweighted = f64::from(step.cumulant) + discount * outcome;
+                    outcome = ratio * unweighted + (1.0 - ratio) * level;
+                    outcome = outcome.clamp(-LARGEST_OUTCOME, LARGEST_OUTCOME);
+                    (unseen, skipped) = (discount * unseen, discount * skipped);
+                    if unseen <= UNSEEN_WEIGHT && skipped <= SKIPPED_WEIGHT {
+                        outcomes[row] = outcome as f32;
+                    }
+                }
+                (None, Some(fading)) if fading < 1.0 => {
+                    // Without a discount there is no telling how much one reward matters.
+                    let share = if horizon.length == 0.0 { 1.0 } else { fading };
+                    skipped += f64::from(share) * (1.0 - skipped);
+                }
+                (None, _) => {
+                    let last = Some(self.signal(head, row)).filter(|signal| signal.is_finite());
+                    (outcome, unseen, skipped) = (last.map_or(0.0, f64::from), 1.0, 0.0);
+                }
+            }
+        }
+        outcomes
+    }
+
+    /// Targets for learning: the outcomes, where a model's `values` stand for what was not logged.
+    /// Off-policy they are V-trace's (Espeholt et al., 2018), with only the trace cut.
+    pub fn returns(&self, head: usize, values: &[f32]) -> Vec<f32> {
+        if self.heads[head].waits() {
+            return self.waits(head, Some(values));
+        }
+        let mut returns = vec![f32::NAN; self.dataset.len()];
+        let (mut next, mut excess) = (0.0, 0.0);
+        for row in self.rows().rev() {
+            let value = f64::from(values[row]);
+            excess = match self.step(head, row) {
+                Some(step) if value.is_finite() && f64::is_finite(next) => {
+                    let (discount, ratio) = (f64::from(step.discount), f64::from(step.ratio));
+                    let error = f64::from(step.cumulant) + discount * next - value;
+                    let excess = ratio * error + discount * ratio.min(1.0) * excess;
+                    returns[row] = (value + excess) as f32;
+                    excess
+                }
+                _ => 0.0,
+            };
+            next = if self.starts_run(row) { 0.0 } else { value };
+        }
+        returns
+    }
+
+    /// Whether a window's event is at `row`.
+    pub fn is_event(&self, head: usize, row: usize) -> bool {
+        match self.horizon(head) {
+            horizon if horizon.kind == Horizon::END => {
+                self.dataset.row(row).event.link == Link::Terminated
+            }
+            horizon => self.usable[row] && horizon.holds(self.signal(head, row)),
+        }
+    }
+
+    /// The outcomes of a window's head. A wait that was cut short is NaN or, given `values`, is
+    /// completed from the last of them by the rule of the pipeline's pending rows.
+    fn waits(&self, head: usize, values: Option<&[f32]>) -> Vec<f32> {
+        let (horizon, record) = (self.horizon(head), &self.heads[head]);
+        let window = f64::from(horizon.length);
+        // The chance, or the share of the window that is left, and the answer each from the other.
+        let (is_time, longest) = (record.kind == Head::TIME, f64::from(record.bounds[1]));
+        let answer = |share: f64| {
+            if is_time {
+                (1.0 - share) * longest
+            } else {
+                share
+            }
+        };
+        let share = |answer: f64| {
+            if is_time {
+                1.0 - answer / longest
+            } else {
+                answer
+            }
+        };
+
+        let mut outcomes = vec![f32::NAN; self.dataset.len()];
+        // The time to the next event or cut, and the value at the cut if that comes first.
+        let (mut wait, mut cut) = (0.0, None);
+        for row in self.rows().rev() {
+            if self.is_event(head, row) {
+                (wait, cut) = (0.0, None);
+            } else if !self.joined[row] {
+                (wait, cut) = (0.0, Some(values.map_or(f32::NAN, |values| values[row])));
+            } else if horizon.timed == 0 {
+                wait += 1.0;
+            } else {
+                wait += f64::from(self.elapsed(row));
+            }
+            let left = 1.0 - wait / window;
+            let outcome = match cut {
+                None if left >= 0.0 && !is_time => 1.0,
+                _ if left <= 0.0 => 0.0,
+                None => left,
+                Some(last) => share(last.into()) * left * if is_time { left } else { 1.0 },
+            };
+            if self.usable[row] {
+                outcomes[row] = answer(outcome) as f32;
+            }
+        }
+        outcomes
+    }
+
+    /// An answer as a departure before its head's offset and gain: the change of a signal in
+    /// spreads, or the share of a window that is left, or else the answer itself.
+    pub fn departure(&self, head: usize, row: usize, answer: f32) -> f32 {
+        let record = &self.heads[head];
+        match (record.kind, self.inputs[usize::from(record.input)].spread) {
+            (Head::AVERAGE, 0.0) => 0.0 * answer,
+            (Head::AVERAGE, spread) => (answer - self.signal(head, row)) / spread,
+            (Head::TIME, _) => 1.0 - answer / record.bounds[1],
+            _ => answer,
+        }
+    }
+
+    /// The share of its outcome that lies past a gap or the end, for the tenth of rows with the most.
+    pub fn unseen_share(&self, head: usize) -> f32 {
+        let mut unseen = 1.0;
+        let shares = self.rows().rev().filter_map(|row| {
+            let step = self.step(head, row);
+            unseen = step.map_or(1.0, |step| unseen * step.discount);
+            step.map(|_| unseen)
+        });
+        let mut shares: Vec<f32> = shares.collect();
+        match shares.len() {
+            0 => 0.0,
+            count => {
+                *shares
+                    .select_nth_unstable_by(count * 9 / 10, f32::total_cmp)
+                    .1
+            }
+        }
+    }
+
+    /// The constant that best solves the Bellman equation of the policy that was logged.
+    pub fn level(&self, head: usize) -> f64 {
+        let (mut cumulants, mut fadings) = (0.0, 0.0);
+        for (_, step) in self.steps(head) {
+            cumulants += f64::from(step.cumulant);
+            fadings += 1.0 - f64::from(step.discount);
+        }
+        if fadings > 0.0 {
+            cumulants / fadings
+        } else {
+            0.0
+        }
+    }
+
+    /// The rewards that were too far from all others to be believed.
+    pub fn wild_rewards(&self) -> impl Iterator<Item = f32> {
+        let rewards = self.rows().map(|row| self.dataset.row(row).event.reward);
+        rewards.filter(|&reward| reward.is_finite() && !self.rewards.admits(reward))
+    }
+}

@@ -1,0 +1,103 @@
+//! Feeds a task's rows to a pipeline, as `predict` does.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use anyhow::{Result, ensure};
+use tinytd::pipeline::{Head, Pipeline};
+
+use super::Task;
+use crate::dataset::Link;
+
+/// Rows between two chances to stop.
+const ROWS_PER_POLL: usize = 1 << 14;
+
+/// Tells a caller how far the work has come, from 0 to 1. The caller stops it by giving false.
+pub(crate) struct Watch<'a> {
+    report: &'a (dyn Fn(f64) -> bool + Sync),
+    percent: AtomicU32,
+}
+
+impl<'a> Watch<'a> {
+    pub fn new(report: &'a (dyn Fn(f64) -> bool + Sync)) -> Self {
+        Self {
+            report,
+            percent: AtomicU32::new(0),
+        }
+    }
+
+    /// Notes that so many `percent` more are done, and fails if the work is to stop.
+    pub fn advance(&self, percent: u32) -> Result<()> {
+        let done = self.percent.fetch_add(percent, Ordering::Relaxed) + percent;
+        ensure!(
+            (self.report)(f64::from(done.min(100)) / 100.0),
+            "interrupted"
+        );
+        Ok(())
+    }
+}
+
+impl Task<'_> {
+    /// Gives every row to `pipeline`, and to `visit` each that it has just answered.
+    pub fn stream(
+        &self,
+        pipeline: &mut Pipeline<'_>,
+        mut visit: impl FnMut(usize, &Pipeline<'_>),
+    ) -> Result<()> {
+        let (sums, repeats) = (
+            pipeline.design().sums_rewards(),
+            !pipeline.design().periods.is_empty(),
+        );
+        for part in &self.parts {
+            pipeline.begin_series();
+            for index in part.clone() {
+                if index % ROWS_PER_POLL == 0 {
+                    self.watch.advance(0)?;
+                }
+                let (row, event) = (self.dataset.row(index), self.dataset.row(index).event);
+                if repeats {
+                    pipeline.set_clock(self.dataset.time(index), self.dataset.place(index));
+                }
+                // The pipeline counts what it refuses, and learns nothing across it.
+                if pipeline.observe(row.readings, event.ticks).is_ok() {
+                    visit(index, pipeline);
+                    if sums {
+                        let believed = self.rewards.admits(event.reward);
+                        pipeline
+                            .reward(if believed { event.reward } else { f32::NAN })
+                            .ok();
+                    }
+                    pipeline.importance_ratio(event.ratio).ok();
+                }
+                match event.link {
+                    Link::Continues => {}
+                    Link::Terminated => pipeline.terminate(),
+                    Link::Cut => pipeline.gap(),
+                }
+            }
+            pipeline.gap();
+        }
+        Ok(())
+    }
+
+    /// Each head's answer to each row, NaN where there is none.
+    pub fn answers(&self, pipeline: &mut Pipeline<'_>) -> Result<Vec<Vec<f32>>> {
+        let mut answers = vec![vec![f32::NAN; self.dataset.len()]; self.heads.len()];
+        self.stream(pipeline, |row, pipeline| {
+            for (head, &answer) in pipeline.answers().iter().enumerate() {
+                answers[head][row] = self.unwrapped(head, row, answer);
+            }
+        })?;
+        Ok(answers)
+    }
+
+    /// An answer on the scale of the outcomes, where a direction does not wrap.
+    pub fn unwrapped(&self, head: usize, row: usize, answer: f32) -> f32 {
+        let input = &self.inputs[usize::from(self.heads[head].input)];
+        if self.heads[head].kind == Head::AVERAGE && input.turn > 0.0 {
+            let signal = self.signal(head, row);
+            signal + input.change(signal, answer)
+        } else {
+            answer
+        }
+    }
+}

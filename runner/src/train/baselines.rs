@@ -1,0 +1,224 @@
+//! The simple alternatives. Each is a weighted sum of the pipeline's features, so that it can be
+//! scored, saved and exported like any other model.
+
+use anyhow::Result;
+use serde::Serialize;
+use tinytd::pipeline::{Feature, Head, Settings};
+
+use super::budget::Budget;
+use super::catalogue::{feature, knots, levels, moving, ramps, reach, screen};
+use super::plan::{Model, Plan};
+use super::ridge;
+use super::sample::Sample;
+use super::targets::{Targets, scaled_heads, time_scale};
+use crate::stats;
+use crate::task::Task;
+
+/// Only this many inputs get trends, which would triple a wide log.
+const MOST_TRENDS: usize = 100;
+/// The slow trend's time constant is the horizon, held to this range of rows.
+const TREND_ROWS: (f64, f64) = (4.0, 1000.0);
+/// A level is shrunk by this much where it must never be clipped.
+const UNCLIPPED: f32 = 1.0 / 1024.0;
+/// Where features are clipped.
+const CLIP: f32 = 12.0;
+
+/// The simplest comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Baseline {
+    /// The mean of the outcomes: for a chance, the base rate.
+    Mean,
+    /// The signal's present value.
+    Persistence,
+    /// The tested reading's trend, carried on to the threshold.
+    Line,
+    /// A broken line through nine values of the tested reading.
+    Table,
+    /// Ridge regression on the readings, and each less its moving averages over a horizon and a
+    /// quarter of one.
+    Ridge,
+}
+
+/// A head's departure as a weighted sum.
+#[derive(Clone, Default)]
+pub(super) struct Linear(Vec<(Feature, f32)>);
+
+impl Baseline {
+    pub const ALL: [Self; 5] = [
+        Self::Mean,
+        Self::Persistence,
+        Self::Line,
+        Self::Table,
+        Self::Ridge,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Mean => "the mean",
+            Self::Persistence => "persistence",
+            Self::Line => "a straight line",
+            Self::Table => "a table",
+            Self::Ridge => "ridge regression",
+        }
+    }
+
+    /// Fits it to `task`, and gives a frozen model of it with the heads that it can answer.
+    pub fn model(self, task: &Task<'_>, ram: Option<usize>) -> Result<(Model, Vec<usize>)> {
+        let mut plan = Plan {
+            heads: scaled_heads(task),
+            features: vec![feature(Feature::CONSTANT, 0, 0.0)],
+            ..Plan::of(task)
+        };
+        let (outcomes, budget) = (Targets::known(task, &plan.heads), Budget::new(task, ram)?);
+        let mut answered = Vec::new();
+        for head in 0..plan.heads.len() {
+            if let Some(linear) = self.fit(task, (&plan.heads, head), &outcomes, &budget)? {
+                linear.install(head, &mut plan);
+                answered.push(head);
+            }
+        }
+        let mut model = plan.start_for(task)?.frozen();
+        answered
+            .iter()
+            .for_each(|&head| model.pipeline().set_trust(head, 1.0));
+        Ok((model, answered))
+    }
+
+    /// Gives None if it has no answer for this head, or no outcome is known.
+    pub(super) fn fit(
+        self,
+        task: &Task<'_>,
+        (heads, index): (&[Head], usize),
+        outcomes: &Targets,
+        budget: &Budget,
+    ) -> Result<Option<Linear>> {
+        let (head, known) = (&heads[index], outcomes.of_head(index));
+        let rows = || task.rows().filter(|&row| known[row].is_finite());
+        if rows().next().is_none() {
+            return Ok(None);
+        }
+        let constant = feature(Feature::CONSTANT, 0, 0.0);
+        let tested = task.subject(index).filter(|_| head.waits());
+        let features = match (self, tested) {
+            (Self::Mean, _) => return Ok(mean(task, (head, index), known)),
+            (Self::Persistence, _) => return Ok((head.kind == Head::AVERAGE).then(Linear::default)),
+            (Self::Line | Self::Table, None) => return Ok(None),
+            (Self::Line, _) => {
+                let [trend, mut reach] = reach(task, index);
+                // Any reach at all makes the event certain.
+                let is_chance = head.kind == Head::CHANCE;
+                reach.gain = if is_chance { 1e6 } else { 1.0 };
+                let weight = head.gain / if is_chance { CLIP } else { 1.0 };
+                let terms = [
+                    (constant, -head.offset * head.gain),
+                    (trend, 0.0),
+                    (reach, weight),
+                ];
+                return Ok(Some(Linear(terms.into())));
+            }
+            (Self::Table, Some(input)) => ramps(task, input, &knots(task, input, rows()).0),
+            (Self::Ridge, _) => ridge_features(task, index, outcomes),
+        };
+        // It gets at most half of the free RAM, at two words a feature.
+        let most = (budget.free / 16 / heads.len()).max(1);
+        let mut plan = Plan {
+            features: [constant]
+                .into_iter()
+                .chain(features)
+                .take(1 + most)
+                .collect(),
+            ..Plan::of(task)
+        };
+        let sample = Sample::standardising(task, &mut plan)?;
+        let weights = ridge::fit(&outcomes.examples(index, &sample));
+        Ok(weights.map(|weights| Linear(plan.features.into_iter().zip(weights).collect())))
+    }
+}
+
+fn mean(task: &Task<'_>, (head, index): (&Head, usize), known: &[f32]) -> Option<Linear> {
+    let input = &task.inputs[usize::from(head.input)];
+    let is_average = head.kind == Head::AVERAGE && input.spread > 0.0;
+    // An average's departure counts from its signal's level.
+    let slope = if is_average { head.gain } else { 0.0 };
+    let anchor = |row| match is_average {
+        true => slope * (task.signal(index, row) - input.centre) / input.spread,
+        false => 0.0,
+    };
+    let values = task.rows().filter(|&row| known[row].is_finite());
+    let values: Vec<f64> = values
+        .map(|row| f64::from(known[row] + anchor(row)))
+        .collect();
+    let mut terms = vec![(
+        feature(Feature::CONSTANT, 0, 0.0),
+        stats::mean(&values) as f32,
+    )];
+    let level = Feature {
+        gain: UNCLIPPED,
+        ..feature(Feature::LEVEL, head.input.into(), 0.0)
+    };
+    terms.extend(is_average.then_some((level, -slope / UNCLIPPED)));
+    (input.turn == 0.0 || !is_average).then_some(Linear(terms))
+}
+
+/// The most needed first.
+fn ridge_features(task: &Task<'_>, head: usize, outcomes: &Targets) -> Vec<Feature> {
+    let subject = task.subject(head);
+    let mut others: Vec<usize> = (0..task.inputs.len())
+        .filter(|&input| Some(input) != subject)
+        .collect();
+    screen(task, outcomes, &mut others);
+    let slow = (time_scale(task, head) - 1.0).clamp(TREND_ROWS.0, TREND_ROWS.1);
+    let trends = |&input: &usize| {
+        [slow, (slow - 1.5) / 4.0].map(|rows| moving(task, Feature::TREND, input, rows))
+    };
+    let mut features = Vec::new();
+    for inputs in [subject.as_slice(), &others] {
+        features.extend(inputs.iter().flat_map(|&input| levels(task, input)));
+        features.extend(inputs.iter().take(MOST_TRENDS).flat_map(trends));
+    }
+    features
+}
+
+impl Linear {
+    /// The words of RAM that its features take at most.
+    pub fn words(&self) -> usize {
+        self.0
+            .iter()
+            .map(|term| 1 + usize::from(term.0.remembers()))
+            .sum()
+    }
+
+    /// Makes it a head's network, with the whole share.
+    pub fn install(&self, head: usize, plan: &mut Plan) {
+        let (before, units) = (plan.features.len(), usize::from(plan.settings.units));
+        let mut weights = vec![0.0; before];
+        for &(feature, weight) in &self.0 {
+            // One that reads the feature before it, or is read by the next, keeps its place.
+            let stands_alone = !feature.remembers() && feature.kind != Feature::REACH;
+            match plan
+                .features
+                .iter()
+                .position(|&known| known == feature && stands_alone)
+            {
+                Some(place) => weights[place] += weight,
+                None => {
+                    plan.features.push(feature);
+                    weights.push(weight);
+                }
+            }
+        }
+        let after = plan.features.len();
+        plan.output.resize(plan.heads.len() * (before + units), 0.0);
+        let mut rows: Vec<Vec<f32>> = plan.output.chunks(before + units).map(Vec::from).collect();
+        for row in &mut rows {
+            row.splice(before..before, vec![0.0; after - before]);
+        }
+        weights.resize(after + units, 0.0);
+        rows[head] = weights;
+        plan.output = rows.concat();
+        plan.hidden.resize(after * units, 0.0);
+        plan.settings.flags |= Settings::NETWORK;
+        plan.heads[head].share = 1.0;
+    }
+}

@@ -1,0 +1,71 @@
+//! The periods that a model may have: those that the user gave, and those worth a try.
+
+use tinytd::pipeline::Period;
+
+use crate::question::Span;
+use crate::task::Task;
+
+const DAY_NANOS: f64 = 86_400e9;
+/// A period is tried if it has this many rows, and the log has this many of it.
+const FEWEST_ROWS: f64 = 4.0;
+const FEWEST_CYCLES: f64 = 2.0;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Cycle {
+    pub period: Period,
+    /// Its length in mean rows.
+    pub rows: f64,
+    /// Whether the user gave it.
+    pub is_given: bool,
+    /// Its profile may have this many times the usual bins.
+    pub detail: usize,
+}
+
+/// The given periods, a day if the times are dates, and a week of either.
+pub(super) fn cycles(task: &Task<'_>) -> Vec<Cycle> {
+    let cycle = |length: f64, timed: bool, is_given, detail| Cycle {
+        period: Period {
+            length: (length.round() as u32).max(1),
+            timed: timed.into(),
+        },
+        rows: if timed {
+            length / task.pace.mean_step
+        } else {
+            length
+        },
+        is_given,
+        detail,
+    };
+    let given = task
+        .loaded
+        .questions
+        .periods
+        .iter()
+        .map(|span| match *span {
+            Span::Rows(rows) => cycle(rows, false, true, 1),
+            Span::Time { ticks, .. } => cycle(ticks, true, true, 1),
+        });
+    let mut cycles: Vec<Cycle> = given.collect();
+    let tick = (task.loaded.columns.time.as_ref()).and_then(|time| time.tick);
+    let day = tick.filter(|_| task.loaded.calendar);
+    let day = day.map(|tick| cycle(DAY_NANOS / tick.nanos() as f64, true, false, 1));
+    let week = (day.or(cycles.first().copied())).map(|day| {
+        cycle(
+            7.0 * f64::from(day.period.length),
+            day.period.timed != 0,
+            false,
+            2,
+        )
+    });
+    for tried in day.into_iter().chain(week) {
+        if tried.period.length < 1 << 31
+            && (FEWEST_ROWS..=task.len() as f64 / FEWEST_CYCLES).contains(&tried.rows)
+            && cycles
+                .iter()
+                .all(|known| (known.rows / tried.rows - 1.0).abs() > 0.01)
+        {
+            cycles.push(tried);
+        }
+    }
+    cycles
+}

@@ -1,0 +1,140 @@
+//! A design that owns its tables, and one that runs.
+
+use anyhow::Result;
+use tinytd::pipeline::{
+    Design, Feature, Head, Horizon, Input, Period, Pipeline, Profile, Settings,
+};
+
+use crate::task::Task;
+
+/// The tables of a [`Design`].
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Plan {
+    pub settings: Settings,
+    pub inputs: Vec<Input>,
+    pub features: Vec<Feature>,
+    pub periods: Vec<Period>,
+    pub profiles: Vec<Profile>,
+    pub horizons: Vec<Horizon>,
+    pub heads: Vec<Head>,
+    /// The network's weights, whether they are to be constants or to learn.
+    pub hidden: Vec<f32>,
+    pub output: Vec<f32>,
+}
+
+/// The words of a design and of its state.
+#[derive(Clone)]
+pub(crate) struct Model {
+    pub design: Vec<u32>,
+    pub state: Vec<u32>,
+}
+
+impl Plan {
+    /// The questions of `task`, with no features yet.
+    pub(super) fn of(task: &Task<'_>) -> Self {
+        Self {
+            settings: Settings {
+                penalty: 1.0,
+                ..task.settings
+            },
+            inputs: task.inputs.clone(),
+            horizons: task.horizons.clone(),
+            heads: task.heads.clone(),
+            ..Self::default()
+        }
+    }
+
+    pub fn design(&self) -> Design<'_> {
+        let constant = |weights, learns| match self.settings.has(learns) {
+            true => &[][..],
+            false => weights,
+        };
+        let mut design = Design::EMPTY;
+        (design.settings, design.inputs) = (&self.settings, &self.inputs);
+        (design.features, design.heads) = (&self.features, &self.heads);
+        (design.periods, design.profiles) = (&self.periods, &self.profiles);
+        design.horizons = &self.horizons;
+        design.hidden = constant(&self.hidden[..], Settings::HIDDEN_LEARNS);
+        design.output = constant(&self.output[..], Settings::OUTPUT_LEARNS);
+        design
+    }
+
+    /// The bytes of RAM in which it learns on a device.
+    pub fn ram(&self) -> usize {
+        crate::export::ram(&self.design())
+    }
+
+    /// A model that has learned nothing but its network's weights.
+    pub fn start(&self) -> Result<Model> {
+        let design = self.design();
+        design.check()?;
+        let mut model = Model {
+            design: design.words().collect(),
+            state: vec![0; design.layout().words],
+        };
+        let mut pipeline = model.pipeline();
+        pipeline.start();
+        let weights = pipeline.weights();
+        for (state, known) in [
+            (weights.hidden, &self.hidden),
+            (weights.output, &self.output),
+        ] {
+            state
+                .iter_mut()
+                .zip(known)
+                .for_each(|(to, from)| *to = *from);
+        }
+        Ok(model)
+    }
+
+    /// The same, told of the rewards that `task` has.
+    pub fn start_for(&self, task: &Task<'_>) -> Result<Model> {
+        let mut model = self.start()?;
+        (model.pipeline()).expect_rewards(task.rewards.low, task.rewards.high);
+        Ok(model)
+    }
+
+    /// Leaves out the periods and profiles that no feature uses.
+    pub(super) fn prune(&mut self) {
+        let is_of_profile = |kind| matches!(kind, Feature::AHEAD | Feature::BEHIND);
+        let users = self.features.iter_mut().filter(|f| is_of_profile(f.kind));
+        self.profiles = renumber(&self.profiles, users.map(|f| &mut f.source));
+        let mut start = 0;
+        for profile in &mut self.profiles {
+            (profile.start, start) = (start, start + profile.bins);
+        }
+        let is_harmonic = |kind| matches!(kind, Feature::SINE | Feature::COSINE);
+        let harmonics = self.features.iter_mut().filter(|f| is_harmonic(f.kind));
+        let users = (harmonics.map(|feature| &mut feature.source))
+            .chain(self.profiles.iter_mut().map(|profile| &mut profile.period));
+        self.periods = renumber(&self.periods, users);
+    }
+}
+
+/// The records of `table` that `users` point to, to which they then point.
+fn renumber<'a, T: Copy>(table: &[T], users: impl Iterator<Item = &'a mut u16>) -> Vec<T> {
+    let mut kept: Vec<u16> = Vec::new();
+    for user in users {
+        if !kept.contains(user) {
+            kept.push(*user);
+        }
+        *user = kept.iter().take_while(|&index| index != user).count() as u16;
+    }
+    kept.iter()
+        .map(|&index| table[usize::from(index)])
+        .collect()
+}
+
+impl Model {
+    pub fn pipeline(&mut self) -> Pipeline<'_> {
+        Pipeline::new(&self.design, &mut self.state).expect("the state was laid out for the design")
+    }
+
+    /// A copy that does not learn.
+    pub fn frozen(&self) -> Self {
+        let mut model = self.clone();
+        let stopped = model.pipeline().set_learning(false);
+        stopped.expect("learning can always be turned off");
+        model
+    }
+}

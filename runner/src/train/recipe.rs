@@ -1,0 +1,281 @@
+//! The few choices that make a least-squares learner, and the plan that each gives.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+
+use anyhow::Result;
+use tinytd::pipeline::{Feature, Head, Settings};
+
+use super::budget::Budget;
+use super::catalogue::{BAND_COUNTS, Catalogue, Group, feature};
+use super::knob;
+use super::periods::{self, Cycle};
+use super::plan::Plan;
+use super::sample::Sample;
+use super::select;
+use super::targets::{Targets, time_scale};
+use crate::stats;
+use crate::task::Task;
+
+/// The most features for least squares, whose time and memory grow as their square. Each further
+/// subject adds some, and so do knots.
+const SOLVED: usize = 40;
+const SOLVED_PER_SUBJECT: usize = 10;
+const SOLVED_FOR_KNOTS: usize = 16;
+const MOST_SOLVED: usize = 96;
+/// The weights remember this many horizons, which follows a drift and still averages its noise.
+pub(super) const MEMORY: f64 = 200.0;
+/// An event or a reward says less than a signal does, so those are remembered for longer.
+const SPARSE_MEMORY: f64 = 2000.0;
+/// The ridge penalty, in horizons of rows. LSTD's shrinks each step's value and so a sum many times.
+const PENALTY: f64 = 1.0;
+const LSTD_PENALTY: f64 = 0.01;
+/// Regression on returns needs them logged. Where more than this share is not, LSTD takes over.
+const MOST_UNSEEN: f32 = 0.2;
+/// The rows between renewals of the penalty are at most this many.
+const RAREST_RENEWAL: f64 = 16.0;
+
+/// What a model keeps of its inputs' past.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum History {
+    None,
+    /// Two bands of each subject.
+    Lean,
+    /// Many bands, and the other inputs' trends.
+    Trends,
+    /// Many bands, and the other inputs' moving averages, for noisy sensors of a slow process.
+    Averages,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Recipe {
+    pub history: History,
+    pub knots: bool,
+    /// A bit for each cycle that it follows.
+    pub cycles: u32,
+    pub age: bool,
+    /// In rows.
+    pub memory: f64,
+    pub penalty: f64,
+    /// λ, or None for regression on whole returns.
+    pub lstd: Option<f32>,
+}
+
+/// What all recipes for one task are made from.
+pub(super) struct Workshop<'a> {
+    pub task: &'a Task<'a>,
+    pub budget: Budget,
+    pub cycles: Vec<Cycle>,
+    pub catalogue: Catalogue,
+    pub sample: Sample,
+    pub outcomes: Targets,
+    /// The orders found so far, by the features given and those to choose from.
+    orders: Mutex<HashMap<[Vec<usize>; 2], Vec<usize>>>,
+}
+
+impl<'a> Workshop<'a> {
+    pub fn new(task: &'a Task<'a>, heads: Vec<Head>, budget: Budget) -> Result<Self> {
+        let (cycles, outcomes) = (periods::cycles(task), Targets::known(task, &heads));
+        let mut subjects: Vec<_> = (0..heads.len())
+            .filter_map(|head| task.subject(head))
+            .collect();
+        subjects.sort_unstable();
+        subjects.dedup();
+        let given = cycles.iter().filter(|cycle| cycle.is_given).count();
+        let bins = budget.bins(subjects.len() * given.max(1));
+        let plan = Plan {
+            heads,
+            ..Plan::of(task)
+        };
+        let (catalogue, sample) = Catalogue::new(task, plan, &outcomes, &cycles, bins)?;
+        Ok(Self {
+            task,
+            budget,
+            cycles,
+            catalogue,
+            sample,
+            outcomes,
+            orders: Mutex::default(),
+        })
+    }
+
+    /// The heads' time scales in rows: their geometric mean, and the longest.
+    pub fn time_scales(&self) -> (f64, f64) {
+        let scales = (0..self.task.heads.len()).map(|head| libm::log(time_scale(self.task, head)));
+        let logs: Vec<f64> = scales.collect();
+        (
+            libm::exp(stats::mean(&logs)),
+            libm::exp(stats::largest(logs)),
+        )
+    }
+
+    /// The recipe that stands unless the log shows a better one.
+    pub fn first_recipe(&self) -> Recipe {
+        let task = self.task;
+        let has = |kind| task.heads.iter().any(|head| head.kind == kind);
+        let is_cut_short = |head| task.unseen_share(head) > MOST_UNSEEN;
+        let needs_lstd =
+            !has(Head::CHANCE) && (task.is_off_policy() || (0..task.heads.len()).any(is_cut_short));
+        let (typical, longest) = self.time_scales();
+        let given = self.cycles.iter().filter(|cycle| cycle.is_given).count();
+        Recipe {
+            // A history is that of the policy that ran, and would mislead about another.
+            history: match self.catalogue.subjects.is_empty() && !has(Head::CHANCE) {
+                _ if task.is_off_policy() => History::None,
+                true => History::None,
+                false => History::Trends,
+            },
+            knots: has(Head::SUM) || has(Head::CHANCE) || task.is_off_policy(),
+            cycles: (1 << given) - 1,
+            age: false,
+            memory: match has(Head::AVERAGE) {
+                _ if task.is_off_policy() => (task.len() as f64).max(SPARSE_MEMORY * longest),
+                true => knob("MEM", MEMORY) * longest.max(knob("MINH", 4.0)),
+                false => knob("SMEM", SPARSE_MEMORY) * longest.max(2.0),
+            },
+            penalty: match has(Head::AVERAGE) && !needs_lstd {
+                true => knob("PEN", PENALTY) * typical,
+                false => LSTD_PENALTY * typical.min(task.len() as f64 / 100.0).max(0.1),
+            },
+            lstd: needs_lstd.then_some(0.0),
+        }
+    }
+
+    /// The plan of least squares on the features at `columns`.
+    pub fn plan(&self, recipe: &Recipe, columns: &[usize], solved: usize) -> Plan {
+        let mut plan = self.catalogue.plan_of(columns);
+        self.set_learner(recipe, solved, &mut plan);
+        plan
+    }
+
+    fn set_learner(&self, recipe: &Recipe, solved: usize, plan: &mut Plan) {
+        let settings = &mut plan.settings;
+        settings.solved = solved as u16;
+        settings.forgetting = recipe.memory.recip() as f32;
+        settings.penalty = recipe.penalty.clamp(1e-3, 1e6) as f32;
+        settings.renewal = (recipe.memory / (4 * solved) as f64).clamp(1.0, RAREST_RENEWAL) as u16;
+        settings.trace_decay = recipe.lstd.unwrap_or(1.0);
+        if recipe.lstd.is_some() {
+            settings.flags |= Settings::LSTD;
+        }
+        let interval = self.task.loaded.questions.interval;
+        settings.miss_rate = interval.map_or(0.0, |share| (1.0 - share) as f32);
+        self.budget.set_pending(self.task, plan);
+    }
+
+    /// The features of a recipe, as many as the budget allows, the most needed first.
+    pub fn columns(&self, recipe: &Recipe) -> Vec<usize> {
+        let (subjects, others) = (&self.catalogue.subjects, &self.catalogue.others);
+        let cycles = (0..self.cycles.len()).filter(|cycle| recipe.cycles >> cycle & 1 == 1);
+        let mut clock = Vec::new();
+        for cycle in cycles {
+            clock.extend(all(subjects, |subject| &subject.profiles[cycle]));
+            clock.extend(self.catalogue.harmonics[cycle].clone());
+        }
+        let room = self.room(recipe, &clock);
+        let levels = all(others, |other| &other.level);
+
+        let mut columns = vec![0];
+        columns.extend(all(subjects, |subject| &subject.level));
+        columns.extend(self.catalogue.age.clone().filter(|_| recipe.age));
+        if recipe.history != History::None {
+            // The bands leave room for the clock, and for some of the other inputs.
+            let taken = columns.len() + clock.len() + levels.len().min(room / 4);
+            let fits = |count: usize| taken + (count + 1) * subjects.len() <= room;
+            let rich = BAND_COUNTS.iter().position(|&count| fits(count));
+            let choice = rich.filter(|_| recipe.history != History::Lean);
+            let choice = choice.unwrap_or(BAND_COUNTS.len() - 1);
+            columns.extend(all(subjects, |subject| &subject.bands[choice]));
+        }
+        columns.extend(clock);
+        if recipe.history != History::None {
+            columns.extend(all(&self.catalogue.reaches, |reach| reach));
+        }
+        if matches!(recipe.history, History::Trends | History::Averages) {
+            columns.extend(all(subjects, |subject| &subject.activity));
+        }
+
+        let mut pool = match recipe.history {
+            History::Trends => all(others, |other| &other.trends),
+            History::Averages => all(others, |other| &other.averages),
+            History::None | History::Lean => Vec::new(),
+        };
+        let (mut sure, mut bends) = (levels, Vec::new());
+        if recipe.knots {
+            bends = all(subjects, |subject| &subject.ramps);
+            for other in others {
+                let list = if other.is_discrete {
+                    &mut bends
+                } else {
+                    &mut pool
+                };
+                list.extend(other.ramps.clone());
+            }
+        }
+        sure.extend(bends);
+        // A level may matter only to the network, or only later, so all are kept if they can be.
+        if columns.len() + sure.len() <= room && recipe.history != History::Averages {
+            columns.extend(sure);
+        } else {
+            pool.splice(0..0, sure);
+        }
+        let chosen = self.best_of(&columns, &pool, room.saturating_sub(columns.len()));
+        columns.extend(chosen);
+        // Nothing says how an input that has not varied will matter, so it gets knots too.
+        let is_idle = |&at: &usize| {
+            let input = usize::from(self.catalogue.plan.features[at].source);
+            self.task.inputs[input].spread == 0.0
+        };
+        if !recipe.knots {
+            columns.extend(
+                all(others, |other| &other.ramps)
+                    .into_iter()
+                    .filter(is_idle),
+            );
+        }
+        columns.truncate(room);
+        columns
+    }
+
+    /// The best `count` features of `pool` to go with those that are `given`.
+    pub fn best_of(&self, given: &[usize], pool: &[usize], count: usize) -> Vec<usize> {
+        if pool.len() <= count || count == 0 {
+            return pool.iter().copied().take(count).collect();
+        }
+        let key = [given.to_vec(), pool.to_vec()];
+        let orders = || self.orders.lock().expect("nothing panics under this lock");
+        let known = orders()
+            .get(&key)
+            .filter(|order| order.len() >= count)
+            .cloned();
+        let order = known
+            .unwrap_or_else(|| select::forward(&self.sample, &self.outcomes, given, pool, count));
+        let best = order[..count].to_vec();
+        orders().insert(key, order);
+        best
+    }
+
+    /// How many features least squares may have, with the tables that those of the `clock` need.
+    fn room(&self, recipe: &Recipe, clock: &[usize]) -> usize {
+        let subjects = self.catalogue.subjects.len().saturating_sub(1);
+        let knots = if recipe.knots { SOLVED_FOR_KNOTS } else { 0 };
+        let most = (knob("D", SOLVED as f64) as usize + SOLVED_PER_SUBJECT * subjects + knots)
+            .min(MOST_SOLVED);
+        let kind = match recipe.history {
+            History::None => Feature::LEVEL,
+            _ => Feature::TREND,
+        };
+        let mut plan = self.catalogue.plan_of(clock);
+        let mut fits = |count: &usize| {
+            plan.features = vec![feature(kind, 0, 0.0); *count];
+            self.set_learner(recipe, *count, &mut plan);
+            self.budget.leaves_room(&plan)
+        };
+        (2..=most).rev().find(|count| fits(count)).unwrap_or(1)
+    }
+}
+
+/// The features of one group of each of `items`.
+pub(super) fn all<T>(items: &[T], group: impl Fn(&T) -> &Group) -> Vec<usize> {
+    items.iter().flat_map(|item| group(item).clone()).collect()
+}

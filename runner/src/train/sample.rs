@@ -1,0 +1,107 @@
+//! Features of some of a task's rows, as the pipeline itself works them out.
+
+use anyhow::Result;
+use tinytd::pipeline::Feature;
+
+use super::plan::Plan;
+use crate::task::Task;
+
+/// The most numbers, and the most rows, in one sample.
+const MOST_NUMBERS: usize = 20_000_000;
+const MOST_ROWS: usize = 60_000;
+/// While their sizes are unknown, features are shrunk by this much so that none is clipped.
+const PROBE_GAIN: f32 = 1.0 / 64.0;
+/// Where a feature of unit size is clipped.
+const CLIP: f32 = 12.0;
+/// A feature that varies by less than this share of its guessed size does not vary.
+const FLAT: f64 = 1e-4;
+
+pub(super) struct Sample {
+    /// Rows of the log, in order.
+    pub rows: Vec<usize>,
+    pub width: usize,
+    /// `[row][feature]`.
+    values: Vec<f32>,
+}
+
+impl Sample {
+    /// Samples the features of `plan`, and standardises those whose size was only guessed.
+    pub fn standardising(task: &Task<'_>, plan: &mut Plan) -> Result<Self> {
+        let mut probe = plan.clone();
+        let guessed = probe.features.iter_mut().filter(|f| is_guessed(f));
+        guessed.for_each(|feature| feature.gain *= PROBE_GAIN);
+        let width = plan.features.len();
+        let stride = task.len().div_ceil((MOST_NUMBERS / width).min(MOST_ROWS)) as u64;
+        let mut sample = Self {
+            rows: Vec::new(),
+            width,
+            values: Vec::with_capacity((task.len() / stride.max(1) as usize + 1000) * width),
+        };
+        task.stream(&mut probe.start()?.pipeline(), |row, pipeline| {
+            // A hash falls in with no period of the log.
+            let hash = (row as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32;
+            if (hash * stride) >> 32 == 0 && task.is_usable(row) {
+                sample.rows.push(row);
+                sample.values.extend(pipeline.features());
+            }
+        })?;
+
+        let mut scalings = vec![(0.0, 1.0); width];
+        let features = plan.features.iter_mut().zip(sample.moments());
+        for ((feature, (mean, deviation)), scaling) in features.zip(&mut scalings) {
+            if !is_guessed(feature) {
+                continue;
+            }
+            *scaling = match deviation > FLAT * f64::from(PROBE_GAIN) {
+                true => (mean as f32, (1.0 / deviation) as f32),
+                false => (0.0, 1.0 / PROBE_GAIN),
+            };
+            let probed = feature.gain * PROBE_GAIN;
+            feature.centre += scaling.0 / probed;
+            feature.gain = probed * scaling.1;
+        }
+        for row in sample.values.chunks_exact_mut(width) {
+            for (value, (mean, gain)) in row.iter_mut().zip(&scalings) {
+                *value = ((*value - mean) * gain).clamp(-CLIP, CLIP);
+            }
+        }
+        Ok(sample)
+    }
+
+    /// Each feature's mean and standard deviation.
+    fn moments(&self) -> Vec<(f64, f64)> {
+        let mut sums = vec![(0.0, 0.0); self.width];
+        for row in self.values.chunks_exact(self.width) {
+            for ((sum, squares), &value) in sums.iter_mut().zip(row) {
+                *sum += f64::from(value);
+                *squares += f64::from(value) * f64::from(value);
+            }
+        }
+        let count = self.rows.len().max(1) as f64;
+        let moments = |(sum, squares): (f64, f64)| {
+            let mean = sum / count;
+            (mean, (squares / count - mean * mean).max(0.0).sqrt())
+        };
+        sums.into_iter().map(moments).collect()
+    }
+
+    /// The features of the sample's row at `index`.
+    pub fn row(&self, index: usize) -> &[f32] {
+        &self.values[index * self.width..][..self.width]
+    }
+
+    /// The same rows with only the features at `columns`.
+    pub fn of_columns(&self, columns: &[usize]) -> Self {
+        let rows = self.values.chunks_exact(self.width);
+        Self {
+            rows: self.rows.clone(),
+            width: columns.len(),
+            values: (rows.flat_map(|row| columns.iter().map(|&column| row[column]))).collect(),
+        }
+    }
+}
+
+/// Whether a feature's size depends on the log. The others are of unit size as they are made.
+fn is_guessed(feature: &Feature) -> bool {
+    feature.remembers() || matches!(feature.kind, Feature::AHEAD | Feature::AGE)
+}

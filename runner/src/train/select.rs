@@ -1,0 +1,72 @@
+//! Forward selection: orders features by how much each adds to those before it.
+
+use super::sample::Sample;
+use super::targets::Targets;
+
+/// The most numbers, and the most rows, that are worked on.
+const MOST_NUMBERS: usize = 4_000_000;
+const MOST_ROWS: usize = 10_000;
+/// What is left of a feature counts as this much more, as a variance. It keeps near copies out.
+const PENALTY: f32 = 0.01;
+
+/// The best `count` of the features in `pool`, in order, to go with those that are `given`.
+pub(super) fn forward(
+    sample: &Sample,
+    targets: &Targets,
+    given: &[usize],
+    pool: &[usize],
+    count: usize,
+) -> Vec<usize> {
+    let known = |&index: &usize| targets.heads().any(|y| y[sample.rows[index]].is_finite());
+    let rows: Vec<usize> = (0..sample.rows.len()).filter(known).collect();
+    let most = (MOST_NUMBERS / (given.len() + pool.len()).max(1)).min(MOST_ROWS);
+    // An odd stride sees both parts of a log that alternates.
+    let rows: Vec<usize> = (rows.iter().copied().step_by(rows.len().div_ceil(most) | 1)).collect();
+    let column = |&feature: &usize| {
+        let values = rows.iter().map(|&index| sample.row(index)[feature]);
+        (feature, values.collect::<Vec<f32>>())
+    };
+    let target = |y: &[f32]| -> Vec<f32> {
+        let values = rows.iter().map(|&index| y[sample.rows[index]]);
+        values
+            .map(|y| if y.is_finite() { y } else { 0.0 })
+            .collect()
+    };
+    // Each column is kept as what the chosen ones leave unexplained of it.
+    let mut left: Vec<_> = given.iter().chain(pool).map(column).collect();
+    let mut targets: Vec<_> = targets.heads().map(target).collect();
+    let penalty = PENALTY * rows.len().max(1) as f32;
+    let mut chosen = Vec::new();
+    for step in 0..given.len() + count.min(pool.len()) {
+        let mut best = (0, 0.0);
+        for (place, (_, x)) in left.iter().enumerate().filter(|_| step >= given.len()) {
+            let explained: f32 = targets.iter().map(|y| dot(x, y).powi(2)).sum();
+            let gain = explained / (dot(x, x) + penalty);
+            best = if gain > best.1 { (place, gain) } else { best };
+        }
+        let (feature, x) = left.remove(best.0);
+        let square = dot(&x, &x) + 0.01 * penalty;
+        for other in left.iter_mut().map(|(_, other)| other).chain(&mut targets) {
+            let share = dot(&x, other) / square;
+            add_scaled(other, &x, -share);
+        }
+        chosen.push(feature);
+    }
+    chosen.split_off(given.len())
+}
+
+/// The sum of products, in eight lanes so that it is quick and the same on every host.
+pub(super) fn dot(a: &[f32], b: &[f32]) -> f32 {
+    let ((a_chunks, a_rest), (b_chunks, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+    let mut lanes = [0.0; 8];
+    for (a, b) in a_chunks.iter().zip(b_chunks) {
+        lanes = std::array::from_fn(|lane| lanes[lane] + a[lane] * b[lane]);
+    }
+    let rest = a_rest.iter().zip(b_rest).map(|(a, b)| a * b);
+    lanes.into_iter().chain(rest).sum()
+}
+
+/// y ← y + scale · x.
+pub(super) fn add_scaled(y: &mut [f32], x: &[f32], scale: f32) {
+    y.iter_mut().zip(x).for_each(|(y, x)| *y += scale * x);
+}

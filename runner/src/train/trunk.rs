@@ -1,0 +1,259 @@
+//! Chooses a network to go beside least squares, or none, and trains it.
+
+use anyhow::Result;
+use rayon::prelude::*;
+use tinytd::pipeline::Settings;
+
+use super::knob;
+use super::network::{self, MOST_ROUNDS, Network};
+use super::plan::Plan;
+use super::recipe::{History, Workshop, all};
+use super::search::Candidate;
+use super::targets::{Targets, time_scale};
+
+/// The network is judged on the rows after this many percent.
+const TRAINING_PERCENT: usize = 75;
+/// It takes this many rows to judge on.
+const FEWEST_ROWS: usize = 50;
+/// Training stops after this many rounds with no gain.
+const PATIENCE: usize = 4;
+/// The most features that the network has beyond those of least squares, unless it is linear.
+const MOST_EXTRAS: usize = 80;
+/// A larger network must lower the squared error by this share.
+const LEAST_GAIN: f64 = 0.02;
+/// Before any evidence, the best share for the network is this, give or take this.
+const PRIOR_SHARE: (f64, f64) = (0.5, 0.2);
+/// A network whose share is under this for every head is left out.
+const LEAST_SHARE: f32 = 0.15;
+
+/// A network, and what it reads.
+pub(super) struct Trunk {
+    /// Those of least squares, then its own.
+    pub columns: Vec<usize>,
+    pub network: Network,
+    /// Its share of each head's departure.
+    pub shares: Vec<f32>,
+    /// Its validation error after each round, over that of least squares.
+    pub curve: Vec<f64>,
+    /// That of the mix, squared.
+    loss: f64,
+    rounds: usize,
+}
+
+/// The rows of the workshop's sample, and what is known of them.
+struct Bench<'a> {
+    workshop: &'a Workshop<'a>,
+    returns: &'a Targets,
+    /// What least squares said as it learned.
+    linear: Targets,
+    early: Vec<usize>,
+    late: Vec<usize>,
+    seed: u64,
+}
+
+/// `spare` words of RAM are left free.
+pub(super) fn choose(
+    workshop: &Workshop<'_>,
+    (linear, returns): (&Candidate, &Targets),
+    spare: usize,
+    seed: u64,
+) -> Result<Option<Trunk>> {
+    let (task, sample) = (workshop.task, &workshop.sample);
+    let [early, late] = task.split(TRAINING_PERCENT);
+    let mut side = vec![None; task.dataset.len()];
+    late.into_iter()
+        .flatten()
+        .for_each(|row| side[row] = Some(false));
+    // The last outcomes before the split reach past it.
+    let overlap = (3.0 * workshop.time_scales().1) as usize;
+    for part in early {
+        let is_split = side.get(part.end) == Some(&Some(false)) && task.dataset.place(part.end) > 0;
+        let length = part
+            .len()
+            .saturating_sub(if is_split { overlap } else { 0 });
+        part.take(length).for_each(|row| side[row] = Some(true));
+    }
+    let is_known = |&index: &usize| returns.heads().any(|y| y[sample.rows[index]].is_finite());
+    let known: Vec<usize> = (0..sample.rows.len()).filter(is_known).collect();
+    let on = |which| {
+        known
+            .iter()
+            .copied()
+            .filter(|&index| side[sample.rows[index]] == Some(which))
+            .collect()
+    };
+    let bench = Bench {
+        workshop,
+        returns,
+        linear: Targets::of(task, &workshop.catalogue.plan.heads, linear.answers.clone()),
+        early: on(true),
+        late: on(false),
+        seed,
+    };
+    if bench.early.len().min(bench.late.len()) < FEWEST_ROWS {
+        return Ok(None);
+    }
+
+    let shapes = shapes(workshop, linear, spare).into_par_iter();
+    let tried: Vec<Trunk> = shapes
+        .map(|shape| bench.attempt(shape))
+        .collect::<Result<_>>()?;
+    let better = |best: Trunk, next: Trunk| match next.loss
+        < (1.0 - knob("XGAIN", LEAST_GAIN)) * best.loss
+    {
+        true => next,
+        false => best,
+    };
+    let best = tried.into_iter().reduce(better);
+    let Some(mut best) = best.filter(|best| best.shares.iter().any(|&share| share > LEAST_SHARE))
+    else {
+        return Ok(None);
+    };
+    task.watch.advance(10)?;
+    let (examples, mut rounds) = (sample.of_columns(&best.columns), 0..best.rounds - 1);
+    let shape = (best.network.units, seed);
+    best.network = network::train((&examples, returns, &known), shape, task.watch, |_| {
+        rounds.next().is_some()
+    })?;
+    Ok(Some(best))
+}
+
+/// The features and units of each network that is worth a try, the smallest first.
+fn shapes(workshop: &Workshop<'_>, linear: &Candidate, spare: usize) -> Vec<(Vec<usize>, usize)> {
+    let (catalogue, budget) = (&workshop.catalogue, &workshop.budget);
+    let (solved, heads) = (linear.columns.len(), workshop.task.heads.len());
+    let fits = |columns: &[usize], units: usize| {
+        let mut plan = workshop.plan(&linear.recipe, columns, solved);
+        plan.settings.flags |= Settings::NETWORK;
+        plan.settings.units = units as u16;
+        let weights = columns.len() * units + heads * (columns.len() + units);
+        budget.holds(&plan, spare) && weights <= budget.flash_left(&plan)
+    };
+    let units = (4..=budget.units())
+        .rev()
+        .find(|&units| fits(&linear.columns, units));
+    let Some(units) = units else {
+        return Vec::new();
+    };
+    let mut shapes = vec![(linear.columns.clone(), units)];
+
+    let unused = |pool: Vec<usize>| -> Vec<usize> {
+        pool.into_iter()
+            .filter(|at| !linear.columns.contains(at))
+            .collect()
+    };
+    let levels = unused(all(&catalogue.others, |other| &other.level));
+    let mut pool = all(&catalogue.subjects, |subject| &subject.ramps);
+    pool.extend(all(&catalogue.others, |other| &other.ramps));
+    pool.extend(match linear.recipe.history {
+        History::Trends => all(&catalogue.others, |other| &other.trends),
+        History::Averages => all(&catalogue.others, |other| &other.averages),
+        History::None | History::Lean => Vec::new(),
+    });
+    let pool = [levels.clone(), unused(pool)].concat();
+    let mut widest = |extras: Vec<usize>, units| {
+        let mut columns = [&linear.columns[..], &extras].concat();
+        while columns.len() > solved && !fits(&columns, units) {
+            columns.pop();
+        }
+        if columns.len() > solved {
+            shapes.push((columns, units));
+        }
+    };
+    widest(
+        workshop.best_of(
+            &linear.columns,
+            &pool,
+            knob("EXTRAS", MOST_EXTRAS as f64) as usize,
+        ),
+        units,
+    );
+    if levels.len() > MOST_EXTRAS {
+        widest(levels, 0);
+    }
+    shapes
+}
+
+impl Bench<'_> {
+    fn attempt(&self, (columns, units): (Vec<usize>, usize)) -> Result<Trunk> {
+        let examples = self.workshop.sample.of_columns(&columns);
+        let (mut curve, mut best) = (Vec::new(), None::<(f64, usize, Vec<f32>)>);
+        let go_on = |network: &Network| {
+            let said = network.predict(&examples, &self.late);
+            let loss = self.mix(&said, Some(1.0)).0;
+            curve.push(loss.sqrt());
+            if best.as_ref().is_none_or(|best| loss < best.0) {
+                best = Some((loss, curve.len(), said));
+            }
+            let since = curve.len() - best.as_ref().map_or(0, |best| best.1);
+            curve.len() < knob("ROUNDS", MOST_ROUNDS as f64) as usize && since < PATIENCE
+        };
+        let (rows, watch) = (&self.early[..], self.workshop.task.watch);
+        let network = network::train(
+            (&examples, self.returns, rows),
+            (units, self.seed),
+            watch,
+            go_on,
+        )?;
+        let (own, rounds, said) = best.expect("there is at least one round");
+        let (loss, shares) = self.mix(&said, None);
+        if knob("SHOW", 0.0) > 0.0 {
+            eprintln!(
+                "  net {}x{units} own {own:.3} mix {loss:.3} {shares:.2?} rounds {rounds}",
+                columns.len()
+            );
+        }
+        Ok(Trunk {
+            columns,
+            network,
+            shares,
+            curve,
+            loss,
+            rounds,
+        })
+    }
+
+    /// The squared error of a mix with what a network `said`, over that of least squares and in the
+    /// mean over heads, and each head's share: the given one, or the likeliest.
+    fn mix(&self, said: &[f32], share: Option<f64>) -> (f64, Vec<f32>) {
+        let (task, heads) = (self.workshop.task, self.workshop.task.heads.len());
+        let of_head = |head: usize| {
+            let (linear, came) = (self.linear.of_head(head), self.returns.of_head(head));
+            let [mut count, mut errors, mut leads, mut products] = [0.0, 1e-9, 0.0, 0.0];
+            for (&index, &network) in self.late.iter().zip(said.iter().skip(head).step_by(heads)) {
+                let row = self.workshop.sample.rows[index];
+                let (error, lead) = (
+                    f64::from(came[row] - linear[row]),
+                    f64::from(network - linear[row]),
+                );
+                if error.is_finite() {
+                    (count, errors) = (count + 1.0, errors + error * error);
+                    (leads, products) = (leads + lead * lead, products + lead * error);
+                }
+            }
+            let rows = count * task.len() as f64 / self.workshop.sample.rows.len() as f64;
+            let outcomes = f64::min(count, rows / (2.0 * time_scale(task, head))).max(1.0);
+            let prior = errors / outcomes / knob("PSD", PRIOR_SHARE.1).powi(2);
+            let likeliest = (products + prior * PRIOR_SHARE.0) / (leads + prior);
+            let share = share.unwrap_or(likeliest.clamp(0.0, 1.0));
+            (
+                1.0 + share * (share * leads - 2.0 * products) / errors,
+                share as f32,
+            )
+        };
+        let (losses, shares): (Vec<f64>, _) = (0..heads).map(of_head).unzip();
+        (crate::stats::mean(&losses), shares)
+    }
+}
+
+impl Trunk {
+    /// Puts it in a plan that has its features.
+    pub fn install(&self, plan: &mut Plan) {
+        plan.settings.flags |= Settings::NETWORK;
+        plan.settings.units = self.network.units as u16;
+        (plan.hidden, plan.output) = (self.network.hidden(), self.network.output().to_vec());
+        for (head, &share) in plan.heads.iter_mut().zip(&self.shares) {
+            head.share = share;
+        }
+    }
+}
