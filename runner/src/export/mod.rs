@@ -1,5 +1,6 @@
 //! `tinytd export`: a model as source for firmware, in Rust or in C.
 
+mod c99;
 mod code;
 mod factory;
 mod files;
@@ -45,11 +46,16 @@ const RUST_MODULE: &str = include_str!("templates/model.rs.j2");
 #[derive(Args)]
 #[command(group = ArgGroup::new("language").required(true))]
 #[command(after_help = "Examples:
+  tinytd export cell.tinytd --c99 cell
   tinytd export cell.tinytd --rust src/cell.rs
   tinytd export cell.tinytd --c cell && make -C cell run")]
 pub(crate) struct ExportArgs {
     /// A model from `fit` or `simulate`, or a dump of a device's checkpoints
     model: PathBuf,
+
+    /// Write NAME.h and NAME.c in plain C99, as a library for Arduino, Zephyr, ESP-IDF and CMake
+    #[arg(long, value_name = "DIR", group = "language")]
+    c99: Option<PathBuf>,
 
     /// Write a Rust module, and the core's source in the folder `tinytd` beside it
     #[arg(long, value_name = "FILE", group = "language")]
@@ -109,6 +115,9 @@ fn c_name(name: &str) -> Result<String> {
 
 impl ExportArgs {
     pub fn run(self) -> Result<()> {
+        if let Some(folder) = &self.c99 {
+            return c99::export(&self, folder);
+        }
         let factory = Factory::new(&ModelFile::open(&self.model)?, self.frozen)?;
         let (language, path, core) = match (&self.rust, &self.c) {
             (Some(file), _) => (Language::Rust, file, file.with_file_name("tinytd")),

@@ -1,0 +1,145 @@
+//! Fills the templates in with a model.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use minijinja::{Environment, UndefinedBehavior, Value, context};
+
+use super::factory::Factory;
+use super::prune::prune;
+use super::tables::{self, Literal, UNBOUNDED, hexadecimal};
+use super::uses::KINDS;
+use crate::export::names::{c_literal, identifiers};
+use crate::log::Columns;
+
+macro_rules! templates {
+    ($folder:literal: $($name:literal),*) => {
+        &[$(($name, include_str!(concat!($folder, "/", $name, ".j2")))),*]
+    };
+}
+
+type Templates = &'static [(&'static str, &'static str)];
+
+/// The stages, each before those that call it. What a model does not use of them is pruned.
+const STAGES: Templates = templates!("stages":
+    "maths.c", "kernel.c", "guard.c", "clock.c", "features.c", "questions.c", "least_squares.c",
+    "trunk.c", "fallback.c", "pending.c", "heads.c", "step.c", "start.c", "persist.c");
+/// What `model.c` has beside them.
+const PARTS: Templates =
+    templates!("stages": "compiler.c", "records.c", "design.c", "soft_float.c");
+const LIBRARY: Templates = templates!("library":
+    "model.h", "state.h", "model.c", "model_store.h", "model_store.c", "sketch.ino",
+    "CMakeLists.txt", "library.properties", "module.yml");
+
+/// Each file of an export, with its path in the folder.
+pub(super) fn files(factory: &Factory, name: &str) -> Result<Vec<(String, String)>> {
+    let mut environment = Environment::new();
+    environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    environment.set_auto_escape_callback(|_| minijinja::AutoEscape::None);
+    environment.set_trim_blocks(true);
+    environment.set_lstrip_blocks(true);
+    environment.set_keep_trailing_newline(true);
+    for (name, text) in [STAGES, PARTS, LIBRARY].concat() {
+        environment.add_template(name, text)?;
+    }
+    let fill = |template: &str, model: &Value| environment.get_template(template)?.render(model);
+
+    let model = describe(factory, name)?;
+    let stages = STAGES.iter().map(|(stage, _)| fill(stage, &model));
+    let stages = prune(&stages.collect::<Result<Vec<_>, _>>()?.join("\n"));
+    let model = context! { stages, ..model };
+    let files = [
+        ("model.h", format!("{name}.h")),
+        ("model.c", format!("{name}.c")),
+        ("model_store.h", format!("{name}_store.h")),
+        ("model_store.c", format!("{name}_store.c")),
+        ("sketch.ino", "examples/Predict/Predict.ino".into()),
+        ("library.properties", "library.properties".into()),
+        ("CMakeLists.txt", "CMakeLists.txt".into()),
+        ("module.yml", "zephyr/module.yml".into()),
+    ];
+    let file = |(template, path)| Ok((path, fill(template, &model)?));
+    files.into_iter().map(file).collect()
+}
+
+/// What the templates may refer to.
+fn describe(factory: &Factory, name: &str) -> Result<Value> {
+    let (design, layout) = (factory.design(), &factory.layout);
+    let sizes = [
+        ("INPUTS", design.inputs.len()),
+        ("FEATURES", design.features.len()),
+        ("SOLVED", design.settings.solved.into()),
+        ("UNITS", design.settings.units.into()),
+        ("PERIODS", design.periods.len()),
+        ("PROFILES", design.profiles.len()),
+        ("HORIZONS", design.horizons.len()),
+        ("HEADS", design.heads.len()),
+        ("PENDING", design.settings.pending.into()),
+    ];
+    let tables = tables::tables(&design);
+    let mut rows = tables.iter().flat_map(|table| &table.rows);
+    let preamble = factory.preamble().as_chunks().0.iter().copied();
+    let time = factory.file.labels.columns.time.as_ref();
+    let tick = time.and_then(|time| time.tick);
+    Ok(context! {
+        name,
+        NAME => name.to_uppercase(),
+        version => env!("CARGO_PKG_VERSION"),
+        inputs => inputs(factory),
+        answers => answers(factory),
+        tick => tick.map(|tick| tick.to_string()),
+        tick_seconds => tick.map(|tick| (tick.seconds() as f32).literal()),
+        sizes,
+        size => BTreeMap::from(sizes),
+        bins => design.profiles.iter().map(|profile| usize::from(profile.bins)).sum::<usize>(),
+        all_kinds => KINDS,
+        counts => factory.design_words()[..4].literal(),
+        settings => tables::settings(design.settings),
+        unbounded => rows.any(|row| row.contains(UNBOUNDED)),
+        tables,
+        factory_learned => hexadecimal(factory.learned().iter().copied()),
+        factory_matrix => hexadecimal(factory.matrix().iter().copied()),
+        preamble => hexadecimal(preamble.map(u32::from_le_bytes)),
+        design_bytes => 4 * factory.design_words().len(),
+        state_bytes => 4 * factory.state.len(),
+        history_bytes => 4 * (layout.history.end.min(factory.state.len()) - layout.history.start),
+        save_size => factory.file.model().bytes().len(),
+        self_test => factory.self_test()?,
+        ..Value::from_serialize(&factory.uses)
+    })
+}
+
+fn inputs(factory: &Factory) -> Vec<Value> {
+    let inputs = factory.design().inputs;
+    let mut readings = factory.file.labels.columns.readings.clone();
+    // A model that firmware made may name no columns, and gets numbers.
+    if readings.len() != inputs.len() {
+        readings = Columns::by_place(false, inputs.len()).readings;
+    }
+    let named = identifiers(&readings).into_iter().zip(&readings);
+    let described = named.zip(inputs).map(|((identifier, reading), input)| {
+        let literal = c_literal(&reading.to_string());
+        context! {
+            identifier,
+            description => match reading.test {
+                Some(_) => format!("1 where {literal}, and 0 elsewhere"),
+                None => format!("{literal}, usually about {}", input.centre),
+            },
+            centre => input.centre.literal(),
+            spread => input.spread.literal(),
+        }
+    });
+    described.collect()
+}
+
+fn answers(factory: &Factory) -> Vec<Value> {
+    let answers = factory.file.answers().into_iter();
+    let described = answers.map(|answer| {
+        let description = format!("{}: {}", answer.column, answer.description);
+        context! {
+            identifier => answer.column,
+            description => c_literal(description.trim_end_matches([':', ' '])),
+        }
+    });
+    described.collect()
+}

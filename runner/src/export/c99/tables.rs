@@ -1,0 +1,238 @@
+//! A design's records as C initialisers, in the order of their fields.
+
+use serde::Serialize;
+use tinytd::pipeline::{Design, Feature, Head, Horizon, Input, Period, Profile, Settings};
+
+use super::uses::KINDS;
+
+const HORIZON_KINDS: [&str; 4] = ["DISCOUNT", "END", "AT_MOST", "AT_LEAST"];
+const HEAD_KINDS: [&str; 4] = ["HEAD_AVERAGE", "HEAD_SUM", "HEAD_CHANCE", "HEAD_TIME"];
+/// What stands for infinity, which C99 has no literal for.
+pub(super) const UNBOUNDED: &str = "UNBOUNDED";
+/// Initialisers are wrapped at this many characters, beside their indent.
+const WIDTH: usize = 88;
+
+/// One array in the design.
+#[derive(Serialize)]
+pub(super) struct Table {
+    name: &'static str,
+    declaration: String,
+    pub rows: Vec<String>,
+}
+
+/// A value as C source.
+pub(super) trait Literal {
+    fn literal(&self) -> String;
+}
+
+impl Literal for f32 {
+    /// The shortest decimal that gives the same bits.
+    fn literal(&self) -> String {
+        match *self {
+            f32::INFINITY => UNBOUNDED.into(),
+            f32::NEG_INFINITY => format!("-{UNBOUNDED}"),
+            value => format!("{value:?}f"),
+        }
+    }
+}
+
+impl Literal for u32 {
+    fn literal(&self) -> String {
+        format!("{self}u")
+    }
+}
+
+impl Literal for u16 {
+    fn literal(&self) -> String {
+        self.to_string()
+    }
+}
+
+impl Literal for u8 {
+    fn literal(&self) -> String {
+        self.to_string()
+    }
+}
+
+impl<T: Literal> Literal for [T] {
+    fn literal(&self) -> String {
+        braces(self.iter().map(T::literal))
+    }
+}
+
+/// The names and literals of a record's fields. The pattern has no `..`, so a field that is added to
+/// the core stops the build here.
+macro_rules! fields {
+    ($record:expr, $type:ident { $($field:ident),* }) => {{
+        let $type { $($field),* } = $record;
+        vec![$((stringify!($field), $field.literal())),*]
+    }};
+}
+
+type Fields = Vec<(&'static str, String)>;
+
+pub(super) fn settings(settings: &Settings) -> Fields {
+    fields!(
+        settings,
+        Settings {
+            solved,
+            units,
+            pending,
+            renewal,
+            flags,
+            longest_step,
+            usual_steps,
+            forgetting,
+            penalty,
+            trace_decay,
+            step_size,
+            adaptation,
+            stride,
+            stride_rows,
+            miss_rate
+        }
+    )
+}
+
+/// The tables that are not empty.
+pub(super) fn tables(design: &Design<'_>) -> Vec<Table> {
+    let input = |input: &Input| {
+        fields!(
+            input,
+            Input {
+                centre,
+                spread,
+                familiar,
+                fence,
+                turn,
+                patience
+            }
+        )
+    };
+    let feature = |feature: &Feature| {
+        let fields = fields!(
+            feature,
+            Feature {
+                kind,
+                source,
+                parameter,
+                centre,
+                gain
+            }
+        );
+        named(fields, KINDS[usize::from(feature.kind)])
+    };
+    let period = |period: &Period| fields!(period, Period { length, timed });
+    let profile = |profile: &Profile| {
+        fields!(
+            profile,
+            Profile {
+                input,
+                period,
+                start,
+                bins,
+                rate
+            }
+        )
+    };
+    let horizon = |horizon: &Horizon| {
+        let fields = fields!(
+            horizon,
+            Horizon {
+                kind,
+                timed,
+                length,
+                input,
+                threshold
+            }
+        );
+        named(fields, HORIZON_KINDS[usize::from(horizon.kind)])
+    };
+    let units = usize::from(design.settings.units);
+    let width = design.features.len() + units;
+    let tables = [
+        records("Input", "inputs", design.inputs, input),
+        records("Feature", "features", design.features, feature),
+        records("Period", "periods", design.periods, period),
+        records("Profile", "profiles", design.profiles, profile),
+        records("Horizon", "horizons", design.horizons, horizon),
+        records("Head", "heads", design.heads, head),
+        weights("hidden", "[FEATURES][UNITS]", design.hidden, units),
+        weights("output", "[HEADS][FEATURES + UNITS]", design.output, width),
+    ];
+    let tables = tables.into_iter();
+    tables.filter(|table| !table.rows.is_empty()).collect()
+}
+
+fn head(head: &Head) -> Fields {
+    let fields = fields!(
+        head,
+        Head {
+            kind,
+            horizon,
+            input,
+            offset,
+            gain,
+            bounds,
+            share,
+            penalty,
+            recency,
+            activity,
+            error,
+            quantile,
+            expected
+        }
+    );
+    named(fields, HEAD_KINDS[usize::from(head.kind)])
+}
+
+/// Puts the name of a record's `kind`, which is its first field, in the place of the number.
+fn named(mut fields: Fields, kind: &str) -> Fields {
+    fields[0].1 = kind.into();
+    fields
+}
+
+fn records<T>(kind: &str, name: &'static str, all: &[T], fields: impl Fn(&T) -> Fields) -> Table {
+    let row = |record| braces(fields(record).into_iter().map(|(_, value)| value));
+    Table {
+        name,
+        declaration: format!("{kind} {name}[{}]", name.to_uppercase()),
+        rows: all.iter().map(row).collect(),
+    }
+}
+
+fn weights(name: &'static str, shape: &str, all: &[f32], width: usize) -> Table {
+    Table {
+        name,
+        declaration: format!("float {name}{shape}"),
+        rows: all.chunks(width.max(1)).map(Literal::literal).collect(),
+    }
+}
+
+fn braces(items: impl Iterator<Item = String>) -> String {
+    format!("{{{}}}", wrapped(items, "         "))
+}
+
+/// The body of an array of `words`.
+pub(super) fn hexadecimal(words: impl IntoIterator<Item = u32>) -> String {
+    let indent = "    ";
+    let words = words.into_iter().map(|word| format!("{word:#010x}"));
+    let text = wrapped(words, indent);
+    if text.is_empty() {
+        text
+    } else {
+        format!("{indent}{text}")
+    }
+}
+
+/// Joins `items` by commas, on lines that begin with `indent` after the first.
+fn wrapped(items: impl Iterator<Item = String>, indent: &str) -> String {
+    let mut lines = Vec::<String>::new();
+    for item in items {
+        match lines.last_mut() {
+            Some(line) if line.len() + item.len() < WIDTH => line.extend([", ", &item]),
+            _ => lines.push(item),
+        }
+    }
+    lines.join(&format!(",\n{indent}"))
+}

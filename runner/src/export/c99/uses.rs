@@ -1,0 +1,113 @@
+//! Which parts of the C a model uses. The templates' conditions and the sizes both rest on this.
+
+use serde::Serialize;
+use tinytd::pipeline::{Design, Horizon, Settings, Stages};
+
+/// The kinds of feature, by their numbers.
+pub(super) const KINDS: [&str; 16] = [
+    "CONSTANT",
+    "LEVEL",
+    "TREND",
+    "BAND",
+    "AVERAGE",
+    "ACTIVITY",
+    "RAMP",
+    "TENT",
+    "PRODUCT",
+    "DIRECTION",
+    "SINE",
+    "COSINE",
+    "AHEAD",
+    "BEHIND",
+    "AGE",
+    "REACH",
+];
+
+#[derive(Serialize)]
+pub(super) struct Uses {
+    pub learning: bool,
+    pub kinds: Vec<&'static str>,
+    /// How many features keep a word of history.
+    pub memories: usize,
+    pub directions: bool,
+
+    /// Whether ticks matter at all.
+    pub clock: bool,
+    /// Whether a long step is a gap.
+    pub gaps: bool,
+    /// Whether the features' memories are in ticks.
+    pub timed: bool,
+    pub timed_discounts: bool,
+    pub timed_windows: bool,
+    pub periods: bool,
+    pub profiles: bool,
+
+    pub averages: bool,
+    pub sums: bool,
+    /// Either of those.
+    pub discounts: bool,
+    pub windows: bool,
+    /// Whether a window waits for the end of an episode.
+    pub ends: bool,
+    pub hold: bool,
+    pub intervals: bool,
+    pub off_policy: bool,
+
+    pub solves: bool,
+    pub lstd: bool,
+    pub network: bool,
+    pub units: bool,
+    /// Whether those weights are in the state, which they stay when it is frozen.
+    pub output_learns: bool,
+    pub hidden_learns: bool,
+    pub pending: bool,
+    /// Whether a pending row keeps its features.
+    pub replays: bool,
+    /// The length of the vector of scratch at the end of the state.
+    pub spare: usize,
+}
+
+impl Uses {
+    pub fn of(design: &Design<'_>, learning: bool) -> Self {
+        let (settings, stages) = (design.settings, design.stages());
+        let kinds = (0..).zip(KINDS);
+        let kinds = kinds.filter(|&(kind, _)| stages.has(Stages::feature(kind)));
+        let timed = |discounts| {
+            let mut timed = design.horizons.iter().filter(|horizon| horizon.timed != 0);
+            timed.any(|horizon| (horizon.kind == Horizon::DISCOUNT) == discounts)
+        };
+        let (lstd, output_learns) = (stages.has(Stages::LSTD), stages.has(Stages::GRADIENT));
+        let solved = usize::from(settings.solved) * (1 + usize::from(lstd));
+        let units = usize::from(settings.units) * usize::from(output_learns);
+        Self {
+            learning,
+            kinds: kinds.map(|(_, name)| name).collect(),
+            memories: design.features.iter().filter(|x| x.remembers()).count(),
+            directions: stages.has(Stages::DIRECTIONS),
+            clock: stages.has(Stages::CLOCK),
+            gaps: settings.longest_step != 0,
+            timed: settings.has(Settings::TIMED),
+            timed_discounts: timed(true),
+            timed_windows: timed(false),
+            periods: stages.has(Stages::PERIODS),
+            profiles: stages.has(Stages::PROFILES),
+            averages: stages.has(Stages::AVERAGES),
+            sums: stages.has(Stages::SUMS),
+            discounts: stages.has(Stages::AVERAGES | Stages::SUMS),
+            windows: stages.has(Stages::WINDOWS),
+            ends: design.horizons.iter().any(|x| x.kind == Horizon::END),
+            hold: settings.has(Settings::HOLD),
+            intervals: stages.has(Stages::INTERVALS),
+            off_policy: stages.has(Stages::OFF_POLICY),
+            solves: solved > 0,
+            lstd,
+            network: stages.has(Stages::NETWORK),
+            units: settings.units > 0,
+            output_learns,
+            hidden_learns: settings.has(Settings::HIDDEN_LEARNS) && settings.units > 0,
+            pending: learning && stages.has(Stages::PENDING),
+            replays: stages.has(Stages::WINDOWS | Stages::GRADIENT),
+            spare: if learning { solved.max(units) } else { 0 },
+        }
+    }
+}

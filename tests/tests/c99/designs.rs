@@ -1,0 +1,314 @@
+//! Random designs, which between them use every stage in most combinations.
+
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+use tinytd::pipeline::{
+    Design, Feature, Head, Horizon, Input, Period, Pipeline, Profile, Settings,
+};
+
+use crate::script::Script;
+
+/// The ticks of a usual step.
+pub const STEP: u32 = 10;
+
+pub struct Dice(Xoshiro256PlusPlus);
+
+impl Dice {
+    pub fn new(seed: u64) -> Self {
+        Self(Xoshiro256PlusPlus::seed_from_u64(seed))
+    }
+
+    pub fn word(&mut self) -> u32 {
+        self.0.random()
+    }
+
+    pub fn below(&mut self, count: usize) -> u16 {
+        self.0.random_range(0..count) as u16
+    }
+
+    pub fn one_in(&mut self, count: usize) -> bool {
+        self.below(count) == 0
+    }
+
+    pub fn between(&mut self, low: f32, high: f32) -> f32 {
+        self.0.random_range(low..high)
+    }
+
+    pub fn pick<T: Copy>(&mut self, options: &[T]) -> T {
+        options[usize::from(self.below(options.len()))]
+    }
+
+    fn some<T>(&mut self, least: u16, most: u16, mut make: impl FnMut(&mut Self) -> T) -> Vec<T> {
+        let count = least + self.below(usize::from(most - least) + 1);
+        (0..count).map(|_| make(self)).collect()
+    }
+}
+
+/// A design's words, and a whole state.
+#[derive(Clone)]
+pub struct Model {
+    pub words: Vec<u32>,
+    pub state: Vec<u32>,
+}
+
+impl Model {
+    /// A random design, which has been learning for a while.
+    pub fn random(seed: u64) -> Self {
+        let dice = &mut Dice::new(seed);
+        let words = Parts::random(dice).words();
+        let state = vec![0; Design::parse(&words).unwrap().layout().words];
+        let mut model = Self { words, state };
+        let mut pipeline = model.pipeline();
+        pipeline.start();
+        let hidden = pipeline.weights().hidden;
+        hidden.fill_with(|| dice.between(-0.5, 0.5));
+        let (design, mut pipeline) = (*pipeline.design(), pipeline);
+        Script::calm(&design, 100, seed).play(&mut pipeline);
+        model
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Self {
+        let stored = tinytd::Model::parse(bytes).unwrap();
+        let words: Vec<_> = stored.design().collect();
+        let mut state = vec![0; Design::parse(&words).unwrap().layout().scratch];
+        state.extend(stored.state());
+        Self { words, state }
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        let append = |part: &[u8]| {
+            bytes.extend(part);
+            Ok(())
+        };
+        tinytd::Model::write_pipeline(&self.words, &self.state, b"", append).unwrap();
+        bytes
+    }
+
+    pub fn design(&self) -> Design<'_> {
+        Design::parse(&self.words).unwrap()
+    }
+
+    pub fn pipeline(&mut self) -> Pipeline<'_> {
+        Pipeline::new(&self.words, &mut self.state).unwrap()
+    }
+}
+
+#[derive(Default)]
+struct Parts {
+    settings: Settings,
+    inputs: Vec<Input>,
+    features: Vec<Feature>,
+    periods: Vec<Period>,
+    profiles: Vec<Profile>,
+    horizons: Vec<Horizon>,
+    heads: Vec<Head>,
+    hidden: Vec<f32>,
+    output: Vec<f32>,
+}
+
+impl Parts {
+    fn random(dice: &mut Dice) -> Self {
+        let mut parts = Self {
+            settings: settings(dice),
+            inputs: dice.some(1, 4, input),
+            ..Self::default()
+        };
+        if dice.one_in(3) {
+            parts.add_periods(dice);
+        }
+        for _ in 0..=dice.below(3) {
+            parts.add_question(dice);
+        }
+        let kinds = dice.some(1, 14, |dice| dice.below(usize::from(Feature::REACH) + 1));
+        for _ in 0..=dice.below(20) {
+            let kind = dice.pick(&kinds);
+            parts.add_feature(kind, dice);
+        }
+        parts.add_weights(dice);
+        parts
+    }
+
+    fn add_periods(&mut self, dice: &mut Dice) {
+        self.periods = dice.some(1, 2, |dice| Period {
+            length: dice.pick(&[1, 7, 240, 1000, 2_000_000_000]),
+            timed: (self.settings.longest_step != 0 && dice.one_in(2)).into(),
+        });
+        let mut start = 0;
+        self.profiles = dice.some(0, 2, |dice| {
+            let bins = 1 + dice.below(12);
+            start += bins;
+            Profile {
+                input: dice.below(self.inputs.len()),
+                period: dice.below(self.periods.len()),
+                start: start - bins,
+                bins,
+                rate: dice.between(0.0, 0.3),
+            }
+        });
+    }
+
+    /// Adds a horizon, and one or two heads on it.
+    fn add_question(&mut self, dice: &mut Dice) {
+        let waits = !self.settings.has(Settings::LSTD | Settings::OFF_POLICY) && dice.one_in(3);
+        let timed = self.settings.longest_step != 0 && dice.one_in(2);
+        let rows = dice.between(2.0, 20.0);
+        let watched = dice.below(self.inputs.len());
+        let Input { centre, spread, .. } = self.inputs[usize::from(watched)];
+        let horizon = Horizon {
+            kind: if waits { 1 + dice.below(3) } else { 0 },
+            timed: timed.into(),
+            length: match (timed, waits) {
+                (true, _) => rows * STEP as f32,
+                (false, true) => rows.round(),
+                (false, false) => 1.0 / rows,
+            },
+            input: watched.into(),
+            threshold: centre + spread * dice.between(-1.0, 1.0),
+        };
+        for _ in 0..=dice.below(2) {
+            let kind = match waits {
+                true => dice.pick(&[Head::CHANCE, Head::TIME]),
+                false => dice.pick(&[Head::AVERAGE, Head::AVERAGE, Head::SUM]),
+            };
+            let input = dice.below(self.inputs.len());
+            let [low, high] = self.inputs[usize::from(input)].familiar;
+            self.heads.push(Head {
+                kind,
+                horizon: self.horizons.len() as u8,
+                input,
+                offset: dice.between(0.0, 1.0),
+                gain: dice.between(0.3, 3.0),
+                bounds: match kind {
+                    Head::AVERAGE => [low, high],
+                    Head::SUM => dice.pick(&[[-9.0, 9.0], [f32::NEG_INFINITY, f32::INFINITY]]),
+                    Head::CHANCE => [0.0, 1.0],
+                    _ => [0.0, horizon.length],
+                },
+                share: dice.between(0.0, 1.0),
+                penalty: dice.pick(&[0.0, 0.3]),
+                recency: 1.0 / rows,
+                activity: dice.pick(&[0.0, 0.4]),
+                error: dice.between(0.0, 1.0),
+                quantile: dice.between(0.5, 4.0),
+                expected: dice.pick(&[[0.0, 0.0], [0.1, 2.0]]),
+            });
+        }
+        self.horizons.push(horizon);
+    }
+
+    /// Adds a feature of this `kind`, or a level if the design has nothing to make it from.
+    fn add_feature(&mut self, kind: u16, dice: &mut Dice) {
+        let sources = match kind {
+            Feature::CONSTANT | Feature::AGE => 1,
+            Feature::PRODUCT => self.features.len(),
+            Feature::SINE | Feature::COSINE => self.periods.len(),
+            Feature::AHEAD | Feature::BEHIND => self.profiles.len(),
+            Feature::REACH => self.horizons.len(),
+            _ => self.inputs.len(),
+        };
+        if sources == 0 {
+            return self.add_feature(Feature::LEVEL, dice);
+        }
+        let mut feature = Feature {
+            kind,
+            source: dice.below(sources),
+            parameter: dice.between(0.0, 1.0),
+            centre: dice.between(-0.5, 0.5),
+            gain: dice.between(0.2, 2.0),
+        };
+        match kind {
+            Feature::PRODUCT => feature.parameter = dice.below(sources).into(),
+            Feature::SINE | Feature::COSINE => feature.parameter = dice.pick(&[1.0, 2.0, 3.0]),
+            Feature::AGE => feature.gain = 1e-3,
+            _ if feature.remembers() && self.settings.has(Settings::TIMED) => {
+                feature.parameter *= 100.0;
+            }
+            _ => {}
+        }
+        self.features.push(feature);
+    }
+
+    fn add_weights(&mut self, dice: &mut Dice) {
+        let (settings, count) = (&mut self.settings, self.features.len());
+        settings.solved = dice.pick(&[count, count, count, count / 2, 0]) as u16;
+        let units = usize::from(settings.units);
+        let mut weights = |count, learns| match settings.has(learns) {
+            true => Vec::new(),
+            false => (0..count).map(|_| dice.between(-0.5, 0.5)).collect(),
+        };
+        if settings.has(Settings::NETWORK) {
+            self.hidden = weights(count * units, Settings::HIDDEN_LEARNS);
+            self.output = weights(self.heads.len() * (count + units), Settings::OUTPUT_LEARNS);
+        }
+    }
+
+    fn words(&self) -> Vec<u32> {
+        let mut design = Design::EMPTY;
+        (design.settings, design.inputs) = (&self.settings, &self.inputs);
+        (design.features, design.heads) = (&self.features, &self.heads);
+        (design.periods, design.profiles) = (&self.periods, &self.profiles);
+        (design.hidden, design.output) = (&self.hidden, &self.output);
+        design.horizons = &self.horizons;
+        design.words().collect()
+    }
+}
+
+fn settings(dice: &mut Dice) -> Settings {
+    let output_learns = Settings::NETWORK | Settings::OUTPUT_LEARNS;
+    let all_learns = output_learns | Settings::HIDDEN_LEARNS;
+    let network = dice.pick(&[0, 0, Settings::NETWORK, output_learns, all_learns]);
+    let clock = dice.one_in(2);
+    let flags = [
+        (Settings::TIMED, clock && dice.one_in(2)),
+        (Settings::HOLD, dice.one_in(4)),
+        (Settings::OFF_POLICY, dice.one_in(4)),
+        (Settings::LSTD, dice.one_in(5)),
+    ];
+    let flags = flags.into_iter().filter(|&(_, set)| set);
+    let flags = flags.fold(network, |all, (flag, _)| all | flag);
+    let stride_rows = dice.pick(&[0.0, 1.0, 3.5]);
+    Settings {
+        solved: 0,
+        units: dice.pick(&[0, 3, 8, 19]) * u16::from(network != 0),
+        pending: dice.pick(&[0, 1, 3, 4]),
+        renewal: dice.below(4),
+        flags,
+        longest_step: dice.pick(&[50 * STEP, 50 * STEP, u32::MAX]) * u32::from(clock),
+        usual_steps: [STEP / 2, 2 * STEP].map(|step| step * u32::from(clock)),
+        forgetting: dice.pick(&[0.0, 0.001, 0.02]),
+        penalty: dice.pick(&[0.1, 1.0, 30.0]),
+        trace_decay: dice.pick(&[0.0, 0.7, 1.0]),
+        step_size: dice.between(0.0, 0.2),
+        adaptation: dice.pick(&[0.0, 0.001, 0.05]),
+        stride: stride_rows
+            * if flags & Settings::TIMED != 0 {
+                STEP as f32
+            } else {
+                1.0
+            },
+        stride_rows,
+        miss_rate: dice.pick(&[0.0, 0.1]),
+    }
+}
+
+fn input(dice: &mut Dice) -> Input {
+    let usual = [
+        (0.0, 1.0),
+        (3.7, 0.2),
+        (101_325.0, 0.5),
+        (-40.0, 1e3),
+        (0.0, 1e-6),
+        (5.0, 0.0),
+    ];
+    let (centre, spread): (f32, f32) = dice.pick(&usual);
+    let about = |spreads: f32| [centre - spreads * spread, centre + spreads * spread];
+    Input {
+        centre,
+        spread,
+        familiar: about(2.0),
+        fence: about(20.0),
+        turn: if dice.one_in(8) { 4.0 * spread } else { 0.0 },
+        patience: dice.pick(&[0, 0, 2, u32::MAX]),
+    }
+}
