@@ -12,6 +12,8 @@ mod task;
 mod train;
 
 mod env;
+#[doc(hidden)]
+pub mod evaluation;
 mod exact;
 mod plot;
 mod random;

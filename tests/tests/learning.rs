@@ -46,6 +46,32 @@ fn every_learner_beats_a_constant_by_far() {
 }
 
 #[test]
+fn least_squares_nears_the_truth_in_few_steps() {
+    let cases = [
+        ("garnet --steps 5e4", 0.06),
+        ("garnet --sampling iid --steps 5e4", 0.06),
+        ("garnet --features random --dimension 25 --steps 5e4", 0.15),
+        ("random-baird --steps 2e4", 0.02),
+        ("mountain-car --steps 2e4", 0.25),
+        // All of this chain's noise is in the actions, which balancing takes out.
+        ("random-walk --steps 5e4", 0.01),
+    ];
+    for (flags, limit) in cases {
+        let report = run(&format!("simulate {flags}"));
+        let error = number(&report, "/nrmse");
+        assert_eq!(report["activation"], "linear", "{flags}");
+        assert!(error < limit, "{flags}: {error}");
+    }
+}
+
+#[test]
+fn a_table_too_large_for_least_squares_gets_a_network() {
+    let report = run("simulate --states 300 --gamma 0.5 --steps 5e4");
+    assert_eq!(report["shape"], "300-64-1");
+    assert!(number(&report, "/nrmse") < 0.3);
+}
+
+#[test]
 fn matching_pennies_separates_the_mixed_backup_from_the_pure() {
     for (algorithm, value) in [("minimax", 0.0), ("maximin", -10.0)] {
         let report = run(&format!(
@@ -119,17 +145,16 @@ fn reproduce_writes_the_same_files_on_any_number_of_threads() {
 #[ignore = "long"]
 fn long_the_default_learner_meets_its_table() {
     let table = [
-        ("random-walk", 0.05),
-        ("boyan", 0.005),
-        ("garnet --on-policy", 0.05),
-        ("garnet", 0.10),
-        ("garnet --gamma 0.99", 0.35),
-        ("mountain-car", 0.30),
+        ("random-walk", 0.0003, 0.001),
+        ("boyan", 0.0009, 0.0015),
+        ("garnet --on-policy", 0.01, 0.015),
+        ("garnet", 0.008, 0.013),
+        ("garnet --gamma 0.99", 0.04, 0.13),
+        ("mountain-car", 0.12, 0.14),
     ];
-    for (flags, limit) in table {
+    for (flags, median, greatest) in table {
         let errors = five_seeds(flags);
-        assert!(errors[2] <= limit, "{flags}");
-        assert!(flags != "garnet" || errors[4] <= 0.15);
+        assert!(errors[2] <= median && errors[4] <= greatest, "{flags}");
     }
 }
 
@@ -162,7 +187,7 @@ fn long_the_default_learner_converges_on_random_baird_problems() {
     let errors = (0..30).map(|seed| nrmse(&format!("random-baird --steps 2e5 --seed {seed}")));
     let worst = errors.fold(0.0, f64::max);
     println!("random-baird: at worst {worst}");
-    assert!(worst < 0.05);
+    assert!(worst < 0.003);
 }
 
 #[test]

@@ -61,6 +61,8 @@ fn a_saved_model_predicts_the_learned_values_from_the_log() {
     let scratch = Scratch::default();
     for flags in [
         "garnet",
+        "garnet --width 8",
+        "frozen-lake",
         "random-walk --algorithm td",
         "random-baird",
         "boyan --features own --algorithm gtd",
@@ -74,6 +76,9 @@ fn a_saved_model_predicts_the_learned_values_from_the_log() {
         let learned: Vec<f64> = states.iter().map(|&state| values[state as usize]).collect();
         let predicted = column(&scratch.run(&["predict", "model", "log.csv"]), "value");
         assert_close(&predicted, &learned, 1e-4);
+        if !flags.contains("--algorithm") {
+            scratch.run(&["predict", "model", "log.csv", "--learn"]);
+        }
     }
 }
 
@@ -95,13 +100,16 @@ fn the_learners_report_a_tight_ball_and_divergence() {
     assert_eq!(tight["status"], "projection_binding");
     let flags = "baird --algorithm td --step-size 0.3 --radius inf --steps 2e4";
     assert_eq!(simulate(&scratch, flags)["status"], "diverged");
-    scratch.write("model", "old");
+    scratch.write("model", "TyTD old");
     assert!(
         scratch
             .refusal(&words(&format!("simulate {flags} -o model")))
             .contains("diverged")
     );
-    assert_eq!(scratch.read("model"), "old");
+    assert_eq!(scratch.read("model"), "TyTD old");
+    scratch.write("log.csv", "a,b");
+    let message = scratch.refusal(&words("simulate -o log.csv"));
+    assert!(message.contains("not a model"), "{message}");
 }
 
 #[test]

@@ -10,7 +10,7 @@ use tinytd::{Activation, OutputScale, Shape};
 
 use crate::env::Problem;
 use crate::env::catalog::{Name, ProblemArgs};
-use crate::env::features::FeatureArgs;
+use crate::env::features::{FeatureArgs, Features, StateFeatures};
 use crate::exact::bellman::Backup;
 
 const EXAMPLES: &str = "Examples:
@@ -89,20 +89,30 @@ pub(crate) struct LearnerArgs {
     /// One of the papers' methods [default: the learner that needs no tuning]
     #[arg(long, value_name = "NAME", ignore_case = true)]
     pub algorithm: Option<Algorithm>,
-    /// Units in each hidden layer
-    #[arg(long, value_name = "M", default_value_t = 64)]
+    /// Learn with a network that has this many units in each hidden layer [default: 64]
+    #[arg(long, value_name = "M")]
     #[arg(value_parser = value_parser!(u32).range(1..))]
-    pub width: u32,
-    /// Hidden layers
-    #[arg(long, value_name = "L", default_value_t = 1)]
+    width: Option<u32>,
+    /// Its hidden layers [default: 1]
+    #[arg(long, value_name = "L")]
     #[arg(value_parser = value_parser!(u32).range(1..=64))]
-    pub depth: u32,
+    depth: Option<u32>,
     /// The units' nonlinearity [default: relu; fast-elu for td, q, minimax and maximin]
     #[arg(long, value_name = "NAME", ignore_case = true, value_parser = activation())]
     pub activation: Option<Activation>,
     /// The first step size; without --schedule, that of every step of a paper's method
     #[arg(long, value_name = "A", value_parser = positive)]
     pub step_size: Option<f32>,
+}
+
+impl LearnerArgs {
+    pub fn width(&self) -> u32 {
+        self.width.unwrap_or(64)
+    }
+
+    pub fn depth(&self) -> u32 {
+        self.depth.unwrap_or(1)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -245,6 +255,16 @@ impl SimulateArgs {
             })
     }
 
+    /// Whether a flag says what a network should be like, or what it is shown of the readings.
+    pub fn shapes_network(&self, features: &Features) -> bool {
+        let learner = &self.learner;
+        learner.width.or(learner.depth).is_some()
+            || learner.activation.is_some()
+            || learner.step_size.is_some()
+            || self.features.grid.is_some()
+            || matches!(features.states(), StateFeatures::Scaled(_))
+    }
+
     pub fn backup(&self) -> Backup {
         match self.learner.algorithm {
             Some(Algorithm::Td) if self.method.pairs => Backup::Pair,
@@ -278,7 +298,7 @@ impl SimulateArgs {
             "--batch is larger than --steps, which counts transitions"
         );
         ensure!(
-            !method.mirrored || self.learner.width.is_multiple_of(2),
+            !method.mirrored || self.learner.width().is_multiple_of(2),
             "--mirrored needs an even --width"
         );
         ensure!(

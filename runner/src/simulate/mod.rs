@@ -5,6 +5,7 @@ mod analysis;
 pub(crate) mod args;
 mod log;
 pub(crate) mod method;
+mod network;
 mod notes;
 mod population;
 mod report;
@@ -36,7 +37,7 @@ use crate::output;
 pub(crate) fn command(args: &SimulateArgs) -> Result<()> {
     let report = report(args, &args.problem.build(args.seed)?)?;
     for note in &report.notes {
-        eprintln!("note: {note}");
+        output::say("note", note);
     }
     output::print(&report, args.json)
 }
@@ -110,6 +111,7 @@ fn prepare<'a>(args: &SimulateArgs, problem: &'a Problem) -> Result<(Features, T
 fn report(args: &SimulateArgs, problem: &Problem) -> Result<Report> {
     let outputs = [&args.output, &args.curve, &args.log];
     output::check_destinations(outputs.into_iter().flatten(), &args.problem.mdp)?;
+    args.output.as_deref().map_or(Ok(()), output::check_model)?;
     let (features, truth) = prepare(args, problem)?;
     let mut run = Run::new(args, &truth, &features)?;
     run.train(&output::progress("learning", args.steps()))?;

@@ -9,6 +9,7 @@ use super::agent::Agent;
 use super::analysis::Analysis;
 use super::args::{Iterate, Sampling, SimulateArgs};
 use super::method::{Sampled, start};
+use super::network::Shaped;
 use super::population::Population;
 use super::truth::{Score, Truth};
 use super::tuning::{self, Survey};
@@ -16,6 +17,7 @@ use super::untuned::Untuned;
 use crate::dataset::Link;
 use crate::env::features::Features;
 use crate::env::sampler::{Sample, Sampler};
+use crate::evaluation::SURVEYED;
 use crate::random::Stream;
 
 /// Points of the curve for each tenfold of steps.
@@ -54,8 +56,7 @@ impl<'a> Run<'a> {
             overflowed: false,
         };
         if args.learner.algorithm.is_none() {
-            let agent = Untuned::new(args, problem, features, truth.is_off_policy())?;
-            return Ok(run(Box::new(agent), None, None));
+            return Ok(run(default_learner(args, truth, features)?, None, None));
         }
 
         let mut config = tuning::network(args, features)?;
@@ -81,28 +82,6 @@ impl<'a> Run<'a> {
             }
         };
         Ok(run(agent, analysis, Some(config.schedule)))
-    }
-
-    fn sampler(&self) -> Sampler<'a> {
-        let environment = self.truth.problem.environment();
-        let rng = Stream::Samples.of(self.args.seed);
-        match self.args.sampling {
-            Sampling::Iid => Sampler::independent(environment, &self.truth.visits, rng),
-            Sampling::Markov | Sampling::Population => Sampler::markov(environment, rng),
-        }
-    }
-
-    /// The first `count` samples, the last of which nothing follows.
-    fn first_samples(&self, count: usize) -> Vec<Sample> {
-        let mut sampler = self.sampler();
-        let mut samples: Vec<Sample> = (0..count).map(|_| sampler.sample().clone()).collect();
-        if let Some(last) = samples
-            .last_mut()
-            .filter(|last| last.link == Link::Continues)
-        {
-            last.link = Link::Cut;
-        }
-        samples
     }
 
     /// The transitions to learn from. The random iterate is found by stopping there.
@@ -132,14 +111,15 @@ impl<'a> Run<'a> {
     }
 
     fn follow_curve(&mut self, progress: &ProgressBar) -> Result<(), Error> {
-        let replay = self.first_samples(self.args.replay.unwrap_or(0) as usize);
+        let first_samples = |count| first_samples(self.args, self.truth, count);
+        let replay = first_samples(self.args.replay.unwrap_or(0) as usize);
         // Where there is a table and fresh samples, the exact MSBE says more than a TD error.
         let fixed = match (&self.truth.exact, replay.len()) {
             (Some(_), 0) => Vec::new(),
-            (None, 0) => self.first_samples(TD_SAMPLES),
-            (_, count) => self.first_samples(count.min(TD_SAMPLES)),
+            (None, 0) => first_samples(TD_SAMPLES),
+            (_, count) => first_samples(count.min(TD_SAMPLES)),
         };
-        let mut sampler = self.sampler();
+        let mut sampler = sampler(self.args, self.truth);
         let mut replayed = replay.iter().cycle();
         let mut step = 0;
         for checkpoint in checkpoints(self.length()) {
@@ -182,6 +162,46 @@ impl<'a> Run<'a> {
             self.agent.status()
         }
     }
+}
+
+/// Least squares, unless the flags describe a network or the problem is too large.
+fn default_learner<'a>(
+    args: &SimulateArgs,
+    truth: &Truth,
+    features: &'a Features,
+) -> Result<Box<dyn Agent + 'a>> {
+    let (problem, off_policy) = (truth.problem, truth.is_off_policy());
+    if !args.shapes_network(features) {
+        let count = args.steps().min(args.replay.unwrap_or(u64::MAX));
+        let early = first_samples(args, truth, count.min(SURVEYED as u64) as usize);
+        let untuned = Untuned::new(args, problem, features, off_policy, &early)?;
+        if untuned.solves() {
+            return Ok(Box::new(untuned));
+        }
+    }
+    Ok(Box::new(Shaped::new(args, problem, features, off_policy)?))
+}
+
+fn sampler<'a>(args: &SimulateArgs, truth: &'a Truth<'a>) -> Sampler<'a> {
+    let environment = truth.problem.environment();
+    let rng = Stream::Samples.of(args.seed);
+    match args.sampling {
+        Sampling::Iid => Sampler::independent(environment, &truth.visits, rng),
+        Sampling::Markov | Sampling::Population => Sampler::markov(environment, rng),
+    }
+}
+
+/// The first `count` samples, the last of which nothing follows.
+fn first_samples(args: &SimulateArgs, truth: &Truth, count: usize) -> Vec<Sample> {
+    let mut sampler = sampler(args, truth);
+    let mut samples: Vec<Sample> = (0..count).map(|_| sampler.sample().clone()).collect();
+    if let Some(last) = samples
+        .last_mut()
+        .filter(|last| last.link == Link::Continues)
+    {
+        last.link = Link::Cut;
+    }
+    samples
 }
 
 /// Step 0, steps from 10 on that are evenly spaced on a logarithmic axis, and the `last`.

@@ -25,7 +25,7 @@ const LONGEST_HORIZON: f64 = 1e4;
 pub(super) fn network(args: &SimulateArgs, features: &Features) -> Result<LearnerConfig> {
     let (learner, method) = (&args.learner, &args.method);
     features.check_size()?;
-    let shape = shape(features.len(), learner.width, learner.depth)?;
+    let shape = shape(features.len(), learner.width(), learner.depth())?;
     let (mut config, activation) = match learner.algorithm {
         Some(Algorithm::Gtd) => (LearnerConfig::gtd(shape), Activation::Relu),
         _ => (LearnerConfig::td(shape), Activation::FastElu),

@@ -1,28 +1,50 @@
 //! The default learner, fed with samples.
 
-use anyhow::{Result, ensure};
-use tinytd::{Discount, Encoding, Error, PredictorConfig, Scaling, Status};
+use anyhow::Result;
+use tinytd::{Error, Status};
 
 use super::agent::{Agent, Settings};
-use super::args::{SimulateArgs, shape};
+use super::args::SimulateArgs;
 use crate::dataset::Link;
 use crate::env::Problem;
 use crate::env::features::{Features, StateFeatures};
 use crate::env::sampler::Sample;
-use crate::heap::{self, Predictor};
+use crate::evaluation::{Choice, Ending, Evaluator, Space, Task, Transition};
+use crate::export;
 use crate::model_file::{Labels, ModelFile};
 
-/// Knots along each reading of a continuous problem.
-const KNOTS: u16 = 9;
-
-/// The predictor with its stationary preset. It is shown the readings and encodes them itself,
-/// unless the problem has a table of features.
+/// It is shown the readings and makes its own features, unless the problem has a table of them.
 pub(super) struct Untuned<'a> {
-    predictor: Predictor,
-    table: Option<&'a [Vec<f32>]>,
-    readings: Vec<f32>,
-    /// Whether it has already observed the state of the next sample.
-    linked: bool,
+    evaluator: Evaluator,
+    table: Table<'a>,
+    /// The last transition, kept for its memory.
+    transition: Transition,
+}
+
+type Table<'a> = Option<&'a [Vec<f32>]>;
+
+fn observe(table: Table, state: &[f64], observation: &mut Vec<f32>) {
+    observation.clear();
+    match table {
+        Some(rows) => observation.extend(&rows[state[0] as usize]),
+        None => observation.extend(state.iter().map(|&x| x as f32)),
+    }
+}
+
+fn translate(table: Table, sample: &Sample, transition: &mut Transition) {
+    observe(table, &sample.state, &mut transition.observation);
+    observe(table, &sample.next, &mut transition.next);
+    transition.reward = sample.reward as f32;
+    transition.importance_ratio = sample.importance_ratio() as f32;
+    transition.choice = Some(Choice {
+        action: sample.action,
+        probability: sample.target_probability.min(1.0),
+    });
+    transition.ending = match sample.link {
+        Link::Continues => Ending::Continues,
+        Link::Terminated => Ending::Terminated,
+        Link::Cut => Ending::Truncated,
+    };
 }
 
 impl<'a> Untuned<'a> {
@@ -31,110 +53,76 @@ impl<'a> Untuned<'a> {
         problem: &Problem,
         features: &'a Features,
         off_policy: bool,
+        early: &[Sample],
     ) -> Result<Self> {
-        let readings = problem.environment().readings();
-        let (encoding, table) = match features.states() {
-            StateFeatures::Number(states) => (Encoding::Knots((*states).max(2)), None),
-            StateFeatures::Table(rows) => (Encoding::Raw, Some(&rows[..])),
-            StateFeatures::Grid(..) => (
-                Encoding::Knots(args.features.grid.unwrap_or(KNOTS).into()),
-                None,
-            ),
-            StateFeatures::Scaled(_) => (Encoding::Standard, None),
-        };
-        let learner = &args.learner;
-        ensure!(
-            learner.width.is_multiple_of(2),
-            "the default learner pairs its units, so --width must be even"
-        );
-        let count = table.map_or(readings.len(), |rows| rows[0].len());
-        let mut config =
-            PredictorConfig::reward(count, Discount::PerStep(problem.discount as f32)).stationary();
-        config.encoding = encoding;
-        let shape = shape(config.shape().inputs, learner.width, learner.depth)?;
-        (config.width, config.depth) = (shape.width, shape.depth);
-        config.activation = learner.activation.unwrap_or(config.activation);
-        config.step_size = learner.step_size.unwrap_or(config.step_size);
-        config.off_policy = off_policy;
-
-        let mut predictor = heap::start_predictor(&config, args.seed)?;
-        if problem.table().is_none() {
-            for (index, reading) in readings.iter().enumerate() {
-                predictor.set_scaling(
-                    index,
-                    &Scaling::range(reading.low as f32, reading.high as f32),
-                )?;
+        let (space, table) = match features.states() {
+            StateFeatures::Number(states) => (Space::Discrete(*states), None),
+            StateFeatures::Table(rows) => (Space::Box(rows[0].len()), Some(&rows[..])),
+            StateFeatures::Grid(readings, _) | StateFeatures::Scaled(readings) => {
+                (Space::Box(readings.len()), None)
             }
+        };
+        let task = Task {
+            off_policy,
+            seed: args.seed,
+            ..Task::new(space, problem.discount, args.steps())
+        };
+        let transition = Transition::new(Vec::new(), 0.0, Vec::new(), Ending::Continues);
+        let mut transitions = vec![transition.clone(); early.len()];
+        for (sample, transition) in early.iter().zip(&mut transitions) {
+            translate(table, sample, transition);
         }
         Ok(Self {
-            predictor,
+            evaluator: Evaluator::new(&task, &transitions)?,
             table,
-            readings: Vec::new(),
-            linked: false,
+            transition,
         })
     }
 
-    fn read(&mut self, state: &[f64]) {
-        self.readings.clear();
-        match self.table {
-            Some(rows) => self.readings.extend(&rows[state[0] as usize]),
-            None => self.readings.extend(state.iter().map(|&x| x as f32)),
-        }
+    /// Whether the problem is small enough for least squares.
+    pub fn solves(&self) -> bool {
+        self.evaluator.design().settings.solved > 0
     }
+}
 
-    fn observe(&mut self, state: &[f64]) -> Result<f32, Error> {
-        self.read(state);
-        self.predictor.observe(&self.readings, 0)
-    }
+/// A sample has the right shape, so only a number out of range is refused.
+fn refusal(_: anyhow::Error) -> Error {
+    Error::NonFinite
 }
 
 impl Agent for Untuned<'_> {
     fn learn(&mut self, sample: &Sample) -> Result<(), Error> {
-        if !self.linked {
-            self.observe(&sample.state)?;
-        }
-        self.predictor.reward(sample.reward as f32)?;
-        self.predictor
-            .importance_ratio(sample.importance_ratio() as f32)?;
-        if sample.link == Link::Terminated {
-            self.predictor.terminate();
-        } else {
-            self.observe(&sample.next)?;
-        }
-        if sample.link == Link::Cut {
-            self.predictor.gap();
-        }
-        self.linked = sample.link == Link::Continues;
-        Ok(())
+        translate(self.table, sample, &mut self.transition);
+        self.evaluator.learn(&self.transition).map_err(refusal)
     }
 
     fn value(&mut self, state: &[f64], _: usize) -> Result<f32, Error> {
-        self.read(state);
-        self.predictor.value(&self.readings)
+        let observation = &mut self.transition.observation;
+        observe(self.table, state, observation);
+        self.evaluator.value(observation).map_err(refusal)
     }
 
     fn status(&self) -> Status {
-        if self.predictor.health().divergences > 0 {
-            Status::Diverged
-        } else {
-            Status::Healthy
+        match self.evaluator.counters().divergences {
+            0 => Status::Healthy,
+            _ => Status::Diverged,
         }
     }
 
     fn settings(&self) -> Settings {
-        let config = self.predictor.config();
+        let design = self.evaluator.design();
         Settings {
-            shape: config.shape().to_string(),
-            activation: config.activation.name(),
-            step_size: config.step_size,
+            shape: format!("{}-1", design.features.len()),
+            activation: "linear",
+            // Each step goes the whole way to the solution.
+            step_size: 1.0,
             radius: None,
-            ram_bytes: heap::predictor_ram(config.footprint()),
+            ram_bytes: export::ram(&design),
         }
     }
 
     fn model(&mut self, labels: Labels) -> Result<ModelFile> {
-        // Whatever the model is shown next does not follow from the last sample.
-        self.predictor.gap();
-        ModelFile::of_predictor(&self.predictor, labels)
+        let (design, state) = self.evaluator.words();
+        ModelFile::from_pipeline(&design, &state, labels)
     }
 }

@@ -1,0 +1,303 @@
+//! Values a policy from its transitions with the default learner, whatever they come from.
+//!
+//! ```
+//! use tinytd_runner::evaluation::{Ending, Evaluator, Space, Task, Transition};
+//!
+//! // Two states take turns, and leaving the second pays 1.
+//! let step = |index: usize| {
+//!     let state = (index % 2) as f32;
+//!     Transition::new(vec![state], state, vec![1.0 - state], Ending::Continues)
+//! };
+//! let transitions: Vec<Transition> = (0..1000).map(step).collect();
+//! let mut evaluator = Evaluator::new(&Task::new(Space::Discrete(2), 0.5, 1000), &transitions)?;
+//! for transition in &transitions {
+//!     evaluator.learn(transition)?;
+//! }
+//! assert!((evaluator.value(&[1.0])? - 4.0 / 3.0).abs() < 1e-3);
+//! # Ok::<(), anyhow::Error>(())
+//! ```
+
+mod balance;
+mod basis;
+mod plan;
+
+use anyhow::{Result, bail, ensure};
+use rand::RngExt;
+use tinytd::pipeline::{Counters, Design, LIMIT, Pipeline};
+
+use balance::Balance;
+pub use balance::Choice;
+use plan::Plan;
+
+/// How many of the first transitions [`Evaluator::new`] should be shown, if there are so many.
+pub const SURVEYED: usize = 5000;
+/// Each state or reading takes a feature, and a design has one more for a constant.
+const LARGEST_SPACE: usize = u16::MAX as usize - 1;
+/// A step size is lowered after each so many transitions.
+const STAIR: u64 = 256;
+
+/// What an observation is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Space {
+    /// The number of one of so many states, from 0.
+    Discrete(usize),
+    /// So many real numbers.
+    Box(usize),
+}
+
+impl Space {
+    /// Refuses what is not one of its observations.
+    fn check(self, observation: &[f32]) -> Result<()> {
+        match (self, observation) {
+            (Self::Discrete(states), &[x]) => ensure!(
+                x.fract() == 0.0 && (0.0..states as f32).contains(&x),
+                "an observation must be a whole number from 0 to {}, not {x}",
+                states - 1
+            ),
+            (Self::Box(readings), _) if observation.len() == readings => {
+                for &x in observation {
+                    check_number("an observation", x)?;
+                }
+            }
+            _ => bail!(
+                "an observation has {} numbers, which does not suit {self:?}",
+                observation.len()
+            ),
+        }
+        Ok(())
+    }
+}
+
+fn check_number(what: &str, x: f32) -> Result<()> {
+    ensure!(
+        x.abs() <= LIMIT,
+        "{what} must be finite and within ±{LIMIT:e}, not {x:e}"
+    );
+    Ok(())
+}
+
+/// What is to be learned.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Task {
+    /// What an observation is.
+    pub space: Space,
+    /// γ.
+    pub discount: f64,
+    /// How many transitions will come. More of them can pay for more features.
+    pub steps: u64,
+    /// Whether the transitions' importance ratios count.
+    pub off_policy: bool,
+    /// Draws a network's first weights.
+    pub seed: u64,
+}
+
+impl Task {
+    /// On-policy, with seed 0.
+    pub fn new(space: Space, discount: f64, steps: u64) -> Self {
+        Self {
+            space,
+            discount,
+            steps,
+            off_policy: false,
+            seed: 0,
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        let (Space::Discrete(size) | Space::Box(size)) = self.space;
+        ensure!(
+            (1..=LARGEST_SPACE).contains(&size),
+            "there must be from 1 to {LARGEST_SPACE} states, or numbers in an observation, not {size}"
+        );
+        ensure!(
+            (0.0..=1.0).contains(&self.discount),
+            "gamma must be from 0 to 1, not {}",
+            self.discount
+        );
+        Ok(())
+    }
+}
+
+/// What follows a transition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// The next transition starts where this one arrived.
+    Continues,
+    /// The episode is over, and no more reward can come.
+    Terminated,
+    /// The episode could have gone on, but the next transition starts elsewhere.
+    Truncated,
+}
+
+/// One step of the behaviour policy.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Transition {
+    /// Where it starts.
+    pub observation: Vec<f32>,
+    /// What it pays.
+    pub reward: f32,
+    /// The action's probability under the target policy over that under the behaviour (ρ).
+    pub importance_ratio: f32,
+    /// The action, if its probability is known. Give it with every transition or with none.
+    pub choice: Option<Choice>,
+    /// Where it arrives. That is not read if the episode has terminated.
+    pub next: Vec<f32>,
+    /// What follows.
+    pub ending: Ending,
+}
+
+impl Transition {
+    /// A transition whose importance ratio is 1.
+    pub fn new(observation: Vec<f32>, reward: f32, next: Vec<f32>, ending: Ending) -> Self {
+        Self {
+            observation,
+            reward,
+            importance_ratio: 1.0,
+            choice: None,
+            next,
+            ending,
+        }
+    }
+
+    fn check(&self, space: Space) -> Result<()> {
+        space.check(&self.observation)?;
+        check_number("a reward", self.reward)?;
+        let ratio = self.importance_ratio;
+        ensure!(
+            (0.0..=f32::MAX).contains(&ratio),
+            "an importance ratio must be finite and not negative, not {ratio}"
+        );
+        ensure!(
+            (self.choice).is_none_or(|choice| (0.0..=1.0).contains(&choice.probability)),
+            "an action's probability must be from 0 to 1"
+        );
+        match self.ending {
+            Ending::Terminated => Ok(()),
+            _ => space.check(&self.next),
+        }
+    }
+}
+
+/// A pipeline with one head, the discounted sum of rewards, and features that suit its task.
+#[derive(Clone, Debug)]
+pub struct Evaluator {
+    task: Task,
+    plan: Plan,
+    /// For a table that least squares learns, where the actions' probabilities are known.
+    balance: Option<Balance>,
+    /// The words of the plan's design, and of the state.
+    design: Vec<u32>,
+    state: Vec<u32>,
+    steps: u64,
+    /// Whether it has already observed the start of the next transition.
+    linked: bool,
+}
+
+impl Evaluator {
+    /// Chooses the features and the method by the `early` transitions, of which [`SURVEYED`] are
+    /// enough. It has not yet learned from them.
+    pub fn new(task: &Task, early: &[Transition]) -> Result<Self> {
+        task.check()?;
+        ensure!(!early.is_empty(), "there are no transitions to learn from");
+        let early = &early[..early.len().min(SURVEYED)];
+        early.iter().try_for_each(|step| step.check(task.space))?;
+        let mut plan = Plan::new(task, early);
+        let balance = match (task.space, early[0].choice) {
+            (Space::Discrete(states), Some(_)) if plan.design().settings.solved > 0 => {
+                plan.weigh(true);
+                Some(Balance::new(states))
+            }
+            _ => None,
+        };
+        let design = plan.design();
+        design.check()?;
+        let (design, mut state): (Vec<u32>, _) =
+            (design.words().collect(), vec![0; design.layout().words]);
+        let mut pipeline = Pipeline::new(&design, &mut state)?;
+        pipeline.start();
+        // The anchor is only a guess, so there is nothing to fall back on.
+        pipeline.set_trust(0, 1.0);
+        let reach = (3.0 / plan.design().features.len() as f32).sqrt();
+        let rng = &mut tinytd::rng(task.seed);
+        let hidden = pipeline.weights().hidden;
+        hidden.fill_with(|| rng.random_range(-reach..reach));
+        Ok(Self {
+            task: task.clone(),
+            plan,
+            balance,
+            design,
+            state,
+            steps: 0,
+            linked: false,
+        })
+    }
+
+    /// Learns from the next transition. One with an observation that is not in the space, or with
+    /// a number that is not finite, is refused and changes nothing.
+    pub fn learn(&mut self, transition: &Transition) -> Result<()> {
+        transition.check(self.task.space)?;
+        let widened = self.plan.admit(transition.reward);
+        if widened || (self.steps.is_multiple_of(STAIR) && self.plan.anneal(self.steps)) {
+            self.design = self.plan.design().words().collect();
+        }
+        let mut pipeline = Pipeline::new(&self.design, &mut self.state)?;
+        let [low, high] = self.plan.rewards();
+        pipeline.expect_rewards(low, high);
+        if !self.linked {
+            pipeline.observe(&transition.observation, 0)?;
+        }
+        pipeline.reward(transition.reward)?;
+        let mut ratio = if self.task.off_policy {
+            transition.importance_ratio
+        } else {
+            1.0
+        };
+        if let (Some(balance), Some(choice)) = (&mut self.balance, transition.choice) {
+            ratio = balance.weigh(transition.observation[0] as usize, choice, ratio);
+        }
+        pipeline.importance_ratio(ratio)?;
+        match transition.ending {
+            Ending::Terminated => pipeline.terminate(),
+            _ => pipeline.observe(&transition.next, 0)?,
+        }
+        if transition.ending == Ending::Truncated {
+            pipeline.gap();
+        }
+        self.steps += 1;
+        self.linked = transition.ending == Ending::Continues;
+        Ok(())
+    }
+
+    /// The value of an observation, by what has been learned so far.
+    pub fn value(&mut self, observation: &[f32]) -> Result<f32> {
+        self.task.space.check(observation)?;
+        let mut pipeline = self.pipeline();
+        pipeline.evaluate_steady(observation)?;
+        Ok(pipeline.answers()[0])
+    }
+
+    /// What it has met, such as divergences and importance ratios that were too large.
+    pub fn counters(&self) -> Counters {
+        *self.clone().pipeline().counters()
+    }
+
+    /// The features and the method that were chosen.
+    pub fn design(&self) -> Design<'_> {
+        self.plan.design()
+    }
+
+    /// The words of its design and of its state, as for a model whose next observation begins a run.
+    pub fn words(&self) -> (Vec<u32>, Vec<u32>) {
+        let mut copy = self.clone();
+        copy.pipeline().gap();
+        copy.plan.weigh(self.task.off_policy);
+        (copy.design().words().collect(), copy.state)
+    }
+
+    fn pipeline(&mut self) -> Pipeline<'_> {
+        Pipeline::new(&self.design, &mut self.state).expect("the state was made for this design")
+    }
+}

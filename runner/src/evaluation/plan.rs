@@ -1,0 +1,249 @@
+//! From a task and its first transitions to a design.
+
+use std::collections::HashSet;
+
+use tinytd::pipeline::{Design, Feature, Head, Horizon, Input, LIMIT, Settings};
+
+use super::basis::{self, Basis};
+use super::{Ending, Space, Task, Transition};
+
+/// The most features for LSTD, whose memory and time for a step grow as their square.
+const MOST_SOLVED: usize = 256;
+/// Features for each square root of the steps to come. More would fit the noise.
+const FEATURES_PER_ROOT_STEP: f64 = 0.5;
+/// λ where the features cannot give every state a value of its own. Long returns lean least on
+/// their errors. Where they can, λ = 0 has no bias and the least variance.
+const TRACE_DECAY: f32 = 0.95;
+/// The ridge penalties in rows, for those two cases. A penalty acts as a heavier discount, and a
+/// table needs only enough to start from.
+const PENALTY: f32 = 0.1;
+const TABLE_PENALTY: f32 = 1e-4;
+/// Hidden units, where a box has too many readings for their products.
+const UNITS: u16 = 64;
+/// On-policy, the steps of a return that those units learn from.
+const RETURN_STEPS: u16 = 2;
+/// The first step size of gradient TD, and the share of it to which it falls in a straight line.
+const STEP_SIZE: f64 = 0.3;
+const LAST_STEP: f64 = 0.001;
+/// The size of the constant through which the states of a large table learn what they share.
+const SHARED_GAIN: f32 = 0.3;
+
+/// The tables of a design, and what its head and step size follow.
+#[derive(Clone, Debug)]
+pub(super) struct Plan {
+    settings: Settings,
+    inputs: Vec<Input>,
+    features: Vec<Feature>,
+    horizon: [Horizon; 1],
+    head: [Head; 1],
+    /// The least and the greatest of zero and the rewards so far.
+    rewards: [f32; 2],
+    /// The steps over which the step size falls.
+    steps: u64,
+}
+
+impl Plan {
+    pub fn new(task: &Task, early: &[Transition]) -> Self {
+        let mut plan = Self {
+            settings: Settings {
+                flags: if task.off_policy {
+                    Settings::OFF_POLICY
+                } else {
+                    0
+                },
+                // Nothing is forgotten, so the penalty needs no renewal.
+                renewal: u16::MAX,
+                penalty: TABLE_PENALTY,
+                ..Settings::default()
+            },
+            inputs: Vec::new(),
+            features: Vec::new(),
+            horizon: [Horizon {
+                length: (1.0 - task.discount) as f32,
+                ..Horizon::default()
+            }],
+            head: [head(task, early)],
+            rewards: [0.0; 2],
+            steps: task.steps,
+        };
+        match task.space {
+            Space::Discrete(states) => plan.tabulate(states),
+            Space::Box(readings) => plan.approximate(readings, early),
+        }
+        if plan.settings.solved > 0 {
+            plan.settings.flags |= Settings::LSTD;
+        }
+        for transition in early {
+            plan.widen(transition.reward);
+        }
+        plan.anneal(0);
+        plan
+    }
+
+    /// One feature for each state.
+    fn tabulate(&mut self, states: usize) {
+        self.inputs = vec![input(0.0, 1.0, [0.0, (states - 1) as f32])];
+        let tent = |state| Feature {
+            kind: Feature::TENT,
+            centre: state as f32,
+            gain: 1.0,
+            ..Feature::default()
+        };
+        self.features = (0..states).map(tent).collect();
+        if states <= MOST_SOLVED {
+            self.settings.solved = states as u16;
+        } else {
+            self.features.push(Feature {
+                gain: SHARED_GAIN,
+                ..Feature::default()
+            });
+            self.add_network(0, 1);
+        }
+    }
+
+    fn approximate(&mut self, readings: usize, early: &[Transition]) {
+        let mut observations: Vec<&[f32]> =
+            early.iter().map(|step| &step.observation[..]).collect();
+        let survey = |reading: usize| survey(observations.iter().map(move |row| row[reading]));
+        self.inputs = (0..readings).map(survey).collect();
+        let mut seen = HashSet::new();
+        observations.retain(|row| seen.insert(row.iter().map(|x| x.to_bits()).collect::<Vec<_>>()));
+
+        // A few states, each seen many times.
+        let states = observations.len();
+        let few = 2 * states <= early.len() && states.max(readings) < MOST_SOLVED;
+        let quadratics = basis::quadratics(readings);
+        if quadratics > MOST_SOLVED && !few {
+            self.features = basis::levels(&self.inputs);
+            let off_policy = self.settings.has(Settings::OFF_POLICY);
+            return self.add_network(UNITS, if off_policy { 1 } else { RETURN_STEPS });
+        }
+        let room = FEATURES_PER_ROOT_STEP * (self.steps as f64).sqrt();
+        let room = (room as usize).min(MOST_SOLVED).max(quadratics);
+        let basis = Basis::new(&self.inputs, &observations, room);
+        if !(few && basis.is_complete()) {
+            (self.settings.trace_decay, self.settings.penalty) = (TRACE_DECAY, PENALTY);
+        }
+        self.features = basis.features;
+        self.settings.solved = self.features.len() as u16;
+    }
+
+    /// Adds a network that learns from every row, by returns of so many `steps`.
+    fn add_network(&mut self, units: u16, steps: u16) {
+        let (settings, [head]) = (&mut self.settings, &mut self.head);
+        (settings.units, settings.pending) = (units, steps);
+        settings.flags |= Settings::NETWORK | Settings::OUTPUT_LEARNS;
+        if units > 0 {
+            settings.flags |= Settings::HIDDEN_LEARNS;
+        }
+        head.share = 1.0;
+    }
+
+    /// Says whether importance ratios count. Only LSTD's state is the same either way.
+    pub fn weigh(&mut self, weighted: bool) {
+        self.settings.flags &= !Settings::OFF_POLICY;
+        self.settings.flags |= if weighted { Settings::OFF_POLICY } else { 0 };
+    }
+
+    /// Sets the step size for after so many `steps`, and gives whether there is one.
+    pub fn anneal(&mut self, steps: u64) -> bool {
+        let learns = self.settings.has(Settings::OUTPUT_LEARNS);
+        if learns {
+            let left = 1.0 - steps as f64 / self.steps.max(1) as f64;
+            self.settings.step_size = (STEP_SIZE * left.max(LAST_STEP)) as f32;
+        }
+        learns
+    }
+
+    /// Makes room for a `reward`, and gives whether that changed the design.
+    pub fn admit(&mut self, reward: f32) -> bool {
+        // Until the first reward all weights are zero, in any unit.
+        if self.rewards == [0.0; 2] && reward != 0.0 {
+            self.head[0].gain = gain_of(reward.abs().into());
+        }
+        self.widen(reward)
+    }
+
+    /// No value is beyond what the largest reward, paid for ever, would give.
+    fn widen(&mut self, reward: f32) -> bool {
+        let [low, high] = self.rewards;
+        self.rewards = [low.min(reward), high.max(reward)];
+        let length = self.horizon[0].length.max(f32::MIN_POSITIVE);
+        let bound = |reward: f32| (reward / length).clamp(f32::MIN, f32::MAX);
+        self.head[0].bounds = self.rewards.map(bound);
+        self.rewards != [low, high]
+    }
+
+    pub fn rewards(&self) -> [f32; 2] {
+        self.rewards
+    }
+
+    pub fn design(&self) -> Design<'_> {
+        let mut design = Design::EMPTY;
+        (design.settings, design.inputs) = (&self.settings, &self.inputs);
+        (design.features, design.horizons) = (&self.features, &self.horizon);
+        design.heads = &self.head;
+        design
+    }
+}
+
+/// An input with no fence, as a simulation has no faulty sensors.
+fn input(centre: f32, spread: f32, familiar: [f32; 2]) -> Input {
+    Input {
+        centre,
+        spread,
+        familiar,
+        fence: [-LIMIT, LIMIT],
+        ..Input::default()
+    }
+}
+
+fn survey(values: impl Iterator<Item = f32> + Clone) -> Input {
+    let count = values.clone().count() as f64;
+    let mean = values.clone().map(f64::from).sum::<f64>() / count;
+    let squares = values.clone().map(|x| (f64::from(x) - mean).powi(2));
+    let spread = (squares.sum::<f64>() / count).sqrt() as f32;
+    let range = |[low, high]: [f32; 2], x: f32| [low.min(x), high.max(x)];
+    let [low, high] = values.fold([LIMIT, -LIMIT], range);
+    let spread = if low < high { spread } else { 1.0 };
+    input(mean as f32, spread, [low, high])
+}
+
+/// A sum of rewards, anchored on the constant that best solves Bellman's equation.
+fn head(task: &Task, early: &[Transition]) -> Head {
+    let lost = |step: &Transition| match step.ending {
+        Ending::Terminated => 1.0,
+        _ => 1.0 - task.discount,
+    };
+    let total = |term: &dyn Fn(&Transition) -> f64| -> f64 {
+        let ratio = |step: &Transition| match task.off_policy {
+            true => f64::from(step.importance_ratio),
+            false => 1.0,
+        };
+        early.iter().map(|step| ratio(step) * term(step)).sum()
+    };
+    let all_lost = total(&lost).max(1.0);
+    let constant = total(&|step| step.reward.into()) / all_lost;
+    // The TD errors of that constant add up, over a horizon, to about this.
+    let squares = total(&|step| (f64::from(step.reward) - lost(step) * constant).powi(2));
+    let spread = (squares / (2.0 * all_lost)).sqrt();
+    // The states in which episodes end are never learned, and must be worth nothing.
+    let ends = early.iter().any(|step| step.ending == Ending::Terminated);
+    let offset = match task.space {
+        Space::Discrete(_) if ends => 0.0,
+        _ => constant as f32,
+    };
+    Head {
+        kind: Head::SUM,
+        offset,
+        gain: gain_of(spread.max(0.01 * constant.abs())),
+        ..Head::default()
+    }
+}
+
+fn gain_of(spread: f64) -> f32 {
+    match spread > 0.0 {
+        true => (1.0 / spread).min(LIMIT.into()) as f32,
+        false => 1.0,
+    }
+}
