@@ -43,6 +43,7 @@ pub(crate) use columns::{
 pub(crate) use describe::describe;
 pub(crate) use follow::follow;
 pub(crate) use load::{Loaded, load, load_from};
+pub(crate) use moment::TimeUnit;
 pub(crate) use rows::{Entry, Rows};
 pub(crate) use source::Source;
 pub(crate) use tally::{Tally, excerpt, plural};

@@ -72,12 +72,7 @@ impl Finding {
 
     /// Adds a chart with logarithmic axes.
     pub fn draw(&mut self, stem: &str, title: &str, [x, y]: [&str; 2], series: Vec<Series>) {
-        let chart = Chart {
-            title: title.into(),
-            x: Axis::logarithmic(x),
-            y: Axis::logarithmic(y),
-            series,
-        };
+        let chart = Chart::new(title, Axis::logarithmic(x), Axis::logarithmic(y), series);
         self.charts.push((stem.into(), chart));
     }
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Parser;
 use rayon::prelude::*;
 
-use crate::plot::{Point, Series};
+use crate::plot::{Point, Series, Style};
 use crate::simulate::{self, Curve, Score, SimulateArgs};
 use crate::spectrum::{Spectra, Spectrum, SpectrumArgs};
 use crate::stats::{mean, median};
@@ -177,7 +177,7 @@ impl Series {
             .map_or(f64::NAN, |first| first.y / rate(first.x));
         let points = self.since(x).map(|point| (point.x, scale * rate(point.x)));
         Self {
-            guide: true,
+            style: Style::Guide,
             ..Self::line(name, points)
         }
     }

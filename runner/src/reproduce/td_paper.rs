@@ -6,7 +6,7 @@ use super::finding::Finding;
 use super::lab::{Lab, point};
 use crate::env::catalog::{Name, ProblemArgs};
 use crate::exact::bellman::{Backup, Bellman};
-use crate::plot::Series;
+use crate::plot::{Series, Style};
 use crate::stats::root_mean_square;
 
 const GARNET: &str = "garnet --states 20 --actions 2 --on-policy";
@@ -177,7 +177,7 @@ pub(super) fn minimax(lab: &mut Lab) -> Result<Finding> {
         "pure fixed point",
         mixed.points.iter().map(|point| (point.x, gap)),
     );
-    pure.guide = true;
+    pure.style = Style::Guide;
     finding.draw(
         "minimax",
         "Minimax Q on random games of 5 states",

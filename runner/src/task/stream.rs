@@ -41,6 +41,16 @@ impl Task<'_> {
     pub fn stream(
         &self,
         pipeline: &mut Pipeline<'_>,
+        visit: impl FnMut(usize, &Pipeline<'_>),
+    ) -> Result<()> {
+        self.stream_from(|row| self.dataset.row(row).readings, pipeline, visit)
+    }
+
+    /// The same, with other `readings` for each row.
+    pub fn stream_from<R: AsRef<[f32]>>(
+        &self,
+        readings: impl Fn(usize) -> R,
+        pipeline: &mut Pipeline<'_>,
         mut visit: impl FnMut(usize, &Pipeline<'_>),
     ) -> Result<()> {
         let (sums, repeats) = (
@@ -53,12 +63,15 @@ impl Task<'_> {
                 if index % ROWS_PER_POLL == 0 {
                     self.watch.advance(0)?;
                 }
-                let (row, event) = (self.dataset.row(index), self.dataset.row(index).event);
+                let event = self.dataset.row(index).event;
                 if repeats {
                     pipeline.set_clock(self.dataset.time(index), self.dataset.place(index));
                 }
                 // The pipeline counts what it refuses, and learns nothing across it.
-                if pipeline.observe(row.readings, event.ticks).is_ok() {
+                if pipeline
+                    .observe(readings(index).as_ref(), event.ticks)
+                    .is_ok()
+                {
                     visit(index, pipeline);
                     if sums {
                         let believed = self.rewards.admits(event.reward);

@@ -4,7 +4,7 @@ use std::fs;
 
 use tinytd_tests::Scratch;
 
-use crate::support::{Fit, arguments, product_log};
+use crate::support::{arguments, product_log};
 
 const FLAGS: &str = "--signal y --gamma 0.3";
 
@@ -23,26 +23,6 @@ fn assert_untouched(folder: &Scratch) {
         2,
         "a stray file was left"
     );
-}
-
-#[test]
-fn the_report_is_one_page_with_the_users_text_escaped() {
-    let log = product_log(1000).replacen("a,b,y", "a,<script>b,<img/src=x>&y", 1);
-    let log = log.replacen("\n0.", "\n<b>0.", 1);
-    let fit = Fit::new(&log, "--signal 3 --gamma 0.3 --report report.html");
-    let page = fit.folder.read("report.html");
-    assert!(page.contains(&fit.verdict()[..20]));
-    assert_eq!(page.matches("<svg").count(), 2);
-    assert!(page.contains("&lt;script&gt;b") && page.contains("&lt;b&gt;0."));
-    for forbidden in ["<script", "<img", "<b>", "<link", "href=", "url("] {
-        assert!(!page.contains(forbidden), "{forbidden}");
-    }
-}
-
-#[test]
-fn a_report_is_written_with_nothing_to_score() {
-    let fit = Fit::new(&product_log(2), &format!("{FLAGS} --report report.html"));
-    assert!(fit.folder.read("report.html").contains("Too little data"));
 }
 
 #[test]

@@ -6,5 +6,6 @@ mod files;
 mod off_policy;
 mod readings;
 mod real;
+mod report;
 mod support;
 mod verdicts;

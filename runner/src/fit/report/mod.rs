@@ -1,0 +1,95 @@
+//! The HTML report: one page, with no script and no other file.
+//!
+//! Each answer has `pictures` of its held-out rows along a `timeline`, and a table of the `inputs`
+//! that mattered.
+
+mod inputs;
+mod pictures;
+mod timeline;
+
+use anyhow::Result;
+use minijinja::{Environment, context};
+use serde::Serialize;
+
+use self::inputs::Ranking;
+use self::pictures::{Comparison, Picture};
+use super::Request;
+use super::summary::{Finding, Summary, Table};
+use super::trial::Trial;
+use super::words::count;
+use crate::plot::{Axis, Chart, Series};
+use crate::task::Task;
+
+/// A chart's size in pixels, which is as wide as the page.
+const SIZE: (u32, u32) = (900, 340);
+
+/// What the page says of one answer.
+#[derive(Serialize)]
+struct Section<'a> {
+    finding: &'a Finding,
+    errors: Option<Table>,
+    /// The errors of tinytd and of the best baseline.
+    figures: [String; 2],
+    pictures: Vec<Picture>,
+    inputs: Option<Ranking>,
+}
+
+pub(super) fn page(
+    request: &Request,
+    task: &Task<'_>,
+    summary: &Summary,
+    trial: &Trial,
+) -> Result<String> {
+    let mut rankings = inputs::rank(task, trial)?.into_iter();
+    let mut answers = Vec::new();
+    for (head, finding) in summary.answers.iter().enumerate() {
+        let comparison = Comparison::of(task, head, finding, &trial.forecasts[head]);
+        answers.push(Section {
+            finding,
+            errors: summary.error_table(finding),
+            figures: comparison
+                .as_ref()
+                .map(Comparison::figures)
+                .unwrap_or_default(),
+            pictures: comparison.map_or(Ok(Vec::new()), |it| it.pictures())?,
+            inputs: rankings.next().flatten(),
+        });
+    }
+    let title = match answers.len() {
+        1 => format!("Predicting {}", summary.question),
+        several => format!("{several} answers from one model"),
+    };
+
+    let mut templates = Environment::new();
+    templates.add_filter("count", count);
+    // The name's ending turns on escaping.
+    templates.add_template("page.html", include_str!("page.html"))?;
+    Ok(templates.get_template("page.html")?.render(context! {
+        title,
+        summary,
+        answers,
+        logs => request.logs,
+        seed => request.seed,
+        version => env!("CARGO_PKG_VERSION"),
+        values => summary.value_table(),
+        row_notes => summary.row_notes(),
+        training => summary.training(),
+        curve => curve(trial)?,
+    })?)
+}
+
+/// How the network's training went, if there was one.
+fn curve(trial: &Trial) -> Result<Option<String>> {
+    let Some(trained) = trial.trained.as_ref().filter(|it| it.curve.len() > 1) else {
+        return Ok(None);
+    };
+    let points = (1..).map(f64::from).zip(trained.curve.iter().copied());
+    let mut chart = Chart::new(
+        "Training the network that was judged",
+        Axis::counting("round of training"),
+        Axis::linear("RMSE over that of least squares"),
+        vec![Series::line("on validation rows", points)],
+    );
+    chart.size = SIZE;
+    chart.svg().map(Some)
+}
