@@ -21,13 +21,17 @@ const SEARCHED_BYTES: u64 = 16 << 20;
 #[derive(Args)]
 #[command(after_help = "Examples:\n  tinytd inspect cell.csv\n  tinytd inspect cell.tinytd --json")]
 pub(crate) struct InspectArgs {
-    /// A CSV log (`-` is standard input), a model, or a dump of a device's checkpoints
+    /// A log (`-` is standard input), a model, or a dump of a device's checkpoints
     #[arg(value_name = "LOG|MODEL")]
     file: PathBuf,
 
-    /// The log's column of times, or DATE,TIME for two [default: the one that looks like it]
+    /// The log's column of times, or several [default: the one that looks like it]
     #[arg(long, value_name = "COL")]
     time: Option<String>,
+
+    /// The log's column that tells devices or episodes apart [default: the one that looks like it]
+    #[arg(long, value_name = "COL")]
+    series: Option<String>,
 
     /// Print JSON
     #[arg(long)]
@@ -44,7 +48,12 @@ impl InspectArgs {
             return output::print(&description, self.json);
         }
         let source = Source::open(&self.file)?;
-        let description = log::describe(source, &self.format, self.time.as_deref())?;
+        let description = log::describe(
+            source,
+            &self.format,
+            self.time.as_deref(),
+            self.series.as_deref(),
+        )?;
         output::print(&description, self.json)
     }
 }

@@ -329,7 +329,7 @@ impl Description {
             let tick = time
                 .tick
                 .map_or(String::new(), |tick| format!("; one tick is 1 {tick}"));
-            format!("{}{unit}{tick}", time.column.name)
+            format!("{}{unit}{tick}", time.flag())
         });
         let ratio = columns
             .probabilities

@@ -7,7 +7,7 @@ use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 
 use super::moment::{self, DateOrder, Nanos, TimeUnit};
-use super::number::Mark;
+use super::number::{self, Mark};
 
 /// The logs to learn from, and the question.
 #[derive(Args, Clone, Debug, Default)]
@@ -18,7 +18,7 @@ pub(crate) struct LogArgs {
     #[command(flatten)]
     pub order: Order,
 
-    /// CSV logs, oldest first; `-` is standard input
+    /// The logs, oldest first; `-` is standard input
     #[arg(value_name = "LOG", required = true)]
     pub logs: Vec<PathBuf>,
 
@@ -74,7 +74,7 @@ pub(crate) struct LogArgs {
     #[arg(long, value_name = "P", value_parser = share, help_heading = "Question")]
     pub interval: Option<f64>,
 
-    /// The column that holds the time, or DATE,TIME for two
+    /// The column that holds the time, or several: Date,Time or Year,Month,Day,Hour
     #[arg(long, value_name = "COL", help_heading = "Columns")]
     pub time: Option<String>,
 
@@ -215,8 +215,19 @@ impl Args for Order {
 #[derive(Args, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Format {
-    /// A value that stands for a missing reading, such as -999; may be repeated
-    #[arg(long, value_name = "VALUE", allow_hyphen_values = true, help_heading = HEADING)]
+    /// In a long table, the column that names each row's reading
+    #[arg(long, value_name = "KEY", requires = "values", help_heading = HEADING)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pivot: Option<String>,
+
+    /// In a long table, the column that holds the reading
+    #[arg(long, value_name = "COL", requires = "pivot", help_heading = HEADING)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub values: Option<String>,
+
+    /// A value that stands for a missing reading: -999 in any column, or temp=85 in one; may be
+    /// repeated
+    #[arg(long, value_name = "[COL=]VALUE", allow_hyphen_values = true, help_heading = HEADING)]
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub missing: Vec<String>,
 
@@ -259,12 +270,37 @@ pub(crate) struct Format {
     #[arg(skip)]
     #[serde(skip)]
     pub expected_name: Option<String>,
+
+    /// The decimal mark to assume while the file shows none.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub likely_decimal: Option<Mark>,
+}
+
+impl Format {
+    /// Each code for a missing value, after its column if it has one.
+    pub(super) fn missing_codes(&self) -> impl Iterator<Item = (Option<&str>, &str)> {
+        self.missing.iter().flat_map(|text| {
+            let split = text.split_once('=').filter(|(name, _)| !name.is_empty());
+            let (name, codes) =
+                split.map_or((None, text.as_str()), |(name, codes)| (Some(name), codes));
+            // `NA,-999` is two codes, and `-999,9` is one.
+            let is_one = number::is_number(codes);
+            codes
+                .split(move |c| c == ',' && !is_one)
+                .scan(name, |name, code| {
+                    let (own, code) = code.split_once('=').unwrap_or(("", code));
+                    *name = Some(own).filter(|own| !own.is_empty()).or(*name);
+                    Some((*name, code.trim()))
+                })
+        })
+    }
 }
 
 const HEADING: &str = "Reading the file";
 
 /// What stands between the cells of a row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Separator {
     #[value(alias = "\t", alias = "\\t")]
@@ -274,6 +310,7 @@ pub(crate) enum Separator {
     #[value(alias = "|")]
     Bar,
     #[value(alias = ",")]
+    #[default]
     Comma,
     // Any run of spaces and tabs.
     #[value(alias = " ")]

@@ -4,6 +4,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::columns::{Column, Columns};
 use super::layout::Layout;
+use super::moment::Part;
 use super::tally::{excerpt, list};
 
 /// What the rows are read for.
@@ -22,11 +23,13 @@ pub(super) struct Binding {
     pub reward: Option<usize>,
     pub series: Option<usize>,
     pub time: Option<usize>,
-    pub date: Option<usize>,
+    pub parts: Vec<(usize, Part)>,
     pub terminal: Option<usize>,
     pub truncated: Option<usize>,
     /// The target's, then the behaviour's.
     pub probabilities: Option<(usize, usize)>,
+    /// All of these, in the order of the model's log.
+    pub all: Vec<usize>,
     /// Whether columns were found by their place, for want of names.
     pub by_place: bool,
 }
@@ -85,7 +88,7 @@ impl Binding {
         let learning = purpose == Purpose::Learning;
         let time = columns.time.as_ref();
         let probabilities = columns.probabilities.as_ref().filter(|_| learning);
-        let binding = Self {
+        let mut binding = Self {
             readings: columns
                 .readings
                 .iter()
@@ -102,7 +105,16 @@ impl Binding {
                 .as_ref()
                 .and_then(|column| locate(column, false)),
             time: time.and_then(|time| locate(&time.column, time.tick.is_some())),
-            date: time.and_then(|time| locate(time.date.as_ref()?, false)),
+            parts: time
+                .iter()
+                .flat_map(|time| time.parts())
+                .map_while(|(column, part)| {
+                    let is_needed =
+                        time.is_some_and(|time| time.tick.is_some() && time.date.is_none());
+                    Some((locate(column, is_needed)?, part))
+                })
+                .collect(),
+            all: Vec::new(),
             terminal: columns
                 .terminal
                 .as_ref()
@@ -115,6 +127,8 @@ impl Binding {
                 .and_then(|both| locate(&both.target, true).zip(locate(&both.behavior, true))),
             by_place,
         };
+        found.sort_by_key(|(_, column)| column.number);
+        binding.all = found.into_iter().map(|(index, _)| index).collect();
         absent.dedup();
         if !absent.is_empty() {
             let noun = if absent.len() == 1 {

@@ -12,6 +12,8 @@ use super::moment::Moment;
 pub(super) struct Cells {
     text: String,
     ranges: Vec<Range<usize>>,
+    /// Whether the first is a time that only a space parts from the second.
+    pub is_stamped: bool,
 }
 
 impl Cells {
@@ -71,7 +73,7 @@ impl Cells {
         }
     }
 
-    fn push(&mut self, cell: &str) {
+    pub fn push(&mut self, cell: &str) {
         let start = self.text.len();
         self.text.push_str(trim(cell));
         self.ranges.push(start..self.text.len());
@@ -88,7 +90,7 @@ pub(super) fn trim(text: &str) -> &str {
 
 /// Takes off the time that a serial terminal puts before a line: `12:00:01.250 -> ` or
 /// `[2024-01-31 12:00:01] `.
-fn split_stamp(line: &str) -> (Option<&str>, &str) {
+pub(super) fn split_stamp(line: &str) -> (Option<&str>, &str) {
     let parts = match line.as_bytes() {
         [b'[', ..] => line[1..].split_once("] "),
         [_, _, b':', ..] => line.split_once(" -> ").or(line.split_once(" > ")),
@@ -104,6 +106,18 @@ fn split_stamp(line: &str) -> (Option<&str>, &str) {
         Some((stamp, rest)) => (Some(stamp), rest),
         None => (None, line),
     }
+}
+
+/// The time at the start of `text` and what follows it, if a space parts them.
+pub(super) fn split_bare_stamp(text: &str) -> Option<(&str, &str)> {
+    let colon = text.find(':')?;
+    let ends = text[colon..]
+        .match_indices(' ')
+        .map(|(at, _)| colon + at)
+        .take(3);
+    let is_stamp = |&end: &usize| Moment::parse(&text[..end]).is_some();
+    let (stamp, rest) = text.split_at(ends.filter(is_stamp).last()?);
+    (!trim(rest).is_empty() && Moment::parse(text).is_none()).then_some((stamp, rest))
 }
 
 /// Takes the brackets off a printed tuple or list.
@@ -130,18 +144,24 @@ impl Splitter {
         Self { separator, quoted }
     }
 
-    /// Fills `cells`. If a quote is left open, quotes are taken as text and this returns false.
-    pub fn split(&mut self, line: &str, cells: &mut Cells) -> bool {
-        let (stamp, line) = split_stamp(line);
+    /// Fills `cells`. If a quote is left open, quotes are taken as text.
+    pub fn split(&mut self, line: &str, cells: &mut Cells) {
+        let (mut stamp, mut line) = split_stamp(line);
+        let end = memchr::memchr(self.separator.byte(), line.as_bytes());
+        let first = end.filter(|_| stamp.is_none()).map(|end| &line[..end]);
+        let bare = first.and_then(split_bare_stamp);
+        if let Some((time, _)) = bare {
+            (stamp, line) = (Some(time), &line[time.len()..]);
+        }
+        cells.is_stamped = bare.is_some();
         let line = unbracketed(line);
         let start = |cells: &mut Cells| {
             cells.clear();
             stamp.into_iter().for_each(|stamp| cells.push(stamp));
         };
         start(cells);
-        let has_quotes = line.contains('"');
-        if has_quotes && self.split_quoted(line, cells) {
-            return true;
+        if line.contains('"') && self.split_quoted(line, cells) {
+            return;
         }
         start(cells);
         match self.separator {
@@ -150,7 +170,6 @@ impl Splitter {
                 .for_each(|word| cells.push_word(word)),
             other => cells.push_all(line, other.byte()),
         }
-        !has_quotes
     }
 
     fn split_quoted(&mut self, line: &str, cells: &mut Cells) -> bool {

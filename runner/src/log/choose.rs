@@ -2,14 +2,15 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::args::LogArgs;
+use super::args::{Format, LogArgs};
 use super::ask::Subjects;
 use super::columns::{Column, Columns, Probabilities, Reading, Test, Time};
 use super::defaults::{self, counts_time, equals, labels, one_for_each_label};
-use super::moment::Moment;
-use super::names::{Names, words};
-use super::number::{Mark, Numbers};
-use super::survey::{MAX_LABELS, Profile, Survey};
+use super::moment::{Moment, Part, TimeUnit};
+use super::names::{self, Names, has_word, words};
+use super::number;
+use super::profile::MAX_LABELS;
+use super::survey::Survey;
 use super::tally::{Tally, excerpt};
 
 /// The columns that `args` ask for in the surveyed file. The time has no unit or tick yet.
@@ -38,24 +39,23 @@ pub(super) fn columns(
             .as_deref()
             .map(|text| outcome(survey, text, "--reward"))
             .transpose()?,
-        time: args
-            .time
-            .as_deref()
-            .map(|text| time(survey, text))
-            .transpose()?,
+        time: given_time(survey)?,
         terminal: terminal
             .filter(|text| !ends(text))
             .map(|text| reading(survey, text, "--terminal"))
             .transpose()?,
         ends: terminal.as_ref().is_some_and(ends) || args.until.iter().any(|text| text == "end"),
-        series: flag(&args.series, "--series")?,
+        series: flag(&survey.series, "--series")?,
         truncated: flag(&args.truncated, "--truncated")?,
         probabilities: target
             .zip(behavior)
             .map(|(target, behavior)| Probabilities { target, behavior }),
         width: survey.width(),
         headerless: names.is_headerless(),
-        format: args.format.clone(),
+        hold: args.hold,
+        units: Default::default(),
+        form: survey.layout.form,
+        format: named_format(survey)?,
     };
     let signals = args
         .signal
@@ -91,7 +91,14 @@ pub(super) fn columns(
             "--inputs: `{reward}` is the reward, which is not known until after its row"
         );
     }
-    warn_of_codes(survey, &columns, tally);
+    for reading in columns.readings.iter().chain(&columns.reward) {
+        let Column { name, number } = &reading.column;
+        let affixes = survey.layout.affixes[number - 1].as_ref();
+        let unit = affixes
+            .map(|it| it.unit.clone())
+            .filter(|unit| !unit.is_empty());
+        columns.units.extend(unit.map(|unit| (name.clone(), unit)));
+    }
     if columns.time.is_none()
         && columns.terminal.is_none()
         && columns.truncated.is_none()
@@ -100,6 +107,23 @@ pub(super) fn columns(
         defaults::warn_of_order(survey, tally);
     }
     Ok((columns, subjects))
+}
+
+/// The flags that the log is read with, with each column of `--missing` under its full name.
+fn named_format(survey: &Survey) -> Result<Format> {
+    let (names, mut format) = (&survey.layout.names, survey.format.clone());
+    let named = |(name, code): (Option<&str>, &str)| match name
+        .filter(|&name| Some(name) != format.values.as_deref())
+    {
+        Some(name) => Ok(format!(
+            "{}={code}",
+            names.get(names.find(name, "--missing")?)
+        )),
+        None => Ok(code.to_owned()),
+    };
+    format.missing = format.missing_codes().map(named).collect::<Result<_>>()?;
+    format.expected_name = None;
+    Ok(format)
 }
 
 /// Gives each reading that `--angle` names its full turn.
@@ -183,6 +207,11 @@ fn split_test<'a>(names: &Names, text: &'a str) -> Option<(usize, &'a str)> {
     ends.find_map(|end| Some((names.meant(&text[..end])?, &text[end..])))
 }
 
+/// The column that `text` names or tests.
+pub(super) fn column_of(survey: &Survey, text: &str) -> Option<usize> {
+    Some(split_test(&survey.layout.names, text)?.0)
+}
+
 fn reading(survey: &Survey, text: &str, flag: &str) -> Result<Reading> {
     let names = &survey.layout.names;
     let (index, test) = match split_test(names, text) {
@@ -192,12 +221,10 @@ fn reading(survey: &Survey, text: &str, flag: &str) -> Result<Reading> {
             "",
         ),
     };
-    let profile = &survey.profiles[index];
     let operand = test.trim_start_matches(['=', '<', '>']);
     let limit = || {
         ensure_numeric(survey, index).context(flag.to_owned())?;
-        let limit = Numbers::new(None, Some(Mark::Comma)).read::<f32>(operand.trim());
-        let limit = limit.ok().filter(|limit| limit.is_finite());
+        let limit = number::plain::<f32>(operand.trim()).filter(|limit| limit.is_finite());
         limit.with_context(|| format!("{flag}: `{operand}` is not a number to compare with"))
     };
     let test = match &test[..test.len() - operand.len()] {
@@ -206,8 +233,8 @@ fn reading(survey: &Survey, text: &str, flag: &str) -> Result<Reading> {
         ">" => Some(Test::Above(limit()?)),
         "<=" => Some(Test::AtMost(limit()?)),
         ">=" => Some(Test::AtLeast(limit()?)),
-        "==" => Some(equals(profile, operand)),
-        _ => Some(equals(profile, &test[1..])),
+        "==" => Some(equals(survey, index, operand)),
+        _ => Some(equals(survey, index, &test[1..])),
     };
     let column = names.column(index);
     Ok(Reading {
@@ -235,27 +262,11 @@ pub(super) fn never_reads(survey: &Survey, reading: &Reading) -> String {
 }
 
 fn given_inputs(survey: &Survey, lists: &[String]) -> Result<Vec<Reading>> {
-    let names = &survey.layout.names;
-    let mut inputs = Vec::new();
-    for list in lists {
-        let mut parts = &list.split(',').collect::<Vec<_>>()[..];
-        while !parts.is_empty() {
-            // A name such as `Flow (l, total)` takes up more than one part.
-            let is_name = |&count: &usize| {
-                let text = parts[..count].join(",");
-                names
-                    .named(&text)
-                    .is_some_and(|index| names.get(index).contains(','))
-            };
-            let count = (2..=parts.len().min(4)).rfind(is_name).unwrap_or(1);
-            let text = parts[..count].join(",");
-            parts = &parts[count..];
-            if !text.trim().is_empty() {
-                inputs.extend(one_input(survey, &text)?);
-            }
-        }
-    }
-    Ok(inputs)
+    let items = lists
+        .iter()
+        .flat_map(|list| survey.layout.names.split(list));
+    let inputs: Result<Vec<_>> = items.map(|text| one_input(survey, &text)).collect();
+    Ok(inputs?.concat())
 }
 
 fn one_input(survey: &Survey, text: &str) -> Result<Vec<Reading>> {
@@ -277,38 +288,45 @@ fn one_input(survey: &Survey, text: &str) -> Result<Vec<Reading>> {
     Ok(one_for_each_label(survey, index))
 }
 
-/// The clock that `--time` names, with the column beside it if they are a date and a time of day.
-pub(super) fn time(survey: &Survey, text: &str) -> Result<Time> {
+/// The clock that `--time` names.
+pub(super) fn given_time(survey: &Survey) -> Result<Option<Time>> {
+    survey
+        .time
+        .as_ref()
+        .map(|text| time(survey, text))
+        .transpose()
+}
+
+/// The clock in the columns of `text`. A date takes the time of day beside it, and the reverse.
+fn time(survey: &Survey, text: &str) -> Result<Time> {
     let names = &survey.layout.names;
-    let is_date = |index: &usize| survey.profiles.get(*index).is_some_and(holds_bare_dates);
-    let is_time_of_day = |index: &usize| {
-        let moment = survey
-            .profiles
-            .get(*index)
-            .and_then(|profile| profile.moment);
-        matches!(moment, Some(Moment::OfDay(_) | Moment::Sixtieths(_)))
+    let holds = |index: usize| match survey.profiles.get(index)? {
+        profile if profile.holds_bare_dates() => Some(Part::Date),
+        profile => matches!(profile.moment?, Moment::OfDay(_) | Moment::Sixtieths(_))
+            .then_some(Part::TimeOfDay),
     };
-    let (first, second) = match text
-        .split_once([',', '+'])
-        .filter(|_| names.meant(text).is_none())
+    let list = if names.meant(text).is_some() {
+        text
+    } else {
+        &text.replace('+', ",")
+    };
+    let mut listed = names.find_all(list, "--time")?;
+    if let [one] = listed[..]
+        && let Some(own) = holds(one)
     {
-        Some((first, second)) => (
-            names.find(first, "--time")?,
-            Some(names.find(second, "--time")?),
-        ),
-        None => (names.find(text, "--time")?, None),
-    };
-    let beside = [first.wrapping_sub(1), first + 1].into_iter();
-    let (column, date) = match second {
-        Some(second) if is_date(&first) && is_time_of_day(&second) => (second, Some(first)),
-        Some(second) if is_date(&second) && is_time_of_day(&first) => (first, Some(second)),
-        Some(_) => bail!("--time: of two columns, one must hold dates and the other times of day"),
-        None if is_time_of_day(&first) => (first, beside.into_iter().find(is_date)),
-        None if is_date(&first) => beside
-            .rev()
-            .find(is_time_of_day)
-            .map_or((first, None), |time| (time, Some(first))),
-        None => (first, None),
+        let mut beside = [one.wrapping_sub(1), one + 1];
+        beside.rotate_left((own == Part::Date).into());
+        listed.extend(
+            beside
+                .into_iter()
+                .find(|&at| holds(at).is_some_and(|other| other != own)),
+        );
+    }
+    let (column, date) = match listed.iter().map(|&at| holds(at)).collect::<Vec<_>>()[..] {
+        [_] => (listed[0], None),
+        [Some(Part::Date), Some(Part::TimeOfDay)] => (listed[1], Some(listed[0])),
+        [Some(Part::TimeOfDay), Some(Part::Date)] => (listed[0], Some(listed[1])),
+        ref held => return spread_time(survey, &listed, held),
     };
     let profile = &survey.profiles[column];
     ensure!(
@@ -327,50 +345,89 @@ pub(super) fn time(survey: &Survey, text: &str) -> Result<Time> {
     Ok(Time {
         column: names.column(column),
         date: date.map(|date| names.column(date)),
-        unit: None,
-        tick: None,
-        by_row: false,
+        ..Time::default()
     })
 }
 
-fn holds_bare_dates(profile: &Profile) -> bool {
-    let at_midnight = |dates: [Option<i128>; 3]| {
-        dates
-            .iter()
-            .flatten()
-            .all(|date| date % super::moment::DAY == 0)
-    };
-    matches!(profile.moment, Some(Moment::Dated(dates)) if at_midnight(dates))
-}
-
-/// The column that is evidently the log's clock, and its date column if it has one.
-pub(super) fn evident_time(survey: &Survey) -> Option<Time> {
-    let is_time = |&index: &usize| {
-        survey.profiles[index].is_time() || counts_time(survey, index) == Some("a time")
-    };
-    let index = (0..survey.profiles.len()).find(is_time)?;
-    time(survey, survey.layout.names.get(index)).ok()
-}
-
-fn warn_of_codes(survey: &Survey, columns: &Columns, tally: &mut Tally) {
-    let mut used: Vec<_> = columns
-        .readings
-        .iter()
-        .map(|reading| &reading.column)
-        .collect();
-    used.dedup();
-    for column in used {
-        if let Some(code) = survey.profiles[column.number - 1].suspect_code() {
-            tally.warnings.push(format!(
-                "column `{}` has {code}, far from its other values; if that stands for a missing \
-                 reading, pass --missing {code}",
-                excerpt(&column.name),
-                code = if code.fract() == 0.0 {
-                    code.to_string()
-                } else {
-                    (code as f32).to_string()
-                }
-            ));
-        }
+/// The clock that is spread over the `listed` columns. What the cells have not `held` is told by a
+/// column's name, or else by its place after the one before: year, month, day, hour and so on.
+fn spread_time(survey: &Survey, listed: &[usize], held: &[Option<Part>]) -> Result<Time> {
+    use {Part::*, TimeUnit::*};
+    const ORDER: [Part; 7] = [
+        Year,
+        Month,
+        Count(D),
+        Count(H),
+        Count(Min),
+        Count(S),
+        Count(Ms),
+    ];
+    let mut parts = Vec::<(Column, Part)>::new();
+    for (&index, &held) in listed.iter().zip(held) {
+        let (name, greatest) = (
+            survey.layout.names.get(index),
+            survey.profiles[index].greatest[0],
+        );
+        let next = match parts.last() {
+            None => (greatest >= 1900.0 || listed.len() >= 5).then_some(Year),
+            Some((_, Date)) => Some(Count(H)),
+            Some((_, last)) => ORDER.into_iter().skip_while(|part| part != last).nth(1),
+        };
+        let named = [
+            (Year, "year yr yyyy"),
+            (Month, "month mon mo"),
+            (Count(D), "doy dd"),
+        ];
+        let named = named
+            .into_iter()
+            .find(|(_, known)| has_word(name, known))
+            .map(|(part, _)| part);
+        let part = held
+            .or(named)
+            .or(names::stated_unit(name).map(Count))
+            .or(next);
+        // `1330` is no hour.
+        let is_possible = |part: &Part| {
+            parts.iter().all(|(_, other)| other != part)
+                && (*part != Count(H) || parts.is_empty() || greatest <= 24.0)
+        };
+        let part = part.filter(is_possible).with_context(|| {
+            format!("--time: it is not clear what part of the time column `{name}` holds; list them as year, month, day, hour, minute, second")
+        })?;
+        parts.push((survey.layout.names.column(index), part));
     }
+    let has = |wanted| parts.iter().any(|(_, part)| *part == wanted);
+    ensure!(
+        has(Year) || !has(Month),
+        "--time: a month needs the column of its year"
+    );
+    Ok(Time {
+        column: parts[0].0.clone(),
+        parts,
+        ..Time::default()
+    })
+}
+
+/// The columns that are evidently the log's clock.
+pub(super) fn evident_time(survey: &Survey) -> Option<Time> {
+    let names = &survey.layout.names;
+    let spread = ["year", "month", "day", "hour", "minute", "second"].into_iter();
+    let spread: Vec<_> = spread
+        .take_while(|name| names.named(name).is_some())
+        .collect();
+    let stamp = (0..names.len()).find(|&at| survey.profiles[at].is_time());
+    if stamp.is_none() && spread.len() >= 3 {
+        return time(survey, &spread.join(",")).ok();
+    }
+    // InfluxDB writes the query's start and stop, which never change, before each row's time.
+    let moves = |at: usize| survey.profiles[at].is_time() && survey.profiles[at].changes() > 0;
+    let index = (0..names.len()).find(|&at| moves(at) || counts_time(survey, at) == Some("a time"));
+    // The clock of a long table may start again for each reading.
+    let is_named = |&at: &usize| {
+        survey.format.pivot.is_some()
+            && survey.sorted.is_none()
+            && names::suggests_time(names.written(at))
+    };
+    let index = index.or(stamp).or((0..names.len()).find(is_named))?;
+    time(survey, names.get(index)).ok()
 }

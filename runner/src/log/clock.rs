@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use super::args::Format;
 use super::columns::Columns;
-use super::moment::{DAY, DateOrder, Moment, Nanos, SECOND, TimeUnit, seconds};
+use super::moment::{self, DAY, DateOrder, Moment, Nanos, Part, SECOND, TimeUnit, seconds};
 use super::names::stated_unit;
 use super::number::NoNumber;
 use super::table::Table;
@@ -14,8 +14,8 @@ use super::tally::Kind;
 #[derive(Clone, Debug)]
 pub(super) struct Clock {
     pub column: usize,
-    /// The column of dates, where `column` holds the time of day.
-    pub date: Option<usize>,
+    /// The columns of a time that is spread over several.
+    parts: Vec<(usize, Part)>,
     /// The unit of plain numbers, once known.
     pub unit: Option<TimeUnit>,
     /// Whether `unit` came from the size of a Unix time.
@@ -27,7 +27,7 @@ pub(super) struct Clock {
     /// The unit to assume if nothing else tells.
     likely_unit: Option<TimeUnit>,
     /// The unit to take in place of an error, and whether it was taken.
-    pub last_resort: Option<TimeUnit>,
+    last_resort: Option<TimeUnit>,
     pub is_guess: bool,
     /// The last time of each series, as written and with every wrap undone.
     tracks: Vec<Option<(Reading, Nanos)>>,
@@ -62,10 +62,10 @@ pub(super) fn unit_of(table: &Table, column: usize) -> Option<TimeUnit> {
 }
 
 impl Clock {
-    pub fn new(table: &Table, column: usize, date: Option<usize>, format: &Format) -> Self {
+    pub fn new(table: &Table, column: usize, parts: Vec<(usize, Part)>, format: &Format) -> Self {
         Self {
             column,
-            date,
+            parts,
             unit: format.time_unit.or_else(|| unit_of(table, column)),
             is_unix: false,
             orders: DateOrder::ALL
@@ -87,6 +87,11 @@ impl Clock {
             // Where the discount is by the row, any unit shows the order of the times.
             self.last_resort = (time.tick.is_none() || time.by_row).then_some(TimeUnit::S);
         }
+    }
+
+    /// Lets a number with no unit be taken for seconds, where only the order of times matters.
+    pub fn guess_unit(&mut self) {
+        self.last_resort = Some(TimeUnit::S);
     }
 
     /// The time of a series, once it has one.
@@ -154,23 +159,29 @@ impl Clock {
     fn read(&mut self, table: &mut Table) -> Result<Option<Reading>> {
         let cell = table.cell(self.column);
         // A clock passes through 65535 in due course, but never through -999.
-        if table.is_missing_code(cell) && !cell.starts_with(|c: char| c.is_ascii_digit()) {
+        if table.is_missing_code(self.column) && !cell.starts_with(|c: char| c.is_ascii_digit()) {
             return Ok(None);
         }
-        let moment = match self.date {
-            Some(date) => {
-                // A spreadsheet adds midnight to a date that has no time.
-                let date = table.cell(date).trim_end_matches(" 00:00:00");
-                Moment::parse(&format!("{date} {cell}"))
-            }
-            None if cell.parse::<f64>().is_ok() => None,
-            None => Moment::parse(cell),
+        let parts = self
+            .parts
+            .iter()
+            .map(|&(column, part)| (table.cell(column), part));
+        let moment = match self.parts.is_empty() {
+            false => moment::join(parts),
+            true if cell.parse::<f64>().is_ok() => None,
+            true => Moment::parse(cell),
         };
         match moment {
             Some(moment) => self.read_moment(moment, table),
-            None if self.date.is_some() => Ok(None),
-            None => self.read_number(table),
+            None if self.parts.is_empty() => self.read_number(table),
+            None => Ok(None),
         }
+    }
+
+    /// The column that holds the dates.
+    pub fn dates(&self) -> usize {
+        let date = self.parts.iter().find(|&&(_, part)| part == Part::Date);
+        date.map_or(self.column, |&(column, _)| column)
     }
 
     fn read_number(&mut self, table: &mut Table) -> Result<Option<Reading>> {
@@ -222,7 +233,7 @@ impl Clock {
                     std::array::from_fn(|at| self.orders[at] && dates[at].is_some());
                 if !valid.contains(&true) {
                     bail!(table.fault(
-                        self.date.unwrap_or(self.column),
+                        self.dates(),
                         "has its day and month in another order than --date-order or the other \
                          dates; write all dates one way"
                     ));
@@ -253,7 +264,7 @@ impl Clock {
             .find(|&&(at, _)| Some(DateOrder::ALL[at]) == self.likely_order);
         let Some(&(order, step)) = overnight.or(likely) else {
             bail!(table.fault(
-                self.date.unwrap_or(self.column),
+                self.dates(),
                 "may have the day or the month first; pass --date-order dmy, mdy or ymd"
             ));
         };
@@ -284,33 +295,6 @@ fn unix_unit(count: f64) -> Option<TimeUnit> {
     units
         .into_iter()
         .find(|unit| (1.2e9..2.2e9).contains(&(count * unit.seconds())))
-}
-
-/// The tick for a log with these forward steps: a millisecond, unless that is too coarse or fine.
-pub(super) fn choose_tick(unit: Option<TimeUnit>, steps: &[Nanos]) -> TimeUnit {
-    let millisecond = TimeUnit::Ms.nanos();
-    let Some(typical) = super::median(steps.to_vec()) else {
-        return if matches!(unit, Some(TimeUnit::Us | TimeUnit::Ns)) {
-            TimeUnit::Us
-        } else {
-            TimeUnit::Ms
-        };
-    };
-    // Seconds with three decimals miss a whole millisecond by their rounding alone.
-    let is_whole = |step: &Nanos| (step + 500) % millisecond < 1000;
-    let is_fine = match unit {
-        Some(TimeUnit::Us | TimeUnit::Ns) => true,
-        _ => typical < 100 * millisecond && !steps.iter().all(is_whole),
-    };
-    if typical < TimeUnit::Us.nanos() {
-        TimeUnit::Ns
-    } else if is_fine && typical < TimeUnit::Us.nanos() << 29 {
-        TimeUnit::Us
-    } else if typical < millisecond << 29 {
-        TimeUnit::Ms
-    } else {
-        TimeUnit::S
-    }
 }
 
 /// `time` in whole ticks, before any wrap.

@@ -1,12 +1,14 @@
 //! What a model knows of the log it came from. Models store these types as JSON: a field may be
 //! added with a default, but none may be renamed or change its meaning.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use super::args::Format;
-use super::moment::TimeUnit;
+use super::gather::Form;
+use super::moment::{Part, TimeUnit};
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -34,6 +36,14 @@ pub(crate) struct Columns {
     pub truncated: Option<Column>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub probabilities: Option<Probabilities>,
+    /// Whether an empty cell stands for the value above it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub hold: bool,
+    /// The unit of each column whose cells state one, by its name.
+    #[serde(skip_serializing_if = "is_default")]
+    pub units: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub form: Form,
     /// Columns in the log. A later log with no header must have as many.
     pub width: usize,
     /// Whether the log had no header, so that columns are known by their place alone.
@@ -59,10 +69,9 @@ impl Columns {
             readings: (first..=width).map(column).map(Reading::plain).collect(),
             time: has_clock.then(|| Time {
                 column: column(1),
-                date: None,
                 unit,
                 tick: unit,
-                by_row: false,
+                ..Time::default()
             }),
             width,
             headerless: true,
@@ -77,10 +86,7 @@ impl Columns {
 
     /// The columns that are read for something other than a reading.
     pub(super) fn roles(&self) -> impl Iterator<Item = &Column> {
-        let time = self
-            .time
-            .iter()
-            .flat_map(|time| time.date.iter().chain([&time.column]));
+        let time = self.time.iter().flat_map(Time::columns);
         let probabilities = self
             .probabilities
             .iter()
@@ -100,15 +106,10 @@ impl Columns {
             (time.tick, time.by_row) = (None, false);
         }
     }
-
-    /// The signal, unless the question is about a reward.
-    pub fn signal(&self) -> Option<&Reading> {
-        self.readings.last().filter(|_| self.reward.is_none())
-    }
 }
 
 /// One column of a log.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Column {
     pub name: String,
     /// Its place in the row, from 1.
@@ -173,13 +174,19 @@ impl Test {
 }
 
 /// The log's clock.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Time {
     #[serde(flatten)]
     pub column: Column,
     /// The column of dates, where `column` holds only the time of day.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub date: Option<Column>,
+    /// Every column of a time that is spread in any other way, `column` among them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub parts: Vec<(Column, Part)>,
+    /// The usual step between rows in training, in seconds, where the questions are timed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub step: f64,
     /// The unit of plain numbers in the column. None for dates, and for Unix times, whose size
     /// gives their unit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -191,6 +198,37 @@ pub(crate) struct Time {
     /// Whether the questions count rows, so that the ticks only tell the time of day and week.
     #[serde(default, skip_serializing_if = "is_default")]
     pub by_row: bool,
+}
+
+impl Time {
+    /// What each column holds, unless there is only one.
+    pub(super) fn parts(&self) -> Vec<(&Column, Part)> {
+        match &self.date {
+            Some(date) => vec![(date, Part::Date), (&self.column, Part::TimeOfDay)],
+            None => self
+                .parts
+                .iter()
+                .map(|(column, part)| (column, *part))
+                .collect(),
+        }
+    }
+
+    pub(super) fn columns(&self) -> Vec<&Column> {
+        match self.parts() {
+            parts if parts.is_empty() => vec![&self.column],
+            parts => parts.into_iter().map(|(column, _)| column).collect(),
+        }
+    }
+
+    /// The value of `--time` that names it.
+    pub fn flag(&self) -> String {
+        let names: Vec<_> = self
+            .columns()
+            .iter()
+            .map(|column| column.name.as_str())
+            .collect();
+        names.join(",")
+    }
 }
 
 /// The probabilities of the logged action.

@@ -3,42 +3,48 @@
 use anyhow::{Result, ensure};
 
 use super::columns::{Columns, Reading, Test};
+use super::gather::Form;
 use super::names;
-use super::rows::same_label;
-use super::survey::{Profile, Survey};
+use super::profile::{Profile, Steps};
+
+use super::survey::Survey;
 use super::tally::{Tally, excerpt, list};
 
 /// What a numeric column is, if it only tells where in the log a row stands.
 pub(super) fn counts_time(survey: &Survey, index: usize) -> Option<&'static str> {
     let (names, profile) = (&survey.layout.names, &survey.profiles[index]);
-    let steps = profile.numbers.saturating_sub(1);
+    let Steps {
+        all,
+        rises,
+        falls,
+        counts_up,
+        ..
+    } = profile.steps;
     let name = names.written(index);
     // A clock starts again at a reboot. One that does so every few rows tells the state.
-    let goes_on = profile.rises > 0 && profile.falls <= steps / 2000 + u64::from(steps > 20);
-    let is_steady = goes_on && 2 * profile.rises > steps;
-    if name.is_empty() && names.is_headerless() {
-        let is_clock = steps >= 20 && is_steady && 10 * profile.rises >= 9 * steps;
-        return is_clock.then_some(if profile.counts_up == steps {
-            "an index"
-        } else {
-            "a time"
-        });
-    }
-    // `T` is as often a temperature, and so must rise on most rows.
-    if names::suggests_time(name)
-        && (is_steady || (goes_on && profile.falls == 0 && name.len() > 2))
-    {
-        return Some("a time");
-    }
-    let counts = goes_on && profile.counts_up == profile.rises && (is_steady || profile.falls == 0);
-    ((counts || is_steady) && names::suggests_index(name)).then_some("an index")
+    let goes_on = rises > 0 && falls <= all / 2000 + u64::from(all > 20);
+    let is_steady = goes_on && 2 * rises > all;
+    let (is_time, is_index) = if names.is_headerless() {
+        let is_clock = all >= 20 && is_steady && 10 * rises >= 9 * all;
+        (is_clock && counts_up < all, is_clock)
+    } else {
+        // `T` is as often a temperature, and so must rise on most rows.
+        let is_time = is_steady || (goes_on && falls == 0 && name.len() > 2);
+        let is_index = is_steady || (goes_on && falls == 0 && counts_up == rises);
+        (
+            is_time && names::suggests_time(name),
+            is_index && names::suggests_index(name),
+        )
+    };
+    let role = if is_time { "a time" } else { "an index" };
+    (profile.is_numeric() && (is_time || is_index || profile.is_counter())).then_some(role)
 }
 
 /// Why a numeric column that has no other role is still no default input.
 pub(super) fn reason_to_leave_out(
     survey: &Survey,
     index: usize,
-    off_policy: bool,
+    columns: &Columns,
 ) -> Option<String> {
     let profile = &survey.profiles[index];
     let fullest = survey
@@ -47,11 +53,16 @@ pub(super) fn reason_to_leave_out(
         .filter(|other| other.is_numeric())
         .map(|other| other.numbers)
         .max();
+    // A slow sensor keeps coming, and a value that is held need only start early.
+    let silence = match columns.hold && profile.numbers > 1 {
+        true => profile.first_row,
+        false => profile.longest_wait.max(survey.rows - profile.last_row),
+    };
     if let Some(role) = counts_time(survey, index) {
         Some(format!("it looks like {role}"))
-    } else if 2 * profile.numbers < fullest.unwrap_or(0) {
-        Some("most rows have no number in it".to_owned())
-    } else if off_policy
+    } else if 2 * profile.numbers < fullest.unwrap_or(0) && 10 * silence > survey.rows {
+        Some("most rows have no number in it, for long stretches".to_owned())
+    } else if columns.probabilities.is_some()
         && matches!(
             &*names::loose(survey.layout.names.written(index)),
             "action" | "actions" | "act"
@@ -89,7 +100,7 @@ pub(super) fn inputs(
 
     let (numeric, others): (Vec<_>, Vec<_>) =
         free.partition(|&index| is_candidate(&survey.profiles[index]));
-    let reason = |index| reason_to_leave_out(survey, index, columns.probabilities.is_some());
+    let reason = |index| reason_to_leave_out(survey, index, columns);
     let plain = |&index: &usize| Reading::plain(names.column(index));
     let mut inputs: Vec<_> = numeric
         .iter()
@@ -183,7 +194,7 @@ pub(super) fn warn_of_order(survey: &Survey, tally: &mut Tally) {
             profile.is_time() || (name.len() > 1 && names::suggests_time(names.written(index)));
         if is_clock && profile.runs_backwards() {
             tally.warnings.push(format!("column `{name}` runs backwards; if it is the time, sort the log with its oldest row first"));
-        } else if profile.falls > 0 && counts_time(survey, index) == Some("a time") {
+        } else if profile.steps.falls > 0 && counts_time(survey, index) == Some("a time") {
             tally.warnings.push(format!("column `{name}` steps back, as at a restart; name it with --time to learn nothing across that"));
         }
     }
@@ -216,20 +227,25 @@ pub(super) fn one_for_each_label(survey: &Survey, index: usize) -> Vec<Reading> 
     let profile = &survey.profiles[index];
     let mut labels: Vec<&str> = Vec::new();
     for (label, _) in &profile.labels {
-        if !labels.iter().any(|other| same_label(other, label)) {
+        if !labels
+            .iter()
+            .any(|other| names::fold(other) == names::fold(label))
+        {
             labels.push(label);
         }
     }
     let reading = |label| Reading {
-        test: Some(equals(profile, label)),
+        test: Some(equals(survey, index, label)),
         ..Reading::plain(survey.layout.names.column(index))
     };
     labels.into_iter().map(reading).collect()
 }
 
 /// In a column of text that is often empty, an empty cell says that nothing happened.
-pub(super) fn equals(profile: &Profile, text: &str) -> Test {
-    let is_sparse = 4 * profile.missing > profile.filled() || profile.labels.len() == 1;
+pub(super) fn equals(survey: &Survey, index: usize, text: &str) -> Test {
+    let (profile, is_table) = (&survey.profiles[index], survey.layout.form == Form::Table);
+    let is_sparse =
+        (is_table && 4 * profile.missing > profile.filled()) || profile.labels.len() == 1;
     if is_sparse && !profile.is_numeric() {
         Test::Marks(text.trim().to_owned())
     } else {

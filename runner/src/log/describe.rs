@@ -7,12 +7,17 @@ use serde::Serialize;
 
 use super::args::{Format, Separator};
 use super::clock::Clock;
-use super::moment::{self, Nanos, TimeUnit};
+use super::columns::{Columns, Time};
+use super::gather::Form;
+use super::moment::{self, Nanos};
 use super::number::Mark;
-use super::source::Source;
-use super::survey::{Profile, Survey};
+use super::profile::Profile;
+use super::series::Series;
+use super::source::{STANDARD_INPUT, Source};
+use super::survey::Survey;
+use super::suspect::{self, Split};
 use super::table::Table;
-use super::tally::{Count, excerpt, plural};
+use super::tally::{Count, Kind, excerpt, plural};
 use super::{choose, defaults, median};
 
 /// A step this many times the usual one is reported as a gap.
@@ -28,6 +33,7 @@ pub(crate) struct Description {
     kind: &'static str,
     file: String,
     rows: u64,
+    form: Form,
     separator: Separator,
     decimal: Mark,
     header_line: Option<u64>,
@@ -35,6 +41,8 @@ pub(crate) struct Description {
     time: Option<TimeSummary>,
     counts: Vec<Count>,
     notes: Vec<String>,
+    /// A `fit` command to start from.
+    suggestion: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -43,6 +51,7 @@ struct ColumnSummary {
     name: String,
     #[serde(rename = "type")]
     holds: &'static str,
+    unit: Option<String>,
     /// Cells that are empty or say that they have no value.
     missing: u64,
     /// Cells that hold something other than the column's type.
@@ -76,54 +85,103 @@ struct TimeSummary {
 
 /// Reads all of a log. `time` names its clock, which is otherwise looked for.
 pub(crate) fn describe(
-    mut source: Source,
+    source: Source,
     format: &Format,
     time: Option<&str>,
+    series: Option<&str>,
 ) -> Result<Description> {
     let name = source.name.clone();
     ensure!(!source.is_empty(), "{name} is empty");
-    Description::new(&mut source, format, time).context(name)
+    Survey::of(source, format, time, series)
+        .and_then(Description::new)
+        .context(name)
 }
 
 impl Description {
-    fn new(source: &mut Source, format: &Format, time: Option<&str>) -> Result<Self> {
-        let survey = Survey::of(source, format)?;
+    fn new(mut survey: Survey) -> Result<Self> {
         let columns = (0..survey.profiles.len()).map(|index| ColumnSummary::new(&survey, index));
         let mut description = Self {
             kind: "log",
-            file: source.name.clone(),
+            file: survey.source.name.clone(),
             rows: survey.rows,
+            form: survey.layout.form,
             separator: survey.layout.separator,
-            decimal: survey.numbers.mark().unwrap_or(Mark::Point),
+            decimal: survey
+                .numbers
+                .as_ref()
+                .and_then(|it| it.mark())
+                .unwrap_or(Mark::Point),
             header_line: survey.layout.header,
             columns: columns.collect(),
             time: None,
             counts: survey.counts.clone(),
             notes: Vec::new(),
+            suggestion: None,
         };
-        let time = match time {
-            Some(text) => Some(choose::time(&survey, text)?),
-            None => choose::evident_time(&survey),
-        };
-        if let Some(time) = time {
-            let table = survey.reopen(source, format)?;
-            let date = time.date.map(|date| date.number - 1);
-            let clock = survey.clock(&table, time.column.number - 1, date, format);
-            // The columns are still worth showing when the times need a flag.
-            if let Err(error) = description.follow_clock(table, clock) {
-                description.notes.push(format!("{error:#}"));
-            }
+        choose::given_time(&survey)?;
+        // The columns are still worth showing when the rest needs a flag.
+        if let Err(error) = description.look_further(&mut survey) {
+            description.notes.push(format!("{error:#}"));
         }
         Ok(description)
     }
 
-    fn follow_clock(&mut self, mut table: Table, mut clock: Clock) -> Result<()> {
-        clock.last_resort = Some(TimeUnit::S);
+    /// Reads the log as it seems to be meant, for its clock and a command that would fit it.
+    fn look_further(&mut self, survey: &mut Survey) -> Result<()> {
+        let has_rewards = survey.layout.names.named("reward").is_some();
+        if let Some(split) = Split::find(survey, has_rewards)? {
+            let name = |at| Some(survey.layout.names.get(at).to_owned());
+            let (key, values) = (name(split.key), split.values.and_then(name));
+            let form = if split.is_long {
+                "a long table, with the reading named"
+            } else {
+                "several series, told apart"
+            };
+            self.notes.push(format!(
+                "It looks like {form} by `{}`.",
+                survey.name(split.key)
+            ));
+            if split.is_long {
+                (survey.format.pivot, survey.format.values) = (key, values);
+                survey.pivot()?;
+            } else {
+                survey.series = key;
+                survey.scan()?;
+            }
+        }
+        self.notes.extend(suspect::of_pivot(survey));
+        let time = choose::given_time(survey)?.or_else(|| choose::evident_time(survey));
+        if let Some(time) = &time {
+            let table = survey.open()?;
+            let series = survey
+                .series
+                .as_ref()
+                .map(|text| table.layout.names.find(text, "--series"));
+            let clock = survey.clock(&table, time);
+            self.follow_clock(table, clock, Series::new(series.transpose()?), time)?;
+        }
+        let step = self
+            .time
+            .as_ref()
+            .filter(|time| time.unit_known)
+            .map(|time| time.median_step);
+        self.suggestion = suggest(survey, time.as_ref(), step);
+        Ok(())
+    }
+
+    fn follow_clock(
+        &mut self,
+        mut table: Table,
+        mut clock: Clock,
+        mut series: Series,
+        time: &Time,
+    ) -> Result<()> {
+        clock.guess_unit();
         let (mut kept, mut usual, mut later_gaps) = (Vec::new(), None, 0);
         let (mut span, mut shortest, mut longest) = (0, Nanos::MAX, 0);
         while table.advance()? {
-            let step = if table.is_whole {
-                clock.advance(&mut table, 0)?
+            let step = if table.is_whole && series.advance(&table)? {
+                clock.advance(&mut table, series.present)?
             } else {
                 None
             };
@@ -142,9 +200,11 @@ impl Description {
                 later_gaps += u64::from(step > GAP_STEPS * usual);
             }
         }
-        self.counts = table.counts().collect();
+        let counts = table.counts().into_iter();
+        self.counts
+            .extend(counts.filter(|count| count.kind >= Kind::MissingTime));
         self.time = median(kept.clone()).map(|usual| TimeSummary {
-            column: table.layout.names.get(clock.column).to_owned(),
+            column: time.flag(),
             unit_known: !clock.is_guess,
             span: moment::seconds(span),
             shortest_step: moment::seconds(shortest),
@@ -160,17 +220,115 @@ impl Description {
     }
 }
 
+/// A command that predicts the last of the readings some 20 rows ahead, `step` seconds each.
+fn suggest(survey: &Survey, time: Option<&Time>, step: Option<f64>) -> Option<String> {
+    const HORIZONS: [(&str, f64); 9] = [
+        ("10ms", 0.01),
+        ("100ms", 0.1),
+        ("1s", 1.0),
+        ("10s", 10.0),
+        ("60s", 60.0),
+        ("10min", 600.0),
+        ("1h", 3600.0),
+        ("1d", 86_400.0),
+        ("7d", 604_800.0),
+    ];
+    let (names, format) = (&survey.layout.names, &survey.format);
+    let series = survey.series.as_ref().and_then(|text| names.meant(text));
+    let is_reading = |&at: &usize| {
+        let is_key = series == Some(at)
+            || time.is_some_and(|time| time.columns().contains(&&names.column(at)));
+        let profile = &survey.profiles[at];
+        profile.is_numeric()
+            && !profile.is_constant()
+            && !is_key
+            && defaults::counts_time(survey, at).is_none()
+    };
+    let readings: Vec<_> = (0..names.len()).filter(is_reading).collect();
+    let reward = names.named("reward");
+    let subject = reward.or(readings.last().copied())?;
+    let horizon = step.map(|step| {
+        HORIZONS
+            .into_iter()
+            .find(|&(_, seconds)| seconds >= 10.0 * step)
+            .map_or("365d", |(text, _)| text)
+    });
+    let horizon = horizon.filter(|_| reward.is_none());
+    let name = |at: usize| match names.written(at) {
+        "" => (at + 1).to_string(),
+        _ => names.get(at).to_owned(),
+    };
+    let file = if survey.source.name == STANDARD_INPUT {
+        "-"
+    } else {
+        &survey.source.name
+    };
+    let mut words = vec!["tinytd".to_owned(), "fit".into(), file.into()];
+    let mut add = |flag: &str, value: Option<String>| {
+        words.extend(
+            value
+                .into_iter()
+                .flat_map(|value| [format!("--{flag}"), value]),
+        )
+    };
+    // The flags that this log was read with, under the names that the command line has for them.
+    for (flag, value) in serde_json::to_value(format).ok()?.as_object()? {
+        let values = value
+            .as_array()
+            .map_or(std::slice::from_ref(value), Vec::as_slice);
+        for value in values {
+            add(
+                &flag.replace('_', "-"),
+                Some(value.as_str().map_or(value.to_string(), str::to_owned)),
+            );
+        }
+    }
+    add("series", survey.series.clone());
+    add(
+        if reward.is_some() { "reward" } else { "signal" },
+        Some(name(subject)),
+    );
+    add(
+        "terminal",
+        ["terminated", "done"]
+            .into_iter()
+            .find_map(|flag| names.named(flag))
+            .map(name),
+    );
+    add("truncated", names.named("truncated").map(name));
+    add("time", time.map(Time::flag));
+    add("horizon", horizon.map(str::to_owned));
+    add("gamma", horizon.is_none().then(|| "0.95".into()));
+    for &at in readings.iter().filter(|&&at| suspect::is_angle(survey, at)) {
+        add("angle", Some(name(at)));
+    }
+    if horizon.is_some()
+        && readings
+            .iter()
+            .any(|&at| survey.profiles[at].is_written_on_change())
+    {
+        words.push("--hold".into());
+    }
+    words.extend(["-o".into(), "model.tinytd".into()]);
+    Some(shell_words::join(words).replace(char::is_control, " "))
+}
+
 impl ColumnSummary {
     fn new(survey: &Survey, index: usize) -> Self {
         let profile = &survey.profiles[index];
         let (holds, readable) = type_of(profile);
         let known =
             |number: f64| (profile.is_numeric() && number.is_finite()).then(|| shortest(number));
-        let left_out =
-            defaults::reason_to_leave_out(survey, index, false).filter(|_| profile.is_numeric());
+        let left_out = defaults::reason_to_leave_out(survey, index, &Columns::default())
+            .filter(|_| profile.is_numeric());
         let code = profile
-            .suspect_code()
-            .map(|code| format!("{} may be a code for --missing", shortest(code)));
+            .suspect_codes()
+            .into_iter()
+            .find(|_| profile.is_numeric())
+            .map(|code| format!("{} may be a code for --missing", suspect::code(code)));
+        let unit = survey.layout.affixes[index]
+            .as_ref()
+            .map(|it| it.unit.clone());
         let constant = profile.is_constant().then(|| "constant".to_owned());
         let label = |(text, count): &(String, u64)| Label {
             text: text.clone(),
@@ -180,6 +338,7 @@ impl ColumnSummary {
             number: index + 1,
             name: survey.layout.names.get(index).to_owned(),
             holds,
+            unit: unit.filter(|unit| !unit.is_empty()),
             missing: profile.missing,
             unreadable: profile.filled() - readable,
             min: known(profile.least[0]),
@@ -204,7 +363,11 @@ impl ColumnSummary {
         let more = (self.labels.len() > 4).then(|| "...".to_owned());
         let labels = labels.chain(more).collect::<Vec<_>>().join(", ");
         let range = self.min.zip(self.max).filter(|_| self.holds == "number");
-        let range = range.map(|(min, max)| format!("{} to {}", short(min), short(max)));
+        let unit = self
+            .unit
+            .as_deref()
+            .map_or(String::new(), |unit| format!(" {}", excerpt(unit)));
+        let range = range.map(|(min, max)| format!("{} to {}{unit}", short(min), short(max)));
         let parts = [
             range,
             Some(labels).filter(|labels| !labels.is_empty()),
@@ -249,10 +412,16 @@ impl fmt::Display for Description {
         });
         let form =
             format!("{:?}-separated, decimal {:?}", self.separator, self.decimal).to_lowercase();
+        let form = match self.form {
+            Form::Table => format!("{form}, {header}"),
+            Form::LongTable => "a long table, pivoted".to_owned(),
+            Form::JsonLines => "JSON lines".to_owned(),
+            Form::NamedLines => "lines of names and values".to_owned(),
+        };
         let columns = plural(self.columns.len() as u64, "column");
         writeln!(
             f,
-            "{}: {}, {columns}; {form}, {header}\n",
+            "{}: {}, {columns}; {form}\n",
             self.file,
             plural(self.rows, "row")
         )?;
@@ -289,7 +458,12 @@ impl fmt::Display for Description {
         self.counts
             .iter()
             .try_for_each(|count| writeln!(f, "{count}"))?;
-        self.notes.iter().try_for_each(|note| writeln!(f, "{note}"))
+        self.notes
+            .iter()
+            .try_for_each(|note| writeln!(f, "{note}"))?;
+        self.suggestion
+            .iter()
+            .try_for_each(|command| writeln!(f, "To start from: {command}"))
     }
 }
 

@@ -9,7 +9,13 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::MAX_LINE_BYTES;
 
-/// One line of a file, without its line end.
+/// The most line breaks in the quoted cells of one row.
+const QUOTED_BREAKS: usize = 16;
+
+/// What may stand beside the quotes of a cell.
+const BOUNDS: [char; 5] = [',', ';', '\t', '|', ' '];
+
+/// One line of a file, without its line end. A quoted cell may make one line of several.
 #[derive(Clone, Debug)]
 pub(super) struct Line {
     pub text: String,
@@ -24,6 +30,8 @@ pub(super) struct Lines {
     input: BufReader<Box<dyn Read>>,
     /// Lines read ahead, which `next` gives first.
     pub ahead: VecDeque<Line>,
+    /// Lines that were read in search of a closing quote.
+    spare: VecDeque<Line>,
     count: u64,
     after_return: bool,
 }
@@ -37,6 +45,7 @@ impl Lines {
         Self {
             input: BufReader::with_capacity(1 << 16, Box::new(decoded)),
             ahead: VecDeque::new(),
+            spare: VecDeque::new(),
             count: 0,
             after_return: false,
         }
@@ -57,8 +66,41 @@ impl Lines {
         Ok(more)
     }
 
-    /// `BufRead::lines` would know no lone carriage return, and no limit.
+    /// A quote that is not closed as a cell's would be is a stray one, and spoils only its line.
     fn read(&mut self) -> Result<Option<Line>> {
+        let first = self
+            .spare
+            .pop_front()
+            .map(Ok)
+            .or_else(|| self.read_one().transpose());
+        let Some(mut line) = first.transpose()? else {
+            return Ok(None);
+        };
+        let mut at = 0;
+        while at < QUOTED_BREAKS && opens_cell(&line.text) {
+            if at == self.spare.len() {
+                let Some(next) = self.read_one()? else { break };
+                self.spare.push_back(next);
+            }
+            match self.spare[at].text.replace("\"\"", "").split_once('"') {
+                None => at += 1,
+                Some((_, after)) if after.is_empty() || after.starts_with(BOUNDS) => {
+                    for next in self.spare.drain(..=std::mem::take(&mut at)) {
+                        line.text.extend(["\n", &next.text]);
+                        line.ended = next.ended;
+                    }
+                    if line.text.len() > MAX_LINE_BYTES {
+                        break;
+                    }
+                }
+                Some(_) => break,
+            }
+        }
+        Ok(Some(line))
+    }
+
+    /// `BufRead::lines` would know no lone carriage return, and no limit.
+    fn read_one(&mut self) -> Result<Option<Line>> {
         let mut bytes = Vec::new();
         let ended = loop {
             let buffer = match self.input.fill_buf() {
@@ -107,4 +149,14 @@ impl Lines {
             ended,
         }))
     }
+}
+
+/// Whether `text` ends inside a quoted cell.
+fn opens_cell(text: &str) -> bool {
+    if memchr::memchr_iter(b'"', text.as_bytes()).count() % 2 == 0 {
+        return false;
+    }
+    let text = text.replace("\"\"", "");
+    text.rsplit_once('"')
+        .is_some_and(|(before, _)| before.is_empty() || before.ends_with(BOUNDS))
 }

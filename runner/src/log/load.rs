@@ -2,26 +2,26 @@
 
 use std::collections::HashMap;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use super::args::{Format, Length, LogArgs};
+use super::args::{Format, LogArgs};
 use super::ask::{self, Subjects};
 use super::bind::{Binding, Purpose};
-use super::clock::{self, Clock};
-use super::columns::{Columns, Test};
-use super::moment::{DAY, DateOrder, Nanos, TimeUnit};
+use super::clock::Clock;
+use super::columns::{Columns, Reading, Test};
 use super::rows::Rows;
-use super::series::Series;
 use super::source::Source;
 use super::survey::Survey;
+use super::suspect::{self, Split};
 use super::table::Table;
-use super::tally::Tally;
-use super::{MAX_READINGS, MAX_ROWS, choose};
+use super::tally::{Tally, excerpt};
+use super::tick::set_clock;
+use super::{MAX_READINGS, MAX_ROWS, choose, median};
 use crate::dataset::Dataset;
 use crate::question::Questions;
 
-/// Steps of the clock that the tick is chosen from.
-const STEPS_SAMPLED: usize = 10_000;
+/// A reading is taken for lost, not slow, past this many of its usual waits.
+const USUAL_WAITS: usize = 16;
 
 /// One or more logs, as the user asked for them.
 pub(crate) struct Loaded {
@@ -31,11 +31,6 @@ pub(crate) struct Loaded {
     /// Whether the times are dates or Unix times, so that ticks count from 1970.
     pub calendar: bool,
     pub tally: Tally,
-}
-
-struct Log {
-    source: Source,
-    survey: Survey,
 }
 
 /// Reads every log of `args`. Each is read twice: to find what its columns hold, then for its rows.
@@ -49,20 +44,47 @@ pub(crate) fn load_from(sources: Vec<Source>, args: &LogArgs) -> Result<Loaded> 
     ask::check(args)?;
     let mut tally = Tally::default();
     let mut logs = survey(sources, args, &mut tally)?;
-    let leading = leading(&logs);
-    let Log { source, survey } = &mut logs[leading];
-    let name = source.name.clone();
+    // The flags are read against the first log with a header.
+    let leading = logs
+        .iter()
+        .position(|log| !log.layout.names.is_headerless());
+    let leading = leading.unwrap_or(0);
+    let name = logs[leading].source.name.clone();
+    let split = Split::find(&mut logs[leading], args.reward.is_some()).context(name.clone())?;
+    let has_episodes =
+        args.terminal.as_ref().is_some_and(|flag| flag != "end") || args.truncated.is_some();
+    let split = split.filter(|_| !has_episodes);
+    // A question about the column itself shows that the user knows what it is.
+    let is_asked = |key: usize| {
+        args.signal
+            .iter()
+            .chain(&args.until)
+            .any(|text| choose::column_of(&logs[leading], text) == Some(key))
+    };
+    let split = split
+        .filter(|split| !is_asked(split.key))
+        .map(|split| split.warning(&logs[leading]));
+    // What the log's form may be goes with a refusal too, since it is often the cause.
+    let explain = |error: anyhow::Error| match &split {
+        Some(split) => anyhow!("{name}: {error:#}. Also, {split}"),
+        None => error.context(name.clone()),
+    };
     let (mut columns, subjects) =
-        choose::columns(args, survey, &mut tally).context(name.clone())?;
+        choose::columns(args, &logs[leading], &mut tally).map_err(explain)?;
     let calendar =
-        set_clock(&mut logs[leading], &mut columns, args, &mut tally).context(name.clone())?;
+        set_clock(&mut logs[leading], &mut columns, args, &mut tally).map_err(explain)?;
     if args.inputs.is_empty() {
         keep_shared_inputs(&logs, &subjects, &mut columns, &mut tally);
     }
     let questions = ask::questions(args, &subjects, &columns);
-    choose::set_angles(args, &logs[leading].survey, &mut columns).context(name.clone())?;
+    let is_timed = |reading| questions.is_timed() && subjects.readings().any(|it| it == reading);
+    let timed: Vec<_> = (0..columns.readings.len())
+        .filter(|&at| is_timed(&columns.readings[at]))
+        .collect();
+    choose::set_angles(args, &logs[leading], &mut columns).map_err(explain)?;
+    tally.warnings.extend(split.clone());
 
-    let rows: u64 = logs.iter().map(|log| log.survey.rows).sum();
+    let rows: u64 = logs.iter().map(|log| log.rows).sum();
     let width = columns.readings.len();
     ensure!(
         width > 0,
@@ -77,14 +99,21 @@ pub(crate) fn load_from(sources: Vec<Source>, args: &LogArgs) -> Result<Loaded> 
     dataset.reserve(rows as usize);
     let mut fleet = Fleet::default();
     for log in &mut logs {
-        let mut rows = log
-            .rows(&columns, args)
-            .with_context(|| log.source.name.clone())?;
+        let file = log.source.name.clone();
+        let (table, binding, clock) = open(log, &columns).context(file)?;
+        let doubts = suspect::of_columns(log, &columns, &binding.readings, &timed);
+        for doubt in doubts.into_iter().chain(suspect::of_pivot(log)) {
+            if !tally.warnings.contains(&doubt) {
+                tally.warnings.push(doubt);
+            }
+        }
+        let mut rows = Rows::new(table, &columns, binding, clock);
         fleet.read(&mut rows, &mut dataset)?;
         rows.add_to(&mut tally);
     }
     dataset.group(&fleet.members, columns.ends);
-    check(&dataset, &columns, &logs[leading].survey, &mut tally).context(name)?;
+    check(&dataset, &columns, &logs[leading], &mut tally).map_err(explain)?;
+    tally.warnings.extend(lost_rows(&dataset, &columns));
     Ok(Loaded {
         questions,
         calendar,
@@ -135,7 +164,7 @@ impl Fleet {
 }
 
 /// Surveys the logs, and leaves out those with no rows as long as one has some.
-fn survey(sources: Vec<Source>, args: &LogArgs, tally: &mut Tally) -> Result<Vec<Log>> {
+fn survey(sources: Vec<Source>, args: &LogArgs, tally: &mut Tally) -> Result<Vec<Survey>> {
     let outcome = args
         .signal
         .iter()
@@ -149,17 +178,23 @@ fn survey(sources: Vec<Source>, args: &LogArgs, tally: &mut Tally) -> Result<Vec
         ..args.format.clone()
     };
     let (mut logs, mut empty) = (Vec::new(), Vec::new());
-    for mut source in sources {
+    for source in sources {
         let name = source.name.clone();
         if source.is_empty() {
             empty.push(format!("{name} is empty"));
             continue;
         }
-        let survey = Survey::of(&mut source, &format).context(name.clone())?;
+        let survey = Survey::of(
+            source,
+            &format,
+            args.time.as_deref(),
+            args.series.as_deref(),
+        )
+        .context(name.clone())?;
         if survey.rows == 0 {
             empty.push(format!("{name} has no data rows"));
         } else {
-            logs.push(Log { source, survey });
+            logs.push(survey);
         }
     }
     ensure!(!logs.is_empty(), empty.join("; "));
@@ -167,16 +202,15 @@ fn survey(sources: Vec<Source>, args: &LogArgs, tally: &mut Tally) -> Result<Vec
     Ok(logs)
 }
 
-/// The log that the flags are read against: the first with a header, or else the first.
-fn leading(logs: &[Log]) -> usize {
-    let has_header = |log: &Log| !log.survey.layout.names.is_headerless();
-    logs.iter().position(has_header).unwrap_or(0)
-}
-
 /// Drops the default inputs that another of the logs lacks.
-fn keep_shared_inputs(logs: &[Log], subjects: &Subjects, columns: &mut Columns, tally: &mut Tally) {
+fn keep_shared_inputs(
+    logs: &[Survey],
+    subjects: &Subjects,
+    columns: &mut Columns,
+    tally: &mut Tally,
+) {
     for log in logs {
-        let names = &log.survey.layout.names;
+        let names = &log.layout.names;
         if names.is_headerless() {
             continue;
         }
@@ -194,137 +228,20 @@ fn keep_shared_inputs(logs: &[Log], subjects: &Subjects, columns: &mut Columns, 
     }
 }
 
-impl Log {
-    fn rows(&mut self, columns: &Columns, args: &LogArgs) -> Result<Rows> {
-        let (table, binding, clock) = self.open(columns, args)?;
-        let note = (binding.by_place && !columns.headerless).then(|| {
-            format!(
-                "{} has no header, so its columns are taken in the order of the log that has one",
-                table.file
-            )
-        });
-        let mut rows = Rows::new(table, columns, binding, clock);
-        rows.notes.extend(note);
-        Ok(rows)
-    }
-
-    fn open(
-        &mut self,
-        columns: &Columns,
-        args: &LogArgs,
-    ) -> Result<(Table, Binding, Option<Clock>)> {
-        let table = self.survey.reopen(&mut self.source, &args.format)?;
-        let binding = Binding::new(columns, &table.layout, Purpose::Learning)?;
-        let clock = binding.time.map(|column| {
-            let mut clock = self
-                .survey
-                .clock(&table, column, binding.date, &args.format);
-            clock.assume(columns);
-            clock
-        });
-        Ok((table, binding, clock))
-    }
-}
-
-/// Finds the unit of the time column, chooses the tick, and says whether it is a calendar.
-fn set_clock(
-    log: &mut Log,
-    columns: &mut Columns,
-    args: &LogArgs,
-    tally: &mut Tally,
-) -> Result<bool> {
-    let horizon = args.horizons().filter_map(Length::nanos).min();
-    let longest = args
-        .windows()
-        .chain(args.periods())
-        .filter_map(Length::nanos)
-        .max();
-    let is_timed = horizon.or(longest).is_some();
-    if is_timed && columns.time.is_none() {
-        let found = choose::evident_time(&log.survey).map(|time| time.column.name);
-        let example = found.map_or("COL".to_owned(), |name| format!("'{name}'"));
-        bail!(match horizon {
-            Some(_) => format!(
-                "--horizon needs the column of times: add --time {example}, or discount by the row with --gamma"
-            ),
-            None => format!(
-                "a duration needs the column of times: add --time {example}, or give a number of rows"
-            ),
-        });
-    }
-    let (mut table, binding, Some(mut clock)) = log.open(columns, args)? else {
-        return Ok(false);
+/// Stands before the first row of a log, and finds the model's columns in it.
+pub(super) fn open(log: &mut Survey, columns: &Columns) -> Result<(Table, Binding, Option<Clock>)> {
+    let table = log.open()?;
+    let binding = Binding::new(columns, &table.layout, Purpose::Learning)?;
+    let clock = |column| {
+        log.inform(Clock::new(
+            &table,
+            column,
+            binding.parts.clone(),
+            &log.format,
+        ))
     };
-    clock.last_resort = (!is_timed).then_some(TimeUnit::S);
-    let mut series = Series::new(binding.series);
-    let mut steps = Vec::<Nanos>::new();
-    while steps.len() < STEPS_SAMPLED && table.advance()? {
-        if table.is_whole && series.advance(&table)? {
-            steps.extend(
-                clock
-                    .advance(&mut table, series.present)?
-                    .filter(|&step| step > 0),
-            );
-        }
-    }
-    let Some(time) = &mut columns.time else {
-        return Ok(false);
-    };
-    let name = &time.column.name;
-    let profile = &log.survey.profiles[clock.column];
-    ensure!(
-        !profile.runs_backwards(),
-        "--time: column `{name}` runs backwards; sort the log with its oldest row first"
-    );
-    match (clock.unit, clock::unit_of(&table, clock.column)) {
-        (Some(unit), _) if clock.is_unix && is_timed => tally.warnings.push(format!(
-            "column `{name}` is taken for Unix time in {unit}; --time-unit says otherwise"
-        )),
-        (Some(given), Some(stated)) if given != stated => tally.warnings.push(format!(
-            "column `{name}` is read in {given}, as --time-unit says, though its name says {stated}"
-        )),
-        _ => {}
-    }
-    time.unit = clock.unit.filter(|_| !clock.is_unix && !clock.is_guess);
-    let mut orders = DateOrder::ALL
-        .into_iter()
-        .zip(clock.orders)
-        .filter(|&(_, fits)| fits);
-    if let (Some((order, _)), None) = (orders.next(), orders.next()) {
-        columns.format.date_order = Some(order);
-    }
-    let calendar = clock.is_calendar();
-    if !is_timed && (!calendar || steps.is_empty()) {
-        return Ok(calendar);
-    }
-    let finest = clock::choose_tick(clock.unit, &steps);
-    let typical = super::median(steps);
-    // A week may not cost a fast log its resolution, nor change the tick of a lone horizon.
-    let is_lone = args.signal.len() <= 1 && args.horizon.len() == 1 && longest.is_none();
-    let is_slow = typical.is_some_and(|step| step >= 100 * TimeUnit::Ms.nanos());
-    let week = (calendar && (!is_timed || (is_slow && !is_lone))).then_some(7 * DAY);
-    let longest = longest.max(week).unwrap_or(0);
-    let ticks = [TimeUnit::Ns, TimeUnit::Us, TimeUnit::Ms, TimeUnit::S];
-    let fits = |tick: &TimeUnit| tick.nanos() >= finest.nanos() && longest < tick.nanos() << 31;
-    let tick = ticks
-        .into_iter()
-        .find(fits)
-        .context("--within and --period must be under 68 years")?;
-    (time.tick, time.by_row) = (Some(tick), !is_timed);
-    match typical
-        .map(super::moment::seconds)
-        .zip(horizon.map(super::moment::seconds))
-    {
-        Some((step, horizon)) if step > 3.0 * horizon => tally.warnings.push(format!(
-            "rows are about {step} s apart, so a horizon of {horizon} s hardly reaches the next; \
-             check --time-unit"
-        )),
-        _ if typical.is_none() && table.row > 2 => {
-            bail!("--time: the time in column `{name}` never goes forward")
-        }
-        _ => {}
-    }
-    Ok(calendar)
+    let clock = binding.time.map(clock);
+    Ok((table, binding, clock))
 }
 
 /// Refuses a question that the rows cannot answer for a reason that the user can mend.
@@ -341,12 +258,48 @@ fn check(dataset: &Dataset, columns: &Columns, survey: &Survey, tally: &mut Tall
         }
         tally.warnings.push(complaint);
     }
-    if 2 * tally.incomplete_rows > tally.rows {
-        tally.warnings.push(format!(
-            "{} of {} rows lack a reading and cannot be learned from; --inputs can leave out the \
-             columns with gaps",
-            tally.incomplete_rows, tally.rows
-        ));
-    }
     Ok(())
+}
+
+/// The warning about inputs that are missing for too long to be stood in for, if they cost over a
+/// tenth of the rows.
+fn lost_rows(dataset: &Dataset, columns: &Columns) -> Option<String> {
+    let mut outages = vec![Vec::new(); dataset.columns()];
+    let mut waits = vec![0; dataset.columns()];
+    for row in 0..=dataset.len() {
+        let readings = (row < dataset.len()).then(|| dataset.row(row).readings);
+        for (at, wait) in waits.iter_mut().enumerate() {
+            if readings.is_some_and(|readings| readings[at].is_nan()) {
+                *wait += 1;
+            } else if *wait > 0 {
+                outages[at].push(std::mem::take(wait));
+            }
+        }
+    }
+    let lost = |(reading, outages): (&Reading, Vec<usize>)| {
+        let usual = median(outages.clone())
+            .filter(|_| outages.len() >= 10)
+            .unwrap_or(1);
+        let lost: usize = outages
+            .iter()
+            .map(|rows| rows.saturating_sub(USUAL_WAITS * usual))
+            .sum();
+        (10 * lost > dataset.len())
+            .then(|| format!("`{}` on {lost}", excerpt(&reading.to_string())))
+    };
+    let lost: Vec<_> = columns
+        .readings
+        .iter()
+        .zip(outages)
+        .filter_map(lost)
+        .take(8)
+        .collect();
+    (!lost.is_empty()).then(|| {
+        format!(
+            "of {} rows, many cannot be learned from, since a reading is long missing: {}. --inputs \
+             can leave a column out, and --hold says that its last value stands",
+            dataset.len(),
+            lost.join(", ")
+        )
+    })
 }

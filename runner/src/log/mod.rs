@@ -3,12 +3,14 @@
 //! Each layer knows only the one before it:
 //!
 //! 1. `source`, `lines` and `cells` take the bytes apart.
-//! 2. `layout` finds the table in the first lines, and `table` gives its data rows, with `number`
-//!    and `moment` to read their cells.
-//! 3. `survey` finds what each column holds, and `choose` turns the user's flags into [`Columns`].
+//! 2. `layout` finds the table in the first lines, or `gather` makes one of named readings. `table`
+//!    gives its rows, with `number` and `moment` to read their cells.
+//! 3. `survey` makes a `profile` of each column. From these, `choose` and `ask` turn the user's
+//!    flags into [`Columns`] and questions, and `suspect` tells of flags that seem to be missing.
 //! 4. `bind` finds those columns in a file, and `rows` and `clock` give what the predictor takes.
 //!
-//! [`load`] reads whole logs for training, and [`follow`] reads one row at a time.
+//! There are three ways in: [`load`] reads whole logs for training, [`follow`] reads one row at a
+//! time for a model, and [`describe`] says what a log holds.
 
 mod args;
 mod ask;
@@ -20,20 +22,24 @@ mod columns;
 mod defaults;
 mod describe;
 mod follow;
+mod gather;
 mod layout;
 mod lines;
 mod load;
 mod moment;
 mod names;
 mod number;
+mod profile;
 mod rows;
 mod series;
 mod source;
 mod survey;
+mod suspect;
 mod table;
 mod tally;
 #[cfg(test)]
 mod tests;
+mod tick;
 
 pub(crate) use args::{Format, LogArgs};
 pub(crate) use bind::Purpose;
@@ -50,6 +56,9 @@ pub(crate) use tally::{Tally, excerpt, plural};
 
 /// The most columns in a log.
 const MAX_COLUMNS: usize = 4096;
+
+/// The most names of readings in a log that names each.
+const MAX_NAMES: usize = 1000;
 
 /// The most series in a log.
 const MAX_SERIES: usize = 1_000_000;

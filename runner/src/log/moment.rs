@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::number::plain_characters;
 
 /// Nanoseconds. Integer clocks stay exact, whatever their size.
-pub(super) type Nanos = i128;
+pub(crate) type Nanos = i128;
 
 pub(super) const SECOND: Nanos = 1_000_000_000;
 pub(super) const DAY: Nanos = 86_400 * SECOND;
@@ -22,7 +22,7 @@ pub(super) fn seconds(nanos: Nanos) -> f64 {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum TimeUnit {
-    #[value(aliases = ["nsec", "nanos", "nanosecond", "nanoseconds"])]
+    #[value(aliases = ["nsec", "nsecs", "nanos", "nanosec", "nanosecond", "nanoseconds"])]
     Ns,
     #[value(aliases = ["µs", "μs", "usec", "micros", "microsecond", "microseconds"])]
     Us,
@@ -129,17 +129,66 @@ impl Moment {
         }
         let (time, year) = apply_suffixes(time_of_day(&parts)?, after)?;
         if before.is_empty() {
-            Some(Self::OfDay(time))
+            year.is_empty().then_some(Self::OfDay(time))
         } else if let Some(days) = duration(before) {
-            Some(Self::Elapsed(days + time))
+            year.is_empty().then_some(Self::Elapsed(days + time))
         } else {
             dated(&format!("{before} {year}"), time)
         }
     }
 }
 
+/// What one column holds of a time that is spread over several.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Part {
+    Date,
+    TimeOfDay,
+    Year,
+    Month,
+    Count(TimeUnit),
+}
+
+/// The time whose parts are `cells`. With a year and no month, the days are those of the year.
+pub(super) fn join<'a>(cells: impl Iterator<Item = (&'a str, Part)> + Clone) -> Option<Moment> {
+    let cell = |wanted| {
+        let found = cells.clone().find(|&(_, part)| part == wanted);
+        found.map(|(text, _)| text.trim_end_matches(".0"))
+    };
+    let (date, mut rest) = match (cell(Part::Date), cell(Part::Year)) {
+        // A spreadsheet adds midnight to a date that has no time.
+        (Some(date), _) => (Some(date.trim_end_matches(" 00:00:00").to_owned()), 0),
+        (_, Some(year)) => {
+            let century = if year.len() == 2 { "20" } else { "" };
+            let month = cell(Part::Month).unwrap_or("1");
+            let first_day = cell(Part::Count(TimeUnit::D)).map_or(0, |_| DAY);
+            (Some(format!("{century}{year}-{month}-1")), -first_day)
+        }
+        _ => (None, 0),
+    };
+    for (text, part) in cells.clone() {
+        if let Part::Count(unit) = part {
+            rest += unit.times(text.replace(',', ".").parse().ok()?)?;
+        }
+    }
+    let start = match (date, cell(Part::TimeOfDay)) {
+        (None, None) if cell(Part::Count(TimeUnit::H)).is_some() => Moment::OfDay(0),
+        (None, None) => Moment::Elapsed(0),
+        (_, Some("")) => return None,
+        (date, time) => {
+            Moment::parse(format!("{} {}", date.unwrap_or_default(), time.unwrap_or("")).trim())?
+        }
+    };
+    Some(match start {
+        Moment::Dated(dates) => Moment::Dated(dates.map(|date| Some(date? + rest))),
+        Moment::OfDay(time) => Moment::OfDay(time + rest),
+        Moment::Elapsed(time) => Moment::Elapsed(time + rest),
+        Moment::Sixtieths(minutes) => Moment::OfDay(minutes * 60 * SECOND + rest),
+    })
+}
+
 /// Reads `60s`, `1.5 h` or `1h 30min`.
-pub(super) fn duration(text: &str) -> Option<Nanos> {
+pub(crate) fn duration(text: &str) -> Option<Nanos> {
     let mut rest = text.trim();
     let mut total = None;
     while !rest.is_empty() {
@@ -174,6 +223,16 @@ fn apply_suffixes(mut time: Nanos, text: &str) -> Option<(Nanos, &str)> {
     const HALF_DAY: Nanos = DAY / 2;
     let mut year = "";
     for word in text.split_whitespace() {
+        // `-5` after a space is a reading, where `-0500` and `-05:00` are offsets.
+        let is_short = word.len() < 5 || word.contains('.');
+        if word.starts_with(['+', '-'])
+            && is_short
+            && !word[1..].starts_with('0')
+            && !text.starts_with(word)
+            || word.starts_with("-0.")
+        {
+            return None;
+        }
         let (name, offset) = word.split_at(word.find(['+', '-']).unwrap_or(word.len()));
         let is_zone = name.len() <= 5 && name.bytes().all(|byte| byte.is_ascii_uppercase());
         match name.to_ascii_lowercase().replace('.', "").as_str() {

@@ -1,8 +1,9 @@
 //! The names of a log's columns, and how one is found among them.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::columns::Column;
 use super::moment::TimeUnit;
@@ -10,7 +11,7 @@ use super::number::plain_characters;
 use super::tally::{excerpt, list};
 
 /// The columns of one file.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Names {
     /// As the header has them: perhaps empty or repeated.
     written: Vec<String>,
@@ -75,7 +76,8 @@ impl Names {
         })
     }
 
-    /// The column that a user means, who may also give its number or leave out its unit.
+    /// The column that a user means, who may also give its number, or leave out its unit or
+    /// the `sensor.` before it.
     pub fn meant(&self, text: &str) -> Option<usize> {
         let text = text.trim();
         let bare = loose(text);
@@ -91,6 +93,9 @@ impl Names {
         self.named(text)
             .or(numbered.filter(|&index| index < self.len()))
             .or_else(|| self.only(without_unit))
+            .or_else(|| {
+                self.only(|index| self.unique[index].rsplit(['.', '/']).next() == Some(text))
+            })
     }
 
     /// As `meant`, with a message for the user of `flag`.
@@ -108,6 +113,34 @@ impl Names {
             );
         }
         bail!("{flag}: there is no column `{text}`. {}", self.choices())
+    }
+
+    /// The items of `A,B`, where a name such as `Flow (l, total)` may hold commas of its own.
+    pub fn split(&self, list: &str) -> Vec<String> {
+        let mut parts = &list.split(',').collect::<Vec<_>>()[..];
+        let mut items = Vec::new();
+        while !parts.is_empty() {
+            let is_name = |&count: &usize| {
+                let index = self.named(&parts[..count].join(","));
+                index.is_some_and(|index| self.get(index).contains(','))
+            };
+            let count = (2..=parts.len().min(4)).rfind(is_name).unwrap_or(1);
+            items.push(parts[..count].join(","));
+            parts = &parts[count..];
+        }
+        items.retain(|item| !item.trim().is_empty());
+        items
+    }
+
+    /// The columns of such a list.
+    pub fn find_all(&self, list: &str, flag: &str) -> Result<Vec<usize>> {
+        let items = self.split(list);
+        ensure!(
+            !items.is_empty(),
+            "{flag}: name a column. {}",
+            self.choices()
+        );
+        items.iter().map(|text| self.find(text, flag)).collect()
     }
 
     /// A sentence that lists the columns.
@@ -141,6 +174,18 @@ pub(super) fn loose(name: &str) -> String {
     let kept = |c: &char| c.is_alphanumeric() || matches!(c, '+' | '%');
     let sign = name.ends_with('-').then_some('-');
     name.chars().filter(kept).chain(sign).collect()
+}
+
+/// What is left of a label without letter case, the form of its characters and a full stop.
+pub(super) fn fold(label: &str) -> Cow<'_, str> {
+    let label = label.trim_end_matches('.');
+    match label
+        .bytes()
+        .all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase())
+    {
+        true => label.into(),
+        false => plain_characters(label).to_lowercase().into(),
+    }
 }
 
 /// The lower-case words of `Time (ms)`, `time_ms` or `timeMs`.
@@ -185,14 +230,19 @@ pub(super) fn stated_unit(name: &str) -> Option<TimeUnit> {
     units.next().filter(|_| units.next().is_none())
 }
 
+/// Whether a word of `name` is among the `known`, which spaces separate.
+pub(super) fn has_word(name: &str, known: &str) -> bool {
+    words(name)
+        .iter()
+        .any(|word| known.split(' ').any(|known| known == word))
+}
+
 /// Whether `name` is one that people give to a clock.
 pub(super) fn suggests_time(name: &str) -> bool {
     const WORDS: &str = "t ts time times timestamp stamp datetime date epoch unix unixtime uptime \
                          elapsed clock tick ticks millis micros utc zeit temps tiempo";
-    let words = words(name);
-    let is_time = |word: &String| WORDS.split_whitespace().any(|known| known == word);
-    words.iter().any(is_time)
-        || matches!(&words[..], [word] if word.len() > 1 && TimeUnit::named(word).is_some())
+    has_word(name, WORDS)
+        || matches!(&words(name)[..], [word] if word.len() > 1 && TimeUnit::named(word).is_some())
 }
 
 /// Whether `name` is one that people give to a count of rows or episodes.

@@ -213,6 +213,7 @@ pub(super) fn plain_characters(text: &str) -> Cow<'_, str> {
 /// Whether `text` is how some program says that it has no number.
 pub(super) fn is_missing(text: &str) -> bool {
     const WORDS: &str = "na n/a n.a. nan nan(ind) nat null none nil <na> missing inf infinity ovf \
+                         unavailable unknown \
                          ? - -- --- . \u{2014} \\n #n/a #div/0! #value! #num! #ref! #name? #null!";
     let word = text.strip_prefix(['-', '+']).unwrap_or(text);
     !word.starts_with(|c: char| c.is_ascii_digit())
@@ -260,6 +261,36 @@ impl Affixes {
         })
     }
 
+    /// The power of ten that turns a number with these into one with `other`, as from kW to W.
+    pub fn scale(&self, other: &Self) -> Option<i32> {
+        const PREFIXES: [(&str, i32); 12] = [
+            ("", 0),
+            ("n", -9),
+            ("u", -6),
+            ("µ", -6),
+            ("μ", -6),
+            ("m", -3),
+            ("c", -2),
+            ("h", 2),
+            ("k", 3),
+            ("K", 3),
+            ("M", 6),
+            ("G", 9),
+        ];
+        let mut pairs = PREFIXES
+            .iter()
+            .flat_map(|from| PREFIXES.map(|to| (*from, to)));
+        pairs.find_map(|((from, up), (to, down))| {
+            let base = self.unit.strip_prefix(from)?;
+            let theirs = other.unit.strip_prefix(to)?;
+            // Letter case matters only where it tells milli from mega.
+            let is_same = theirs == base
+                || (theirs.eq_ignore_ascii_case(base) && !base.starts_with(['m', 'M']));
+            let is_shared = is_same && (up == down || is_unit(base));
+            (is_shared && self.label == other.label).then_some(up - down)
+        })
+    }
+
     /// `text` without the label and the unit.
     pub fn strip<'a>(&self, text: &'a str) -> &'a str {
         let text = text.strip_prefix(&self.label).unwrap_or(text);
@@ -267,20 +298,25 @@ impl Affixes {
     }
 }
 
-/// Whether `text` is a number under either decimal mark.
+/// The number that `text` is under either decimal mark.
+pub(super) fn plain<T: FromStr>(text: &str) -> Option<T> {
+    Numbers::new(None, Some(Mark::Comma)).read(text).ok()
+}
+
+/// Whether `text` is a finite number.
 pub(super) fn is_number(text: &str) -> bool {
-    let number = Numbers::new(None, Some(Mark::Comma)).read::<f64>(text);
-    number.is_ok_and(f64::is_finite)
+    plain(text).is_some_and(f64::is_finite)
 }
 
 /// Whether `text` is a common unit of measurement.
 pub(super) fn is_unit(text: &str) -> bool {
-    const BASES: &str = "s sec m g v a w ah wh hz pa bar t l n nm j k c f ohm ω b m/s m/s2 m/s^2";
+    const BASES: &str =
+        "s sec m g v a w va var ah wh hz pa bar t l n nm j k c f ohm ω b m/s m/s2 m/s^2";
     const OTHERS: &str = "% %rh rh min h hr d rpm ppm ppb lux lx db dbm psi deg degc degf deg/s \
                           dps rad rad/s km/h mph count counts lsb seconds";
     let text = plain_characters(text).to_lowercase();
     let among = |units: &str, text: &str| units.split(' ').any(|unit| unit == text);
-    let unprefixed = text.strip_prefix(['n', 'u', 'μ', 'm', 'c', 'h', 'k']);
+    let unprefixed = text.strip_prefix(['n', 'u', 'μ', 'm', 'c', 'h', 'k', 'g']);
     text.starts_with(['°', '*', '\u{fffd}'])
         || among(OTHERS, &text)
         || among(BASES, &text)

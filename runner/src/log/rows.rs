@@ -5,15 +5,20 @@ use anyhow::{Result, bail};
 use super::bind::Binding;
 use super::clock::{self, Clock};
 use super::columns::{Columns, Test};
+use super::gather::Form;
 use super::moment::{self, TimeUnit};
-use super::number::{self, Mark, NoNumber, Numbers};
+use super::names::fold;
+use super::number::{self, NoNumber};
 use super::series::Series;
 use super::table::Table;
-use super::tally::{Kind, Tally};
+use super::tally::{Kind, Tally, excerpt, list};
 use crate::dataset::{Event, Link, Row};
 
 /// The importance ratio given to an action that the behaviour policy was said never to take.
 const MAX_RATIO: f32 = 1e6;
+
+/// Steps that differ by this factor from those in training suggest another unit of time.
+const ODD_STEP: f64 = 200.0;
 
 /// One data row of a log.
 pub(crate) struct Entry<'a> {
@@ -52,24 +57,55 @@ pub(crate) struct Rows {
     clock: Option<Clock>,
     tick: Option<TimeUnit>,
     readings: Vec<f32>,
+    /// The readings that stand in each series, where an empty cell keeps the one above.
+    held: Option<Vec<f32>>,
+    /// Whether each reading has had a value.
+    is_seen: Vec<bool>,
+    /// The usual step in training, and the steps that were far shorter and far longer.
+    usual_step: f64,
+    odd_steps: [u64; 2],
     incomplete: u64,
-    pub(super) notes: Vec<String>,
+    notes: Vec<String>,
 }
 
 impl Rows {
     pub(super) fn new(
-        table: Table,
+        mut table: Table,
         columns: &Columns,
         binding: Binding,
-        clock: Option<Clock>,
+        mut clock: Option<Clock>,
     ) -> Self {
+        clock.iter_mut().for_each(|clock| clock.assume(columns));
+        if let Some(gather) = &mut table.gather {
+            gather.keep_only(&binding.all, columns.form == table.layout.form);
+        }
+        let places = binding.readings.iter().chain(&binding.reward);
+        for (reading, &place) in columns.readings.iter().chain(&columns.reward).zip(places) {
+            if let Some(unit) = columns.units.get(&reading.column.name) {
+                let affixes = table.layout.affixes[place].get_or_insert_default();
+                affixes.unit.clone_from(unit);
+            }
+        }
+        let note = (binding.by_place && !columns.headerless).then(|| {
+            format!(
+                "{} has no header, so its columns are taken in the order of the model's log",
+                table.file
+            )
+        });
+        let absent = columns.series.as_ref().filter(|_| binding.series.is_none());
+        let is_one = absent.map(|column| {
+            format!(
+                "{} has no column `{}`, so it is one series",
+                table.file,
+                excerpt(&column.name)
+            )
+        });
         let others = [&columns.reward, &columns.terminal].map(Option::as_ref);
         let readings = columns.readings.iter().map(Some).chain(others);
         let tests: Vec<_> = readings.map(|reading| reading?.test.clone()).collect();
         let operand = |test: &Option<Test>| match test {
             Some(Test::Equals(text) | Test::Marks(text)) => {
-                let number = Numbers::new(None, Some(Mark::Comma)).read(text).ok();
-                number.or(number::flag(text).map(f32::from))
+                number::plain(text).or(number::flag(text).map(f32::from))
             }
             _ => None,
         };
@@ -85,7 +121,11 @@ impl Rows {
                 .is_some_and(|time| time.tick.is_some() && !time.by_row),
             tick: columns.time.as_ref().and_then(|time| time.tick),
             incomplete: 0,
-            notes: Vec::new(),
+            notes: note.into_iter().chain(is_one).collect(),
+            held: columns.hold.then(Vec::new),
+            is_seen: vec![false; columns.readings.len()],
+            usual_step: columns.time.as_ref().map_or(0.0, |time| time.step),
+            odd_steps: [0; 2],
             tests,
             table,
             binding,
@@ -143,26 +183,55 @@ impl Rows {
         tally.rows += self.table.row;
         tally.incomplete_rows += self.incomplete;
         tally.notes.extend_from_slice(&self.notes);
+        let (file, rows) = (&self.table.file, self.table.row);
+        let is_calendar = self.clock.as_ref().is_some_and(Clock::is_calendar);
         for count in self.table.counts() {
-            if count.kind == Kind::HugeRatio {
+            let advice = match count.kind {
+                Kind::HugeRatio => Some(
+                    "A logged action cannot have had no chance, so the off-policy estimate is not to \
+                     be trusted; the ratio is held to a million",
+                ),
+                Kind::TimeRepeats if self.is_timed && count.count * 3 > rows => Some(
+                    "The clock is coarser than the rows; if they come at a steady rate, --gamma suits \
+                     this log better than --horizon",
+                ),
+                Kind::TimeGoesBack if self.table.layout.form == Form::LongTable && is_calendar => {
+                    Some("A long table is put in order of time only if it is named as a file")
+                }
+                Kind::Unreadable => Some(
+                    "If it says that the value was out of range, write the range's end in its place; \
+                     if there was no reading, name it with --missing",
+                ),
+                kind if kind.is_alarming() && count.count * 20 > rows => Some(
+                    "That is over 5% of the rows; `tinytd inspect` shows how the file was read",
+                ),
+                _ => None,
+            };
+            tally
+                .warnings
+                .extend(advice.map(|advice| format!("{count}. {advice}")));
+            tally.counts.push(count);
+        }
+        for (&odd, how) in self.odd_steps.iter().zip(["shorter", "longer"]) {
+            if 2 * odd > rows {
                 tally.warnings.push(format!(
-                    "{count}. A logged action cannot have had no chance, so the off-policy \
-                     estimate is not to be trusted; the ratio is held to {MAX_RATIO}"
-                ));
-            } else if count.kind == Kind::TimeRepeats
-                && self.is_timed
-                && count.count * 3 > self.table.row
-            {
-                tally.warnings.push(format!(
-                    "{count}. The clock is coarser than the rows; if they come at a steady rate, \
-                     --gamma suits this log better than --horizon"
-                ));
-            } else if count.kind.is_alarming() && count.count * 20 > self.table.row {
-                tally.warnings.push(format!(
-                    "{count}: over 5% of the rows. `tinytd inspect` shows how the file was read"
+                    "{file}: most steps in time are hundreds of times {how} than the {} s that the model \
+                     learned from; check --time-unit",
+                    self.usual_step
                 ));
             }
-            tally.counts.push(count);
+        }
+        let unseen = self
+            .binding
+            .readings
+            .iter()
+            .zip(&self.is_seen)
+            .filter(|(_, seen)| !**seen);
+        let unseen = list(unseen.map(|(&column, _)| excerpt(self.table.layout.names.get(column))));
+        if !unseen.is_empty() && rows > 0 {
+            tally
+                .warnings
+                .push(format!("{file}: no row has a value for {unseen}"));
         }
     }
 
@@ -195,9 +264,7 @@ impl Rows {
             self.table.count_cell(Kind::Missing, column);
         }
         if self.table.is_whole && is_named {
-            for at in 0..self.readings.len() {
-                self.readings[at] = self.reading(at, self.binding.readings[at])?;
-            }
+            self.read_readings()?;
             if let Some(column) = self.binding.reward {
                 event.reward = self.reading(self.readings.len(), column)?;
             }
@@ -212,6 +279,26 @@ impl Rows {
         }
         self.incomplete += u64::from(self.readings.iter().any(|reading| reading.is_nan()));
         Ok(Some((event, after_gap)))
+    }
+
+    fn read_readings(&mut self) -> Result<()> {
+        let width = self.readings.len();
+        let start = self.series.present * width;
+        if let Some(held) = self.held.as_mut().filter(|held| held.len() <= start) {
+            held.resize(start + width, f32::NAN);
+        }
+        for at in 0..width {
+            let column = self.binding.readings[at];
+            self.readings[at] = match &self.held {
+                Some(held) if self.table.cell(column).is_empty() => held[start + at],
+                _ => self.reading(at, column)?,
+            };
+            self.is_seen[at] |= !self.readings[at].is_nan();
+        }
+        if let Some(held) = &mut self.held {
+            held[start..][..width].copy_from_slice(&self.readings);
+        }
+        Ok(())
     }
 
     /// Reads the row's time, and says whether it breaks the log where the ticks cannot show it.
@@ -229,6 +316,9 @@ impl Rows {
         let Some((before, tick)) = before.zip(self.tick).filter(|_| self.is_timed) else {
             return Ok(step < 0);
         };
+        let pace = moment::seconds(step) / self.usual_step;
+        self.odd_steps[0] += u64::from(0.0 < pace && pace < 1.0 / ODD_STEP);
+        self.odd_steps[1] += u64::from(pace.is_finite() && pace > ODD_STEP);
         let elapsed = clock::ticks(before + step, tick) - clock::ticks(before, tick);
         let fits = i32::try_from(elapsed).is_ok();
         if !fits && step > 0 {
@@ -242,6 +332,10 @@ impl Rows {
         let kind = match self.table.reading(column) {
             Ok(number) => return Ok(number),
             Err(NoNumber::Ambiguous) => return self.table.refuse_ambiguous(column),
+            // In a gathered row this only says that the reading came at another time.
+            Err(_) if self.table.gather.is_some() && self.table.cell(column).is_empty() => {
+                return Ok(f32::NAN);
+            }
             Err(NoNumber::Missing) => Kind::Missing,
             Err(NoNumber::Text) => Kind::Unreadable,
         };
@@ -276,7 +370,7 @@ impl Rows {
             Some(Test::Equals(text)) => (text.as_str(), false),
             _ => ("", false),
         };
-        if same_label(cell, text) {
+        if fold(cell) == fold(text) {
             return 1.0;
         }
         // Among labels, `None` and `-` are labels too.
@@ -288,7 +382,7 @@ impl Rows {
         let is_missing = is_blank
             || is_cut
             || number == Some(Err(NoNumber::Missing))
-            || self.table.is_missing_code(cell);
+            || self.table.is_missing_code(column);
         if is_missing && !blank_is_zero {
             self.table.count_cell(Kind::Missing, column);
             return f32::NAN;
@@ -368,13 +462,4 @@ impl Rows {
             ),
         }
     }
-}
-
-/// Whether two labels differ only in letter case, the form of their characters or a full stop.
-pub(super) fn same_label(one: &str, other: &str) -> bool {
-    let (one, other) = (one.trim_end_matches('.'), other.trim_end_matches('.'));
-    if one.is_ascii() && other.is_ascii() {
-        return one.eq_ignore_ascii_case(other);
-    }
-    number::plain_characters(one).to_lowercase() == number::plain_characters(other).to_lowercase()
 }

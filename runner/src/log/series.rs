@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use anyhow::{Result, ensure};
 
 use super::MAX_SERIES;
+use super::names::fold;
 use super::table::Table;
 
 /// The series of one file, numbered as they first appear.
@@ -33,14 +34,14 @@ impl Series {
         if name.is_empty() {
             return Ok(false);
         }
-        let count = self.numbers.len();
-        self.present = self.numbers.get(name).copied().unwrap_or(count);
+        let (name, count) = (fold(name), self.numbers.len());
+        self.present = self.numbers.get(&*name).copied().unwrap_or(count);
         if self.present == count {
             ensure!(
                 count < MAX_SERIES,
                 "--series: there are more than the limit of {MAX_SERIES} series"
             );
-            self.numbers.insert(name.to_owned(), count);
+            self.numbers.insert(name.into_owned(), count);
         }
         Ok(true)
     }

@@ -14,7 +14,7 @@ use crate::output;
 /// A file of this size takes long enough to read for a progress bar.
 const SLOW_BYTES: u64 = 32 << 20;
 
-const STANDARD_INPUT: &str = "standard input";
+pub(super) const STANDARD_INPUT: &str = "standard input";
 
 /// An open log: a file, a pipe or a device.
 pub(crate) struct Source {
@@ -33,7 +33,20 @@ impl Source {
     /// Opens `path`, where `-` is standard input.
     pub fn open(path: &Path) -> Result<Self> {
         if path == Path::new("-") {
-            return Ok(Self::stream(STANDARD_INPUT, io::stdin()));
+            // A file behind `<` can be read more than once, as a long table must be.
+            let handle = same_file::Handle::stdin();
+            let file = handle.and_then(|handle| handle.as_file().try_clone()).ok();
+            let is_whole = |mut file: &File| {
+                file.metadata().is_ok_and(|it| it.is_file())
+                    && file.stream_position().is_ok_and(|at| at == 0)
+            };
+            return Ok(match file.filter(|file| is_whole(file)) {
+                Some(file) => Self {
+                    name: STANDARD_INPUT.to_owned(),
+                    input: Input::File(file),
+                },
+                None => Self::stream(STANDARD_INPUT, io::stdin()),
+            });
         }
         let name = path.display().to_string();
         let file = File::open(path).with_context(|| format!("cannot open {name}"))?;
@@ -138,6 +151,8 @@ impl Source {
 fn refuse_other_formats(start: &[u8]) -> Result<()> {
     let is_binary = |byte: &&u8| matches!(byte, 1..=8 | 14..=26 | 28..=31);
     let is_utf16 = matches!(start, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
+    let is_object = |line: &[u8]| line.trim_ascii().starts_with(b"{\"");
+    let has_objects = start.split(|&byte| byte == b'\n').any(is_object);
     match start {
         [0x1f, 0x8b, ..] => {
             bail!("it is compressed; unpack it, or pipe it in: zcat FILE | tinytd ... -")
@@ -146,8 +161,8 @@ fn refuse_other_formats(start: &[u8]) -> Result<()> {
             bail!("it is a workbook or an archive; save the table as CSV")
         }
         [b'P', b'A', b'R', b'1', 0x15, ..] => bail!("it is a Parquet file; save the table as CSV"),
-        [b'{', b'"' | b'\n' | b'\r', ..] | [b'[', b'{' | b'\n' | b'\r', ..] => {
-            bail!("it is JSON; save the table as CSV")
+        [b'{', b'\n' | b'\r', ..] | [b'[', b'{' | b'\n' | b'\r', ..] if !has_objects => {
+            bail!("it is one JSON document; write an object on each line, as `jq -c '.[]'` does")
         }
         [b'T', b'y', b'T', b'D', ..] => bail!("it is a model, not a log"),
         // A serial port may open with some noise, so a few odd bytes are let through.

@@ -2,84 +2,144 @@
 
 use anyhow::{Result, ensure};
 
-use super::MAX_ROWS;
 use super::args::Format;
 use super::clock::Clock;
+use super::columns::Time;
+use super::gather::{Form, Long, Records, Sorted};
 use super::layout::Layout;
-use super::moment::Moment;
-use super::number::{self, NoNumber, Numbers};
+use super::number::Numbers;
+use super::profile::Profile;
+use super::series::Series;
 use super::source::Source;
-use super::table::Table;
-use super::tally::Count;
-
-/// The most labels that are told apart in one column.
-pub(super) const MAX_LABELS: usize = 32;
+use super::table::{Table, grow_sample, layout_of_file};
+use super::tally::{Count, excerpt};
+use super::{MAX_READINGS, MAX_ROWS, choose, names};
 
 /// What one file holds.
 pub(super) struct Survey {
+    pub source: Source,
+    pub format: Format,
+    /// What `--time` and `--series` say, or for a long table what they mean once it is pivoted.
+    pub time: Option<String>,
+    pub series: Option<String>,
     pub layout: Layout,
     pub rows: u64,
+    /// The rows whose time is not later than that of the row before.
+    pub stalls: u64,
     pub profiles: Vec<Profile>,
     /// What is known of the decimal mark after the last row.
-    pub numbers: Numbers,
+    pub numbers: Option<Numbers>,
     /// The lines that were not whole rows.
     pub counts: Vec<Count>,
-}
-
-/// What one column holds.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Profile {
-    /// Cells with a number or a flag, and how many of them are flags such as `True`.
-    pub numbers: u64,
-    pub flags: u64,
-    pub times: u64,
-    pub texts: u64,
-    pub missing: u64,
-    /// The two least and the two greatest different numbers, outermost first.
-    pub least: [f64; 2],
-    pub greatest: [f64; 2],
-    pub sum: f64,
-    /// Steps from one number to the next that go up, go up by exactly 1, and go down.
-    pub rises: u64,
-    pub counts_up: u64,
-    pub falls: u64,
-    previous: Option<f64>,
-    /// The first texts and flags, with their counts.
-    pub labels: Vec<(String, u64)>,
-    pub has_more_labels: bool,
-    /// The first time.
-    pub moment: Option<Moment>,
-    /// Dates that are valid under each `DateOrder`.
-    pub valid_dates: [u64; 3],
+    pub sorted: Option<Sorted>,
 }
 
 impl Survey {
-    pub fn of(source: &mut Source, format: &Format) -> Result<Self> {
-        let mut table = Table::open(&source.name.clone(), source.lines(format)?, format)?;
-        let empty = Profile {
-            least: [f64::INFINITY; 2],
-            greatest: [f64::NEG_INFINITY; 2],
-            ..Profile::default()
+    pub fn of(
+        mut source: Source,
+        format: &Format,
+        time: Option<&str>,
+        series: Option<&str>,
+    ) -> Result<Self> {
+        let mut format = format.clone();
+        format.expected_name = format.values.clone().or(format.expected_name);
+        let mut survey = Self {
+            layout: layout_of_file(&mut source, &format)?,
+            time: time.map(str::to_owned),
+            series: series.map(str::to_owned),
+            rows: 0,
+            stalls: 0,
+            profiles: Vec::new(),
+            numbers: None,
+            counts: Vec::new(),
+            sorted: None,
+            source,
+            format,
         };
-        let mut profiles = vec![empty; table.layout.names.len()];
+        survey.scan()?;
+        if survey.format.pivot.is_some() && survey.rows > 0 {
+            survey.pivot()?;
+        }
+        Ok(survey)
+    }
+
+    /// The file again, from its first row.
+    pub fn open(&mut self) -> Result<Table> {
+        let (name, layout) = (&self.source.name.clone(), self.layout.clone());
+        let mut table = match &self.sorted {
+            Some(sorted) => Table::gathered(name, sorted.clone(), layout, &self.format),
+            None => {
+                let mut lines = self.source.lines(&self.format)?;
+                while self.numbers.is_none() && grow_sample(&mut lines)? {}
+                Table::new(name, lines, layout, &self.format)
+            }
+        };
+        table.numbers = self.numbers.clone().unwrap_or(table.numbers);
+        Ok(table)
+    }
+
+    /// Profiles every column.
+    pub fn scan(&mut self) -> Result<()> {
+        let mut table = self.open()?;
+        let names = &self.layout.names;
+        let mut series = Series::new(self.series.as_ref().and_then(|text| names.meant(text)));
+        let clock = (0..names.len()).find(|&at| names::suggests_time(names.written(at)));
+        let (mut profiles, mut before) = (vec![Profile::new(); names.len()], None);
+        self.stalls = 0;
         while table.advance()? {
             ensure!(
-                table.row <= MAX_ROWS,
-                "it has more rows than the limit of {MAX_ROWS}; use a part of it"
+                table.row <= MAX_ROWS
+                    && (table.gather.is_none() || table.row * names.len() as u64 <= MAX_READINGS),
+                "it has more than the limit of {MAX_ROWS} rows, or {MAX_READINGS} rows times names; use a part of it"
             );
-            if table.is_whole {
-                for (column, profile) in profiles.iter_mut().enumerate() {
-                    profile.add(&mut table, column);
-                }
+            if !table.is_whole || !series.advance(&table)? {
+                continue;
+            }
+            for (column, profile) in profiles.iter_mut().enumerate() {
+                profile.add(&mut table, column);
+            }
+            // A date and a time of day add up to the time, and no unit is needed here.
+            let stamps = profiles.iter().filter(|profile| profile.is_time());
+            let time = stamps
+                .filter_map(|stamp| stamp.value)
+                .reduce(|date, time| date + time);
+            let time = time.or(clock.and_then(|clock| profiles[clock].value));
+            let stalls = time.is_some() && time <= before;
+            (before, self.stalls) = (time.or(before), self.stalls + u64::from(stalls));
+            for profile in &mut profiles {
+                profile.step(series.present, before.unwrap_or(0.0), stalls);
             }
         }
-        Ok(Self {
-            rows: table.row,
-            counts: table.counts().collect(),
-            layout: table.layout,
-            numbers: table.numbers,
-            profiles,
-        })
+        (self.rows, self.counts, self.profiles) = (table.row, table.counts(), profiles);
+        (self.layout, self.numbers) = (table.layout, Some(table.numbers));
+        Ok(())
+    }
+
+    /// Turns from the rows of a long table to the rows that its readings make.
+    pub fn pivot(&mut self) -> Result<()> {
+        let time = choose::given_time(self)?.or_else(|| choose::evident_time(self));
+        let names = self.layout.names.clone();
+        let series = self
+            .series
+            .as_ref()
+            .map(|text| names.find(text, "--series"))
+            .transpose()?;
+        let table = self.open()?;
+        let mut clock = time.as_ref().map(|time| self.clock(&table, time));
+        clock.iter_mut().for_each(Clock::guess_unit);
+        let keys: Vec<_> = time
+            .iter()
+            .flat_map(Time::columns)
+            .map(|key| key.number - 1)
+            .collect();
+        let long = Long::new(table, &self.format, &keys, series)?;
+        (self.format.pivot, self.format.values) = long.flags();
+        let mut sorted = long.sort(clock, Series::new(series))?;
+        self.time = time.as_ref().map(Time::flag);
+        self.series = series.map(|column| names.get(column).to_owned());
+        self.layout = Layout::named(Form::LongTable, sorted.names()?);
+        self.sorted = Some(sorted);
+        self.scan()
     }
 
     /// The number of columns, but for empty ones with no name at the end of the rows.
@@ -90,156 +150,30 @@ impl Survey {
         (0..names.len()).rfind(is_used).map_or(0, |last| last + 1)
     }
 
+    /// A column's name, for a message.
+    pub fn name(&self, index: usize) -> String {
+        excerpt(self.layout.names.get(index))
+    }
+
     /// A clock for the reopened file, which knows all that its dates show of their order.
-    pub fn clock(
-        &self,
-        table: &Table,
-        column: usize,
-        date: Option<usize>,
-        format: &Format,
-    ) -> Clock {
-        let mut clock = Clock::new(table, column, date, format);
-        if format.date_order.is_none() {
-            clock.orders = self.profiles[date.unwrap_or(column)].date_orders();
+    pub fn clock(&self, table: &Table, time: &Time) -> Clock {
+        let parts = time
+            .parts()
+            .into_iter()
+            .map(|(column, part)| (column.number - 1, part));
+        self.inform(Clock::new(
+            table,
+            time.column.number - 1,
+            parts.collect(),
+            &self.format,
+        ))
+    }
+
+    /// Tells `clock` the orders of day and month that fit this file.
+    pub fn inform(&self, mut clock: Clock) -> Clock {
+        if self.format.date_order.is_none() {
+            clock.orders = self.profiles[clock.dates()].date_orders();
         }
         clock
-    }
-
-    /// The file again, from its first row.
-    pub fn reopen(&self, source: &mut Source, format: &Format) -> Result<Table> {
-        let lines = source.lines(format)?;
-        let mut table = Table::new(&source.name, lines, self.layout.clone(), format, None);
-        table.numbers = self.numbers.clone();
-        Ok(table)
-    }
-}
-
-impl Profile {
-    fn add(&mut self, table: &mut Table, column: usize) {
-        match table.reading(column) {
-            Ok(reading) => {
-                let cell = table.cell(column);
-                if !cell.ends_with(|c: char| c.is_ascii_digit()) && number::flag(cell).is_some() {
-                    self.flags += 1;
-                    self.add_label(cell);
-                }
-                // A Unix time needs more digits than a reading has.
-                let exact = (reading.abs() > 1e5).then(|| table.number(column).ok());
-                self.add_number(exact.flatten().unwrap_or(reading.into()));
-            }
-            Err(NoNumber::Ambiguous) => self.numbers += 1,
-            Err(NoNumber::Missing) => self.missing += 1,
-            Err(NoNumber::Text) => match Moment::parse(table.cell(column)) {
-                Some(moment) => self.add_moment(moment),
-                None => {
-                    self.texts += 1;
-                    self.add_label(table.cell(column));
-                }
-            },
-        }
-    }
-
-    fn add_number(&mut self, number: f64) {
-        self.numbers += 1;
-        self.sum += number;
-        if number < self.least[1] && number != self.least[0] {
-            self.least = [number.min(self.least[0]), number.max(self.least[0])];
-        }
-        if number > self.greatest[1] && number != self.greatest[0] {
-            self.greatest = [number.max(self.greatest[0]), number.min(self.greatest[0])];
-        }
-        self.step_to(number);
-    }
-
-    fn step_to(&mut self, number: f64) {
-        if let Some(previous) = self.previous.replace(number) {
-            self.rises += u64::from(number > previous);
-            self.counts_up += u64::from(number == previous + 1.0);
-            self.falls += u64::from(number < previous);
-        }
-    }
-
-    fn add_moment(&mut self, moment: Moment) {
-        self.times += 1;
-        self.moment.get_or_insert(moment);
-        // Under the wrong order of day and month, most steps still go the right way.
-        let nanos = match moment {
-            Moment::Dated(dates) => dates.into_iter().flatten().next().unwrap_or(0),
-            Moment::Elapsed(nanos) | Moment::OfDay(nanos) | Moment::Sixtieths(nanos) => nanos,
-        };
-        self.step_to(nanos as f64);
-        if let Moment::Dated(dates) = moment {
-            for (valid, date) in self.valid_dates.iter_mut().zip(dates) {
-                *valid += u64::from(date.is_some());
-            }
-        }
-    }
-
-    fn add_label(&mut self, text: &str) {
-        let known = self
-            .labels
-            .iter()
-            .position(|(label, _)| label.eq_ignore_ascii_case(text));
-        match known {
-            Some(at) => self.labels[at].1 += 1,
-            None if self.labels.len() < MAX_LABELS => self.labels.push((text.to_owned(), 1)),
-            None => self.has_more_labels = true,
-        }
-    }
-
-    /// Cells that are not missing.
-    pub fn filled(&self) -> u64 {
-        self.numbers + self.times + self.texts
-    }
-
-    pub fn is_numeric(&self) -> bool {
-        self.numbers > 0 && self.numbers >= self.times + self.texts
-    }
-
-    /// Whether the column holds dates or times of day.
-    pub fn is_time(&self) -> bool {
-        2 * self.times > self.filled()
-    }
-
-    /// Whether nearly every step goes down.
-    pub fn runs_backwards(&self) -> bool {
-        self.falls >= 5 && self.falls > 4 * self.rises
-    }
-
-    pub fn is_constant(&self) -> bool {
-        self.least[0] == self.greatest[0]
-    }
-
-    /// A number at one end of the range that looks like a code for a missing reading.
-    pub fn suspect_code(&self) -> Option<f64> {
-        const CODES: [f64; 14] = [
-            -99.0,
-            -127.0,
-            -999.0,
-            -9999.0,
-            -99999.0,
-            -999.9,
-            -999.99,
-            -32768.0,
-            999.9,
-            9999.0,
-            99999.0,
-            32767.0,
-            65535.0,
-            4294967295.0,
-        ];
-        let stands_apart = |[end, next]: [f64; 2], far_end: f64| {
-            let is_code = CODES.iter().any(|&code| code as f32 == end as f32);
-            (is_code && (end - next).abs() > (next - far_end).abs()).then_some(end)
-        };
-        let low = stands_apart(self.least, self.greatest[0]);
-        low.or(stands_apart(self.greatest, self.least[0]))
-            .filter(|_| !self.is_constant())
-    }
-
-    /// The orders of day and month that fit the most dates.
-    pub fn date_orders(&self) -> [bool; 3] {
-        let most = self.valid_dates.iter().max();
-        self.valid_dates.map(|valid| Some(&valid) == most)
     }
 }

@@ -1,5 +1,6 @@
 //! The count of everything in a log that was not a plain row of readings, and what was done.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Serialize;
@@ -35,6 +36,30 @@ impl fmt::Display for Tally {
         }
         self.sentences()
             .try_for_each(|line| write!(f, "\n  {line}"))
+    }
+}
+
+/// The counts of one file, by kind and column.
+#[derive(Clone, Default)]
+pub(super) struct Counts(BTreeMap<(Kind, Option<usize>), Count>);
+
+impl Counts {
+    /// Counts one case, in a column with its name or in a whole line.
+    pub fn add(&mut self, kind: Kind, column: Option<(usize, &str)>, line: u64, text: &str) {
+        let first = || Count {
+            kind,
+            file: String::new(),
+            column: column.map(|(_, name)| excerpt(name)),
+            count: 0,
+            first_line: line,
+            example: excerpt(text),
+        };
+        let key = (kind, column.map(|(index, _)| index));
+        self.0.entry(key).or_insert_with(first).count += 1;
+    }
+
+    pub fn all(&self) -> Vec<Count> {
+        self.0.values().cloned().collect()
     }
 }
 
@@ -78,10 +103,12 @@ pub(crate) enum Kind {
     Summary,
     EmptyRow,
     DamagedRow,
+    BrokenLine,
     CutOff,
     ExtraCells,
     Missing,
     Unreadable,
+    OtherUnit,
     MissingFlag,
     MissingTime,
     TimeRepeats,
@@ -102,10 +129,12 @@ impl Kind {
             Self::Summary => ("row", " of totals, skipped"),
             Self::EmptyRow => ("row", " of empty cells in a run, taken as a gap"),
             Self::DamagedRow => ("row", " with too few or too many cells, taken as a gap"),
+            Self::BrokenLine => ("line", " of broken JSON, skipped"),
             Self::CutOff => ("last line", " cut off, taken as missing"),
             Self::ExtraCells => ("row", " with text after the last column, read without it"),
             Self::Missing => ("missing value", ""),
             Self::Unreadable => ("cell", " with no number, taken as missing"),
+            Self::OtherUnit => ("cell", " in another unit, converted"),
             Self::MissingFlag => ("unreadable flag", ", taken as a gap"),
             Self::MissingTime => ("row", " with no time, given that of the row before"),
             Self::TimeRepeats => ("repeated time", ", taken as no time passing"),
@@ -120,7 +149,11 @@ impl Kind {
     pub(super) fn is_alarming(self) -> bool {
         matches!(
             self,
-            Self::DamagedRow | Self::CutOff | Self::Unreadable | Self::MissingFlag
+            Self::DamagedRow
+                | Self::BrokenLine
+                | Self::CutOff
+                | Self::MissingFlag
+                | Self::MissingTime
         )
     }
 }

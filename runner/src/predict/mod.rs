@@ -111,7 +111,11 @@ impl PredictArgs {
     fn open(&self, printer: &Rc<RefCell<Printer>>) -> Result<Rows> {
         let is_standard = self.log == Path::new("-");
         let is_special = |kind: std::fs::Metadata| !kind.is_file() && !kind.is_dir();
-        if !is_standard && !self.log.metadata().is_ok_and(is_special) {
+        let is_live = match is_standard {
+            true => Source::open(&self.log)?.is_stream(),
+            false => self.log.metadata().is_ok_and(is_special),
+        };
+        if !is_live {
             let source = Source::open(&self.log)?;
             return printer.borrow_mut().session.open(source, &self.format);
         }

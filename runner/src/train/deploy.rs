@@ -17,7 +17,7 @@ const FIXED: f32 = 1e6;
 /// An input's scaling follows a lasting change over this many horizons, and at least so many rows.
 const ADAPTATION: (f64, f64) = (100.0, 1024.0);
 /// The recent error is no surprise between these quantiles of the log's, widened by these factors.
-const EXPECTED: [(f64, f32); 2] = [(0.01, 0.5), (0.99, 1.25)];
+const EXPECTED: [(f64, f32); 2] = [(0.001, 0.25), (0.999, 1.25)];
 /// The most recent errors that those are taken from.
 const MOST_ERRORS: usize = 100_000;
 

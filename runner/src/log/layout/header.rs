@@ -226,7 +226,7 @@ fn unnamed_cell(sample: &Sample, header: &Sampled) -> Option<usize> {
     let split_time = (0..cells.len())
         .find(is_split_time)
         .filter(|_| sample.separator == Separator::Space);
-    split_time.or_else(|| has_row_names(sample, header, &rows).then_some(0))
+    split_time.or_else(|| (cells.is_stamped || has_row_names(sample, header, &rows)).then_some(0))
 }
 
 /// Whether `rows`, one cell longer than `header`, open with a row name as R writes them. The extra

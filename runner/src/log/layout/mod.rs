@@ -10,14 +10,17 @@ use self::sample::{Sample, Sampled};
 use super::MAX_COLUMNS;
 use super::args::{Format, Separator};
 use super::cells::{Cells, trim};
+use super::gather::Form;
 use super::lines::Line;
 use super::moment::Moment;
 use super::names::Names;
 use super::number::{self, Affixes};
 
 /// Where the table is in a file, and what its rows look like.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Layout {
+    /// Unless this is `Table`, only the names and the affixes matter.
+    pub form: Form,
     pub separator: Separator,
     pub names: Names,
     /// The line that the names came from.
@@ -71,6 +74,20 @@ pub(super) fn comment(line: &str) -> Option<&str> {
 }
 
 impl Layout {
+    /// That of rows which are gathered from named readings.
+    pub fn named(form: Form, names: Vec<String>) -> Self {
+        Self {
+            form,
+            valued: vec![true; names.len()],
+            affixes: vec![None; names.len()],
+            least: names.len(),
+            most: names.len(),
+            usual: names.len(),
+            names: Names::new(names),
+            ..Self::default()
+        }
+    }
+
     /// Finds the table in `lines`, the first of a file.
     pub fn find(lines: &[&Line], format: &Format) -> Result<Self> {
         let from = format.header.unwrap_or(0);
@@ -119,6 +136,7 @@ impl Layout {
         valued.resize(names.len(), false);
         affixes.resize(names.len(), None);
         Ok(Self {
+            form: Form::Table,
             separator: sample.separator,
             usual: sample.usual,
             least: least.min(names.len()),

@@ -33,7 +33,9 @@ impl Sampled<'_> {
         let cells = self.cells.iter().zip(&self.looks);
         let values = cells.filter(|&(_, &look)| look == Look::Value && !self.is_comment);
         let characters = values.flat_map(|(cell, _)| cell.chars());
-        self.weight = characters.filter(|c| c.is_alphanumeric()).count();
+        let weight = characters.filter(|c| c.is_alphanumeric()).count();
+        // Spaces win a tie over `12:00:00 3,5`.
+        self.weight = weight.saturating_sub(self.cells.is_stamped.into());
     }
 }
 
@@ -194,7 +196,9 @@ impl<'a> Sample<'a> {
         for line in &mut self.lines {
             for ((cell, look), usual) in line.cells.iter().zip(&mut line.looks).zip(&self.affixes) {
                 if *look == Look::Value
-                    && Affixes::of(cell).is_some_and(|own| Some(&own) != usual.as_ref())
+                    && Affixes::of(cell).is_some_and(|own| {
+                        usual.as_ref().and_then(|usual| own.scale(usual)).is_none()
+                    })
                     && Moment::parse(cell).is_none()
                 {
                     *look = Look::Text;

@@ -2,16 +2,20 @@
 
 mod sift;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::str::FromStr;
 
 use anyhow::{Result, anyhow, bail};
+use indexmap::IndexSet;
 
 use super::args::{Format, Separator};
 use super::cells::{Cells, Splitter};
+use super::gather::{Form, Gather, Named, Records, STAMP};
 use super::layout::Layout;
 use super::lines::Lines;
-use super::number::{self, Mark, NoNumber, Numbers};
-use super::tally::{Count, Kind, excerpt};
+use super::number::{self, Affixes, Mark, NoNumber, Numbers};
+use super::source::Source;
+use super::tally::{Count, Counts, Kind, excerpt};
 
 /// The most lines, and about the most bytes, that the layout is found from.
 const SAMPLE_LINES: usize = 1000;
@@ -34,7 +38,10 @@ pub(super) struct Table {
     is_ended: bool,
     lines: Lines,
     splitter: Splitter,
-    missing: Vec<(String, Option<f64>)>,
+    /// Where the rows come from, unless each line is one.
+    pub gather: Option<Gather>,
+    /// The user's codes for a missing value: the column if it is only one, the text and its number.
+    missing: Vec<(Option<usize>, String, Option<f64>)>,
     /// The lines above the first row, which a device prints again when it restarts.
     heading: BTreeSet<String>,
     /// Where each column now is, after a header in another order.
@@ -44,7 +51,7 @@ pub(super) struct Table {
     in_dropout: bool,
     /// The length of the shortest last cell so far.
     shortest_end: usize,
-    counts: BTreeMap<(Kind, Option<usize>), Count>,
+    counts: Counts,
 }
 
 /// Reads one more line of the sample, unless it is full or the file has ended.
@@ -55,37 +62,77 @@ pub(super) fn grow_sample(lines: &mut Lines) -> Result<bool> {
     Ok(!is_full && lines.read_ahead()?)
 }
 
-/// The layout of the lines read ahead.
-pub(super) fn layout_of(lines: &Lines, format: &Format) -> Result<Layout> {
-    Layout::find(&lines.ahead.iter().collect::<Vec<_>>(), format)
+/// The layout of the lines read ahead. If they name their readings, it has only the names so far.
+/// Lines that all have the same labels are a table too, unless the `usual` form is theirs.
+pub(super) fn layout_of(lines: &Lines, format: &Format, usual: Form) -> Result<Layout> {
+    let table = Layout::find(&lines.ahead.iter().collect::<Vec<_>>(), format);
+    let is_told = format.separator.is_some() || format.header.is_some() || !format.names.is_empty();
+    let Some((form, lists)) = Named::sample(&lines.ahead).filter(|_| !is_told) else {
+        return table;
+    };
+    let most = lists.values().max().map_or(0, |&most| most.min(2));
+    let recurring: Vec<_> = lists.iter().filter(|&(_, &count)| count >= most).collect();
+    let is_table = |layout: &Layout| {
+        let is_column = |name: &String| name == STAMP || layout.names.named(name).is_some();
+        let has_header = layout.header.is_some() && layout.least > 1;
+        matches!(recurring[..], [(list, _)] if has_header || list.iter().all(is_column))
+    };
+    if form == Form::NamedLines && usual != form && table.as_ref().is_ok_and(is_table) {
+        return table;
+    }
+    let names: IndexSet<_> = lists.keys().flatten().cloned().collect();
+    Ok(Layout {
+        rows_seen: lists.values().sum(),
+        ..Layout::named(form, names.into_iter().collect())
+    })
+}
+
+/// The layout of a whole file, with every name that it has.
+pub(super) fn layout_of_file(source: &mut Source, format: &Format) -> Result<Layout> {
+    let mut lines = source.lines(format)?;
+    while grow_sample(&mut lines)? {}
+    match layout_of(&lines, format, Form::Table)? {
+        layout if layout.form == Form::Table => Ok(layout),
+        Layout { form, .. } => Ok(Layout::named(form, Named::new(lines, form).names()?)),
+    }
 }
 
 impl Table {
-    /// Finds the layout of `lines` and stands before their first row.
-    pub fn open(file: &str, mut lines: Lines, format: &Format) -> Result<Self> {
-        while grow_sample(&mut lines)? {}
-        let layout = layout_of(&lines, format)?;
-        Ok(Self::new(file, lines, layout, format, None))
+    /// Stands before the first row of `lines`.
+    pub fn new(file: &str, lines: Lines, layout: Layout, format: &Format) -> Self {
+        if layout.form != Form::Table {
+            return Self::gathered(file, Named::new(lines, layout.form), layout, format);
+        }
+        let mut table = Self::of_lines(file, lines, layout, format);
+        table.learn_decimal_mark();
+        table
     }
 
-    /// `likely` is the decimal mark to assume while the file shows none.
-    pub fn new(
+    /// Stands before the first row that `records` make.
+    pub fn gathered(
         file: &str,
-        lines: Lines,
+        records: impl Records + 'static,
         layout: Layout,
         format: &Format,
-        likely: Option<Mark>,
     ) -> Self {
+        Self {
+            gather: Some(Gather::new(records, &layout.names)),
+            ..Self::of_lines(file, Lines::new(std::io::empty(), None), layout, format)
+        }
+    }
+
+    fn of_lines(file: &str, lines: Lines, layout: Layout, format: &Format) -> Self {
         let by_custom = (layout.separator == Separator::Semicolon).then_some(Mark::Comma);
-        let number = |text: &str| Numbers::new(None, Some(Mark::Comma)).read(text).ok();
-        // `NA,-999` is two codes, and `-999,9` is one.
-        let codes = format.missing.iter().flat_map(|text| match number(text) {
-            Some(_) => vec![text.as_str()],
-            None => text.split(',').map(str::trim).collect(),
+        let codes = format.missing_codes().filter_map(|(name, code)| {
+            let column = match name.filter(|&name| Some(name) != format.values.as_deref()) {
+                Some(name) => Some(layout.names.meant(name)?),
+                None => None,
+            };
+            Some((column, code.to_owned(), number::plain(code)))
         });
-        let mut table = Self {
+        Self {
             file: file.to_owned(),
-            numbers: Numbers::new(format.decimal, likely.or(by_custom)),
+            numbers: Numbers::new(format.decimal, format.likely_decimal.or(by_custom)),
             row: 0,
             line: 0,
             is_whole: false,
@@ -93,18 +140,17 @@ impl Table {
             is_ended: true,
             cells: Cells::default(),
             splitter: Splitter::new(layout.separator),
-            missing: codes.map(|code| (code.to_owned(), number(code))).collect(),
+            gather: None,
+            missing: codes.collect(),
             heading: BTreeSet::new(),
             order: None,
             empty_run: (0, 0),
             in_dropout: false,
             shortest_end: usize::MAX,
-            counts: BTreeMap::new(),
+            counts: Counts::default(),
             lines,
             layout,
-        };
-        table.learn_decimal_mark();
-        table
+        }
     }
 
     /// Reads the numbers of the lines ahead, for what they show of the decimal mark.
@@ -146,23 +192,41 @@ impl Table {
         !self.is_ended && column + 1 == self.cells.len()
     }
 
-    /// The number in `column`, without the column's label or unit.
-    pub fn number<T: std::str::FromStr>(&mut self, column: usize) -> Result<T, NoNumber> {
-        let cell = self.cells.get(column);
-        let bare = self.layout.affixes[column]
-            .as_ref()
-            .map_or(cell, |affixes| affixes.strip(cell));
-        self.numbers.read(bare)
+    /// The number in `column`, without its label and in the column's unit.
+    pub fn number<T: FromStr>(&mut self, column: usize) -> Result<T, NoNumber> {
+        Ok(self.convert(column)?.0)
+    }
+
+    /// The same, and whether it was written in another unit.
+    fn convert<T: FromStr>(&mut self, column: usize) -> Result<(T, bool), NoNumber> {
+        let (cell, usual) = (self.cells.get(column), &mut self.layout.affixes[column]);
+        match self
+            .numbers
+            .read(usual.as_ref().map_or(cell, |usual| usual.strip(cell)))
+        {
+            Err(NoNumber::Text) if usual.is_some() || self.gather.is_some() => {}
+            other => return other.map(|number| (number, false)),
+        }
+        let own = Affixes::of(cell).ok_or(NoNumber::Text)?;
+        let power = own.scale(usual.get_or_insert_with(|| own.clone()));
+        let power = power.ok_or(NoNumber::Text)?;
+        // Moving the point in the text keeps 1.95 kW exactly 1950 W.
+        let number: f64 = self.numbers.read(own.strip(cell))?;
+        let moved = format!("{number}e{power}").parse();
+        Ok((moved.map_err(|_| NoNumber::Text)?, power != 0))
     }
 
     /// The finite reading in `column`, where a flag is 1 or 0.
     pub fn reading(&mut self, column: usize) -> Result<f32, NoNumber> {
-        match self.number::<f32>(column) {
-            Ok(value) if value.is_finite() && !self.is_missing_number(column, value) => Ok(value),
-            Ok(_) => Err(NoNumber::Missing),
-            Err(NoNumber::Text) if self.is_missing_code(self.cell(column)) => {
-                Err(NoNumber::Missing)
+        match self.convert::<f32>(column) {
+            Ok((value, is_converted)) if value.is_finite() && !self.is_code(column, value) => {
+                if is_converted {
+                    self.count_cell(Kind::OtherUnit, column);
+                }
+                Ok(value)
             }
+            Ok(_) => Err(NoNumber::Missing),
+            Err(NoNumber::Text) if self.is_missing_code(column) => Err(NoNumber::Missing),
             Err(NoNumber::Text) => number::flag(self.cell(column))
                 .map(f32::from)
                 .ok_or(NoNumber::Text),
@@ -170,43 +234,48 @@ impl Table {
         }
     }
 
+    fn codes(&self, column: usize) -> impl Iterator<Item = (&str, Option<f64>)> {
+        let codes = self
+            .missing
+            .iter()
+            .filter(move |code| code.0.is_none_or(|only| only == column));
+        codes.map(|(_, text, number)| (text.as_str(), *number))
+    }
+
     /// Large codes are compared as `f64`, since their neighbours round to the same `f32`.
-    fn is_missing_number(&mut self, column: usize, value: f32) -> bool {
-        let mut codes = self.missing.iter().filter_map(|&(_, code)| code);
-        let near = codes.find(|&code| code as f32 == value);
+    fn is_code(&mut self, column: usize, value: f32) -> bool {
+        let near = self
+            .codes(column)
+            .filter_map(|code| code.1)
+            .find(|&code| code as f32 == value);
         near.is_some_and(|code| value.abs() > 1e30 || self.number(column) == Ok(code))
     }
 
-    /// Whether `text` is one of the user's codes for a missing value.
-    pub fn is_missing_code(&self, text: &str) -> bool {
-        self.missing
-            .iter()
-            .any(|(code, _)| code.eq_ignore_ascii_case(text))
+    /// Whether the cell in `column` reads one of the user's codes for a missing value.
+    pub fn is_missing_code(&self, column: usize) -> bool {
+        self.codes(column)
+            .any(|(code, _)| code.eq_ignore_ascii_case(self.cell(column)))
     }
 
-    /// Counts one case of `kind` on the present line.
-    pub fn count(&mut self, kind: Kind, column: Option<usize>, text: &str) {
-        let first = || Count {
-            kind,
-            file: self.file.clone(),
-            column: column.map(|column| excerpt(self.layout.names.get(column))),
-            count: 0,
-            first_line: self.line,
-            example: excerpt(column.map_or(text, |column| self.cells.get(column))),
-        };
-        self.counts
-            .entry((kind, column))
-            .or_insert_with(first)
-            .count += 1;
+    /// Counts one case of `kind` in the present line.
+    fn count(&mut self, kind: Kind, text: &str) {
+        self.counts.add(kind, None, self.line, text);
     }
 
     /// Counts one case of `kind` in a cell of the present row.
     pub fn count_cell(&mut self, kind: Kind, column: usize) {
-        self.count(kind, Some(column), "");
+        let named = Some((column, self.layout.names.get(column)));
+        self.counts
+            .add(kind, named, self.line, self.cells.get(column));
     }
 
-    pub fn counts(&self) -> impl Iterator<Item = Count> {
-        self.counts.values().cloned()
+    pub fn counts(&self) -> Vec<Count> {
+        let mut counts = self.gather.as_ref().map_or(Vec::new(), Gather::counts);
+        counts.extend(self.counts.all());
+        counts
+            .iter_mut()
+            .for_each(|count| count.file.clone_from(&self.file));
+        counts
     }
 
     /// An error about a cell of the present row.

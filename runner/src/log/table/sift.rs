@@ -3,15 +3,12 @@
 use anyhow::{Result, ensure};
 
 use super::Table;
-use crate::log::cells::{Cells, trim};
+use crate::log::cells::trim;
 use crate::log::layout::{Look, comment, look};
 use crate::log::lines::Line;
 use crate::log::names::Names;
 use crate::log::number;
 use crate::log::tally::{Kind, excerpt};
-
-/// The most lines that one quoted cell may span.
-const QUOTED_LINES: usize = 16;
 
 /// One or two rows of bare separators are a spreadsheet's spacing. This many are a dropout.
 const DROPOUT_ROWS: u64 = 3;
@@ -20,6 +17,12 @@ impl Table {
     /// Moves to the next data row, if there is one.
     pub fn advance(&mut self) -> Result<bool> {
         self.restarts = false;
+        if let Some(gather) = &mut self.gather {
+            let line = gather.next(&mut self.cells)?;
+            (self.line, self.is_whole) = (line.unwrap_or(self.line), true);
+            self.row += u64::from(line.is_some());
+            return Ok(line.is_some());
+        }
         loop {
             if self.in_dropout {
                 self.empty_run = (self.empty_run.0 + 1, self.empty_run.1 - 1);
@@ -39,12 +42,11 @@ impl Table {
     }
 
     /// Takes in one line, and says whether it is a data row.
-    fn take(&mut self, mut line: Line) -> Result<bool> {
+    fn take(&mut self, line: Line) -> Result<bool> {
         self.line = line.number;
         let remark = comment(&line.text);
         let is_comment = remark.is_some();
-        let is_closed = self
-            .splitter
+        self.splitter
             .split(remark.unwrap_or(&line.text), &mut self.cells);
         if line.number < self.layout.start {
             self.skip_heading(&line);
@@ -52,7 +54,7 @@ impl Table {
         }
         if self.cells.filled() == 0 {
             if is_comment || (self.cells.len() <= 1 && !line.text.contains('"')) {
-                self.count(Kind::EmptyLine, None, "");
+                self.count(Kind::EmptyLine, "");
             } else if self.layout.names.len() == 1 {
                 // This is how pandas writes a missing value where there is one column.
                 self.lose_row(Kind::EmptyRow, "");
@@ -69,14 +71,12 @@ impl Table {
             return Ok(false);
         }
         self.skip_empty_run();
-        if !is_closed && !is_comment {
-            self.join_quoted_lines(&mut line)?;
-        }
+
         if (is_comment || !self.is_plain_row())
             && let Some(kind) = self.other_line(&line, is_comment)?
         {
             self.restarts |= kind == Kind::RepeatedHeader;
-            self.count(kind, None, &line.text);
+            self.count(kind, &line.text);
             return Ok(false);
         }
         match self.damage(&line) {
@@ -88,61 +88,28 @@ impl Table {
 
     fn skip_heading(&mut self, line: &Line) {
         if self.cells.filled() == 0 {
-            return self.count(Kind::EmptyLine, None, "");
+            return self.count(Kind::EmptyLine, "");
         }
         if line.text.contains(char::is_alphabetic) {
             self.heading.insert(trim(&line.text).to_owned());
         }
         if Some(line.number) != self.layout.header {
-            self.count(Kind::Preamble, None, &line.text);
+            self.count(Kind::Preamble, &line.text);
         }
     }
 
     fn skip_empty_run(&mut self) {
         let (present, (first, length)) = (self.line, std::mem::take(&mut self.empty_run));
         self.line = first;
-        (0..length).for_each(|_| self.count(Kind::EmptyLine, None, ""));
+        (0..length).for_each(|_| self.count(Kind::EmptyLine, ""));
         self.line = present;
-    }
-
-    /// Adds the lines that a quoted cell runs on to. A quote that is not closed before another
-    /// whole row begins is a stray one, and stays text.
-    fn join_quoted_lines(&mut self, line: &mut Line) -> Result<()> {
-        let opens_whole = self.cells.len() >= self.layout.least;
-        let (mut joined, mut cells) = (line.text.clone(), Cells::default());
-        for at in 0..QUOTED_LINES {
-            if at == self.lines.ahead.len() && !self.lines.read_ahead()? {
-                break;
-            }
-            let next = &self.lines.ahead[at];
-            let is_closed = self.splitter.split(&next.text, &mut cells);
-            let has_values = cells.iter().any(|cell| look(cell) == Look::Value);
-            if cells.len() >= self.layout.least
-                && has_values
-                && (opens_whole || !next.text.contains('"'))
-                && is_closed
-            {
-                break;
-            }
-            joined.extend(["\n", &next.text]);
-            if self.splitter.split(&joined, &mut cells) {
-                (line.text, line.ended) = (joined, next.ended);
-                self.lines.ahead.drain(..=at);
-                self.cells = cells;
-                break;
-            }
-        }
-        Ok(())
     }
 
     /// The quick test that nearly every row passes.
     fn is_plain_row(&self) -> bool {
         let first_valued = self.layout.valued.iter().position(|&valued| valued);
         let cell = first_valued.map_or("", |column| self.cells.get(column));
-        cell.trim_start_matches('-')
-            .starts_with(|c: char| c.is_ascii_digit())
-            && self.cells.len() >= self.layout.least
-            && !self.is_summary()
+        starts_number(cell) && self.cells.len() >= self.layout.least && !self.is_summary()
     }
 
     fn is_summary(&self) -> bool {
@@ -186,7 +153,7 @@ impl Table {
             .map_or("", |affixes| &affixes.label);
         let opens_like_row = first.starts_with(|c: char| c.is_ascii_digit())
             || (!label.is_empty() && first.starts_with(label))
-            || self.is_missing_code(first)
+            || self.is_missing_code(0)
             || (label.is_empty() && look(first) != Look::Text)
             || number::is_missing(first);
         if opens_like_row {
@@ -254,7 +221,7 @@ impl Table {
         self.row >= 10
             && self.cells.len() == self.layout.least
             && last.len() < self.shortest_end
-            && last.starts_with(|c: char| c.is_ascii_digit() || c == '-')
+            && (last == "-" || starts_number(last))
     }
 
     fn keep_row(&mut self, line: &Line) {
@@ -262,10 +229,10 @@ impl Table {
         self.is_whole = true;
         self.is_ended = line.ended;
         if self.cells.filled() > self.layout.most {
-            self.count(Kind::ExtraCells, None, &line.text);
+            self.count(Kind::ExtraCells, &line.text);
         }
         let end = self.cells.get(self.layout.least - 1);
-        if end.ends_with(|c: char| c.is_ascii_digit()) {
+        if end.ends_with(|c: char| c.is_ascii_digit()) || starts_number(end) {
             self.shortest_end = self.shortest_end.min(end.len());
         }
         if let Some(order) = &self.order {
@@ -278,6 +245,11 @@ impl Table {
         self.row += 1;
         self.is_whole = false;
         self.cells.clear();
-        self.count(kind, None, text);
+        self.count(kind, text);
     }
+}
+
+fn starts_number(cell: &str) -> bool {
+    cell.trim_start_matches('-')
+        .starts_with(|c: char| c.is_ascii_digit())
 }

@@ -58,6 +58,17 @@ fn forms() -> Vec<String> {
         "amps=0.5 volts=3.25\namps=-1.5 volts=3.5\namps=1200 volts=4\n",
         "amps,note,volts\n0.5,\"a, b\",3.25\n-1.5,\"two\nlines\",3.5\n1200,5\" pipe,4\n",
         "amps,note,volts\n0.5,a,3.25\n-1.5,\"stray,3.5\n1200,b,4\n",
+        "\"amps\n\",\"\nvolts\"\n0.5,3.25\n-1.5,3.5\n1200,4\n",
+        "amps,volts\n0.5 A,3.25 V\n-1.5 A,3500 mV\n1.2 kA,4 V\n",
+        "amps = 0.5 A\nvolts = 3.25 V\n\namps = -1.5 A\nvolts = 3.5 V\n\namps = 1.2 kA\nvolts = 4 V\n",
+        "Ready\nAmps: 0,5\nVolts: 3,25\n---\nAmps: -1,5\nVolts: 3,5\n---\nAmps: 1200\nVolts: 4\n",
+        ">amps:0.5\n>volts:3.25\n>amps:-1.5§A\n>volts:3.5|g\n>amps:1200\n>volts:4\n",
+        "12:00:00.001 -> amps=0.5\n12:00:00.002 -> volts=3.25\n12:00:01.001 -> amps=-1.5\n12:00:01.002 -> volts=3.5\n12:00:02.001 -> amps=1200\n12:00:02.002 -> volts=4\n",
+        "{\"amps\":0.5,\"volts\":3.25}\n{\"volts\":3.5,\"amps\":\"-1.5\"}\n{\"amps\":1.2e3,\"volts\":4}\n",
+        "[\n {\"amps\":0.5,\"volts\":3.25},\n {\"amps\":-1.5,\"volts\":3.5},\n {\"amps\":1200,\"volts\":4}\n]\n",
+        "tele/plug {'amps': 0.5, 'volts': 3.25}\ntele/plug {'amps': -1.5, 'volts': 3.5}\ntele/plug {'amps': 1200, 'volts': 4}\n",
+        "amps,volts\n31/01/2024 12:00:00 0.5, 3.25\n31/01/2024 12:00:01 -1.5, 3.5\n31/01/2024 12:00:02 1200, 4\n",
+        "time amps volts\n12:00:00 0,5 3,25\n12:00:01 -1,5 3,5\n12:00:02 1200 4\n",
         "amps,volts\n-,-\n0.5,3.25\n-1.5,3.5\n1200,4\n",
         "| amps | volts |\n|---|--:|\n| 0.5 | 3.25 |\n| -1.5 | 3.5 |\n| 1200 | 4 |\n",
         "amps,volts\nStarting, please wait\n# in amps, volts\n0.5,3.25\n-1.5,3.5\n1200,4\n",
@@ -237,7 +248,7 @@ fn bad_cells_are_missing_and_counted() {
     assert_eq!((loaded.tally.rows, loaded.tally.incomplete_rows), (9, 7));
 
     let unnamed = read("amps,volts\n1,3.1\n2,-999\n3,3.2\n", FLAGS);
-    assert!(unnamed.tally.warnings[0].contains("--missing -999"));
+    assert!(unnamed.tally.warnings[0].contains("volts=-999"));
 }
 
 #[test]
@@ -264,6 +275,18 @@ fn a_last_number_that_was_cut_short_is_missing() {
     assert!(cut.dataset.row(12).readings[1].is_nan());
     let unended = read(format!("{whole}1,3.125"), FLAGS);
     assert_eq!(unended.dataset.row(12).readings, [1.0, 3.125]);
+    for (head, row) in [
+        ("amps,volts\n", "1,3.5 V\n"),
+        ("", "amps = 1\nvolts = 3.5\n"),
+    ] {
+        let whole = format!("{head}{}", row.repeat(13));
+        assert_eq!(
+            read(whole.trim_end(), FLAGS).dataset.row(12).readings[1],
+            3.5
+        );
+        let cut = read(&whole[..whole.rfind('.').unwrap()], FLAGS);
+        assert!(cut.dataset.row(12).readings[1].is_nan());
+    }
 }
 
 #[test]

@@ -7,7 +7,13 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use super::*;
 use crate::log::describe;
 
-const LOGS: [&str; 5] = [
+const LOGS: [&str; 11] = [
+    "t,key,x,node\n2024-01-01,x,1,a\n2024-01-02,x,2 kW,a\n2024-01-01,r,on,b\n2024-01-03,r,,a\n2024-01-03,t,5 W,a\n",
+    "{\"t\":1,\"x\":2.5,\"r\":{\"a\":[1,null]}}\n{\"t\":2,\"key\":\"x\",\"x\":NaN}\na/b {\"t\":3,\"x\":\"4 V\"}\n",
+    "t = 1\nx = 2 kW\nr: on\n\nt = 2\nx = 3 W, r: off\n>x:5:1§V|g\n12:00:00.1 -> x=4\n",
+    "31/01/2024 12:00:00 5W, 2C\n31/01/2024 12:00:01 -5W, 3C\n31/01/2024 12:00:02 1kW, 359C\n",
+    "y,mo,d,x\n2024,1,31,1\n2024,2,1,2\n24,Feb,2,359\n",
+    "\"t\n(s)\",x,r\n1,1,\"a\nb\"\n2,,a\n3,2,b\n",
     "t_ms,x,r,done,p,q\n0,1.5,1,False,0.5,0.5\n10,2.5,0,True,0.2,0.4\n4294967295,-1,2,0,1,0\n5,3,1,1,0,1\n",
     "Title\n\nt;x;r;done;p;q\ns;V;-;-;-;-\n31.01.2024 12:00:00,5;1.234,5;1;no;0,5;0,5\n01.02.2024 00:00:00;2;0;yes;1;1\n",
     "\"t\" \"x\" \"r\"\n\"1\" 12:00:00 1e3 \"a b\"\n\"2\" 12:00:01 0x1F c\n",
@@ -16,9 +22,14 @@ const LOGS: [&str; 5] = [
 ];
 
 const PIECES: &str = ",~;~\t~ ~\"~\n~\r~\0~:~.~-~+~e~#~=~é~\u{feff}~\u{2212}~\x1b[~NaN~1e308~\
-                      99999999999999999999~9999-12-31~ days ~Z~sep=~x~Total~(~%";
+                      99999999999999999999~9999-12-31~ days ~Z~sep=~x~Total~(~%~{~}~[~§~>~ kW";
 
-const FLAGS: [&str; 6] = [
+const FLAGS: [&str; 11] = [
+    "--pivot key --values x --signal x --gamma 0.9 --hold",
+    "--pivot 2 --values 3 --series 4 --time 1 --until end --within 1d",
+    "--signal x --time 1,2,3 --horizon 1h --angle x --missing x=2",
+    "--signal 2 --series 3 --time 1 --time-unit s --horizon 1s --hold",
+    "--until 2>2 --within 3 --period 2",
     "--signal x --gamma 0.9",
     "--signal 2>1 --time 1 --horizon 1s",
     "--signal 3=c --time 1 --time-unit d --horizon 1ms --missing 1",
@@ -49,7 +60,7 @@ fn fuzz(cases: u64) {
     for seed in 0..cases {
         let rng = &mut Xoshiro256PlusPlus::seed_from_u64(seed);
         let log = damage(rng);
-        if let Ok(description) = describe(source(&log), &Format::default(), None) {
+        if let Ok(description) = describe(source(&log), &Format::default(), None, None) {
             assert!(description.to_string().starts_with("log.csv"));
         }
         let Ok(loaded) = try_all(&[&log], FLAGS.choose(rng).unwrap()) else {

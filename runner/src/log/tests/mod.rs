@@ -2,6 +2,8 @@
 
 mod forms;
 mod fuzz;
+mod gathered;
+mod meanings;
 mod questions;
 mod times;
 
@@ -10,7 +12,7 @@ use std::io::Cursor;
 use anyhow::Result;
 
 use super::tally::Kind;
-use super::{Columns, Format, Loaded, LogArgs, Purpose, Source, follow, load_from};
+use super::{Columns, Format, Loaded, LogArgs, Purpose, Source, Tally, follow, load_from};
 use crate::dataset::{Event, Link};
 
 fn source(log: impl AsRef<[u8]>) -> Source {
@@ -51,17 +53,26 @@ fn readings(loaded: &Loaded) -> String {
 
 /// The same, read as `predict` reads a pipe.
 fn streamed(log: impl AsRef<[u8]>, columns: &Columns) -> Result<String> {
-    let mut rows = follow(
-        source(log),
-        columns,
-        &Format::default(),
-        Purpose::Predicting,
-    )?;
-    let mut all = Vec::new();
+    Ok(followed(source(log), columns)?.0)
+}
+
+fn followed(source: Source, columns: &Columns) -> Result<(String, Tally)> {
+    let mut rows = follow(source, columns, &Format::default(), Purpose::Predicting)?;
+    let (mut all, mut tally) = (Vec::new(), Tally::default());
     while let Some(entry) = rows.next()? {
         all.push(entry.row.readings.to_vec());
     }
-    Ok(format!("{all:?}"))
+    rows.add_to(&mut tally);
+    Ok((format!("{all:?}"), tally))
+}
+
+#[track_caller]
+fn assert_warns(loaded: &Loaded, part: &str) {
+    let warnings = &loaded.tally.warnings;
+    assert!(
+        warnings.iter().any(|warning| warning.contains(part)),
+        "{part}: {warnings:?}"
+    );
 }
 
 fn events<T>(loaded: &Loaded, part: impl Fn(Event) -> T) -> Vec<T> {

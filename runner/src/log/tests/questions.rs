@@ -88,7 +88,7 @@ fn rewards_and_flags_follow_gymnasium() {
         "[0.0, 1.0, NaN, 2.0, 3.0, 4.0]"
     );
     assert_eq!(
-        loaded.question.to_string(),
+        loaded.questions.answers()[0].description,
         "the discounted sum of r, with gamma 0.5"
     );
 
@@ -125,7 +125,7 @@ fn probabilities_are_checked_and_ratios_stay_finite() {
 #[test]
 fn stored_columns_keep_their_form() {
     let stored = r#"{"readings":[{"name":"x","number":2},{"name":"v","number":3,"test":{"below":3.3}}],
-        "time":{"name":"t_ms","number":1,"unit":"ms","tick":"ms"},
+        "time":{"name":"t_ms","number":1,"step":0.01,"unit":"ms","tick":"ms"},
         "width":3,"headerless":false,"format":{"missing":["-999"]}}"#;
     let flags = "--signal v<3.3 --inputs x --time t_ms --horizon 1s --missing -999";
     let columns = read("t_ms,x,v\n0,1,2\n10,1,4\n", flags).columns;
@@ -188,7 +188,7 @@ fn rewards_and_endings_can_be_tests() {
 #[test]
 fn series_that_take_turns_are_kept_apart() {
     let loaded = read(
-        BENCH,
+        BENCH.replace("2,1,3,x", "2,1,3,X"),
         "--series mode --time t_s --until end --within 5s --inputs b",
     );
     assert_eq!(readings(&loaded), "[[5.0], [3.0], [4.0], [2.0]]");

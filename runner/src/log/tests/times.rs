@@ -85,7 +85,7 @@ fn every_spelling_gives_the_same_steps() {
             ticks: 60_000.0,
             seconds: 60.0,
         };
-        assert_eq!(loaded.question.discount, horizon);
+        assert_eq!(loaded.questions.asks[0].discount(), Some(horizon));
     }
 }
 
@@ -176,4 +176,39 @@ fn a_log_with_its_newest_row_first_is_not_learned_backwards_unseen() {
     assert_refused(log("t", &times), FLAGS, &["backwards"]);
     let by_row = read(log("t", &times), "--signal x --gamma 0.9");
     assert!(by_row.tally.warnings[0].contains("backwards"));
+}
+
+#[test]
+fn a_time_may_be_spread_over_many_columns() {
+    for (names, first, second) in [
+        (
+            "Year,Month,Day,Hour,Minute,Second",
+            "2023,12,31,23,59,0",
+            "2024,1,1,1,0,30",
+        ),
+        ("u,v,w,p,q,r", "23,12,31,23,59,0", "24,1,1,1,0,30.0"),
+        (
+            "day,month,year,clock",
+            "31,Dec,2023,23:59:00",
+            "1,Jan,2024,01:00:30",
+        ),
+        (
+            "date,hour,min,sec",
+            "2023-12-31,23,59,0",
+            "2024-01-01,1,0,30",
+        ),
+        ("year,doy,seconds", "2023,365,86340", "2024,1,3630"),
+        ("hour,minute,second", "23,59,0", "1,0,30"),
+        ("sec,nanosec", "10,500000000", "3700,500000000"),
+    ] {
+        let log = format!("{names},x\n{first},1\n{second},2\n");
+        let loaded = read(&log, &format!("--signal x --time {names} --horizon 1h"));
+        assert_eq!(
+            (steps(&loaded), loaded.columns.names()),
+            (vec![3_690_000], vec!["x".into()]),
+            "{names}"
+        );
+    }
+    let flags = "--signal x --time date,hm --horizon 1h";
+    assert_refused("date,hm,x\n2024-01-01,1330,1\n", flags, &["`hm`"]);
 }

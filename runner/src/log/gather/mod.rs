@@ -1,0 +1,197 @@
+//! Makes rows of a log that names each reading, rather than giving it a column.
+//!
+//! JSON lines, `name = value` lines and long tables all give [`Record`]s: some named readings, with
+//! the time and the series that they belong to. [`Gather`] puts records into one row until the
+//! time or the series changes, or a name comes again.
+
+mod long;
+mod named;
+
+use std::collections::HashMap;
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+pub(super) use self::long::{Long, Sorted};
+pub(super) use self::named::{Named, STAMP};
+use super::MAX_NAMES;
+use super::cells::Cells;
+use super::names::Names;
+use super::tally::{Count, excerpt};
+
+/// How a log lays out its readings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Form {
+    /// A column for each reading.
+    #[default]
+    Table,
+    /// A row for each reading, with its name in one column and its value in another.
+    LongTable,
+    JsonLines,
+    /// Such as `temp = 21.5`.
+    NamedLines,
+}
+
+/// What one line says.
+#[derive(Default)]
+pub(super) struct Record {
+    line: u64,
+    /// Names and values, in turn.
+    cells: Cells,
+    /// How many of the first values are no readings, but say when and where the rest were taken.
+    keys: usize,
+    /// What decides whether it shares a row with the record before.
+    joins: Joins,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Joins {
+    #[default]
+    Never,
+    /// Their keys are the same.
+    ByKeys,
+    /// It does not start the round of readings again.
+    InTurn,
+}
+
+impl Record {
+    fn start(&mut self, line: u64, joins: Joins) {
+        (self.line, self.joins, self.keys) = (line, joins, 0);
+        self.cells.clear();
+    }
+
+    fn push(&mut self, name: &str, value: &str) {
+        self.cells.push(name);
+        // An empty cell in a row says that no value came, and here one came that was empty.
+        self.cells
+            .push(if value.is_empty() { "NaN" } else { value });
+    }
+
+    fn push_key(&mut self, name: &str, value: &str) {
+        self.cells.push(name);
+        self.cells.push(value);
+        self.keys += 1;
+    }
+
+    fn fields(&self) -> impl Iterator<Item = (&str, &str)> {
+        (0..self.cells.len() / 2).map(|at| (self.cells.get(2 * at), self.cells.get(2 * at + 1)))
+    }
+}
+
+/// The records of one log.
+pub(super) trait Records {
+    /// Fills `record` with the next, if there is one.
+    fn next(&mut self, record: &mut Record) -> Result<bool>;
+
+    /// The lines so far that gave none.
+    fn counts(&self) -> Vec<Count>;
+
+    /// The names in all the records to come, in the order of their first use.
+    fn names(&mut self) -> Result<Vec<String>> {
+        let (mut record, mut places) = (Record::default(), Places::default());
+        while self.next(&mut record)? {
+            for (name, _) in record.fields() {
+                places.add(name)?;
+            }
+        }
+        Ok(places.0.into_iter().collect())
+    }
+}
+
+/// Names, numbered as they first appear.
+#[derive(Default)]
+struct Places(indexmap::IndexSet<String>);
+
+impl Places {
+    fn add(&mut self, name: &str) -> Result<usize> {
+        if let Some(place) = self.0.get_index_of(name) {
+            return Ok(place);
+        }
+        ensure!(
+            self.0.len() < MAX_NAMES,
+            "`{}` is past the limit of {MAX_NAMES} names of readings; keep only those that you need",
+            excerpt(name)
+        );
+        Ok(self.0.insert_full(name.to_owned()).0)
+    }
+}
+
+/// The rows that records make.
+pub(super) struct Gather {
+    records: Box<dyn Records>,
+    record: Record,
+    /// Whether `record` is still to be put in a row.
+    is_waiting: bool,
+    /// The column of each name that is wanted.
+    columns: HashMap<String, usize>,
+    /// The columns in the order of a round of readings, if that is known.
+    round: Vec<usize>,
+    row: Vec<String>,
+}
+
+impl Gather {
+    pub fn new(records: impl Records + 'static, names: &Names) -> Self {
+        let columns = (0..names.len()).map(|column| (names.written(column).to_owned(), column));
+        Self {
+            records: Box::new(records),
+            record: Record::default(),
+            is_waiting: false,
+            columns: columns.collect(),
+            round: Vec::new(),
+            row: vec![String::new(); names.len()],
+        }
+    }
+
+    /// Passes over all other names, so that they neither make a row nor hold one up.
+    pub fn keep_only(&mut self, columns: &[usize], is_round: bool) {
+        self.columns.retain(|_, column| columns.contains(column));
+        self.round = if is_round {
+            columns.to_vec()
+        } else {
+            Vec::new()
+        };
+    }
+
+    pub fn counts(&self) -> Vec<Count> {
+        self.records.counts()
+    }
+
+    /// Fills `cells` with the next row as soon as it is complete, and gives its first line.
+    pub fn next(&mut self, cells: &mut Cells) -> Result<Option<u64>> {
+        let (mut line, mut filled) = (None, 0);
+        self.row.iter_mut().for_each(String::clear);
+        while std::mem::take(&mut self.is_waiting) || self.records.next(&mut self.record)? {
+            let Record { keys, joins, .. } = self.record;
+            let place = |(at, (name, value))| Some((at < keys, *self.columns.get(name)?, value));
+            let fields: Vec<(bool, usize, &str)> =
+                self.record.fields().enumerate().filter_map(place).collect();
+            if fields.iter().all(|&(is_key, ..)| is_key) {
+                continue;
+            }
+            let is_key = |column| fields.iter().any(|field| field.0 && field.1 == column);
+            let leader = self.round.iter().find(|&&column| !is_key(column));
+            let fits = |&(is_key, column, value): &(bool, usize, &str)| match (joins, is_key) {
+                (Joins::InTurn, true) => true,
+                (_, true) => self.row[column] == value,
+                (Joins::InTurn, false) if Some(&column) == leader => false,
+                (_, false) => self.row[column].is_empty(),
+            };
+            if line.is_some() && (joins == Joins::Never || !fields.iter().all(fits)) {
+                self.is_waiting = true;
+                break;
+            }
+            line.get_or_insert(self.record.line);
+            for (_, column, value) in fields {
+                filled += usize::from(self.row[column].is_empty());
+                value.clone_into(&mut self.row[column]);
+            }
+            if joins == Joins::Never || filled >= self.columns.len() {
+                break;
+            }
+        }
+        cells.clear();
+        self.row.iter().for_each(|cell| cells.push(cell));
+        Ok(line)
+    }
+}

@@ -1,0 +1,235 @@
+//! Lines that name their readings: JSON objects, and `name = value`.
+
+use std::collections::{HashMap, VecDeque};
+
+use anyhow::Result;
+use indexmap::IndexMap;
+use serde_json::value::RawValue;
+
+use super::{Form, Joins, Record, Records};
+use crate::log::cells::{split_bare_stamp, split_stamp, trim};
+use crate::log::layout::{Look, look};
+use crate::log::lines::{Line, Lines};
+use crate::log::number;
+use crate::log::tally::{Count, Counts, Kind};
+
+/// The name given to a time that stands before a line.
+pub(in crate::log) const STAMP: &str = "time";
+
+/// Objects within objects are opened to this depth.
+const DEPTH: usize = 8;
+
+/// The records of such lines.
+pub(in crate::log) struct Named {
+    lines: Lines,
+    form: Form,
+    counts: Counts,
+    /// The length of the shortest value so far that ended a line, by its name.
+    shortest: HashMap<String, usize>,
+}
+
+impl Named {
+    pub fn new(lines: Lines, form: Form) -> Self {
+        Self {
+            lines,
+            form,
+            counts: Counts::default(),
+            shortest: HashMap::new(),
+        }
+    }
+
+    /// The form of most of `lines` if they name their readings, and each list of names that a line
+    /// has, with the number of such lines.
+    pub fn sample(lines: &VecDeque<Line>) -> Option<(Form, IndexMap<Vec<String>, usize>)> {
+        let mut record = Record::default();
+        let has_digits = |line: &&Line| line.text.contains(|c: char| c.is_ascii_digit());
+        [Form::JsonLines, Form::NamedLines]
+            .into_iter()
+            .find_map(|form| {
+                let mut lists = IndexMap::new();
+                for line in lines {
+                    if parse(line, form, &mut record) {
+                        let names = record.fields().map(|(name, _)| name.to_owned());
+                        *lists.entry(names.collect()).or_default() += 1;
+                    }
+                }
+                let is_most =
+                    2 * lists.values().sum::<usize>() > lines.iter().filter(has_digits).count();
+                is_most.then_some((form, lists))
+            })
+    }
+
+    /// Whether the file stops in a number that is shorter than any of its name.
+    fn is_cut(&mut self, line: &Line, record: &Record) -> bool {
+        let Some((name, value)) = record
+            .fields()
+            .last()
+            .filter(|_| self.form == Form::NamedLines)
+        else {
+            return false;
+        };
+        let has_room = self.shortest.len() < super::MAX_NAMES;
+        match self.shortest.get_mut(name) {
+            Some(shortest) if !line.ended => return value.len() < *shortest,
+            Some(shortest) => *shortest = value.len().min(*shortest),
+            None if has_room => drop(self.shortest.insert(name.to_owned(), value.len())),
+            None => {}
+        }
+        false
+    }
+}
+
+impl Records for Named {
+    fn next(&mut self, record: &mut Record) -> Result<bool> {
+        while let Some(line) = self.lines.next()? {
+            let kind = match parse(&line, self.form, record) {
+                true if self.is_cut(&line, record) => Kind::CutOff,
+                true => return Ok(true),
+                false if trim(split_stamp(&line.text).1).is_empty() => continue,
+                false if self.form == Form::JsonLines && line.text.contains(['{', '}']) => {
+                    Kind::BrokenLine
+                }
+                false => Kind::TextLine,
+            };
+            self.counts.add(kind, None, line.number, &line.text);
+        }
+        Ok(false)
+    }
+
+    fn counts(&self) -> Vec<Count> {
+        self.counts.all()
+    }
+}
+
+/// Fills `record`, and says whether the line is of this form.
+fn parse(line: &Line, form: Form, record: &mut Record) -> bool {
+    let is_json = form == Form::JsonLines;
+    record.start(
+        line.number,
+        if is_json { Joins::Never } else { Joins::InTurn },
+    );
+    let (mut stamp, mut text) = split_stamp(trim(&line.text));
+    if text.starts_with(|c: char| c.is_ascii_digit())
+        && let Some((time, rest)) = split_bare_stamp(text)
+    {
+        (stamp, text) = (Some(time), rest);
+    }
+    stamp
+        .into_iter()
+        .for_each(|stamp| record.push_key(STAMP, stamp));
+    let parsed = if is_json {
+        object(trim(text), record)
+    } else {
+        pairs(trim(text), record)
+    };
+    parsed.is_some() && record.cells.len() > 2 * record.keys
+}
+
+/// Reads an object, which may follow an MQTT topic or be an item of a list.
+fn object(text: &str, record: &mut Record) -> Option<()> {
+    let (topic, text) = text.split_at(text.find('{')?);
+    // A table may have an object in its last cell.
+    match trim(topic.trim_start_matches(['[', ','])) {
+        "" => {}
+        topic if topic.contains([',', ';', '\t', '"']) => return None,
+        topic => record.push_key("topic", topic),
+    }
+    let text = text.trim_end_matches([',', ']']);
+    flatten("", text, DEPTH, record).or_else(|| {
+        // These are how Python and C print what JSON cannot say, and how Python prints a dict.
+        let words = [
+            "-Infinity",
+            "Infinity",
+            "NaN",
+            "-nan",
+            "nan",
+            "-inf",
+            "inf",
+            "None",
+        ];
+        let spellings = words
+            .map(|word| (word, "null"))
+            .into_iter()
+            .chain([("True", "true"), ("False", "false")]);
+        let respell = |text: String, (from, to)| {
+            let text = text.replace(&format!(": {from}"), &format!(":{from}"));
+            text.replace(&format!(":{from}"), &format!(":{to}"))
+        };
+        flatten(
+            "",
+            &spellings.fold(text.replace('\'', "\""), respell),
+            DEPTH,
+            record,
+        )
+    })
+}
+
+/// Adds each value in `json` under its path, as in `air.temp` or `accel.0`. Numbers stay as they
+/// are written, so that they are rounded once.
+fn flatten(path: &str, json: &str, depth: usize, record: &mut Record) -> Option<()> {
+    let items: IndexMap<String, &RawValue> = match json.as_bytes().first()? {
+        b'{' if depth > 0 => serde_json::from_str(json).ok()?,
+        b'[' if depth > 0 => {
+            let items: Vec<&RawValue> = serde_json::from_str(json).ok()?;
+            (0..).map(|at: usize| at.to_string()).zip(items).collect()
+        }
+        _ => {
+            let text = json
+                .starts_with('"')
+                .then(|| serde_json::from_str::<String>(json).ok());
+            record.push(path, text.flatten().as_deref().unwrap_or(json));
+            return Some(());
+        }
+    };
+    let dot = if path.is_empty() { "" } else { "." };
+    let add = |(key, value): (String, &RawValue)| {
+        flatten(&format!("{path}{dot}{key}"), value.get(), depth - 1, record)
+    };
+    items.into_iter().try_for_each(add)
+}
+
+/// Reads `Air temp = 21.5 *C`, `x:1, y:2`, and Teleplot's `>x:1` and `>x:TIME:1§V|g`.
+fn pairs(text: &str, record: &mut Record) -> Option<()> {
+    if let Some((name, rest)) = text.strip_prefix('>').and_then(|text| text.split_once(':')) {
+        let rest = rest.split(['|', '§']).next()?;
+        let (time, value) = rest.rsplit_once(':').unwrap_or(("", rest));
+        if !time.is_empty() {
+            record.push_key("time_ms", time);
+        }
+        record.push(name, value);
+        return Some(());
+    }
+    let (mut rest, mut is_value) = (text, false);
+    while let Some((name, after)) = rest.split_once([':', '=']) {
+        let is_name =
+            name.starts_with(char::is_alphabetic) && !name.contains([',', ';', '\t', '|']);
+        let (value, after) = split_value(after.trim_start());
+        is_name.then(|| record.push(name, value))?;
+        is_value = look(value) != Look::Text;
+        rest = after.trim_start_matches([',', ';', '|', ' ', '\t']);
+    }
+    // A word after a number is its unit or a remark. Other words make a message.
+    let is_remark = is_value && !rest.contains(|c: char| c.is_ascii_digit());
+    (rest.is_empty() || is_remark).then_some(())
+}
+
+/// The value at the start of `text`, with any unit or time of day, and what follows it.
+fn split_value(text: &str) -> (&str, &str) {
+    let word_end = |text: &str| {
+        let ends = |&(at, c): &(usize, char)| match c {
+            ',' => !text[at + 1..].starts_with(|c: char| c.is_ascii_digit()),
+            _ => c.is_whitespace() || c == ';' || c == '|',
+        };
+        text.char_indices()
+            .find(ends)
+            .map_or(text.len(), |(at, _)| at)
+    };
+    let end = word_end(text);
+    let rest = text[end..].trim_start_matches(' ');
+    let (word, after) = rest.split_at(word_end(rest));
+    let is_unit = number::is_unit(word) && !after.trim_start().starts_with([':', '=']);
+    match is_unit || word.starts_with(|c: char| c.is_ascii_digit()) {
+        true => text.split_at(text.len() - after.len()),
+        false => text.split_at(end),
+    }
+}

@@ -1,0 +1,381 @@
+//! What one column holds, and how it moves from row to row.
+
+use std::f64::consts::TAU;
+
+use tinytd::pipeline::is_fault_code;
+
+use super::moment::{DAY, Moment};
+use super::number::{self, NoNumber};
+use super::table::Table;
+
+/// The most labels that are told apart in one column.
+pub(super) const MAX_LABELS: usize = 32;
+
+/// The fewest steps that show a pattern.
+const ENOUGH_STEPS: u64 = 20;
+
+/// A full turn, in degrees and in radians.
+const TURNS: [f64; 2] = [360.0, TAU];
+
+/// What one column holds.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Profile {
+    /// Cells with a number or a flag, and how many of them are flags such as `True`.
+    pub numbers: u64,
+    pub flags: u64,
+    pub times: u64,
+    pub texts: u64,
+    pub missing: u64,
+    /// The two least and the two greatest different numbers, outermost first.
+    pub least: [f64; 2],
+    pub greatest: [f64; 2],
+    /// The cells that hold the very least and the very greatest.
+    at_ends: [u64; 2],
+    pub sum: f64,
+    pub has_fractions: bool,
+    /// The first texts and flags, with their counts.
+    pub labels: Vec<(String, u64)>,
+    pub has_more_labels: bool,
+    /// The first time.
+    pub moment: Option<Moment>,
+    /// Dates that are valid under each `DateOrder`.
+    pub valid_dates: [u64; 3],
+    /// The first row with a value, the latest, and the most rows from one to the next.
+    pub first_row: u64,
+    pub last_row: u64,
+    pub longest_wait: u64,
+    /// The present row's number or time, or a number that stands for its text.
+    pub value: Option<f64>,
+    pub steps: Steps,
+    /// The last value of each series.
+    last: Vec<Option<Last>>,
+    last_text: String,
+    changes_of_text: u64,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Last {
+    value: f64,
+    time: f64,
+    /// The step into this value, and the time that it took.
+    step: f64,
+    wait: f64,
+}
+
+/// Counts of the steps from one value to the next.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Steps {
+    pub all: u64,
+    pub rises: u64,
+    pub falls: u64,
+    /// Those of exactly 1, and those that are like the one before.
+    pub counts_up: u64,
+    even: u64,
+    /// Changes on a row whose time is not later than that of the row before.
+    pub at_stalls: u64,
+    /// The smallest size but zero, the steps of that size, and the sum of all sizes.
+    finest: f64,
+    at_finest: u64,
+    travel: f64,
+    /// Those whose duration is unlike that of the one before.
+    irregular: u64,
+    /// Sums of the duration, of its product with the step, and of that product's square.
+    weighted: [f64; 3],
+    /// For each of `TURNS`, those of nearly all of it, and those of about half.
+    wraps: [[u64; 2]; 2],
+    /// The first whole numbers that were leapt to and straight back from. Each has the count of
+    /// such leaps, and of all its rows since the first.
+    spikes: Vec<(f64, u64, u64)>,
+}
+
+impl Profile {
+    pub fn new() -> Self {
+        Self {
+            least: [f64::INFINITY; 2],
+            greatest: [f64::NEG_INFINITY; 2],
+            ..Self::default()
+        }
+    }
+
+    /// Reads the column's cell in the present row.
+    pub fn add(&mut self, table: &mut Table, column: usize) {
+        self.value = match table.reading(column) {
+            Ok(reading) => {
+                let cell = table.cell(column);
+                if !cell.ends_with(|c: char| c.is_ascii_digit()) && number::flag(cell).is_some() {
+                    self.flags += 1;
+                    self.add_label(cell);
+                }
+                // A Unix time needs more digits than a reading has.
+                let exact = (reading.abs() > 1e5).then(|| table.number(column).ok());
+                Some(self.add_number(exact.flatten().unwrap_or(reading.into())))
+            }
+            Err(NoNumber::Text) => match Moment::parse(table.cell(column)) {
+                Some(moment) => Some(self.add_moment(moment)),
+                None => self.add_text(table.cell(column)),
+            },
+            Err(reason) => {
+                self.numbers += u64::from(reason == NoNumber::Ambiguous);
+                self.missing += u64::from(reason == NoNumber::Missing);
+                None
+            }
+        };
+        if self.value.is_some() {
+            self.first_row += if self.first_row == 0 { table.row } else { 0 };
+            self.longest_wait = self.longest_wait.max(table.row - self.last_row);
+            self.last_row = table.row;
+        }
+    }
+
+    fn add_number(&mut self, number: f64) -> f64 {
+        self.numbers += 1;
+        self.sum += number;
+        self.has_fractions |= number != number as i64 as f64;
+        if number < self.least[1] && number != self.least[0] {
+            self.at_ends[0] *= u64::from(number > self.least[0]);
+            self.least = [number.min(self.least[0]), number.max(self.least[0])];
+        }
+        if number > self.greatest[1] && number != self.greatest[0] {
+            self.at_ends[1] *= u64::from(number < self.greatest[0]);
+            self.greatest = [number.max(self.greatest[0]), number.min(self.greatest[0])];
+        }
+        self.at_ends[0] += u64::from(number == self.least[0]);
+        self.at_ends[1] += u64::from(number == self.greatest[0]);
+        number
+    }
+
+    fn add_moment(&mut self, moment: Moment) -> f64 {
+        self.times += 1;
+        self.moment.get_or_insert(moment);
+        match moment {
+            Moment::Dated(dates) => {
+                for (valid, date) in self.valid_dates.iter_mut().zip(dates) {
+                    *valid += u64::from(date.is_some());
+                }
+                // Under the wrong order of day and month, most steps still go the right way.
+                dates.into_iter().flatten().next().unwrap_or(0) as f64
+            }
+            Moment::Elapsed(nanos) | Moment::OfDay(nanos) | Moment::Sixtieths(nanos) => {
+                nanos as f64
+            }
+        }
+    }
+
+    /// A text stands for the number of times that the text has changed, unless it is a stray one.
+    fn add_text(&mut self, text: &str) -> Option<f64> {
+        self.texts += 1;
+        self.add_label(text);
+        let is_new = self.last_text != text;
+        text.clone_into(&mut self.last_text);
+        self.changes_of_text += u64::from(is_new);
+        (self.texts > self.numbers + self.times).then_some(self.changes_of_text as f64)
+    }
+
+    fn add_label(&mut self, text: &str) {
+        let known = self
+            .labels
+            .iter()
+            .position(|(label, _)| label.eq_ignore_ascii_case(text));
+        match known {
+            Some(at) => self.labels[at].1 += 1,
+            None if self.labels.len() < MAX_LABELS => self.labels.push((text.to_owned(), 1)),
+            None => self.has_more_labels = true,
+        }
+    }
+
+    /// Counts the step into the present value, at `time` in any unit. A new series steps from the
+    /// one before it, so that a count of its own rows is seen to start again.
+    pub fn step(&mut self, series: usize, time: f64, stalls: bool) {
+        let Some(value) = self.value else { return };
+        let before = self
+            .last
+            .get(series)
+            .or(self.last.last())
+            .copied()
+            .flatten();
+        let (step, wait) = before.map_or((0.0, 0.0), |last| (value - last.value, time - last.time));
+        let now = Last {
+            value,
+            time,
+            step,
+            wait,
+        };
+        self.last.resize(self.last.len().max(series + 1), None);
+        self.last[series] = Some(now);
+        if let Some(before) = before {
+            self.steps.add(before, now, stalls);
+        }
+    }
+
+    /// Cells that are not missing.
+    pub fn filled(&self) -> u64 {
+        self.numbers + self.times + self.texts
+    }
+
+    pub fn is_numeric(&self) -> bool {
+        self.numbers > 0 && self.numbers >= self.times + self.texts
+    }
+
+    /// Whether the column holds dates or times of day.
+    pub fn is_time(&self) -> bool {
+        2 * self.times > self.filled()
+    }
+
+    pub fn holds_bare_dates(&self) -> bool {
+        matches!(self.moment, Some(Moment::Dated(dates)) if dates.iter().flatten().all(|date| date % DAY == 0))
+    }
+
+    /// Whether nearly every step goes down.
+    pub fn runs_backwards(&self) -> bool {
+        self.steps.falls >= 5 && self.steps.falls > 4 * self.steps.rises
+    }
+
+    pub fn is_constant(&self) -> bool {
+        self.least[0] == self.greatest[0]
+    }
+
+    pub fn changes(&self) -> u64 {
+        self.steps.rises + self.steps.falls
+    }
+
+    /// Whether it goes one way in equal steps, but for lost rows and a rare restart.
+    pub fn is_counter(&self) -> bool {
+        let Steps {
+            all,
+            even,
+            rises,
+            falls,
+            ..
+        } = self.steps;
+        all >= ENOUGH_STEPS && 4 * even >= 3 * all && rises.min(falls) <= all / 2000 + 1
+    }
+
+    /// The orders of day and month that fit the most dates.
+    pub fn date_orders(&self) -> [bool; 3] {
+        let most = self.valid_dates.iter().max();
+        self.valid_dates.map(|valid| Some(&valid) == most)
+    }
+
+    /// The numbers that look like codes for a missing reading: they lie far from all the rest, or
+    /// are leapt to for one row again and again.
+    pub fn suspect_codes(&self) -> Vec<f64> {
+        let rest = (self.greatest[1] - self.least[1]).max(0.0);
+        let stands_apart = |([end, next], count): ([f64; 2], u64)| {
+            // Only the size of a code is fixed: 999 is also written -999.9.
+            let is_code = is_fault_code(end.trunc() as f32);
+            let is_rare = 20 * count < self.numbers && end.fract() == 0.0;
+            let is_odd = rest > 0.0 && (is_rare || (end <= -99.0 && next > end));
+            let gap = (end - next).abs();
+            (gap.is_finite() && ((is_code && gap > rest) || (is_odd && gap > 2.0 * rest)))
+                .then_some(end)
+        };
+        let ends = [self.least, self.greatest].into_iter().zip(self.at_ends);
+        let mut codes: Vec<_> = ends.filter_map(stands_apart).collect();
+        for &(value, leaps, rows) in &self.steps.spikes {
+            if leaps > 1 && 4 * leaps >= 3 * rows && rest > 0.0 && !codes.contains(&value) {
+                codes.push(value);
+            }
+        }
+        codes
+    }
+
+    /// Whether it often leaps a whole turn, as a direction does. Unless its name says that it is
+    /// one, it must also fill the turn.
+    pub fn wraps(&self, is_named: bool) -> bool {
+        let (low, high) = (self.least[0], self.greatest[0]);
+        TURNS
+            .into_iter()
+            .zip(self.steps.wraps)
+            .any(|(turn, [whole, half])| {
+                let fills = |start: f64| {
+                    (low - start).abs().max((high - start - turn).abs()) < turn / 100.0
+                };
+                let is_within =
+                    low >= -0.51 * turn && high <= 1.01 * turn && high - low <= 1.01 * turn;
+                is_within
+                    && whole > 0
+                    && (is_named || (whole > 2 + half && (fills(0.0) || fills(-turn / 2.0))))
+            })
+    }
+
+    /// Whether rows seem to be written when it changes. Either it never repeats though it moves in
+    /// its least steps, or its average depends on which end of a step is taken to fill the step.
+    pub fn is_written_on_change(&self) -> bool {
+        let Steps {
+            all,
+            at_finest,
+            irregular,
+            weighted: [time, bias, squares],
+            ..
+        } = self.steps;
+        let never_repeats = 20 * self.changes() >= 19 * all && 10 * at_finest >= 3 * all;
+        let range = self.greatest[0] - self.least[0];
+        let is_biased = bias.abs() > 4.0 * squares.sqrt() && bias.abs() > time * range / 20.0;
+        let is_switch = self.least[1] == self.greatest[0] && time > 0.0;
+        all >= ENOUGH_STEPS
+            && !self.is_counter_of_numbers()
+            && ((never_repeats && is_switch)
+                || (3 * irregular > all && (never_repeats || (is_biased && self.is_numeric()))))
+    }
+
+    fn is_counter_of_numbers(&self) -> bool {
+        self.is_numeric() && self.is_counter()
+    }
+}
+
+impl Steps {
+    fn add(&mut self, before: Last, now: Last, stalls: bool) {
+        // A counter of 8 bits or more goes on through its wrap.
+        let wraps = now.value == 0.0
+            && before.step == 1.0
+            && before.value >= 255.0
+            && (before.value as u64).wrapping_add(1).is_power_of_two();
+        let step = if wraps { 1.0 } else { now.step };
+        let (size, rounding) = (
+            step.abs(),
+            now.value.abs().min(1e5) * 4.0 * f64::from(f32::EPSILON),
+        );
+        self.all += 1;
+        self.irregular += u64::from((now.wait - before.wait).abs() > now.wait.abs() / 10.0);
+        let wait = now.wait.max(0.0);
+        for (sum, term) in self
+            .weighted
+            .iter_mut()
+            .zip([wait, wait * step, (wait * step).powi(2)])
+        {
+            *sum += term;
+        }
+        // The step out of a spike undoes the step into it, which dwarfs all that went before.
+        let leap = before.step.abs();
+        let is_spike =
+            (step + before.step).abs() < leap / 10.0 && leap * self.all as f64 > 20.0 * self.travel;
+        let is_spike = is_spike && now.value != 0.0 && before.value.fract() == 0.0;
+        let has_room = self.spikes.len() < 4;
+        match self
+            .spikes
+            .iter_mut()
+            .find(|(value, ..)| *value == before.value)
+        {
+            Some((_, leaps, rows)) => (*leaps, *rows) = (*leaps + u64::from(is_spike), *rows + 1),
+            None if is_spike && has_room => self.spikes.push((before.value, 1, 1)),
+            None => {}
+        }
+        if step == 0.0 {
+            return;
+        }
+        self.travel += size;
+        self.rises += u64::from(step > 0.0);
+        self.falls += u64::from(step < 0.0);
+        self.counts_up += u64::from(step == 1.0);
+        self.even += u64::from((step - before.step).abs() <= rounding);
+        self.at_stalls += u64::from(stalls);
+        if self.finest == 0.0 || size < 0.9 * self.finest {
+            (self.finest, self.at_finest) = (size, 0);
+        }
+        self.at_finest += u64::from(size < 1.1 * self.finest);
+        for (turn, [whole, half]) in TURNS.into_iter().zip(&mut self.wraps) {
+            *whole += u64::from(size > 0.8 * turn);
+            *half += u64::from((size - turn / 2.0).abs() < 0.15 * turn);
+        }
+    }
+}
