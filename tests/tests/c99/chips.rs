@@ -4,7 +4,11 @@ use std::fmt::Write;
 
 use crate::designs::Model;
 use crate::export::{Export, WARNINGS, assert_same};
+use crate::fitted::Log;
 use crate::script::Script;
+
+/// With these, the linker drops the calls that firmware does not make.
+const SECTIONS: &str = "-ffunction-sections -fdata-sections";
 
 /// A cross compiler, a memory map and the QEMU that runs the result.
 pub struct Chip {
@@ -35,6 +39,11 @@ const RV32F: Chip = Chip {
 };
 
 impl Chip {
+    /// Makes an object file of each source.
+    pub fn compile(&self, export: &Export, arguments: &str) {
+        export.run(&format!("{} {SECTIONS} -c {arguments}", self.compiler));
+    }
+
     /// Links `firmware.elf` from these flags and sources.
     pub fn build(&self, export: &Export, arguments: &str) {
         let names = ["flash_start", "flash_size", "ram_start", "ram_size"];
@@ -43,7 +52,7 @@ impl Chip {
             .map(|(name, at)| format!(",--defsym={name}={at}"))
             .collect();
         export.run(&format!(
-            "{} {WARNINGS} {} -ffunction-sections -fdata-sections -nostartfiles \
+            "{} {WARNINGS} {} {SECTIONS} -nostartfiles \
              -Wl,--gc-sections{memory} -Tqemu.ld {arguments} qemu.c -o firmware.elf",
             self.compiler,
             export.flags(),
@@ -68,7 +77,7 @@ impl Chip {
     }
 }
 
-pub const BUILDS: [(&Chip, &str); 7] = [
+const BUILDS: [(&Chip, &str); 7] = [
     (&CORTEX_M0, "-Os"),
     (&CORTEX_M4F, "-O2"),
     (&RV32, "-Os"),
@@ -136,4 +145,55 @@ fn chip_avr_gives_the_cores_bits() {
 #[ignore = "long"]
 fn long_avr_gives_the_cores_bits() {
     check_on_avr(small_models().skip(3).take(30));
+}
+
+#[test]
+#[ignore = "needs Arduino's builder and simavr"]
+fn chip_the_sketch_learns_on_an_arduino_uno() {
+    let export = Log::cell(2000)
+        .fit_words("--signal volts --gamma 0.9 --ram 1400")
+        .0;
+    let path = |name| export.scratch.path(name).display().to_string();
+    export.run("mkdir build libraries");
+    export.run("mv model libraries");
+    // simavr stops at a sleep that nothing can end. Before it, the sketch prints its unused RAM.
+    let sketch = "libraries/model/examples/Predict/Predict.ino";
+    let stop = "if (row == 100) {
+        extern uint8_t __heap_start;
+        uint8_t *end = &__heap_start;
+        while (*end == 0) end++;
+        Serial.print(F(\"unused \"));
+        Serial.println(end - &__heap_start);
+        Serial.flush();
+        cli();
+        asm(\"sleep\");
+    }";
+    let stopping = export.scratch.read(sketch).replace("delay(10);", stop);
+    export.scratch.write(sketch, stopping);
+    export.run(&format!(
+        "arduino-builder -hardware /usr/share/arduino/hardware -tools /usr/share/arduino-builder \
+         -hardware /usr/share/arduino-builder -fqbn arduino:avr:uno -libraries {} -build-path {} \
+         -prefs compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__ {sketch}",
+        path("libraries"),
+        path("build"),
+    ));
+    let printed = export.run("timeout 120 simavr -m atmega328p -f 16000000 build/Predict.ino.elf");
+    let last = |label| {
+        let (_, after) = printed.rsplit_once(label).expect(&printed);
+        after
+            .split([',', '.'])
+            .next()
+            .unwrap()
+            .parse::<u32>()
+            .unwrap()
+    };
+    let before = export.model.clone().pipeline().counters().updates;
+    assert!(printed.contains("self-test passed"), "{printed}");
+    assert_eq!(last("updates "), before + 99);
+    println!(
+        "{}; {} bytes of RAM unused",
+        export.summary,
+        last("unused ")
+    );
+    assert!(last("unused ") > 64);
 }

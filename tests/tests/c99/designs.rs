@@ -55,15 +55,61 @@ impl Model {
     /// A random design, which has been learning for a while.
     pub fn random(seed: u64) -> Self {
         let dice = &mut Dice::new(seed);
-        let words = Parts::random(dice).words();
+        Self::trained(&Parts::random(dice), dice)
+    }
+
+    /// The averages of one of three inputs at two horizons, by least squares on so many `features`.
+    pub fn linear(features: u16) -> Self {
+        let dice = &mut Dice::new(0);
+        let mut parts = Parts::default();
+        parts.settings = Settings {
+            solved: features,
+            renewal: 16,
+            forgetting: 0.001,
+            penalty: 1.0,
+            trace_decay: 1.0,
+            adaptation: 0.001,
+            ..parts.settings
+        };
+        parts.inputs = dice.some(3, 3, |dice| Input {
+            turn: 0.0,
+            ..input(dice)
+        });
+        let kinds = [
+            Feature::CONSTANT,
+            Feature::LEVEL,
+            Feature::TREND,
+            Feature::BAND,
+            Feature::ACTIVITY,
+        ];
+        for &kind in kinds.iter().cycle().take(features.into()) {
+            parts.add_feature(kind, dice);
+        }
+        for (horizon, length) in [(0, 0.1), (1, 0.02)] {
+            parts.horizons.push(Horizon {
+                length,
+                ..Horizon::default()
+            });
+            parts.heads.push(Head {
+                horizon,
+                gain: 1.0,
+                recency: length,
+                ..Head::default()
+            });
+        }
+        Self::trained(&parts, dice)
+    }
+
+    fn trained(parts: &Parts, dice: &mut Dice) -> Self {
+        let words = parts.words();
         let state = vec![0; Design::parse(&words).unwrap().layout().words];
         let mut model = Self { words, state };
         let mut pipeline = model.pipeline();
         pipeline.start();
         let hidden = pipeline.weights().hidden;
         hidden.fill_with(|| dice.between(-0.5, 0.5));
-        let (design, mut pipeline) = (*pipeline.design(), pipeline);
-        Script::calm(&design, 100, seed).play(&mut pipeline);
+        let design = *pipeline.design();
+        Script::calm(&design, 100, dice.word().into()).play(&mut pipeline);
         model
     }
 

@@ -5,5 +5,8 @@
 mod chips;
 mod designs;
 mod export;
+mod fitted;
 mod host;
+mod library;
 mod script;
+mod sizes;

@@ -34,6 +34,8 @@ struct Summary<'a> {
     language: &'static str,
     path: String,
     name: &'a str,
+    /// The names of the answers, in order.
+    answers: Vec<String>,
     frozen: bool,
     bytes: Needs,
 }
@@ -46,17 +48,20 @@ pub(super) fn export(args: &ExportArgs, folder: &Path) -> Result<()> {
         "--name: {name}.h would hide the system's header of that name; choose another"
     );
     let factory = Factory::new(&ModelFile::open(&args.model)?, args.frozen)?;
+    let library = render::library(&factory, name)?;
     let mut files = Files::default();
-    for (path, text) in render::files(&factory, name)? {
+    for (path, text) in library.files {
         files.put_if_ours(folder.join(path), text)?;
     }
     files.write(&args.model)?;
+    let answers = factory.file.answers().into_iter();
     let summary = Summary {
         language: "c99",
         path: folder.display().to_string(),
         name,
+        answers: answers.map(|answer| answer.column).collect(),
         frozen: !factory.uses.learning,
-        bytes: Needs::of(&factory),
+        bytes: Needs::of(&factory, library.words),
     };
     output::print(&summary, args.json)
 }
@@ -68,7 +73,10 @@ impl fmt::Display for Summary<'_> {
             true => "is frozen",
             false => "keeps learning",
         };
-        writeln!(f, "Wrote {path}: a model in C99 that {mode}. It needs\n")?;
+        writeln!(
+            f,
+            "Wrote {path}: a model in C99 that {mode}. On a Cortex-M0 with GCC at -Os it needs\n"
+        )?;
         writeln!(f, "{}", self.bytes)?;
         write!(
             f,

@@ -1,4 +1,8 @@
 //! The memory that a C99 export needs.
+//!
+//! RAM and the model's flash are exact. Code and stack are estimates for a Cortex-M0 under GCC 12 at
+//! `-Os`, from the length of the model's own source. Their constants make the tightest bound on
+//! about 120 fitted and random models, plus a margin. `tests/tests/c99/sizes.rs` checks them.
 
 use std::fmt;
 
@@ -6,35 +10,86 @@ use serde::Serialize;
 
 use super::factory::Factory;
 
+/// Saving and loading, beside the labels.
+const SAVING_CODE: usize = 620;
+/// The store, with the division that it brings in.
+const STORE_CODE: usize = 1900;
+/// Thumb code takes more instructions and registers to reach into a state larger than this.
+const NEAR_STATE: usize = 1024;
+
 /// Sizes in bytes.
 #[derive(Serialize)]
 pub(super) struct Needs {
     ram: usize,
     /// The design and the factory state.
     model_flash: usize,
+    /// With the self-test and the routines for floats.
+    code_flash: usize,
+    /// What saving and loading add, and what the store adds to that.
+    saving_flash: usize,
+    store_flash: usize,
+    stack: usize,
     /// One checkpoint. Each of the two slots must hold it.
     checkpoint: usize,
 }
 
 impl Needs {
-    pub fn of(factory: &Factory) -> Self {
+    /// `words` counts the names and numbers in the source of its stages.
+    pub fn of(factory: &Factory, words: usize) -> Self {
+        let (design, uses) = (factory.design(), &factory.uses);
+        let ram = size_of_val(&*factory.state);
+        // A loop over one item is no loop.
+        let (heads, inputs) = (design.heads.len() > 1, design.inputs.len() > 1);
+        let code = 2 * words - 1240 + when(heads, 440) + when(ram > NEAR_STATE, 380);
+        let stack = if uses.learning {
+            let solver = when(uses.solves, if uses.lstd { 90 } else { 24 });
+            148 + words / 22 + solver + when(heads, 33) + when(inputs, 14)
+        } else {
+            180 + when(uses.intervals || uses.profiles, 48)
+        };
         let constants = [factory.design_words(), factory.learned(), factory.matrix()];
         let saved = factory.file.model().bytes().len();
         Self {
-            ram: size_of_val(&*factory.state),
+            ram,
             model_flash: constants.into_iter().map(size_of_val).sum(),
+            code_flash: code.next_multiple_of(4),
+            saving_flash: SAVING_CODE + factory.preamble().len(),
+            store_flash: STORE_CODE,
+            stack: stack.next_multiple_of(4),
             checkpoint: tinytd::checkpoint::record_bytes(saved as u32) as usize,
         }
     }
 }
 
+fn when(condition: bool, bytes: usize) -> usize {
+    if condition { bytes } else { 0 }
+}
+
 impl fmt::Display for Needs {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "RAM          {} bytes", self.ram)?;
+        let Self {
+            ram,
+            model_flash,
+            code_flash,
+            saving_flash,
+            store_flash,
+            stack,
+            checkpoint,
+        } = self;
+        let flash = model_flash + code_flash;
+        writeln!(f, "RAM          {ram} bytes")?;
         writeln!(
             f,
-            "flash        {} bytes of model, beside the code",
-            self.model_flash
+            "flash        {flash} bytes: {model_flash} of model, and about {code_flash} of code"
+        )?;
+        writeln!(f, "stack        about {stack} bytes")?;
+        writeln!(
+            f,
+            "saving       {saving_flash} more bytes of flash if you call it, and {store_flash} more for the store"
+        )?;
+        writeln!(
+            f,
+            "checkpoints  two slots of flash, of {checkpoint} bytes or more each"
         )
     }
 }

@@ -43,8 +43,7 @@ fn split(source: &str) -> impl Iterator<Item = &str> {
 
 impl<'a> Item<'a> {
     fn new(text: &'a str) -> Self {
-        let outside = |part: &'a str| part.split("/*").next();
-        let code: String = text.split("*/").filter_map(outside).collect();
+        let code = without_comments(text);
         let name = match words(&code).next() {
             Some("define") => words(&code).nth(1),
             Some("static") => code.split('(').next().and_then(|head| words(head).last()),
@@ -62,15 +61,28 @@ impl<'a> Item<'a> {
     }
 }
 
-/// The identifiers and numbers in `code`, but for the names of members.
+/// How many names and numbers `source` has outside its comments.
+pub(super) fn count_words(source: &str) -> usize {
+    all_words(&without_comments(source)).count()
+}
+
+fn without_comments(text: &str) -> String {
+    let outside = text.split("*/").filter_map(|part| part.split("/*").next());
+    outside.collect()
+}
+
+fn all_words(code: &str) -> impl Iterator<Item = &str> {
+    let words = code.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    words.filter(|word| !word.is_empty())
+}
+
+/// The names and numbers in `code`, but for the names of members.
 fn words(code: &str) -> impl Iterator<Item = &str> {
-    let is_part = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let is_member = move |word: &str| {
         let before = &code[..word.as_ptr().addr() - code.as_ptr().addr()];
         before.ends_with('.') || before.ends_with("->")
     };
-    code.split(move |c| !is_part(c))
-        .filter(move |word| !word.is_empty() && !is_member(word))
+    all_words(code).filter(move |word| !is_member(word))
 }
 
 #[cfg(test)]

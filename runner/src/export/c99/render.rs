@@ -6,7 +6,7 @@ use anyhow::Result;
 use minijinja::{Environment, UndefinedBehavior, Value, context};
 
 use super::factory::Factory;
-use super::prune::prune;
+use super::prune::{count_words, prune};
 use super::tables::{self, Literal, UNBOUNDED, hexadecimal};
 use super::uses::KINDS;
 use crate::export::names::{c_literal, identifiers};
@@ -29,10 +29,16 @@ const PARTS: Templates =
     templates!("stages": "compiler.c", "records.c", "design.c", "soft_float.c");
 const LIBRARY: Templates = templates!("library":
     "model.h", "state.h", "model.c", "model_store.h", "model_store.c", "sketch.ino",
-    "CMakeLists.txt", "library.properties", "module.yml");
+    "CMakeLists.txt", "library.properties", "library.json", "module.yml");
 
-/// Each file of an export, with its path in the folder.
-pub(super) fn files(factory: &Factory, name: &str) -> Result<Vec<(String, String)>> {
+pub(super) struct Library {
+    /// Each file's path in the folder, and its text.
+    pub files: Vec<(String, String)>,
+    /// How many names and numbers the stages have, as a measure of their code.
+    pub words: usize,
+}
+
+pub(super) fn library(factory: &Factory, name: &str) -> Result<Library> {
     let mut environment = Environment::new();
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
     environment.set_auto_escape_callback(|_| minijinja::AutoEscape::None);
@@ -47,6 +53,7 @@ pub(super) fn files(factory: &Factory, name: &str) -> Result<Vec<(String, String
     let model = describe(factory, name)?;
     let stages = STAGES.iter().map(|(stage, _)| fill(stage, &model));
     let stages = prune(&stages.collect::<Result<Vec<_>, _>>()?.join("\n"));
+    let words = count_words(&stages);
     let model = context! { stages, ..model };
     let files = [
         ("model.h", format!("{name}.h")),
@@ -55,11 +62,13 @@ pub(super) fn files(factory: &Factory, name: &str) -> Result<Vec<(String, String
         ("model_store.c", format!("{name}_store.c")),
         ("sketch.ino", "examples/Predict/Predict.ino".into()),
         ("library.properties", "library.properties".into()),
+        ("library.json", "library.json".into()),
         ("CMakeLists.txt", "CMakeLists.txt".into()),
         ("module.yml", "zephyr/module.yml".into()),
     ];
     let file = |(template, path)| Ok((path, fill(template, &model)?));
-    files.into_iter().map(file).collect()
+    let files = files.into_iter().map(file).collect::<Result<_>>()?;
+    Ok(Library { files, words })
 }
 
 /// What the templates may refer to.
@@ -119,11 +128,14 @@ fn inputs(factory: &Factory) -> Vec<Value> {
     let named = identifiers(&readings).into_iter().zip(&readings);
     let described = named.zip(inputs).map(|((identifier, reading), input)| {
         let literal = c_literal(&reading.to_string());
+        let usual = format!("{:.3e}", input.centre)
+            .parse()
+            .unwrap_or(input.centre);
         context! {
             identifier,
             description => match reading.test {
                 Some(_) => format!("1 where {literal}, and 0 elsewhere"),
-                None => format!("{literal}, usually about {}", input.centre),
+                None => format!("{literal}, usually about {usual}"),
             },
             centre => input.centre.literal(),
             spread => input.spread.literal(),
@@ -135,10 +147,9 @@ fn inputs(factory: &Factory) -> Vec<Value> {
 fn answers(factory: &Factory) -> Vec<Value> {
     let answers = factory.file.answers().into_iter();
     let described = answers.map(|answer| {
-        let description = format!("{}: {}", answer.column, answer.description);
         context! {
             identifier => answer.column,
-            description => c_literal(description.trim_end_matches([':', ' '])),
+            description => c_literal(&answer.description),
         }
     });
     described.collect()

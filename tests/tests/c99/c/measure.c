@@ -1,8 +1,8 @@
 /* Firmware that does no arithmetic of its own, to measure an export by. It gives the bytes of its
- * state, and the most stack that the calls of a short life took. Without MEASURED it makes no call. */
+ * state, and the most stack that the calls of a short life took. MEASURED says which calls it has. */
 
 #include "board.h"
-#include "model.h"
+#include "model_store.h"
 
 #define PAINT 0xC5AA5C55u
 
@@ -22,10 +22,8 @@ void play(void)
     for (word = bss_end; word < top; word++) {
         *word = PAINT;
     }
-#if MEASURED >= 2
-    model_self_test(&state);
-#endif
 #if MEASURED >= 1
+    model_self_test(&state);
     model_init(&state);
 #endif
     while (take() != 0) {
@@ -40,9 +38,17 @@ void play(void)
         (void)ticks;
 #endif
     }
-#if MEASURED >= 2
+#if MEASURED >= 1
     model_terminate(&state);
     model_gap(&state);
+#endif
+#if MEASURED >= 2
+    model_save(&state, 0, 0);
+    model_load(&state, &row, 0);
+#endif
+#if MEASURED >= 3
+    model_store_save(0, &state);
+    model_store_restore(0, &state);
 #endif
     for (word = bss_end; *word == PAINT; word++) {
     }
