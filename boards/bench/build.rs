@@ -1,4 +1,6 @@
-//! Links the peer, and gives the Cortex-M0 enough RAM to hold both sides.
+//! Writes the default learner, links the peer, and gives the Cortex-M0 enough RAM to hold both sides.
+
+mod design;
 
 use std::path::PathBuf;
 use std::{env, fs, io};
@@ -10,6 +12,9 @@ const LARGE_MICROBIT: &str = "MEMORY {
 
 fn main() -> io::Result<()> {
     let target = env::var("TARGET").expect("cargo sets TARGET");
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    design::write(1, &out)?;
+    design::write(4, &out)?;
     println!("cargo::rerun-if-env-changed=RLTOOLS_OBJECT");
     if let Ok(object) = env::var("RLTOOLS_OBJECT") {
         println!("cargo::rustc-link-arg-examples={object}");
@@ -20,7 +25,6 @@ fn main() -> io::Result<()> {
     }
     if target == "thumbv6m-none-eabi" {
         // This folder comes before the board's on the search path.
-        let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
         fs::write(out.join("memory.x"), LARGE_MICROBIT)?;
         println!("cargo::rustc-link-search={}", out.display());
     }

@@ -32,6 +32,19 @@ pub enum Activation {
 
 /// The standard normal density at zero.
 const NORMAL_PEAK: f32 = 0.398_942_3;
+/// Adding 1.5 · 2²³ rounds to a whole number, which is left in the low bits of the sum.
+pub(crate) const ROUNDER: f32 = 12_582_912.0;
+/// (2ᶠ − 1) / f for |f| ≤ ½, fitted for the least largest relative error in 2ᶠ.
+pub(crate) const EXP2: [f32; 5] = [
+    LN_2,
+    0.240_222_42,
+    0.055_507_34,
+    0.009_671_518,
+    0.001_326_473_5,
+];
+/// What turn z into the powers of two that are e⁻ᶻ and e²ᶻ.
+pub(crate) const SIGMOID_RATE: f32 = -LOG2_E;
+pub(crate) const TANH_RATE: f32 = 2.0 * LOG2_E;
 
 impl Activation {
     /// Every activation.
@@ -78,8 +91,8 @@ impl Activation {
                 let below = fast_exp2(LOG2_E * z) - 1.0;
                 twice(if z > 0.0 { z } else { below })
             }
-            Self::FastSigmoid => twice(1.0 / (1.0 + fast_exp2(-LOG2_E * z))),
-            Self::FastTanh => twice(1.0 - 2.0 / (1.0 + fast_exp2(2.0 * LOG2_E * z))),
+            Self::FastSigmoid => twice(1.0 / (1.0 + fast_exp2(SIGMOID_RATE * z))),
+            Self::FastTanh => twice(1.0 - 2.0 / (1.0 + fast_exp2(TANH_RATE * z))),
         }
     }
 
@@ -115,17 +128,7 @@ fn normal_cdf(z: f32) -> f32 {
 /// It is exact at zero, and constant beyond ±64.
 #[inline(always)]
 fn fast_exp2(t: f32) -> f32 {
-    /// Adding 1.5 · 2²³ rounds to a whole number, which is left in the low bits of the sum.
-    const ROUNDER: f32 = 12_582_912.0;
-    /// (2ᶠ − 1) / f for |f| ≤ ½, fitted for the least largest relative error in 2ᶠ.
-    const C: [f32; 5] = [
-        LN_2,
-        0.240_222_42,
-        0.055_507_34,
-        0.009_671_518,
-        0.001_326_473_5,
-    ];
-
+    const C: [f32; 5] = EXP2;
     let t = t.clamp(-64.0, 64.0);
     let rounded = t + ROUNDER;
     let f = t - (rounded - ROUNDER);

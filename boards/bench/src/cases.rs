@@ -8,7 +8,7 @@ use tinytd::{
 };
 
 use crate::ring::{DISCOUNT, Ring};
-use crate::{Case, Meter, Subject, Work, peer, predictor};
+use crate::{Case, Meter, Subject, Work, peer, pipeline, predictor};
 
 const SMALL: Shape = Shape::new(16, 64, 1);
 const DEEP: Shape = Shape::new(16, 64, 2);
@@ -56,6 +56,7 @@ pub fn run(meter: &mut impl Meter) {
     measure(meter, relu(SMALL, Work::TdInBuffer), ring, || {
         Buffer::new(Words([0.0; WORDS]))
     });
+    pipeline::run(meter);
     predictor::run(meter);
 
     if HAS_FPU {

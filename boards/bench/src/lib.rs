@@ -3,8 +3,10 @@
 
 mod cases;
 mod peer;
+mod pipeline;
 mod predictor;
 mod ring;
+mod waves;
 
 use core::fmt;
 
@@ -28,7 +30,11 @@ enum Work {
     Gtd,
     /// One forward pass.
     Value,
-    /// `Predictor::observe`.
+    /// `Predictor::observe` of the default learner.
+    Default {
+        heads: u8,
+    },
+    /// The same of the version-1 learner.
     Predictor,
     /// The same with an eligibility trace.
     PredictorWithTrace,
@@ -46,17 +52,19 @@ pub struct Case {
 
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}/", self.shape, self.activation.name())?;
         let work = match self.work {
             Work::Td => "td",
             Work::TdInBuffer => "td-buffer",
             Work::TdProjecting => "td-projecting",
             Work::Gtd => "gtd",
             Work::Value => "value",
+            Work::Default { heads } => return write!(f, "default-{heads}"),
             Work::Predictor => "predictor",
             Work::PredictorWithTrace => "predictor-trace",
             Work::PredictorFrozen => "predictor-frozen",
         };
-        write!(f, "{}/{}/{work}", self.shape, self.activation.name())
+        f.write_str(work)
     }
 }
 

@@ -1,16 +1,16 @@
-//! The default predictor, on readings that go round a circle.
+//! The version-1 predictor.
 
-use core::f32::consts::TAU;
 use core::hint::black_box;
 
 use tinytd::{Discount, Predictor, PredictorConfig, Scaling, Storage};
 
 use crate::ring::{DISCOUNT, relative_error};
+use crate::waves::Waves;
 use crate::{Case, Meter, STATES, Subject, Work};
 
 /// As many as the wall-following robot has: 24 sonars and the signal.
 const READINGS: usize = 25;
-/// What `fit` starts its search from: 32 units on the readings and their trends, and no trace.
+/// 32 units on the readings and their trends, and no trace.
 const PLAIN: PredictorConfig = {
     let mut config = PredictorConfig::signal(READINGS, Discount::PerStep(DISCOUNT));
     config.width = 32;
@@ -40,7 +40,7 @@ fn measure<S: Storage + Default>(meter: &mut impl Meter, work: Work, config: &Pr
     }
     let mut ours = Ours {
         predictor: Predictor::new(S::default()),
-        readings: core::array::from_fn(|state| core::array::from_fn(|index| wave(state, index))),
+        waves: Waves::new(),
     };
     let predictor = &mut ours.predictor;
     predictor
@@ -59,33 +59,17 @@ fn measure<S: Storage + Default>(meter: &mut impl Meter, work: Work, config: &Pr
     meter.compare(case, &mut ours, core::iter::empty::<Ours<S>>());
 }
 
-/// Each reading is a sine wave that fits the ring, with a period and a phase of its own.
-fn wave(state: usize, index: usize) -> f32 {
-    let turns = (4 + index % 5) * state % STATES;
-    libm::sinf(TAU * turns as f32 / STATES as f32 + index as f32)
-}
-
 struct Ours<S> {
     predictor: Predictor<S>,
-    readings: [[f32; READINGS]; STATES],
+    waves: Waves<READINGS>,
 }
 
 impl<S: Storage> Ours<S> {
     fn observe(&mut self, state: usize) -> f32 {
-        let readings = &self.readings[state % STATES];
+        let readings = self.waves.at(state);
         self.predictor
             .observe(readings, 0)
             .expect("the readings are valid")
-    }
-
-    /// The signal's weighted average after `state`.
-    fn coming(&self, state: usize) -> f32 {
-        let signals = (1..=STATES)
-            .rev()
-            .map(|ahead| self.readings[(state + ahead) % STATES][READINGS - 1]);
-        signals.fold(0.0, |later, signal| {
-            (1.0 - DISCOUNT) * signal + DISCOUNT * later
-        })
     }
 }
 
@@ -95,6 +79,8 @@ impl<S: Storage> Subject for Ours<S> {
     }
 
     fn error(&mut self) -> f32 {
-        relative_error((0..STATES).map(|state| (self.observe(state), self.coming(state))))
+        relative_error(
+            (0..STATES).map(|state| (self.observe(state), self.waves.coming(state, READINGS - 1))),
+        )
     }
 }

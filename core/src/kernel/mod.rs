@@ -13,6 +13,9 @@
 // Which of the reference kernels are replaced, and so run only in tests, depends on the target.
 #[allow(dead_code)]
 mod portable;
+// It is plain Rust, so the tests run it everywhere.
+#[allow(dead_code, unused_imports)]
+mod soft;
 #[cfg(test)]
 pub(crate) mod tests;
 #[cfg(all(target_arch = "arm", target_abi = "eabihf", target_os = "none"))]
@@ -25,7 +28,7 @@ mod vector;
     all(target_arch = "arm", target_abi = "eabihf", target_os = "none"),
     any(target_arch = "x86_64", target_arch = "aarch64"),
 )))]
-use portable as tuned;
+use soft as tuned;
 #[cfg(all(target_arch = "arm", target_abi = "eabihf", target_os = "none"))]
 use thumb as tuned;
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]

@@ -3,7 +3,7 @@
 //! A kernel that is made of others calls their tuned forms. The small ones are always inlined, so
 //! that a caller with wider vectors gets them compiled for those.
 
-use super::{FLOOR, LANES, Signs};
+use super::{FLOOR, LANES, Signs, triangle};
 use crate::Activation;
 use crate::slices::{self, rows, rows_mut};
 
@@ -157,6 +157,33 @@ pub(crate) fn add_scaled(values: &mut [f32], direction: &[f32], step: f32) {
     }
 }
 
+/// A ← `keep` · A + `weight` · x xᵀ, on the factors of A. It uses up `x`.
+pub(crate) fn add_row(factor: &mut [f32], keep: f32, x: &mut [f32], weight: f32) {
+    triangle::add_row_by(factor, keep, x, weight, eliminate);
+}
+
+/// x ← A⁻¹ x, from the factors of A.
+pub(crate) fn solve(factor: &[f32], x: &mut [f32]) {
+    triangle::solve_by(factor, x, subtract_scaled, ordered_dot);
+}
+
+/// `values −= step · direction`, for the short columns of a triangle.
+#[inline(always)]
+fn subtract_scaled(values: &mut [f32], direction: &[f32], step: f32) {
+    for (value, direction) in values.iter_mut().zip(direction) {
+        *value -= step * direction;
+    }
+}
+
+/// `x −= p · column`, and then `column += step · x`.
+#[inline(always)]
+fn eliminate(column: &mut [f32], x: &mut [f32], p: f32, step: f32) {
+    for (entry, x) in column.iter_mut().zip(x) {
+        *x -= p * *entry;
+        *entry += step * *x;
+    }
+}
+
 /// `values = anchor + keep · (values − anchor)`.
 #[inline(always)]
 pub(crate) fn shrink_toward(values: &mut [f32], anchor: &[f32], keep: f32) {
@@ -177,6 +204,12 @@ pub(crate) fn approach(values: &mut [f32], target: &[f32], rate: f32) {
 #[inline(always)]
 pub(crate) fn dot(a: &[f32], b: &[f32]) -> f32 {
     reduce(a, b, |a, b| a * b)
+}
+
+/// Σ a·b, added in order from zero.
+#[inline]
+pub(crate) fn ordered_dot(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).fold(0.0, |sum, (a, b)| sum + a * b)
 }
 
 /// Σ (a − b)².

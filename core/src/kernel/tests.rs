@@ -6,11 +6,11 @@ use heapless::Vec;
 use rand_core::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro128PlusPlus;
 
-use super::{Signs, portable, tuned};
+use super::{Signs, portable, soft, triangle, tuned};
 use crate::Activation;
 
-const WIDTHS: [usize; 13] = [1, 7, 8, 16, 20, 24, 32, 48, 50, 64, 96, 128, 320];
-const INPUTS: [usize; 10] = [1, 2, 3, 5, 16, 31, 32, 33, 76, 200];
+const WIDTHS: [usize; 14] = [1, 7, 8, 11, 16, 20, 24, 32, 48, 50, 64, 96, 128, 320];
+const INPUTS: [usize; 11] = [1, 2, 3, 4, 5, 16, 31, 32, 33, 76, 200];
 /// The share of inputs that are zero, in sixteenths.
 const ZEROS: [u32; 4] = [0, 1, 8, 15];
 
@@ -34,6 +34,12 @@ macro_rules! assert_same {
             let expected = assert_same!(@ portable, $kernels, [$($values),*], $statement);
             let found = assert_same!(@ tuned, $kernels, [$($values),*], $statement);
             assert_eq!(found, expected, "{}", stringify!($statement));
+            // These are plain Rust, so the host can answer for the chips that run them.
+            #[cfg(not(target_os = "none"))]
+            {
+                let found = assert_same!(@ soft, $kernels, [$($values),*], $statement);
+                assert_eq!(found, expected, "soft: {}", stringify!($statement));
+            }
         })
     };
     (@ $module:ident, $kernels:ident, [$($values:ident),*], $statement:expr) => {{
@@ -78,7 +84,12 @@ fn compare(inputs: usize, width: usize, zeros: u32, rng: &mut impl Rng) {
     assert_same!(k, matrix => k::approach(matrix, &other, 0.7));
     assert_same!(k, => k::dot(&matrix, &other));
     assert_same!(k, => k::squared_distance(&matrix, &other));
+    assert_same!(k, => k::ordered_dot(&matrix, &other));
+    // Some of these are far enough out for the fast activations to clamp them.
+    let wide: Vector = sums.iter().map(|sum| 5.0 * sum * sum * sum).collect();
     for &activation in Activation::ALL {
+        assert_same!(k, wide, next => k::activate(activation, wide, next, 0.3));
+        assert_same!(k, wide => k::read_out(activation, wide, signs));
         assert_same!(k, sums, next => k::activate(activation, sums, next, 0.3));
         assert_same!(k, sums => k::read_out(activation, sums, signs));
         assert_same!(k, sums => k::last_signal(activation, sums, signs));
@@ -99,8 +110,102 @@ fn compare(inputs: usize, width: usize, zeros: u32, rng: &mut impl Rng) {
     }
 }
 
+/// Whether the bits are the same, or both are NaN.
+pub(super) fn is_same(a: f32, b: f32) -> bool {
+    a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan())
+}
+
+#[track_caller]
+fn assert_same_bits(found: &[f32], expected: &[f32]) {
+    let same = found.iter().zip(expected).all(|(&a, &b)| is_same(a, b));
+    assert!(same, "{found:?} is not {expected:?}");
+}
+
+/// Least squares has a twin in C, so here even the signs of zeros must agree.
+fn compare_triangle(size: usize, zeros: u32, rng: &mut impl Rng) {
+    let mut factor: Vec<f32, 820> = (0..size * (size + 1) / 2).map(|_| 0.0).collect();
+    for index in 0..size {
+        triangle::column(&mut factor, size, index)[0] = 1.0;
+    }
+    let mut expected = factor.clone();
+    for _ in 0..4 {
+        let mut x: Vector = draw(rng, size, zeros);
+        // The first column is just taken, or just passed over.
+        x[0] = -f32::from_bits(triangle::NEGLIGIBLE - rng.next_u32() % 2);
+        tuned::add_row(&mut factor, 0.99, &mut x.clone(), 0.7);
+        portable::add_row(&mut expected, 0.99, &mut x.clone(), 0.7);
+        assert_same_bits(&factor, &expected);
+        let mut y = x.clone();
+        tuned::solve(&factor, &mut x);
+        portable::solve(&factor, &mut y);
+        assert_same_bits(&x, &y);
+    }
+}
+
+/// A number that is apt to be hard to round: few bits set or few clear, and any kind of exponent.
+fn awkward(rng: &mut impl Rng) -> f32 {
+    const EXPONENTS: [u32; 8] = [0, 30, 63, 125, 127, 188, 222, 252];
+    let [a, b, c, choice] = [(); 4].map(|()| rng.next_u32());
+    let fraction = match choice % 5 {
+        0 => a,
+        1 => a & b & c,
+        2 => a | b | c,
+        3 => a << (b % 24),
+        _ => (1_u32 << (a % 24)).wrapping_sub(b % 2),
+    };
+    let exponent = match choice >> 8 & 3 {
+        0 => choice >> 16 & 0xFF,
+        1 => EXPONENTS[(choice >> 16) as usize % 8] + (choice >> 24) % 4,
+        _ => 114 + (choice >> 16) % 28,
+    };
+    f32::from_bits(choice & 1 << 31 | exponent << 23 | fraction & 0x7F_FFFF)
+}
+
+/// The integer arithmetic against the processor's own, or else the compiler's.
+fn compare_rounding(turns: u32, rng: &mut impl Rng) {
+    for _ in 0..turns {
+        let [a, b, c] = [(); 3].map(|()| awkward(rng));
+        // This one all but cancels the product.
+        let near =
+            f32::from_bits((-a * b).to_bits() ^ (rng.next_u32() >> 8 >> (rng.next_u32() % 25)));
+        let mut sums = [c, near];
+        soft::add_scaled(&mut sums, &[b, b], a);
+        assert_same_bits(&sums, &[c + a * b, near + a * b]);
+        assert_same_bits(&[soft::add(a, b), soft::mul(a, b)], &[a + b, a * b]);
+    }
+}
+
+/// Sums at and about the fast activations' clamps, and past all of them.
+fn compare_extremes() {
+    let edges = [21.8, 22.0, 22.18, 22.3, 22.4, 43.9, 44.3, 44.4, 44.7, 44.8];
+    for size in edges
+        .into_iter()
+        .chain([0.0, 1e-40, 3e6, 1e30, f32::INFINITY, f32::NAN])
+    {
+        for (&activation, z) in Activation::ALL
+            .iter()
+            .flat_map(|any| [(any, size), (any, -size)])
+        {
+            let mut sums = [0.5; 16];
+            sums[3] = z;
+            let (mut expected, mut outputs) = (sums, [[0.0; 16]; 2]);
+            tuned::activate(activation, &mut sums, &mut outputs[0], 0.3);
+            portable::activate(activation, &mut expected, &mut outputs[1], 0.3);
+            assert_same_bits(&sums, &expected);
+            assert_same_bits(&outputs[0], &outputs[1]);
+        }
+    }
+}
+
 pub(crate) fn compare_every_shape() {
     let mut rng = Xoshiro128PlusPlus::seed_from_u64(1);
+    compare_rounding(100_000, &mut rng);
+    compare_extremes();
+    for size in 1..=40 {
+        for zeros in ZEROS {
+            compare_triangle(size, zeros, &mut rng);
+        }
+    }
     for width in WIDTHS {
         for inputs in INPUTS
             .into_iter()
@@ -123,6 +228,12 @@ fn tuned_kernels_give_the_portable_bits() {
     }
     #[cfg(not(target_arch = "x86_64"))]
     compare_every_shape();
+}
+
+#[test]
+#[ignore = "takes a minute"]
+fn long_integer_arithmetic_rounds_as_the_processor_does() {
+    compare_rounding(300_000_000, &mut crate::rng(3));
 }
 
 #[test]

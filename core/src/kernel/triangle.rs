@@ -1,21 +1,41 @@
 //! A symmetric positive matrix A, kept as its factors L D Lᵀ.
 //!
 //! They are packed by columns: column j is Dⱼ and then the entries of L below it.
+//!
+//! `add_row` and `solve` are defined here but for their inner loops, whose plain forms are in
+//! `portable`.
 
+pub(crate) use super::tuned::{add_row, ordered_dot, solve};
 use crate::slices::take;
 
 /// A column is passed over where the vector has less than this in it: 2⁻²⁴. That keeps products
 /// out of the subnormal numbers, and spares the work for features that are zero.
-const NEGLIGIBLE: u32 = (127 - 24) << 23;
+pub(super) const NEGLIGIBLE: u32 = (127 - 24) << 23;
 
 #[inline(always)]
 fn is_negligible(value: f32) -> bool {
     value.to_bits() & 0x7FFF_FFFF < NEGLIGIBLE
 }
 
+/// Column `index` of the factors of a matrix with `size` rows.
+#[inline]
+pub(crate) fn column(factor: &mut [f32], size: usize, index: usize) -> &mut [f32] {
+    let length = size.saturating_sub(index);
+    let start = factor.len().wrapping_sub(length * (length + 1) / 2);
+    let rest = factor.get_mut(start..).unwrap_or_default();
+    rest.get_mut(..length).unwrap_or_default()
+}
+
 /// A ← `keep` · A + `weight` · x xᵀ (Gill, Golub, Murray and Saunders, 1974, method C1). It uses
 /// up `x`.
-pub(crate) fn add_row(mut factor: &mut [f32], keep: f32, mut x: &mut [f32], mut weight: f32) {
+#[inline(always)]
+pub(super) fn add_row_by(
+    mut factor: &mut [f32],
+    keep: f32,
+    mut x: &mut [f32],
+    mut weight: f32,
+    eliminate: impl Fn(&mut [f32], &mut [f32], f32, f32),
+) {
     while let Some((&mut p, rest)) = core::mem::take(&mut x).split_first_mut() {
         let Some((pivot, column)) = take(&mut factor, rest.len() + 1).split_first_mut() else {
             return;
@@ -27,17 +47,20 @@ pub(crate) fn add_row(mut factor: &mut [f32], keep: f32, mut x: &mut [f32], mut 
             let inverse = 1.0 / *pivot;
             let step = weighted * inverse;
             weight *= old * inverse;
-            for (entry, x) in column.iter_mut().zip(rest.iter_mut()) {
-                *x -= p * *entry;
-                *entry += step * *x;
-            }
+            eliminate(column, rest, p, step);
         }
         x = rest;
     }
 }
 
 /// x ← A⁻¹ x.
-pub(crate) fn solve(factor: &[f32], x: &mut [f32]) {
+#[inline(always)]
+pub(super) fn solve_by(
+    factor: &[f32],
+    x: &mut [f32],
+    subtract_scaled: impl Fn(&mut [f32], &[f32], f32),
+    ordered_dot: impl Fn(&[f32], &[f32]) -> f32,
+) {
     let (mut columns, mut unsolved) = (factor, &mut *x);
     while let Some((p, rest)) = core::mem::take(&mut unsolved).split_first_mut() {
         let Some(([pivot, column @ ..], later)) = columns.split_at_checked(rest.len() + 1) else {
@@ -46,9 +69,7 @@ pub(crate) fn solve(factor: &[f32], x: &mut [f32]) {
         if is_negligible(*p) {
             *p = 0.0;
         } else {
-            for (entry, x) in column.iter().zip(rest.iter_mut()) {
-                *x -= *p * entry;
-            }
+            subtract_scaled(rest, column, *p);
             *p /= pivot;
         }
         (columns, unsolved) = (later, rest);
@@ -65,19 +86,4 @@ pub(crate) fn solve(factor: &[f32], x: &mut [f32]) {
         *p -= ordered_dot(column, rest);
         columns = earlier;
     }
-}
-
-/// Σ a·b, added in order from zero.
-#[inline]
-pub(crate) fn ordered_dot(a: &[f32], b: &[f32]) -> f32 {
-    a.iter().zip(b).fold(0.0, |sum, (a, b)| sum + a * b)
-}
-
-/// Column `index` of the factors of a matrix with `size` rows.
-#[inline]
-pub(crate) fn column(factor: &mut [f32], size: usize, index: usize) -> &mut [f32] {
-    let length = size.saturating_sub(index);
-    let start = factor.len().wrapping_sub(length * (length + 1) / 2);
-    let rest = factor.get_mut(start..).unwrap_or_default();
-    rest.get_mut(..length).unwrap_or_default()
 }

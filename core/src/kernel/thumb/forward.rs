@@ -1,6 +1,6 @@
 //! The forward pass.
 
-use super::{BANK, ZEROS};
+use super::{BANK, ZEROS, smooth};
 use crate::Activation;
 use crate::kernel::{LANES, Signs, portable};
 
@@ -19,50 +19,66 @@ fn tiles(width: usize, tile: usize) -> impl Iterator<Item = usize> {
     })
 }
 
-/// Adds the next 16 weights, times s8, to the first two banks.
+/// Adds the next 16 weights, times a scalar, to the first two banks.
 macro_rules! add_wide_row {
-    () => {
+    ($x:literal) => {
         concat!(
             "vldm {row}!, {{s20-s27}}\n",
-            each!(r"vmul.f32 s2\i, s2\i, s8"),
+            each!(concat!(r"vmul.f32 s2\i, s2\i, ", $x)),
             each!(r"vadd.f32 s\i, s\i, s2\i"),
             "vldm {row}, {{s20-s27}}\n",
-            each!(r"vmul.f32 s2\i, s2\i, s8"),
-            each!(r"vadd.f32 s1\i, s1\i, s2\i"),
             "add {row}, {row}, {onward}\n",
+            each!(concat!(r"vmul.f32 s2\i, s2\i, ", $x)),
+            each!(r"vadd.f32 s1\i, s1\i, s2\i"),
         )
     };
 }
 
-/// Keeps the sums of 16 units in two banks. Unless the input looks dense, it skips its zeros.
+/// Keeps the sums of 16 units in two banks. It takes four rows at a time while the input looks
+/// dense, and otherwise skips its zeros.
 pub(crate) fn multiply(matrix: &[f32], input: &[f32], sums: &mut [f32]) {
     let (width, stride) = (sums.len(), size_of_val(sums));
     if !holds_tile(matrix, input.len(), width, 2 * BANK) {
-        return portable::multiply(matrix, input, sums);
+        return multiply_narrow(matrix, input, sums);
     }
-    let (dense, input) = (portable::looks_dense(input), input.as_ptr_range());
+    let fours = usize::from(portable::looks_dense(input)) * (input.len() / 4);
+    let input = input.as_ptr_range();
     for first in tiles(width, 2 * BANK) {
         // SAFETY: it reads the input, which is not empty, and these 16 columns of as many rows. It
         // writes these 16 sums.
         unsafe {
             banked_asm!(
+                "cmp {count}, #0",
+                "bne 6f",
                 "vldm {zeros}, {{s0-s7}}",
                 "vldm {zeros}, {{s10-s17}}",
-                "cmp {bits}, #0",
-                "beq 4f",
-                "2: vldm {x}!, {{s8}}",
-                add_wide_row!(),
-                "cmp {x}, {end}",
+                "b 4f",
+                // The first row starts the sums.
+                "6: vldm {x}!, {{s28-s31}}",
+                "vldm {row}!, {{s0-s7}}",
+                "vldm {row}, {{s10-s17}}",
+                "add {row}, {row}, {onward}",
+                each!(r"vmul.f32 s\i, s\i, s28", r"vmul.f32 s1\i, s1\i, s28"),
+                "b 7f",
+                "2: vldm {x}!, {{s28-s31}}",
+                add_wide_row!("s28"),
+                "7:",
+                add_wide_row!("s29"),
+                add_wide_row!("s30"),
+                add_wide_row!("s31"),
+                "subs {count}, #1",
                 "bne 2b",
-                "b 5f",
+                "cmp {x}, {end}",
+                "beq 5f",
+                "b 4f",
                 "3: add {row}, {row}, {stride}",
                 "cmp {x}, {end}",
                 "beq 5f",
-                "4: ldr {bits}, [{x}], #4",
-                "cmp {bits}, #0",
+                "4: ldr {count}, [{x}], #4",
+                "cmp {count}, #0",
                 "beq 3b",
-                "vmov s8, {bits}",
-                add_wide_row!(),
+                "vmov s28, {count}",
+                add_wide_row!("s28"),
                 "cmp {x}, {end}",
                 "bne 4b",
                 "5: vstm {sums}!, {{s0-s7}}",
@@ -74,7 +90,40 @@ pub(crate) fn multiply(matrix: &[f32], input: &[f32], sums: &mut [f32]) {
                 stride = in(reg) stride,
                 onward = in(reg) stride - size_of::<[f32; BANK]>(),
                 sums = inout(reg) sums.as_mut_ptr().add(first) => _,
-                bits = inout(reg) u32::from(dense) => _,
+                count = inout(reg) fours => _,
+                out("d14") _, out("d15") _,
+            );
+        }
+    }
+}
+
+/// For fewer than 16 units, as the default learner has.
+#[inline(never)]
+fn multiply_narrow(matrix: &[f32], input: &[f32], sums: &mut [f32]) {
+    let (width, stride) = (sums.len(), size_of_val(sums));
+    if !holds_tile(matrix, input.len(), width, BANK) {
+        return portable::multiply(matrix, input, sums);
+    }
+    let input = input.as_ptr_range();
+    for first in tiles(width, BANK) {
+        // SAFETY: it reads the input, which is not empty, and these 8 columns of as many rows. It
+        // writes these 8 sums.
+        unsafe {
+            banked_asm!(
+                "vldm {zeros}, {{s0-s7}}",
+                "2: vldm {x}!, {{s8}}",
+                "vldm {row}, {{s10-s17}}",
+                "add {row}, {row}, {stride}",
+                each!(r"vmla.f32 s\i, s1\i, s8"),
+                "cmp {x}, {end}",
+                "bne 2b",
+                "vstm {sums}, {{s0-s7}}",
+                zeros = in(reg) &ZEROS,
+                x = inout(reg) input.start => _,
+                end = in(reg) input.end,
+                row = inout(reg) matrix.as_ptr().add(first) => _,
+                stride = in(reg) stride,
+                sums = in(reg) sums.as_mut_ptr().add(first),
                 out("s8") _,
             );
         }
@@ -154,14 +203,29 @@ pub(crate) fn multiply_pair(matrix: &[f32], [x, y]: [&[f32]; 2], [a, b]: [&mut [
     }
 }
 
-/// Doubles the ReLU of the next 8 sums in place, and adds it with its signs to one bank of lanes.
-macro_rules! read_bank {
-    ($bank:literal) => {
+/// Doubles the ReLU of the next 8 sums in place, and leaves it in the third bank.
+macro_rules! rectify {
+    () => {
         concat!(
             "vldm {sums}, {{s20-s27}}\n",
             each!(r"vabs.f32 s8, s2\i", r"vadd.f32 s2\i, s2\i, s8"),
             "subs {positive}, {positive}, #8\n",
             "vstm {sums}!, {{s20-s27}}\n",
+        )
+    };
+}
+
+/// Loads the next 8 outputs into the third bank.
+macro_rules! fetch {
+    () => {
+        "vldm {sums}!, {{s20-s27}}\nsubs {positive}, {positive}, #8\n"
+    };
+}
+
+/// Adds the third bank, with its signs, to one bank of lanes.
+macro_rules! add_signed {
+    ($bank:literal) => {
+        concat!(
             "blt 3f\n",
             each!(concat!("vadd.f32 s", $bank, r"\i, s", $bank, r"\i, s2\i")),
             "b 5f\n",
@@ -182,36 +246,53 @@ macro_rules! read_bank {
     };
 }
 
-pub(crate) fn read_out(activation: Activation, sums: &mut [f32], signs: Signs) -> f32 {
-    if activation != Activation::Relu || sums.is_empty() || !sums.len().is_multiple_of(LANES) {
-        return read_each(activation, sums, signs);
-    }
-    let sums = sums.as_mut_ptr_range();
-    let total: f32;
-    // SAFETY: it reads and writes the sums, which are one or more whole blocks of 16.
-    unsafe {
+/// Σ ±term, in lanes, where `$terms!` gives 8 at a time. `$sums` must be whole blocks of 16.
+macro_rules! signed_total {
+    ($terms:ident, $sums:expr, $signs:expr) => {{
+        let (sums, total): (_, f32);
+        sums = $sums.as_mut_ptr_range();
         banked_asm!(
             "vldm {zeros}, {{s0-s7}}",
             "vldm {zeros}, {{s10-s17}}",
             "2:",
-            read_bank!(""),
-            read_bank!("1"),
+            $terms!(),
+            add_signed!(""),
+            $terms!(),
+            add_signed!("1"),
             "cmp {sums}, {end}",
             "bne 2b",
             add_lanes!(),
             zeros = in(reg) &ZEROS,
             sums = inout(reg) sums.start => _,
             end = in(reg) sums.end,
-            positive = inout(reg) signs.positive => _,
+            positive = inout(reg) $signs.positive => _,
             total = lateout(reg) total,
             out("s8") _,
         );
+        total
+    }};
+}
+
+#[inline(always)]
+fn is_blocks(sums: &[f32]) -> bool {
+    !sums.is_empty() && sums.len().is_multiple_of(LANES)
+}
+
+pub(crate) fn read_out(activation: Activation, sums: &mut [f32], signs: Signs) -> f32 {
+    if activation != Activation::Relu || !is_blocks(sums) {
+        return read_others(activation, sums, signs);
     }
-    portable::read_scale(activation, signs) * total
+    // SAFETY: it reads and writes the sums, which are one or more whole blocks of 16.
+    portable::read_scale(activation, signs) * unsafe { signed_total!(rectify, sums, signs) }
 }
 
 // Not inlined, so that ReLU does not save the registers that the others need.
 #[inline(never)]
-fn read_each(activation: Activation, sums: &mut [f32], signs: Signs) -> f32 {
-    portable::read_out(activation, sums, signs)
+fn read_others(activation: Activation, sums: &mut [f32], signs: Signs) -> f32 {
+    if !(smooth::is_tuned(activation) && is_blocks(sums)) {
+        return portable::read_out(activation, sums, signs);
+    }
+    smooth::apply(activation, sums);
+    // SAFETY: it reads the sums, which are one or more whole blocks of 16.
+    signs.scale * unsafe { signed_total!(fetch, sums, signs) }
 }

@@ -57,15 +57,19 @@ macro_rules! add_lanes {
 
 mod forward;
 mod gated;
+mod smooth;
 mod streams;
+mod triangle;
 
 pub(crate) use forward::{multiply, multiply_pair, read_out};
 pub(crate) use gated::add_gated;
 pub(crate) use streams::{
-    add_scaled, all_finite, approach, copy, decay_add_outer, dot, shrink_toward, squared_distance,
+    add_outer, add_scaled, all_finite, approach, copy, decay_add_outer, dot, shrink_toward,
+    squared_distance,
 };
+pub(crate) use triangle::{add_row, ordered_dot, solve};
 
-pub(crate) use super::portable::{add_outer, earlier_signal};
+pub(crate) use super::portable::earlier_signal;
 use super::{Signs, portable};
 use crate::Activation;
 
@@ -84,18 +88,39 @@ pub(crate) fn sqrt(mut value: f32) -> f32 {
     value
 }
 
-// These two give ReLU a loop of its own, with no test of the activation at each unit.
+// These two give the quick activations loops of their own, with no test of the activation at each unit.
 
 pub(crate) fn activate(activation: Activation, sums: &mut [f32], outputs: &mut [f32], scale: f32) {
     match activation {
         Activation::Relu => portable::activate(Activation::Relu, sums, outputs, scale),
+        _ if smooth::is_tuned(activation) => {
+            smooth::apply(activation, sums);
+            for (output, sum) in outputs.iter_mut().zip(sums) {
+                *output = scale * *sum;
+            }
+        }
         _ => portable::activate(activation, sums, outputs, scale),
     }
 }
 
 pub(crate) fn last_signal(activation: Activation, kept: &mut [f32], signs: Signs) {
     match activation {
-        Activation::Relu => portable::last_signal(Activation::Relu, kept, signs),
+        Activation::Relu => last_signal_of(Activation::Relu, kept, signs),
+        Activation::Tanh | Activation::FastTanh => last_signal_of(Activation::Tanh, kept, signs),
+        Activation::Sigmoid | Activation::FastSigmoid => {
+            last_signal_of(Activation::Sigmoid, kept, signs)
+        }
         _ => portable::last_signal(activation, kept, signs),
+    }
+}
+
+/// Takes the units of each sign in turn.
+#[inline(always)]
+fn last_signal_of(activation: Activation, kept: &mut [f32], signs: Signs) {
+    let (positive, negative) = kept.split_at_mut(signs.positive.min(kept.len()));
+    for (units, weight) in [(positive, signs.scale), (negative, -signs.scale)] {
+        for kept in units {
+            *kept = activation.slope(*kept) * weight;
+        }
     }
 }

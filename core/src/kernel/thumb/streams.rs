@@ -79,6 +79,58 @@ pub(crate) fn copy(values: &mut [f32], source: &[f32]) {
     portable::copy(rest, source_rest);
 }
 
+/// Adds s8 times one bank of signals to the next 8 weights.
+macro_rules! add_bank {
+    ($bank:literal) => {
+        concat!(
+            "vldm {row}, {{s20-s27}}\n",
+            add_bank!($bank, 0 1, 2 3, 4 5, 6 7),
+            "vstm {row}!, {{s20-s27}}\n",
+        )
+    };
+    ($bank:literal, $($a:literal $b:literal),*) => {
+        concat!($(
+            concat!("vmul.f32 s18, s8, s", $bank, $a, "\nvmul.f32 s19, s8, s", $bank, $b, "\n"),
+            concat!("vadd.f32 s2", $a, ", s2", $a, ", s18\nvadd.f32 s2", $b, ", s2", $b, ", s19\n"),
+        )*)
+    };
+}
+
+/// Keeps the signal of 16 units in two banks while the rows go by, unless there are rows to skip.
+pub(crate) fn add_outer(matrix: &mut [f32], input: &[f32], signal: &[f32], step: f32) {
+    let (width, tile) = (signal.len(), 2 * BANK);
+    let fits = holds_tile(matrix, input.len(), width, tile) && width.is_multiple_of(tile);
+    if !(fits && portable::looks_dense(input)) {
+        return portable::add_outer(matrix, input, signal, step);
+    }
+    let input = input.as_ptr_range();
+    for first in (0..width).step_by(tile) {
+        // SAFETY: it reads the input, which is not empty, and these 16 signals. It changes these 16
+        // columns of as many rows as there are inputs.
+        unsafe {
+            banked_asm!(
+                "vmov s9, {step}",
+                "vldm {signal}!, {{s0-s7}}",
+                "vldm {signal}, {{s10-s17}}",
+                "2: vldm {x}!, {{s8}}",
+                "vmul.f32 s8, s8, s9",
+                add_bank!(""),
+                add_bank!("1"),
+                "add {row}, {row}, {onward}",
+                "cmp {x}, {end}",
+                "bne 2b",
+                signal = inout(reg) signal.as_ptr().add(first) => _,
+                x = inout(reg) input.start => _,
+                end = in(reg) input.end,
+                row = inout(reg) matrix.as_mut_ptr().add(first) => _,
+                onward = in(reg) (width - tile) * size_of::<f32>(),
+                step = in(reg) step,
+                out("d4") _, out("d9") _,
+            );
+        }
+    }
+}
+
 /// Keeps the signal of 8 units in the third bank while the rows go by.
 pub(crate) fn decay_add_outer(
     matrix: &mut [f32],

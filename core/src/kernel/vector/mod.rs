@@ -5,6 +5,7 @@
 mod avx;
 #[cfg(target_arch = "x86_64")]
 mod detect;
+mod exact;
 mod lanes;
 mod matrices;
 mod units;
@@ -13,7 +14,7 @@ mod units;
 pub use detect::InstructionSet;
 use lanes::{Block, Lanes};
 
-pub(crate) use super::portable::{copy, sqrt};
+pub(crate) use super::portable::{add_row, copy, ordered_dot, solve, sqrt};
 use super::{LANES, Signs, portable};
 use crate::Activation;
 
@@ -70,15 +71,9 @@ macro_rules! tiled {
     };
 }
 
-/// Repeats `$body` for each activation that has no branch or call, so that its loops vectorise.
-macro_rules! branch_free {
-    ($activation:ident, $body:expr) => {
-        branch_free!($activation, $body, $body)
-    };
-    ($activation:ident, $body:expr, $others:expr) => {
-        branch_free!($activation, $body, $others, [Relu, FastElu, FastSigmoid, FastTanh])
-    };
-    ($activation:ident, $body:expr, $others:expr, [$($name:ident),*]) => {
+/// Repeats `$body` for each of some activations, so that its loops vectorise.
+macro_rules! for_each_of {
+    ([$($name:ident),*], $activation:ident, $body:expr, $others:expr) => {
         match $activation {
             $(Activation::$name => {
                 let $activation = Activation::$name;
@@ -112,19 +107,37 @@ kernels! {
     }
 
     fn activate<L>(activation: Activation, sums: &mut [f32], outputs: &mut [f32], scale: f32) {
-        branch_free!(activation, portable::activate(activation, sums, outputs, scale));
+        match activation {
+            Activation::Relu => portable::activate(Activation::Relu, sums, outputs, scale),
+            _ if apply_smooth(activation, sums) => {
+                for (output, sum) in outputs.iter_mut().zip(sums) {
+                    *output = scale * *sum;
+                }
+            }
+            _ => units::activate_each(activation, sums, outputs, scale),
+        }
+    }
+
+    fn apply_smooth<L>(activation: Activation, sums: &mut [f32]) -> bool {
+        for_each_of!([Elu, Sigmoid, Tanh, FastElu, FastSigmoid, FastTanh], activation,
+            units::apply(activation, sums), return false);
+        true
     }
 
     fn read_out<L>(activation: Activation, sums: &mut [f32], signs: Signs) -> f32 {
-        if let (blocks, []) = sums.as_chunks_mut() {
-            branch_free!(activation, return units::read_out::<L>(activation, blocks, signs), ());
+        if let (Activation::Relu, (blocks, [])) = (activation, sums.as_chunks_mut()) {
+            return units::read_relu::<L>(blocks, signs);
+        }
+        if apply_smooth(activation, sums) {
+            return signs.scale * units::signed_total::<L>(sums, signs);
         }
         units::read_each(activation, sums, signs)
     }
 
     fn last_signal<L>(activation: Activation, kept: &mut [f32], signs: Signs) {
         if let (blocks, []) = kept.as_chunks_mut() {
-            branch_free!(activation, return units::last_signal::<L>(activation, blocks, signs), ());
+            for_each_of!([Relu, Elu, Sigmoid, Tanh, FastElu, FastSigmoid, FastTanh], activation,
+                return units::last_signal::<L>(activation, blocks, signs), ());
         }
         portable::last_signal(activation, kept, signs);
     }

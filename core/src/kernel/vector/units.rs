@@ -1,21 +1,55 @@
 //! The kernels that go along one layer's units, or along one input.
 
+use super::exact;
 use super::lanes::{Block, Lanes};
 use super::matrices::{NonZero, RUN};
 use crate::Activation;
 use crate::kernel::{LANES, Signs, portable};
 
 #[inline(always)]
-pub(super) fn read_out<L: Lanes>(activation: Activation, sums: &mut [Block], signs: Signs) -> f32 {
+pub(super) fn read_relu<L: Lanes>(sums: &mut [Block], signs: Signs) -> f32 {
     let mut lanes = L::splat(0.0);
     for (index, block) in sums.iter_mut().enumerate() {
         let mut terms = [0.0; LANES];
         for (term, sum) in terms.iter_mut().zip(block) {
-            *term = portable::read_unit(activation, sum);
+            *term = portable::read_unit(Activation::Relu, sum);
         }
         lanes = lanes.add(L::load(&terms).mul(L::signs(signs, index)));
     }
-    portable::read_scale(activation, signs) * lanes.total()
+    portable::read_scale(Activation::Relu, signs) * lanes.total()
+}
+
+/// `sums = σ(sums)`, for an activation that keeps its output for the slope.
+#[inline(always)]
+pub(super) fn apply(activation: Activation, sums: &mut [f32]) {
+    for sum in sums {
+        *sum = exact::output(activation, *sum);
+    }
+}
+
+/// Σ ±outputs, in lanes.
+#[inline(always)]
+pub(super) fn signed_total<L: Lanes>(outputs: &[f32], signs: Signs) -> f32 {
+    let (blocks, rest) = outputs.as_chunks::<LANES>();
+    let mut lanes = L::splat(0.0);
+    for (index, block) in blocks.iter().enumerate() {
+        lanes = lanes.add(L::load(block).mul(L::signs(signs, index)));
+    }
+    if !rest.is_empty() {
+        lanes = lanes.add(L::load_part(rest).mul(L::signs(signs, blocks.len())));
+    }
+    lanes.total()
+}
+
+/// Compiled once, since calls of libm gain nothing from wider vectors.
+#[inline(never)]
+pub(super) fn activate_each(
+    activation: Activation,
+    sums: &mut [f32],
+    outputs: &mut [f32],
+    scale: f32,
+) {
+    portable::activate(activation, sums, outputs, scale);
 }
 
 /// Compiled once, since calls of libm gain nothing from wider vectors.

@@ -1,0 +1,97 @@
+//! The default learner of `design.rs`, laid out as `tinytd export` does it.
+
+use core::hint::black_box;
+
+use tinytd::{Activation, Predictor, Shape};
+
+use crate::ring::relative_error;
+use crate::waves::Waves;
+use crate::{Case, Meter, STATES, Subject, Work};
+
+const READINGS: usize = 6;
+
+/// Defines `start`, which gives a predictor's `observe`.
+macro_rules! factory {
+    ($stages:expr, $scratch:expr, $back:expr, $design:expr, $state:expr) => {
+        use tinytd::embedded::{Embedded, Factory};
+        use tinytd::pipeline::{Linked, Stages};
+        use tinytd::{Discount, PredictorConfig};
+
+        use super::{Predictor, READINGS};
+
+        struct Model;
+
+        impl Linked for Model {
+            const STAGES: Stages = Stages($stages);
+        }
+
+        impl Factory for Model {
+            const DESIGN: &'static [u32] = &$design;
+            const SCRATCH: usize = $scratch;
+            const STATE: &'static [u32] = &$state;
+            const CONFIG: PredictorConfig =
+                PredictorConfig::signal(READINGS, Discount::PerStep(crate::ring::DISCOUNT));
+        }
+
+        pub fn start() -> impl FnMut(&[f32; READINGS]) -> f32 {
+            let mut predictor = Predictor::new(Embedded::<Model, $back>::new());
+            predictor.reset().expect("the storage fits");
+            move |readings| {
+                let answer = predictor.observe(readings, 0);
+                answer.expect("the readings are valid")
+            }
+        }
+    };
+}
+
+mod one {
+    include!(concat!(env!("OUT_DIR"), "/heads_1.rs"));
+}
+
+mod four {
+    include!(concat!(env!("OUT_DIR"), "/heads_4.rs"));
+}
+
+pub fn run(meter: &mut impl Meter) {
+    measure(meter, Work::Default { heads: 1 }, one::start);
+    measure(meter, Work::Default { heads: 4 }, four::start);
+}
+
+#[inline(never)]
+fn measure<F: FnMut(&[f32; READINGS]) -> f32>(
+    meter: &mut impl Meter,
+    work: Work,
+    start: fn() -> F,
+) {
+    let case = Case {
+        shape: Shape::new(24, 8, 1),
+        activation: Activation::Relu,
+        work,
+    };
+    if !meter.wants(case) {
+        return;
+    }
+    let mut ours = Ours {
+        observe: start(),
+        waves: Waves::new(),
+    };
+    (0..2 * STATES).for_each(|state| ours.step(state));
+    meter.compare(case, &mut ours, core::iter::empty::<Ours<F>>());
+}
+
+struct Ours<F> {
+    /// Gives the first head's answer.
+    observe: F,
+    waves: Waves<READINGS>,
+}
+
+impl<F: FnMut(&[f32; READINGS]) -> f32> Subject for Ours<F> {
+    fn step(&mut self, state: usize) {
+        black_box((self.observe)(self.waves.at(state)));
+    }
+
+    fn error(&mut self) -> f32 {
+        let Self { observe, waves } = self;
+        relative_error((0..STATES).map(|state| (observe(waves.at(state)), waves.coming(state, 0))))
+    }
+}
