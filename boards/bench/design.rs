@@ -86,7 +86,11 @@ fn average(input: u16) -> Head {
         gain: 1.1,
         bounds: [-2.0, 2.0],
         share: 0.1,
+        penalty: 0.5,
         recency: SHORTFALL,
+        activity: 0.1,
+        error: 0.1,
+        quantile: 3.0,
         expected: [0.01, 0.5],
         ..Head::default()
     }
@@ -95,7 +99,10 @@ fn average(input: u16) -> Head {
 fn export(design: &Design<'_>, folder: &Path) -> io::Result<()> {
     let (words, layout) = (Vec::from_iter(design.words()), design.layout());
     let mut state = vec![0; layout.words];
-    let started = Pipeline::new(&words, &mut state).map(|mut pipeline| pipeline.start());
+    let started = Pipeline::new(&words, &mut state).map(|mut pipeline| {
+        pipeline.start();
+        (0..design.heads.len()).for_each(|head| pipeline.set_trust(head, 1.0));
+    });
     started.expect("the state fits");
 
     let mut model = Vec::new();

@@ -8,7 +8,7 @@ import sys
 
 from . import checks, measure, report
 from .measure import Reading
-from .targets import CORTEX_M4F, TARGETS, Target
+from .targets import CORTEX_M0, CORTEX_M4F, TARGETS, Target
 
 EXAMPLES = """examples:
   boards/run bench --json
@@ -45,7 +45,7 @@ def require_programs(targets: list[Target], *, with_peer: bool) -> None:
 
 def measure_on(target: Target, options: argparse.Namespace, *, count_only: bool) -> list[Reading]:
     print(f"Measuring on {target.name}", file=sys.stderr)
-    if target == CORTEX_M4F and not options.case:
+    if target in (CORTEX_M4F, CORTEX_M0) and not options.case:
         measure.test_kernels(target)
     program = measure.build(target, with_peer=not (options.alone or count_only))
     if not target.qemu:

@@ -1,8 +1,8 @@
 //! The loops over weights.
 //!
-//! `portable` defines every kernel in plain safe Rust, and chips without an FPU run it as it is.
-//! Two other modules give the same bits sooner: `vector` where there are vector registers, and
-//! `thumb` on a Cortex-M with an FPU. They may change how the work is tiled but not the arithmetic:
+//! `portable` defines every kernel in plain safe Rust. Three other modules give the same bits
+//! sooner: `vector` where there are vector registers, `thumb` on a Cortex-M with an FPU, and `soft`
+//! on a Cortex-M0. They may change how the work is tiled but not the arithmetic:
 //!
 //! - a matrix is stored as `[input][unit]`, and a unit's sum runs over its inputs in order;
 //! - any other sum has [`LANES`] partial sums, by index, which are then added in a fixed tree;
@@ -13,21 +13,37 @@
 // Which of the reference kernels are replaced, and so run only in tests, depends on the target.
 #[allow(dead_code)]
 mod portable;
-// It is plain Rust, so the tests run it everywhere.
-#[allow(dead_code, unused_imports)]
-mod soft;
 #[cfg(test)]
 pub(crate) mod tests;
+pub(crate) mod triangle;
+
+// Of the bare-metal Arm targets that ship with Rust, only ARMv6-M has no atomics.
+#[cfg(all(
+    target_arch = "arm",
+    target_os = "none",
+    not(target_has_atomic = "ptr")
+))]
+mod soft;
 #[cfg(all(target_arch = "arm", target_abi = "eabihf", target_os = "none"))]
 mod thumb;
-pub(crate) mod triangle;
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 mod vector;
 
 #[cfg(not(any(
+    all(
+        target_arch = "arm",
+        target_os = "none",
+        not(target_has_atomic = "ptr")
+    ),
     all(target_arch = "arm", target_abi = "eabihf", target_os = "none"),
     any(target_arch = "x86_64", target_arch = "aarch64"),
 )))]
+use portable as tuned;
+#[cfg(all(
+    target_arch = "arm",
+    target_os = "none",
+    not(target_has_atomic = "ptr")
+))]
 use soft as tuned;
 #[cfg(all(target_arch = "arm", target_abi = "eabihf", target_os = "none"))]
 use thumb as tuned;

@@ -1,12 +1,12 @@
 //! Compares the tuned kernels with the portable ones, bit for bit.
 //!
-//! It needs no heap, because `boards/bench/tests/kernels.rs` runs it on the Cortex-M4F too.
+//! It needs no heap, because `boards/bench/tests/kernels.rs` runs it on the chips too.
 
 use heapless::Vec;
 use rand_core::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro128PlusPlus;
 
-use super::{Signs, portable, soft, triangle, tuned};
+use super::{Signs, portable, triangle, tuned};
 use crate::Activation;
 
 const WIDTHS: [usize; 14] = [1, 7, 8, 11, 16, 20, 24, 32, 48, 50, 64, 96, 128, 320];
@@ -15,7 +15,9 @@ const INPUTS: [usize; 11] = [1, 2, 3, 4, 5, 16, 31, 32, 33, 76, 200];
 const ZEROS: [u32; 4] = [0, 1, 8, 15];
 
 type Vector = Vec<f32, 320>;
-const MOST_WEIGHTS: usize = 10_240;
+/// Without an FPU the kernels have no tiles to fill, and are slow to emulate.
+const HAS_FPU: bool = cfg!(any(target_abi = "eabihf", not(target_os = "none")));
+const MOST_WEIGHTS: usize = if HAS_FPU { 10_240 } else { 100 };
 type Matrix = Vec<f32, MOST_WEIGHTS>;
 
 fn draw<const N: usize>(rng: &mut impl Rng, length: usize, zeros: u32) -> Vec<f32, N> {
@@ -34,12 +36,6 @@ macro_rules! assert_same {
             let expected = assert_same!(@ portable, $kernels, [$($values),*], $statement);
             let found = assert_same!(@ tuned, $kernels, [$($values),*], $statement);
             assert_eq!(found, expected, "{}", stringify!($statement));
-            // These are plain Rust, so the host can answer for the chips that run them.
-            #[cfg(not(target_os = "none"))]
-            {
-                let found = assert_same!(@ soft, $kernels, [$($values),*], $statement);
-                assert_eq!(found, expected, "soft: {}", stringify!($statement));
-            }
         })
     };
     (@ $module:ident, $kernels:ident, [$($values:ident),*], $statement:expr) => {{
@@ -161,7 +157,7 @@ fn awkward(rng: &mut impl Rng) -> f32 {
     f32::from_bits(choice & 1 << 31 | exponent << 23 | fraction & 0x7F_FFFF)
 }
 
-/// The integer arithmetic against the processor's own, or else the compiler's.
+/// Single operations, against the processor's own or else the compiler's.
 fn compare_rounding(turns: u32, rng: &mut impl Rng) {
     for _ in 0..turns {
         let [a, b, c] = [(); 3].map(|()| awkward(rng));
@@ -169,9 +165,15 @@ fn compare_rounding(turns: u32, rng: &mut impl Rng) {
         let near =
             f32::from_bits((-a * b).to_bits() ^ (rng.next_u32() >> 8 >> (rng.next_u32() % 25)));
         let mut sums = [c, near];
-        soft::add_scaled(&mut sums, &[b, b], a);
+        tuned::add_scaled(&mut sums, &[b, b], a);
         assert_same_bits(&sums, &[c + a * b, near + a * b]);
-        assert_same_bits(&[soft::add(a, b), soft::mul(a, b)], &[a + b, a * b]);
+        assert_same_bits(
+            &[tuned::ordered_dot(&[c, a], &[1.0, b])],
+            &[0.0 + c + a * b],
+        );
+        let mut value = [a];
+        tuned::shrink_toward(&mut value, &[b], 1.0);
+        assert_same_bits(&value, &[b + (a - b)]);
     }
 }
 
@@ -199,7 +201,7 @@ fn compare_extremes() {
 
 pub(crate) fn compare_every_shape() {
     let mut rng = Xoshiro128PlusPlus::seed_from_u64(1);
-    compare_rounding(100_000, &mut rng);
+    compare_rounding(if HAS_FPU { 20_000 } else { 500_000 }, &mut rng);
     compare_extremes();
     for size in 1..=40 {
         for zeros in ZEROS {
@@ -228,12 +230,6 @@ fn tuned_kernels_give_the_portable_bits() {
     }
     #[cfg(not(target_arch = "x86_64"))]
     compare_every_shape();
-}
-
-#[test]
-#[ignore = "takes a minute"]
-fn long_integer_arithmetic_rounds_as_the_processor_does() {
-    compare_rounding(300_000_000, &mut crate::rng(3));
 }
 
 #[test]

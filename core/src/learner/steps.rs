@@ -3,7 +3,7 @@
 use super::ball::{Ball, check_step};
 use super::{Next, State, Step, Transition};
 use crate::error::require;
-use crate::network::{Architecture, Network, Tape, Weights, WeightsMut};
+use crate::network::{Architecture, Network, Tape, Weights, WeightsMut, check_output};
 use crate::storage::Pool;
 use crate::{Error, Setting, average};
 
@@ -148,12 +148,16 @@ impl<'a> Parts<'a> {
         network.check_input(x)?;
         let [value, backup] = if let Next::State(next) = transition.next {
             network.check_input(next)?;
-            network.forward_pair(weights, [x, next], [&mut self.tape, &mut self.next_tape])
+            let values =
+                network.forward_pair(weights, [x, next], [&mut self.tape, &mut self.next_tape]);
+            check_output(values[1], next)?;
+            values
         } else {
             let backup =
                 control_backup(network, weights, self.next_tape.reborrow(), transition.next)?;
             [network.forward(weights, x, &mut self.tape), backup]
         };
+        check_output(value, x)?;
         let error = value - transition.reward - transition.discount * backup;
         Ok((value, transition.importance_ratio * error))
     }

@@ -54,6 +54,7 @@ impl<'a> Network<'a> {
         let value = self
             .architecture
             .forward(self.weights, features, &mut self.tape);
+        check_output(value, features)?;
         require(value.is_finite(), Error::Diverged)?;
         Ok(value)
     }
@@ -131,9 +132,23 @@ impl Architecture {
         require(!self.is_empty(), Error::NotStarted)
     }
 
+    /// Checks all that [`check_output`] cannot. One layer of ReLU units turns any feature that is
+    /// not finite into an output that is not, so its features need no look unless that happens.
     #[inline(always)]
     pub fn check_input(&self, features: &[f32]) -> Result<(), Error> {
         check_length(features, self.shape.inputs)?;
-        check_finite(features)
+        match self.gated_signs() {
+            Some(_) => Ok(()),
+            None => check_finite(features),
+        }
+    }
+}
+
+/// Refuses the `features` that gave `value` if they are not finite.
+#[inline(always)]
+pub(crate) fn check_output(value: f32, features: &[f32]) -> Result<(), Error> {
+    match value.is_finite() {
+        true => Ok(()),
+        false => check_finite(features),
     }
 }

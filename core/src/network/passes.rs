@@ -135,7 +135,7 @@ impl Architecture {
 
     /// With one layer of ReLU units, each unit's signal is its output weight or zero.
     #[inline]
-    fn gated_signs(&self) -> Option<Signs> {
+    pub(super) fn gated_signs(&self) -> Option<Signs> {
         (self.shape.depth == 1 && self.activation == Activation::Relu).then(|| self.signs())
     }
 

@@ -1,53 +1,28 @@
-//! The kernels for chips with no FPU. Such chips have little flash, so the arithmetic is inlined
-//! only in [`add_scaled`], which does most of the work.
+//! The kernels for a Cortex-M0, which has no FPU. They are the portable ones on quicker arithmetic.
 
 mod arithmetic;
 
-use arithmetic::{Factor, sum};
+pub(crate) use arithmetic::add_scaled;
+use arithmetic::{add, add_products};
 
-use super::portable::{self, is_zero};
 pub(crate) use super::portable::{
     activate, add_outer, all_finite, copy, earlier_signal, last_signal, multiply_pair, sqrt,
 };
+use super::portable::{self, is_zero};
 use super::{FLOOR, LANES, Signs, triangle};
 use crate::Activation;
 use crate::slices::{rows, rows_mut};
 
-/// `a + b`.
-#[inline(never)]
-pub(super) fn add(a: f32, b: f32) -> f32 {
-    sum(a, b).unwrap_or_else(|| rarely(|| a + b))
-}
-
-/// `a · b`.
-#[inline(never)]
-pub(super) fn mul(a: f32, b: f32) -> f32 {
-    let product = Factor::new(a).and_then(|a| a.times(b));
-    product.unwrap_or_else(|| rarely(|| a * b))
-}
-
-/// Keeps the compiler from working a result out before it is known to be needed.
-#[cold]
-#[inline(never)]
-fn rarely(work: impl FnOnce() -> f32) -> f32 {
-    work()
-}
-
-#[inline(never)]
-pub(crate) fn add_scaled(values: &mut [f32], direction: &[f32], step: f32) {
-    let Some(factor) = Factor::new(step) else {
-        return portable::add_scaled(values, direction, step);
-    };
-    for (value, &direction) in values.iter_mut().zip(direction) {
-        let quick = factor.times(direction).and_then(|term| sum(*value, term));
-        *value = quick.unwrap_or_else(|| add_product(*value, step, direction));
-    }
-}
-
-#[cold]
-#[inline(never)]
+/// `sum + a · b`.
+#[inline(always)]
 fn add_product(sum: f32, a: f32, b: f32) -> f32 {
-    add(sum, a * b)
+    add_products(sum, &[a], &[b])
+}
+
+/// `a · b`, since adding −0 changes nothing.
+#[inline(always)]
+fn mul(a: f32, b: f32) -> f32 {
+    add_product(-0.0, a, b)
 }
 
 pub(crate) fn multiply(matrix: &[f32], input: &[f32], sums: &mut [f32]) {
@@ -68,8 +43,10 @@ pub(crate) fn read_out(activation: Activation, sums: &mut [f32], signs: Signs) -
         } else {
             portable::read_unit(activation, kept)
         };
-        let lane = &mut lanes[index % LANES];
-        *lane = add(*lane, if index < signs.positive { term } else { -term });
+        if !is_zero(term) {
+            let lane = &mut lanes[index % LANES];
+            *lane = add(*lane, if index < signs.positive { term } else { -term });
+        }
     }
     portable::read_scale(activation, signs) * portable::add_lanes(lanes)
 }
@@ -99,49 +76,48 @@ pub(crate) fn decay_add_outer(
     step: f32,
 ) {
     for (row, &x) in rows_mut(matrix, signal.len()).zip(input) {
-        let factor = add(mul(step, x), FLOOR);
+        let factor = add_product(FLOOR, step, x);
         for (value, &signal) in row.iter_mut().zip(signal) {
-            *value = add(mul(decay, *value), mul(factor, add(signal, FLOOR)));
+            *value = add_products(-0.0, &[decay, factor], &[*value, add(signal, FLOOR)]);
         }
     }
 }
 
 pub(crate) fn shrink_toward(values: &mut [f32], anchor: &[f32], keep: f32) {
     for (value, &anchor) in values.iter_mut().zip(anchor) {
-        *value = add(anchor, mul(keep, add(*value, -anchor)));
+        *value = add_product(anchor, keep, add(*value, -anchor));
     }
 }
 
 pub(crate) fn approach(values: &mut [f32], target: &[f32], rate: f32) {
     for (value, &target) in values.iter_mut().zip(target) {
-        *value = add(*value, mul(rate, add(target, -*value)));
+        *value = add_product(*value, rate, add(target, -*value));
     }
 }
 
 pub(crate) fn dot(a: &[f32], b: &[f32]) -> f32 {
-    reduce(a, b, mul)
+    reduce(a, b, add_product)
 }
 
 pub(crate) fn squared_distance(a: &[f32], b: &[f32]) -> f32 {
-    reduce(a, b, |a, b| {
+    reduce(a, b, |lane, a, b| {
         let difference = add(a, -b);
-        mul(difference, difference)
+        add_product(lane, difference, difference)
     })
 }
 
-#[inline(never)]
-fn reduce(a: &[f32], b: &[f32], term: fn(f32, f32) -> f32) -> f32 {
+#[inline(always)]
+fn reduce(a: &[f32], b: &[f32], add_term: impl Fn(f32, f32, f32) -> f32) -> f32 {
     let mut lanes = [0.0; LANES];
     for (index, (&a, &b)) in a.iter().zip(b).enumerate() {
-        lanes[index % LANES] = add(lanes[index % LANES], term(a, b));
+        lanes[index % LANES] = add_term(lanes[index % LANES], a, b);
     }
     portable::add_lanes(lanes)
 }
 
-#[inline(never)]
+#[inline(always)]
 pub(crate) fn ordered_dot(a: &[f32], b: &[f32]) -> f32 {
-    let terms = a.iter().zip(b);
-    terms.fold(0.0, |sum, (&a, &b)| add(sum, mul(a, b)))
+    add_products(0.0, a, b)
 }
 
 pub(crate) fn add_row(factor: &mut [f32], keep: f32, x: &mut [f32], weight: f32) {
