@@ -16,18 +16,19 @@ const SHORTFALL: f32 = 0.1;
 
 /// Writes the model with so many `heads`, which share a horizon, and its `Factory` in Rust.
 pub fn write(heads: u16, folder: &Path) -> io::Result<()> {
+    // The pending rows and the renewal are those that `fit` gives this horizon and this memory.
     let settings = Settings {
         solved: FEATURES as u16,
         units: UNITS as u16,
-        pending: 16,
-        renewal: 8,
+        pending: 8,
+        renewal: 16,
         flags: Settings::NETWORK,
         forgetting: 1e-4,
         penalty: 1.0,
         trace_decay: 1.0,
         adaptation: 1e-4,
-        stride: 3.0,
-        stride_rows: 3.0,
+        stride: 3.25,
+        stride_rows: 3.75,
         miss_rate: 0.1,
         ..Settings::default()
     };

@@ -43,12 +43,6 @@ impl<L: Linked> Pipeline<'_, L> {
                 kind, parameter, ..
             } = *feature;
             let source = usize::from(feature.source);
-            let gain = self
-                .state
-                .scalers
-                .get(source)
-                .map_or(0.0, |scaler| scaler.gain);
-            let reading = at(steady.unwrap_or(self.state.readings), source);
 
             let mut memory = 0.0;
             if feature.remembers() && steady.is_none() {
@@ -74,16 +68,18 @@ impl<L: Linked> Pipeline<'_, L> {
                 slot += 1;
             }
 
+            let gain = || self.state.scalers.get(source).map_or(0.0, |it| it.gain);
+            let reading = || at(steady.unwrap_or(self.state.readings), source);
             let quantity = match kind {
-                Feature::LEVEL | Feature::RAMP | Feature::TENT => self.level(source, reading),
+                Feature::LEVEL | Feature::RAMP | Feature::TENT => self.level(source, reading()),
                 Feature::TREND | Feature::BAND => {
                     let faster = if kind == Feature::BAND { trend } else { 0.0 };
                     trend = memory;
-                    (memory - faster) * gain
+                    (memory - faster) * gain()
                 }
-                Feature::ACTIVITY => memory * gain,
+                Feature::ACTIVITY => memory * gain(),
                 Feature::AVERAGE if linked(Feature::AVERAGE) => {
-                    self.level(source, reading) - memory * gain
+                    self.level(source, reading()) - memory * gain()
                 }
                 Feature::PRODUCT if linked(Feature::PRODUCT) => {
                     at(self.state.features, source) * at(self.state.features, parameter as usize)
@@ -94,7 +90,7 @@ impl<L: Linked> Pipeline<'_, L> {
                         .inputs
                         .get(source)
                         .map_or(1.0, |input| input.turn);
-                    sine(reading / turn + parameter)
+                    sine(reading() / turn + parameter)
                 }
                 Feature::SINE | Feature::COSINE if L::STAGES.has(Stages::PERIODS) => {
                     let lead = if kind == Feature::COSINE { 0.25 } else { 0.0 };

@@ -28,8 +28,8 @@ use super::stages::{Linked, Stages};
 use super::step::Transition;
 use super::words::at;
 use crate::kernel::triangle::{self, ordered_dot};
-use crate::kernel::{add_scaled, dot, multiply};
-use crate::slices::{copy, rows_mut, run, run_mut};
+use crate::kernel::{add_scaled, copy, dot, multiply};
+use crate::slices::{rows_mut, run, run_mut};
 
 /// A transition that would leave LSTD's matrix this near to singular is passed over.
 const NEAR_SINGULAR: f32 = 0.05;
@@ -105,9 +105,12 @@ impl<L: Linked> Pipeline<'_, L> {
                 continue;
             }
             let decay = keep * discount * settings.trace_decay * least(transition.ratio, 1.0);
+            if !transition.linked {
+                trace.fill(0.0);
+            }
             for ((z, &x), direction) in trace.iter_mut().zip(x).zip(&mut *spare) {
-                *direction = if transition.linked { *z } else { 0.0 };
-                *z = flush(decay * *direction + weight * x);
+                *direction = *z;
+                *z = flush(decay * *z + weight * x);
             }
             triangle::solve(state.matrix, spare);
             let effect = ordered_dot(spare, x);

@@ -14,10 +14,13 @@ pub(crate) fn flush(value: f32) -> f32 {
 /// `value` within ±`limit`, or zero if it is tiny. NaN gives one of the limits.
 #[inline]
 pub(super) fn clip(value: f32, limit: f32) -> f32 {
-    if exceeds(value, limit) {
+    // One comparison lets the usual values through. No limit is tiny.
+    if magnitude(value).wrapping_sub(TINY) <= limit.to_bits() - TINY {
+        value
+    } else if exceeds(value, limit) {
         if value < 0.0 { -limit } else { limit }
     } else {
-        flush(value)
+        0.0
     }
 }
 

@@ -38,7 +38,8 @@ pub(crate) fn read_out(activation: Activation, sums: &mut [f32], signs: Signs) -
     let mut lanes = [0.0; LANES];
     for (index, kept) in sums.iter_mut().enumerate() {
         let term = if activation == Activation::Relu {
-            *kept = add(*kept, kept.abs());
+            let is_off = kept.is_sign_negative() && kept.is_finite();
+            *kept = if is_off { 0.0 } else { add(*kept, kept.abs()) };
             *kept
         } else {
             portable::read_unit(activation, kept)
@@ -56,14 +57,18 @@ pub(crate) fn add_gated(matrix: &mut [f32], input: &[f32], gates: &[f32], signs:
         if is_zero(x) {
             continue;
         }
-        let mut change = mul(mul(step, x), signs.scale);
-        for (index, (weight, &gate)) in row.iter_mut().zip(gates).enumerate() {
-            if index == signs.positive {
-                change = -change;
-            }
-            if !is_zero(gate) {
-                *weight = add(*weight, change);
-            }
+        let change = mul(mul(step, x), signs.scale);
+        let (positive, negative) = row.split_at_mut(signs.positive.min(row.len()));
+        add_where_open(positive, gates, change);
+        add_where_open(negative, gates.get(positive.len()..).unwrap_or_default(), -change);
+    }
+}
+
+#[inline(never)]
+fn add_where_open(weights: &mut [f32], gates: &[f32], change: f32) {
+    for (weight, &gate) in weights.iter_mut().zip(gates) {
+        if !is_zero(gate) {
+            *weight = add(*weight, change);
         }
     }
 }

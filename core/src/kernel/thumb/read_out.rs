@@ -4,48 +4,46 @@ use super::{ZEROS, smooth};
 use crate::Activation;
 use crate::kernel::{LANES, Signs, portable};
 
-/// Doubles the ReLU of the next 8 sums in place, and leaves it in the third bank.
+/// Doubles the ReLU of the next 8 sums in place, and leaves it in a bank.
 macro_rules! rectify {
-    () => {
-        concat!(
-            "vldm {sums}, {{s20-s27}}\n",
-            "vabs.f32 s8, s20\n vabs.f32 s9, s21\n vadd.f32 s20, s20, s8\n vadd.f32 s21, s21, s9\n",
-            "vabs.f32 s8, s22\n vabs.f32 s9, s23\n vadd.f32 s22, s22, s8\n vadd.f32 s23, s23, s9\n",
-            "vabs.f32 s8, s24\n vabs.f32 s9, s25\n vadd.f32 s24, s24, s8\n vadd.f32 s25, s25, s9\n",
-            "vabs.f32 s8, s26\n vabs.f32 s9, s27\n vadd.f32 s26, s26, s8\n vadd.f32 s27, s27, s9\n",
-            "subs {positive}, {positive}, #8\n",
-            "vstm {sums}!, {{s20-s27}}\n",
-        )
-    };
-}
-
-/// Loads the next 8 outputs into the third bank.
-macro_rules! fetch {
-    () => {
-        "vldm {sums}!, {{s20-s27}}\nsubs {positive}, {positive}, #8\n"
-    };
-}
-
-/// Adds the third bank, with its signs, to one bank of lanes.
-macro_rules! add_signed {
     ($bank:literal) => {
         concat!(
-            "blt 3f\n",
-            each!(concat!("vadd.f32 s", $bank, r"\i, s", $bank, r"\i, s2\i")),
-            "b 5f\n",
-            // The sign changes within this bank.
-            "4:\n",
-            each!(
-                r"cmn {positive}, #(8 - \i)",
-                "ite gt",
-                concat!("vaddgt.f32 s", $bank, r"\i, s", $bank, r"\i, s2\i"),
-                concat!("vsuble.f32 s", $bank, r"\i, s", $bank, r"\i, s2\i"),
-            ),
-            "b 5f\n",
-            "3: cmn {positive}, #8\n",
-            "bgt 4b\n",
-            each!(concat!("vsub.f32 s", $bank, r"\i, s", $bank, r"\i, s2\i")),
-            "5:\n",
+            concat!("vldm {sums}, {{s", $bank, "0-s", $bank, "7}}\n"),
+            rectify!($bank, 0 1, 2 3, 4 5, 6 7),
+            concat!("vstm {sums}!, {{s", $bank, "0-s", $bank, "7}}\n"),
+        )
+    };
+    ($bank:literal, $($a:literal $b:literal),*) => {
+        concat!($(
+            concat!("vabs.f32 s8, s", $bank, $a, "\nvabs.f32 s9, s", $bank, $b, "\n"),
+            concat!("vadd.f32 s", $bank, $a, ", s", $bank, $a, ", s8\n"),
+            concat!("vadd.f32 s", $bank, $b, ", s", $bank, $b, ", s9\n"),
+        )*)
+    };
+}
+
+/// Loads the next 8 outputs into a bank.
+macro_rules! fetch {
+    ($bank:literal) => {
+        concat!("vldm {sums}!, {{s", $bank, "0-s", $bank, "7}}\n")
+    };
+}
+
+/// Adds the third bank to one bank of lanes, or takes it off.
+macro_rules! combine {
+    ($instruction:literal, $bank:literal) => {
+        each!(concat!($instruction, " s", $bank, r"\i, s", $bank, r"\i, s2\i"))
+    };
+}
+
+/// Negates the terms of the third bank after the first `{spare}`, which may be negative.
+macro_rules! negate_rest {
+    () => {
+        concat!(
+            "usat {spare}, #4, {spare}\n",
+            "tbb [pc, {spare}]\n",
+            ".byte 8, 10, 12, 14, 16, 18, 20, 22, 24, 24, 24, 24, 24, 24, 24, 24\n",
+            each!(r"vneg.f32 s2\i, s2\i"),
         )
     };
 }
@@ -56,20 +54,50 @@ macro_rules! signed_total {
         let (sums, total): (_, f32);
         sums = $sums.as_mut_ptr_range();
         banked_asm!(
+            // A first block that is all positive starts the lanes.
+            "subs {positive}, #16",
+            "bge 2f",
             "vldm {zeros}, {{s0-s7}}",
             "vldm {zeros}, {{s10-s17}}",
+            "b 5f",
             "2:",
-            $terms!(),
-            add_signed!(""),
-            $terms!(),
-            add_signed!("1"),
+            $terms!(""),
+            $terms!("1"),
+            "b 4f",
+            "3:",
+            $terms!("2"),
+            combine!("vadd.f32", ""),
+            $terms!("2"),
+            combine!("vadd.f32", "1"),
+            "4: subs {positive}, #16",
+            "bge 3b",
             "cmp {sums}, {end}",
-            "bne 2b",
+            "beq 8f",
+            // The sign changes within this block.
+            "5: add {spare}, {positive}, #16",
+            $terms!("2"),
+            negate_rest!(),
+            combine!("vadd.f32", ""),
+            "add {spare}, {positive}, #8",
+            $terms!("2"),
+            negate_rest!(),
+            combine!("vadd.f32", "1"),
+            "cmp {sums}, {end}",
+            "beq 8f",
+            "6:",
+            $terms!("2"),
+            combine!("vsub.f32", ""),
+            $terms!("2"),
+            combine!("vsub.f32", "1"),
+            "cmp {sums}, {end}",
+            "bne 6b",
+            "8:",
             add_lanes!(),
             zeros = in(reg) &ZEROS,
             sums = inout(reg) sums.start => _,
             end = in(reg) sums.end,
-            positive = inout(reg) $signs.positive => _,
+            positive = inout(reg) $signs.positive.min($sums.len()) => _,
+            spare = out(reg) _,
             total = lateout(reg) total,
             out("d4") _,
         );
@@ -82,6 +110,7 @@ fn is_blocks(sums: &[f32]) -> bool {
     !sums.is_empty() && sums.len().is_multiple_of(LANES)
 }
 
+#[inline(never)]
 pub(crate) fn read_out(activation: Activation, sums: &mut [f32], signs: Signs) -> f32 {
     if activation != Activation::Relu || !is_blocks(sums) {
         return read_others(activation, sums, signs);

@@ -23,7 +23,23 @@ macro_rules! stream {
         #[inline(always)]
         pub(crate) fn $name(values: &mut [f32], other: &[f32], scalar: f32) {
             #[inline(never)]
-            fn finish(values: &mut [f32], other: &[f32], scalar: f32) {
+            fn finish(mut values: &mut [f32], mut other: &[f32], scalar: f32) {
+                if let (Some(bank), Some((other_bank, other_rest))) =
+                    (values.first_chunk_mut::<BANK>(), other.split_first_chunk::<BANK>())
+                {
+                    // SAFETY: it goes through one bank of each slice.
+                    unsafe {
+                        banked_asm!(
+                            "vmov s8, {scalar}",
+                            stream_bank!($($instruction),+),
+                            values = inout(reg) bank.as_mut_ptr() => _,
+                            other = inout(reg) other_bank.as_ptr() => _,
+                            scalar = in(reg) scalar,
+                            out("s8") _,
+                        );
+                    }
+                    (values, other) = (values.get_mut(BANK..).unwrap_or_default(), other_rest);
+                }
                 portable::$name(values, other, scalar);
             }
 
