@@ -55,6 +55,11 @@ pub(crate) use tuned::{
     earlier_signal, last_signal, multiply, multiply_pair, read_out, shrink_toward, sqrt,
     squared_distance,
 };
+// `read_out` for sums that are not needed again.
+#[cfg(all(target_arch = "arm", target_abi = "eabihf", target_os = "none"))]
+pub(crate) use thumb::read_value;
+#[cfg(not(all(target_arch = "arm", target_abi = "eabihf", target_os = "none")))]
+pub(crate) use tuned::read_out as read_value;
 #[cfg(target_arch = "x86_64")]
 pub use vector::InstructionSet;
 

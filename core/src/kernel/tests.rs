@@ -88,6 +88,11 @@ fn compare(inputs: usize, width: usize, zeros: u32, rng: &mut impl Rng) {
         assert_same!(k, wide => k::read_out(activation, wide, signs));
         assert_same!(k, sums, next => k::activate(activation, sums, next, 0.3));
         assert_same!(k, sums => k::read_out(activation, sums, signs));
+        let value = super::read_value(activation, &mut sums.clone(), signs);
+        assert_eq!(
+            value,
+            portable::read_out(activation, &mut sums.clone(), signs)
+        );
         assert_same!(k, sums => k::last_signal(activation, sums, signs));
         assert_same!(k, x => k::earlier_signal(activation, &matrix, &sums, x, 0.3));
     }

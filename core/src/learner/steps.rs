@@ -41,7 +41,7 @@ impl<'a> Parts<'a> {
     /// θ ← Π(θ − η Δ ∇f(x)) (Ke, Wen and Zhang, eq. 6).
     #[inline(always)]
     pub fn semi_gradient(&mut self, transition: &Transition<'_>) -> Result<Step, Error> {
-        let (value, error) = self.td_error(transition)?;
+        let (value, error) = self.td_error(transition, false)?;
         let network = &self.state.architecture;
         let gradient = network.direction(self.weights.view(), transition.features, &mut self.tape);
         let step = -self.state.step_size() * error;
@@ -71,7 +71,7 @@ impl<'a> Parts<'a> {
         let mut monitor = self.state.monitor;
         let (mut count, mut values, mut errors, mut lengths) = (0_u32, 0.0, 0.0, 0.0);
         for transition in batch {
-            let (value, error) = self.td_error(&transition)?;
+            let (value, error) = self.td_error(&transition, false)?;
             let network = &self.state.architecture;
             let gradient =
                 network.direction(self.weights.view(), transition.features, &mut self.tape);
@@ -104,7 +104,7 @@ impl<'a> Parts<'a> {
             Next::State(features) => Some(features),
             _ => return Err(Error::Setting(Setting::Method)),
         };
-        let (value, error) = self.td_error(transition)?;
+        let (value, error) = self.td_error(transition, true)?;
         let (dual, dual_tape) = self.second.as_mut().ok_or(Error::NotStarted)?;
         let (network, x) = (&self.state.architecture, transition.features);
         let y = network.forward(dual.view(), x, dual_tape);
@@ -136,9 +136,14 @@ impl<'a> Parts<'a> {
         })
     }
 
-    /// f(x) and ρ (f(x) − r − γ · backup), leaving x on the tape, and a next state on its own.
+    /// f(x) and ρ (f(x) − r − γ · backup), leaving x on the tape, and a next state on its own if it
+    /// `keeps_next`.
     #[inline(always)]
-    fn td_error(&mut self, transition: &Transition<'_>) -> Result<(f32, f32), Error> {
+    fn td_error(
+        &mut self,
+        transition: &Transition<'_>,
+        keeps_next: bool,
+    ) -> Result<(f32, f32), Error> {
         let (network, weights, x) = (
             &self.state.architecture,
             self.weights.view(),
@@ -148,8 +153,12 @@ impl<'a> Parts<'a> {
         network.check_input(x)?;
         let [value, backup] = if let Next::State(next) = transition.next {
             network.check_input(next)?;
-            let values =
-                network.forward_pair(weights, [x, next], [&mut self.tape, &mut self.next_tape]);
+            let values = network.forward_pair(
+                weights,
+                [x, next],
+                [&mut self.tape, &mut self.next_tape],
+                keeps_next,
+            );
             check_output(values[1], next)?;
             values
         } else {

@@ -150,13 +150,15 @@ impl Architecture {
         kernel::read_out(self.activation, tape.last, self.signs())
     }
 
-    /// f at both inputs, with one read of the weights.
+    /// f at both inputs, with one read of the weights. The second tape serves a backward pass only
+    /// if it `keeps_next`.
     #[inline(always)]
     pub fn forward_pair(
         &self,
         weights: Weights<'_>,
         inputs: [&[f32]; 2],
         [tape, next_tape]: [&mut Tape<'_>; 2],
+        keeps_next: bool,
     ) -> [f32; 2] {
         if !kernel::SHARES_READS {
             // The chips with no tuned kernels are those with the least flash for a second pass.
@@ -172,7 +174,10 @@ impl Architecture {
         }
         [
             kernel::read_out(self.activation, tape.last, self.signs()),
-            kernel::read_out(self.activation, next_tape.last, self.signs()),
+            match keeps_next {
+                true => kernel::read_out(self.activation, next_tape.last, self.signs()),
+                false => kernel::read_value(self.activation, next_tape.last, self.signs()),
+            },
         ]
     }
 

@@ -37,49 +37,48 @@ impl<L: Linked> Pipeline<'_, L> {
     pub(super) fn encode(&mut self, step: Interval, steady: Option<&[f32]>) {
         let linked = |kind| L::STAGES.has(Stages::feature(kind));
         let timed = L::STAGES.has(Stages::CLOCK) && self.design.settings.has(Settings::TIMED);
-        let (mut slot, mut trend) = (0, 0.0);
+        let memories = core::mem::take(&mut self.state.memories);
+        let (mut slots, mut trend) = (memories.iter_mut(), 0.0);
+        if steady.is_some() {
+            slots = [].iter_mut();
+        }
         for (index, feature) in self.design.features.iter().enumerate() {
             let Feature {
                 kind, parameter, ..
             } = *feature;
             let source = usize::from(feature.source);
 
-            let mut memory = 0.0;
-            if feature.remembers() && steady.is_none() {
-                let change = match kind {
-                    Feature::BEHIND if linked(Feature::BEHIND) => self.expected(source, step.ticks),
-                    _ => at(self.state.changes, source),
-                };
+            let gain = || self.state.scalers.get(source).map_or(0.0, |it| it.gain);
+            let reading = || at(steady.unwrap_or(self.state.readings), source);
+            let change = || at(self.state.changes, source);
+            let mut remember = |change: f32, of_size: bool| {
                 let keep = if timed {
                     parameter / (parameter + step.length)
                 } else {
                     parameter
                 };
                 let keep = least(step.most_kept, keep);
-                if let Some(kept) = self.state.memories.get_mut(slot) {
+                slots.next().map_or(0.0, |kept: &mut f32| {
                     // A trend is kept as a difference, since an average near 101,325 could not
                     // move by 0.001.
-                    memory = significant(match kind {
-                        Feature::ACTIVITY => change.abs() + keep * (*kept - change.abs()),
-                        _ => keep * (*kept + change),
+                    *kept = significant(match of_size {
+                        true => change.abs() + keep * (*kept - change.abs()),
+                        false => keep * (*kept + change),
                     });
-                    *kept = memory;
-                }
-                slot += 1;
-            }
+                    *kept
+                })
+            };
 
-            let gain = || self.state.scalers.get(source).map_or(0.0, |it| it.gain);
-            let reading = || at(steady.unwrap_or(self.state.readings), source);
             let quantity = match kind {
-                Feature::LEVEL | Feature::RAMP | Feature::TENT => self.level(source, reading()),
                 Feature::TREND | Feature::BAND => {
                     let faster = if kind == Feature::BAND { trend } else { 0.0 };
-                    trend = memory;
-                    (memory - faster) * gain()
+                    trend = remember(change(), false);
+                    (trend - faster) * gain()
                 }
-                Feature::ACTIVITY => memory * gain(),
+                Feature::LEVEL | Feature::RAMP | Feature::TENT => self.level(source, reading()),
+                Feature::ACTIVITY if linked(Feature::ACTIVITY) => remember(change(), true) * gain(),
                 Feature::AVERAGE if linked(Feature::AVERAGE) => {
-                    self.level(source, reading()) - memory * gain()
+                    self.level(source, reading()) - remember(change(), false) * gain()
                 }
                 Feature::PRODUCT if linked(Feature::PRODUCT) => {
                     at(self.state.features, source) * at(self.state.features, parameter as usize)
@@ -99,8 +98,10 @@ impl<L: Linked> Pipeline<'_, L> {
                 Feature::AHEAD if linked(Feature::AHEAD) => {
                     self.ahead(source, step.ticks, parameter)
                 }
-                Feature::BEHIND => memory,
-                Feature::AGE => self.run.age,
+                Feature::BEHIND if linked(Feature::BEHIND) => {
+                    remember(self.expected(source, step.ticks), false)
+                }
+                Feature::AGE if linked(Feature::AGE) => self.run.age,
                 Feature::REACH if linked(Feature::REACH) => self.reach(source, parameter, trend),
                 _ => 1.0,
             };
@@ -110,10 +111,12 @@ impl<L: Linked> Pipeline<'_, L> {
                     Feature::TENT if linked(Feature::TENT) => {
                         flush(greatest(0.0, 1.0 - scaled.abs()))
                     }
-                    _ => clip(scaled, if kind == Feature::RAMP { 1.0 } else { CLIP }),
+                    Feature::RAMP if linked(Feature::RAMP) => clip(scaled, 1.0),
+                    _ => clip(scaled, CLIP),
                 };
             }
         }
+        self.state.memories = memories;
     }
 
     #[inline]

@@ -11,6 +11,16 @@ pub(crate) fn flush(value: f32) -> f32 {
     if magnitude(value) < TINY { 0.0 } else { value }
 }
 
+/// `value`, or zero if it is negative or tiny.
+#[inline]
+pub(super) fn rectify(value: f32) -> f32 {
+    if value.to_bits().cast_signed() < TINY.cast_signed() {
+        0.0
+    } else {
+        value
+    }
+}
+
 /// `value` within ±`limit`, or zero if it is tiny. NaN gives one of the limits.
 #[inline]
 pub(super) fn clip(value: f32, limit: f32) -> f32 {

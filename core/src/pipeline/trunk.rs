@@ -19,7 +19,7 @@
 //! ```
 
 use super::Pipeline;
-use super::maths::{clip, flush};
+use super::maths::{clip, flush, rectify};
 use super::records::Settings;
 use super::stages::{Linked, Stages};
 use super::step::Transition;
@@ -48,11 +48,7 @@ fn activate(hidden: &[f32], x: &[f32], units: &mut [f32]) {
         multiply(hidden, x, units);
     }
     for unit in units {
-        *unit = if unit.is_sign_negative() {
-            0.0
-        } else {
-            flush(*unit)
-        };
+        *unit = rectify(*unit);
     }
 }
 

@@ -63,6 +63,12 @@ impl<S: Storage> Predictor<S> {
 
     #[inline(never)]
     pub(crate) fn pipeline(&mut self) -> Result<Pipeline<'_, S::Linked>, Error> {
+        self.view()
+    }
+
+    /// Where this is inlined, the sizes of a design in flash become constants.
+    #[inline(always)]
+    pub(super) fn view(&mut self) -> Result<Pipeline<'_, S::Linked>, Error> {
         let (design, state) = self.words_mut().ok_or(Error::NotStarted)?;
         Pipeline::joining(design, state)
     }

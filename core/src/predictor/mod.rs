@@ -87,10 +87,15 @@ impl<S: Storage> Predictor<S> {
         if let Some(mut v1) = self.v1() {
             return v1.observe(readings, ticks);
         }
-        self.with_pipeline(|pipeline| {
-            pipeline.observe(readings, ticks)?;
-            first(pipeline.answers())
-        })?
+        require(S::PIPELINE, Error::NotStarted)?;
+        // A second copy of the view pays for its flash only where arithmetic is quick.
+        let mut view = match cfg!(target_abi = "eabihf") && self.storage.design().is_some() {
+            true => self.view(),
+            false => self.pipeline(),
+        };
+        let pipeline = view.as_mut().map_err(|error| *error)?;
+        pipeline.observe(readings, ticks)?;
+        first(pipeline.answers())
     }
 
     /// The answers to the last [`observe`](Self::observe) or [`value`](Self::value), in the order

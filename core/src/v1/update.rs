@@ -85,7 +85,7 @@ impl<'a> Parts<'a> {
         let [output, next_output] =
             self.state
                 .architecture
-                .forward_pair(self.weights.view(), features, tapes);
+                .forward_pair(self.weights.view(), features, tapes, true);
 
         let td_error = self.state.td_error(arrival, output, next_output);
         let scale = self.state.units.scale;

@@ -5,10 +5,10 @@ mod arithmetic;
 pub(crate) use arithmetic::add_scaled;
 use arithmetic::{add, add_products};
 
+use super::portable::{self, is_zero};
 pub(crate) use super::portable::{
     activate, add_outer, all_finite, copy, earlier_signal, last_signal, multiply_pair, sqrt,
 };
-use super::portable::{self, is_zero};
 use super::{FLOOR, LANES, Signs, triangle};
 use crate::Activation;
 use crate::slices::{rows, rows_mut};
@@ -60,7 +60,11 @@ pub(crate) fn add_gated(matrix: &mut [f32], input: &[f32], gates: &[f32], signs:
         let change = mul(mul(step, x), signs.scale);
         let (positive, negative) = row.split_at_mut(signs.positive.min(row.len()));
         add_where_open(positive, gates, change);
-        add_where_open(negative, gates.get(positive.len()..).unwrap_or_default(), -change);
+        add_where_open(
+            negative,
+            gates.get(positive.len()..).unwrap_or_default(),
+            -change,
+        );
     }
 }
 

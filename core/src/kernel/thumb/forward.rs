@@ -162,7 +162,7 @@ macro_rules! add_row {
 pub(crate) fn multiply_pair(matrix: &[f32], [x, y]: [&[f32]; 2], [a, b]: [&mut [f32]; 2]) {
     const TILE: usize = size_of::<[f32; BANK]>();
     let alike = x.len() == y.len() && b.len() == a.len();
-    let dense = x.len() >= 4 && portable::looks_dense(x) && portable::looks_dense(y);
+    let dense = x.len() >= 4 && portable::looks_dense(x);
     if !(alike && dense && holds_tile(matrix, x.len(), a.len(), BANK)) {
         return multiply_apart(matrix, [x, y], [a, b]);
     }

@@ -64,7 +64,7 @@ mod triangle;
 
 pub(crate) use forward::{multiply, multiply_pair};
 pub(crate) use gated::add_gated;
-pub(crate) use read_out::read_out;
+pub(crate) use read_out::{read_out, read_value};
 pub(crate) use streams::{
     add_outer, add_scaled, all_finite, approach, copy, decay_add_outer, dot, shrink_toward,
     squared_distance,

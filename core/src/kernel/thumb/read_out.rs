@@ -4,13 +4,15 @@ use super::{ZEROS, smooth};
 use crate::Activation;
 use crate::kernel::{LANES, Signs, portable};
 
-/// Doubles the ReLU of the next 8 sums in place, and leaves it in a bank.
+/// Doubles the ReLU of the next 8 sums and leaves it in a bank, and in their place if `{keeps}`.
 macro_rules! rectify {
     ($bank:literal) => {
         concat!(
-            concat!("vldm {sums}, {{s", $bank, "0-s", $bank, "7}}\n"),
+            concat!(".if {keeps}\nvldm {sums}, {{s", $bank, "0-s", $bank, "7}}\n.else\n"),
+            fetch!($bank),
+            ".endif\n",
             rectify!($bank, 0 1, 2 3, 4 5, 6 7),
-            concat!("vstm {sums}!, {{s", $bank, "0-s", $bank, "7}}\n"),
+            concat!(".if {keeps}\nvstm {sums}!, {{s", $bank, "0-s", $bank, "7}}\n.endif\n"),
         )
     };
     ($bank:literal, $($a:literal $b:literal),*) => {
@@ -32,7 +34,14 @@ macro_rules! fetch {
 /// Adds the third bank to one bank of lanes, or takes it off.
 macro_rules! combine {
     ($instruction:literal, $bank:literal) => {
-        each!(concat!($instruction, " s", $bank, r"\i, s", $bank, r"\i, s2\i"))
+        each!(concat!(
+            $instruction,
+            " s",
+            $bank,
+            r"\i, s",
+            $bank,
+            r"\i, s2\i"
+        ))
     };
 }
 
@@ -50,7 +59,7 @@ macro_rules! negate_rest {
 
 /// Σ ±term, in lanes, where `$terms!` gives 8 at a time. `$sums` must be whole blocks of 16.
 macro_rules! signed_total {
-    ($terms:ident, $sums:expr, $signs:expr) => {{
+    ($terms:ident, $sums:expr, $signs:expr $(, $keeps:expr)?) => {{
         let (sums, total): (_, f32);
         sums = $sums.as_mut_ptr_range();
         banked_asm!(
@@ -93,6 +102,7 @@ macro_rules! signed_total {
             "bne 6b",
             "8:",
             add_lanes!(),
+            $(keeps = const $keeps as u8,)?
             zeros = in(reg) &ZEROS,
             sums = inout(reg) sums.start => _,
             end = in(reg) sums.end,
@@ -110,13 +120,23 @@ fn is_blocks(sums: &[f32]) -> bool {
     !sums.is_empty() && sums.len().is_multiple_of(LANES)
 }
 
-#[inline(never)]
+#[inline(always)]
 pub(crate) fn read_out(activation: Activation, sums: &mut [f32], signs: Signs) -> f32 {
+    read::<true>(activation, sums, signs)
+}
+
+#[inline(always)]
+pub(crate) fn read_value(activation: Activation, sums: &mut [f32], signs: Signs) -> f32 {
+    read::<false>(activation, sums, signs)
+}
+
+#[inline(never)]
+fn read<const KEEPS: bool>(activation: Activation, sums: &mut [f32], signs: Signs) -> f32 {
     if activation != Activation::Relu || !is_blocks(sums) {
         return read_others(activation, sums, signs);
     }
     // SAFETY: it reads and writes the sums, which are one or more whole blocks of 16.
-    portable::read_scale(activation, signs) * unsafe { signed_total!(rectify, sums, signs) }
+    portable::read_scale(activation, signs) * unsafe { signed_total!(rectify, sums, signs, KEEPS) }
 }
 
 // Not inlined, so that ReLU does not save the registers that the others need.

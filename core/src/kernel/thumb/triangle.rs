@@ -98,6 +98,9 @@ pub(crate) fn add_row(factor: &mut [f32], keep: f32, x: &mut [f32], weight: f32)
         column_asm!(
             "vmov s18, s19, {keep}, {weight}",
             "vmov.f32 s20, #1.0",
+            "b 2f",
+            "5:",
+            pieces!(eliminate),
             "2: vldr s0, [{column}]",
             "ldr {spare}, [{x}], #4",
             "vmul.f32 s0, s0, s18",
@@ -111,12 +114,11 @@ pub(crate) fn add_row(factor: &mut [f32], keep: f32, x: &mut [f32], weight: f32)
             "vadd.f32 s1, s0, s1",
             "vdiv.f32 s2, s20, s1",
             "vstm {column}!, {{s1}}",
-            "bmi 4f",
             "vmul.f32 s0, s0, s2",
             "vmul.f32 s9, s9, s2",
             "vmul.f32 s19, s19, s0",
-            pieces!(eliminate),
-            "b 2b",
+            "bpl 5b",
+            "b 4f",
             // The column is passed over.
             "3: vstm {column}!, {{s0}}",
             "add {column}, {column}, {left}, lsl #2",
@@ -145,6 +147,9 @@ pub(crate) fn solve(factor: &[f32], x: &mut [f32]) {
     unsafe {
         column_asm!(
             "vmov s18, {zero}",
+            "b 2f",
+            "7:",
+            pieces!(subtract),
             "2: ldr {spare}, [{x}], #4",
             "vldm {column}!, {{s9}}",
             "cmp {least}, {spare}, lsl #1",
@@ -153,10 +158,9 @@ pub(crate) fn solve(factor: &[f32], x: &mut [f32]) {
             "vdiv.f32 s9, s8, s9",
             "subs {left}, #1",
             "vstr s9, [{x}, #-4]",
-            "bmi 4f",
             "mov {y}, {x}",
-            pieces!(subtract),
-            "b 2b",
+            "bpl 7b",
+            "b 4f",
             // The column is passed over.
             "3: str {zero}, [{x}, #-4]",
             "add {column}, {column}, {left}, lsl #2",
