@@ -1,6 +1,7 @@
-//! Writes the default learner, links the peer, and gives the Cortex-M0 enough RAM to hold both sides.
+//! Writes the default learner, links its twin and the peer, and gives the Cortex-M0 enough RAM to hold both sides.
 
 mod design;
+mod twin;
 
 use std::path::PathBuf;
 use std::{env, fs, io};
@@ -15,6 +16,10 @@ fn main() -> io::Result<()> {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     design::write(1, &out)?;
     design::write(4, &out)?;
+    if cfg!(feature = "c99") {
+        let object = twin::build(&out);
+        println!("cargo::rustc-link-arg-examples={}", object.display());
+    }
     println!("cargo::rerun-if-env-changed=RLTOOLS_OBJECT");
     if let Ok(object) = env::var("RLTOOLS_OBJECT") {
         println!("cargo::rustc-link-arg-examples={object}");

@@ -27,7 +27,7 @@ def arguments() -> argparse.Namespace:
     add("--json", action="store_true", help="print a list of results in place of the table")
     add("--target", choices=TARGETS, action="append", help="measure only here; may be repeated")
     add("--case", default="", metavar="TEXT", help="measure only the cases with this in their name")
-    add("--alone", action="store_true", help="leave RLtools out, and so need no C++ compiler")
+    add("--alone", action="store_true", help="leave out RLtools and C99, and so need no GCC")
     add("--profile", action="store_true", help="show each function's share of Cortex-M4F cycles")
     budget = parser.add_mutually_exclusive_group().add_argument
     budget("--check", action="store_true", help="only count, and fail if over the budget by 5%%")
@@ -35,10 +35,12 @@ def arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def require_programs(targets: list[Target], *, with_peer: bool) -> None:
+def require_programs(targets: list[Target], *, with_peer: bool, with_c99: bool) -> None:
     programs = {target.qemu[0] for target in targets if target.qemu}
     if with_peer:
         programs |= {f"{target.gcc_prefix}g++" for target in targets if target.peer_builds}
+    if with_c99:
+        programs |= {f"{target.gcc_prefix}gcc" for target in targets}
     if missing := sorted(program for program in programs if not shutil.which(program)):
         raise SystemExit(f"missing: {', '.join(missing)}. docs/speed.md lists the packages.")
 
@@ -47,10 +49,10 @@ def measure_on(target: Target, options: argparse.Namespace, *, count_only: bool)
     print(f"Measuring on {target.name}", file=sys.stderr)
     if target in (CORTEX_M4F, CORTEX_M0) and not options.case:
         measure.test_kernels(target)
-    program = measure.build(target, with_peer=not (options.alone or count_only))
+    program = measure.build(target, with_peer=not (options.alone or count_only), with_c99=not options.alone)
     if not target.qemu:
         timed = measure.times(target, program, options.case)
-        return timed if options.case else [*timed, *measure.narrower_times(target)]
+        return timed if options.case else [*timed, *measure.narrower_times(target, program)]
     # Learning is the same on every target, and slow to emulate without an FPU.
     learn = target == CORTEX_M4F and not count_only
     counted = measure.counts(target, program, options.case, learn=learn)
@@ -68,7 +70,7 @@ def main() -> None:
     count_only = options.check or options.bless
     targets = [TARGETS[name] for name in options.target or TARGETS]
     targets = [target for target in targets if target.qemu or not count_only]
-    require_programs(targets, with_peer=not (options.alone or count_only))
+    require_programs(targets, with_peer=not (options.alone or count_only), with_c99=not options.alone)
     try:
         readings = [
             reading

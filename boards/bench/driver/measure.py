@@ -7,11 +7,13 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import islice
+from pathlib import Path
 from statistics import fmean
 
 from . import peer, tracing
-from .targets import BENCH, OUTPUT, Target
+from .targets import BENCH, OUTPUT, REPOSITORY, Target
 
 # The steps that are measured: `MEASURED` in `examples/chip.rs`.
 STEPS = 128
@@ -32,22 +34,40 @@ class Reading:
     error: float | None = None
 
 
-def cargo_build(options: list[str], environment: dict[str, str]) -> str:
-    """Builds with the workspace's release profile and no other flag, and gives the executable."""
-    command = ["cargo", "build", "--quiet", "--release", "--locked", "--package=tinytd-bench"]
-    command += [f"--target-dir={OUTPUT}", "--message-format=json-render-diagnostics", *options]
-    messages = subprocess.check_output(command, cwd=BENCH, env=os.environ | environment, text=True)
+def executable(options: list[str], folder: Path, environment: dict[str, str]) -> str:
+    command = ["cargo", "build", "--quiet", "--locked", "--message-format=json-render-diagnostics"]
+    messages = subprocess.check_output(
+        [*command, *options], cwd=folder, env=os.environ | environment, text=True
+    )
     executables = (json.loads(line).get("executable") for line in messages.splitlines())
     return str(next(filter(None, executables)))
 
 
-def build(target: Target, *, with_peer: bool) -> str:
+def cargo_build(options: list[str], environment: dict[str, str]) -> str:
+    """Builds with the workspace's release profile and no other flag, and gives the executable."""
+    return executable(["--release", "--package=tinytd-bench", *options], BENCH, environment)
+
+
+@cache
+def tinytd_command() -> str:
+    """`TINYTD_BIN`, or else the command built from the repository."""
+    if named := os.environ.get("TINYTD_BIN"):
+        return os.path.abspath(named)
+    return executable(["--workspace", "--bin=tinytd"], REPOSITORY, {})
+
+
+def build(target: Target, *, with_peer: bool, with_c99: bool) -> str:
     options = ["--example=chip", f"--target={target.triple}"] if target.qemu else ["--example=host"]
-    if not (with_peer and target.peer_builds):
-        return cargo_build(options, {})
-    return cargo_build(
-        [*options, "--features=rltools"], {"RLTOOLS_OBJECT": str(peer.build(target))}
-    )
+    environment = {}
+    if with_peer and target.peer_builds:
+        options.append("--features=rltools")
+        environment["RLTOOLS_OBJECT"] = str(peer.build(target))
+    if with_c99:
+        options.append("--features=c99")
+        environment["TINYTD_BIN"] = tinytd_command()
+        environment["GCC_PREFIX"] = target.gcc_prefix
+        environment["GCC_FLAGS"] = " ".join(target.gcc_flags)
+    return cargo_build(options, environment)
 
 
 def test_kernels(target: Target) -> None:
@@ -77,12 +97,13 @@ def times(target: Target, program: str, only: str) -> list[Reading]:
     return parse(target, "ns", subprocess.check_output([program, only], text=True))
 
 
-def narrower_times(target: Target) -> Iterator[Reading]:
+def narrower_times(target: Target, usual: str) -> Iterator[Reading]:
     """The plain step with narrower vectors, and with none: SSE2's code, left unvectorised."""
     scalar = {"RUSTFLAGS": "-Cno-vectorize-loops -Cno-vectorize-slp"}
-    paths = [("avx2", "avx2", {}), ("sse2", "sse2", {}), ("scalar", "sse2", scalar)]
-    for name, instruction_set, environment in paths:
-        program = cargo_build(["--example=host"], environment)
+    # In a folder of its own, or each build would undo the other.
+    unvectorised = cargo_build(["--example=host", f"--target-dir={OUTPUT / 'scalar'}"], scalar)
+    paths = [("avx2", "avx2", usual), ("sse2", "sse2", usual), ("scalar", "sse2", unvectorised)]
+    for name, instruction_set, program in paths:
         output = subprocess.check_output([program, PLAIN_STEP, instruction_set], text=True)
         for reading in parse(target, "ns", output):
             if reading.case == PLAIN_STEP:

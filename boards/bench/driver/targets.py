@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 BENCH = Path(__file__).resolve().parent.parent
+REPOSITORY = BENCH.parent.parent
 OUTPUT = BENCH.parent / "target/bench"
 
 UNROLLED = "-O3 -funroll-loops"
@@ -52,6 +53,8 @@ RV32 = Target(
     name="rv32imac",
     triple="riscv32imac-unknown-none-elf",
     qemu=("qemu-system-riscv32", "-M", "virt", "-bios", "none"),
+    gcc_prefix="riscv64-unknown-elf-",
+    gcc_flags=("-march=rv32imac", "-mabi=ilp32"),
 )
 HOST = Target(
     name="host",

@@ -34,6 +34,11 @@ enum Work {
     Default {
         heads: u8,
     },
+    /// The same through its export in C99.
+    #[cfg(feature = "c99")]
+    DefaultInC {
+        heads: u8,
+    },
     /// The same of the version-1 learner.
     Predictor,
     /// The same with an eligibility trace.
@@ -60,6 +65,8 @@ impl fmt::Display for Case {
             Work::Gtd => "gtd",
             Work::Value => "value",
             Work::Default { heads } => return write!(f, "default-{heads}"),
+            #[cfg(feature = "c99")]
+            Work::DefaultInC { heads } => return write!(f, "default-{heads}-c99"),
             Work::Predictor => "predictor",
             Work::PredictorWithTrace => "predictor-trace",
             Work::PredictorFrozen => "predictor-frozen",

@@ -44,17 +44,43 @@ macro_rules! factory {
     };
 }
 
+/// Defines `start_in_c` for the export in C99, from two functions of `twin.c`.
+macro_rules! twin {
+    ($start:ident, $observe:ident) => {
+        #[cfg(feature = "c99")]
+        pub fn start_in_c() -> impl FnMut(&[f32; READINGS]) -> f32 {
+            unsafe extern "C" {
+                safe fn $start();
+                safe fn $observe(readings: &[f32; READINGS], first: &mut f32) -> core::ffi::c_int;
+            }
+            $start();
+            |readings| {
+                let mut answer = 0.0;
+                assert!($observe(readings, &mut answer) == 0);
+                answer
+            }
+        }
+    };
+}
+
 mod one {
     include!(concat!(env!("OUT_DIR"), "/heads_1.rs"));
+    twin!(bench_start_heads_1, bench_observe_heads_1);
 }
 
 mod four {
     include!(concat!(env!("OUT_DIR"), "/heads_4.rs"));
+    twin!(bench_start_heads_4, bench_observe_heads_4);
 }
 
 pub fn run(meter: &mut impl Meter) {
     measure(meter, Work::Default { heads: 1 }, one::start);
     measure(meter, Work::Default { heads: 4 }, four::start);
+    #[cfg(feature = "c99")]
+    {
+        measure(meter, Work::DefaultInC { heads: 1 }, one::start_in_c);
+        measure(meter, Work::DefaultInC { heads: 4 }, four::start_in_c);
+    }
 }
 
 #[inline(never)]

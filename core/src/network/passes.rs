@@ -233,12 +233,15 @@ impl Architecture {
         input: &'a [f32],
         tape: &'a mut Tape<'_>,
     ) -> Gradient<'a> {
-        self.find_signals(weights, tape.reborrow());
+        kernel::last_signal(self.activation, tape.last, self.signs());
+        if self.shape.depth > 1 {
+            self.find_earlier_signals(weights, tape.reborrow());
+        }
         self.gradient(input, tape)
     }
 
-    fn find_signals(&self, weights: Weights<'_>, mut tape: Tape<'_>) {
-        kernel::last_signal(self.activation, tape.last, self.signs());
+    #[inline(never)]
+    fn find_earlier_signals(&self, weights: Weights<'_>, mut tape: Tape<'_>) {
         for layer in (1..self.shape.depth).rev() {
             let stage = tape.stage(self.shape, layer);
             let matrix = weights.matrix(self.shape, layer);
@@ -317,7 +320,16 @@ impl<'a> Gradient<'a> {
     }
 
     /// ‖∇f‖².
+    #[inline]
     pub fn squared_norm(self) -> f32 {
+        match self.shape.depth {
+            1 => kernel::dot(self.input, self.input) * kernel::dot(self.last, self.last),
+            _ => self.squared_norm_of_layers(),
+        }
+    }
+
+    #[inline(never)]
+    fn squared_norm_of_layers(self) -> f32 {
         self.factors().fold(0.0, |sum, (_, input, signal)| {
             sum + kernel::dot(input, input) * kernel::dot(signal, signal)
         })
@@ -336,6 +348,9 @@ impl<'a> Gradient<'a> {
     pub fn add_to(self, weights: &mut WeightsMut<'_>, step: f32) {
         match self.gated {
             Some(signs) => kernel::add_gated(weights.first, self.input, self.last, signs, step),
+            None if self.shape.depth == 1 => {
+                kernel::add_outer(weights.first, self.input, self.last, step)
+            }
             None => self.add_each_layer(weights.reborrow(), step),
         }
     }

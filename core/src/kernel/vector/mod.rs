@@ -84,6 +84,18 @@ macro_rules! for_each_of {
     };
 }
 
+/// `sums = σ(sums)`, if the activation has no branch and keeps its output for the slope.
+#[inline(always)]
+fn apply_smooth(activation: Activation, sums: &mut [f32]) -> bool {
+    for_each_of!(
+        [Elu, Sigmoid, Tanh, FastElu, FastSigmoid, FastTanh],
+        activation,
+        units::apply(activation, sums),
+        return false
+    );
+    true
+}
+
 kernels! {
     fn multiply<L>(matrix: &[f32], input: &[f32], sums: &mut [f32]) {
         tiled!(sums.len(), multiply<L>(matrix, input, sums));
@@ -116,12 +128,6 @@ kernels! {
             }
             _ => units::activate_each(activation, sums, outputs, scale),
         }
-    }
-
-    fn apply_smooth<L>(activation: Activation, sums: &mut [f32]) -> bool {
-        for_each_of!([Elu, Sigmoid, Tanh, FastElu, FastSigmoid, FastTanh], activation,
-            units::apply(activation, sums), return false);
-        true
     }
 
     fn read_out<L>(activation: Activation, sums: &mut [f32], signs: Signs) -> f32 {
