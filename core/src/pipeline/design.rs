@@ -249,12 +249,17 @@ impl<'a> Design<'a> {
             && head.gain > 0.0
             && head.gain.is_finite()
             && head.bounds[0] <= head.bounds[1]
-            && is_share(head.share)
             && is_share(head.recency)
-            && [head.penalty, head.activity, head.error, head.quantile]
-                .into_iter()
-                .chain(head.expected)
-                .all(|size| (0.0..=super::heads::RUNAWAY).contains(&size))
+            && [
+                head.share,
+                head.penalty,
+                head.activity,
+                head.error,
+                head.quantile,
+            ]
+            .into_iter()
+            .chain(head.expected)
+            .all(|size| (0.0..=super::heads::RUNAWAY).contains(&size))
     }
 }
 

@@ -2,30 +2,33 @@
 //!
 //! An average's answer is its signal's present value plus w·y, where y is the learned departure and
 //! w the trust in it. A model that is sound in busy times can go on claiming large moves when the
-//! world has gone still. So claims are judged apart by their size beside the recent activity, and
-//! each band's trust learns by normalised TD(1):
+//! world has gone still. So claims that are bold beside persistence's recent error σ are judged apart,
+//! in bands by their size, and each band's trust learns by normalised TD(1):
 //!
 //! ```text
 //! w ← w + zδ      z ← γz + η y / (y² + σ²)
 //! ```
-//!
-//! σ² is the variance that noise of that activity gives a return.
 
-use super::maths::{approach, flush, least, within};
-use super::records::Head;
-use super::state::{Calibration, Outcome, Traces};
+use super::maths::{approach, exceeds, flush, greatest, least, within};
+use super::records::{Head, Settings};
+use super::state::{Calibration, Outcome, Recent, Traces};
 
-/// Each band holds claims four times as large as the one before.
+/// Modest claims, then bold ones that are small, middling and large.
 pub(super) const BANDS: usize = 4;
-/// The trust in each band before any evidence. A claim that a steady move at the recent pace could
-/// not meet has to earn it.
-const FIRST_TRUST: [f32; BANDS] = [MOST_TRUST, MOST_TRUST, 0.0, 0.0];
+/// A claim is bold if it is this many times persistence's recent error.
+const BOLD: f32 = 1.5;
+/// The edges between bold claims' bands, in typical departures. A solar panel's claims are all bold
+/// at night, when the small ones are noise and the large ones are the dawn.
+const EDGES: [f32; 2] = [0.25, 1.0];
 /// Trust past 1 counts as 1. The reserve keeps a sound model's answers clear of the noise in it.
 const MOST_TRUST: f32 = 1.25;
-/// η, for each horizon.
-const TRUST_RATE: f32 = 0.1;
-/// The network's share rests on this many horizons.
-const SHARE_HORIZONS: f32 = 30.0;
+/// η for each horizon, for modest claims and for bold ones, which say more and can do more harm.
+const TRUST_RATES: [f32; 2] = [0.025, 0.1];
+/// The network's share is one number, so it can forget this many times faster than least squares.
+const SHARE_HASTE: f32 = 6.0;
+/// It rests on at least so many outcomes, and at most so many horizons.
+const SHARE_OUTCOMES: f32 = 30.0;
+const SHARE_HORIZONS: f32 = 1000.0;
 
 /// A departure, as the fallback sees it.
 #[derive(Clone, Copy)]
@@ -35,16 +38,30 @@ pub(super) struct Claim {
     eligibility: f32,
 }
 
+impl Recent {
+    /// Follows persistence's recent error, for which a signal's distance from its moving average
+    /// stands in.
+    #[inline]
+    pub fn follow(&mut self, change: f32, discount: f32, recency: f32) {
+        self.movement = flush(discount * (self.movement + change));
+        approach(&mut self.swing, self.movement.abs(), 0.5 * recency);
+    }
+}
+
 impl Claim {
-    /// `activity` is the mean size of the signal's recent changes, and `recency` is 1 − γ.
-    pub fn new(departure: f32, activity: f32, recency: f32) -> Self {
-        let (pace, mut edge, mut band) = (departure.abs() * recency, 0.5 * activity, 0);
-        while band + 1 < BANDS && pace > edge {
-            (edge, band) = (4.0 * edge, band + 1);
-        }
-        let variance = departure.abs() * pace + activity * activity;
+    /// `swing` is σ, and `recency` is 1 − γ.
+    pub fn new(departure: f32, swing: f32, recency: f32) -> Self {
+        let is_bold = departure.abs() > BOLD * swing;
+        let larger = EDGES.iter().filter(|&&edge| exceeds(departure, edge));
+        let band = if is_bold { 1 + larger.count() } else { 0 };
+        let rate = if is_bold {
+            TRUST_RATES[1]
+        } else {
+            TRUST_RATES[0]
+        };
+        let variance = departure * departure + swing * swing;
         let eligibility = match variance > 0.0 {
-            true => TRUST_RATE * recency * (departure * recency / variance),
+            true => rate * recency * (departure / variance),
             false => 0.0,
         };
         Self { band, eligibility }
@@ -56,10 +73,16 @@ impl Calibration {
         Self {
             share: head.share,
             evidence: 0.0,
-            trust: FIRST_TRUST,
+            trust: [MOST_TRUST; BANDS],
             quantile: head.quantile,
             usual: head.activity,
         }
+    }
+
+    /// The network's share as it counts.
+    #[inline]
+    pub fn mix(&self) -> f32 {
+        least(1.0, self.share)
     }
 
     /// The share of a claim to believe.
@@ -81,16 +104,18 @@ impl Calibration {
         }
     }
 
-    /// Moves the network's share toward the ridge regression of outcomes on its lead. The outcome
-    /// stands for so many `rows`.
-    pub fn learn_share(&mut self, head: &Head, outcome: &Outcome, rows: f32) {
-        let rate = least(1.0, rows * head.recency) / SHARE_HORIZONS;
+    /// Moves the network's share toward the ridge regression of outcomes on its lead.
+    pub fn learn_share(&mut self, settings: &Settings, head: &Head, outcome: &Outcome) {
+        let slowest = head.recency * (1.0 / SHARE_HORIZONS);
+        let forgetting = greatest(SHARE_HASTE * settings.forgetting, slowest);
+        let rate = least(1.0 / SHARE_OUTCOMES, settings.stride_rows * forgetting);
         approach(&mut self.evidence, outcome.lead * outcome.lead, rate);
         let error = flush(outcome.value - outcome.linear - self.share * outcome.lead);
         let slope = outcome.lead * error + head.penalty * (head.share - self.share);
         let curvature = self.evidence + head.penalty;
         if curvature > 0.0 {
-            self.share = flush(within(self.share + rate * slope / curvature, 0.0, 1.0));
+            let moved = self.share + rate * slope / curvature;
+            self.share = flush(within(moved, 0.0, greatest(1.0, head.share)));
         }
     }
 }

@@ -116,13 +116,16 @@ impl<'a, L: Linked> Pipeline<'a, L> {
             return false;
         }
         let lead = flush(lead);
-        let mut departure = flush(work.linear + calibration.share * lead);
+        let mut departure = flush(work.linear + calibration.mix() * lead);
         if transition.linked {
             approach(&mut recent.activity, work.cumulant.abs(), head.recency);
         }
         let mut claim = None;
         if Self::is_average(head) {
-            let claim = claim.insert(Claim::new(departure, recent.activity, head.recency));
+            if transition.linked {
+                recent.follow(work.cumulant, discount, head.recency);
+            }
+            let claim = claim.insert(Claim::new(departure, recent.swing, head.recency));
             departure = flush(departure * calibration.trust_in(claim));
         }
         let departure = self.possible(head, departure);

@@ -175,6 +175,7 @@ impl<'a, L: Linked> Pipeline<'a, L> {
         for (recent, (head, calibration)) in state.recent.iter_mut().zip(heads) {
             (recent.departure, recent.error) = (0.0, head.error);
             recent.activity = calibration.usual;
+            (recent.movement, recent.swing) = (0.0, 1.0);
         }
         state.outcomes.fill(Outcome::NONE);
     }
@@ -224,6 +225,13 @@ impl<'a, L: Linked> Pipeline<'a, L> {
     pub fn trust(&self, head: usize) -> f32 {
         let bands = self.state.calibrations.get(head).map(|it| it.trust);
         bands.into_iter().flatten().fold(0.0, maths::greatest)
+    }
+
+    /// Sets the half-width of a head's interval over its scale, until more is learned.
+    pub fn set_quantile(&mut self, head: usize, quantile: f32) {
+        if let Some(calibration) = self.state.calibrations.get_mut(head) {
+            calibration.quantile = maths::within(quantile, 0.0, heads::RUNAWAY);
+        }
     }
 
     /// The recent size of a head's TD error, in the units of its departures.

@@ -183,7 +183,7 @@ impl<L: Linked> Pipeline<'_, L> {
         for (head, (calibration, outcome)) in heads.iter().zip(records) {
             // With nothing to mix with, a share under 1 would act as a heavier discount.
             if L::STAGES.has(Stages::NETWORK) && settings.solved > 0 && outcome.is_kept() {
-                calibration.learn_share(head, outcome, settings.stride_rows);
+                calibration.learn_share(settings, head, outcome);
             }
             if L::STAGES.has(Stages::INTERVALS) && outcome.width > 0.0 {
                 let missed = (outcome.value - outcome.answered).abs() > outcome.width;

@@ -210,7 +210,8 @@ pub struct Head {
     pub gain: f32,
     /// The least and the greatest answer that is possible.
     pub bounds: [f32; 2],
-    /// The network's share of the departure, before any evidence.
+    /// The network's share of the departure, before any evidence. Any more than 1 is a reserve,
+    /// which least squares must wear down before it has a say.
     pub share: f32,
     /// The penalty that holds the share there, as a squared departure.
     pub penalty: f32,

@@ -152,6 +152,9 @@ pub(super) struct Recent {
     pub error: f32,
     /// The mean size of its cumulants.
     pub activity: f32,
+    /// For an average, its signal less that signal's moving average, and the mean size of that.
+    pub movement: f32,
+    pub swing: f32,
 }
 
 /// What a head learns from the next step with.

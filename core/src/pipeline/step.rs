@@ -145,7 +145,7 @@ impl<L: Linked> Pipeline<'_, L> {
                 .get(index)
                 .filter(|_| self.has_network())
             {
-                departure += calibration.share * (self.network_departure(index) - departure);
+                departure += calibration.mix() * (self.network_departure(index) - departure);
             }
             let horizon = self.horizon_of(head);
             if horizon.holds(at(readings, horizon.input as usize)) {

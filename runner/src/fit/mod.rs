@@ -29,7 +29,7 @@ use crate::export;
 use crate::log::Loaded;
 use crate::model_file::{Labels, ModelFile};
 use crate::task::{Task, Watch};
-use crate::train::{self, Options, Trained};
+use crate::train::{self, Advice, Options, Trained};
 
 /// What is asked of a fit, beside the questions.
 pub(crate) struct Request {
@@ -79,7 +79,10 @@ pub(crate) fn fit(
             finding.verdict = Verdict::undecided(&finding.held_out, finding.verdict.outcome);
             None
         }
-        Some(Method::Baseline(baseline)) => Some(baseline),
+        Some(Method::Baseline(baseline)) => Some(Advice {
+            baseline,
+            is_firm: finding.verdict.is_firm,
+        }),
         _ => None,
     };
     let baselines: Vec<_> = findings.iter_mut().map(baseline).collect();

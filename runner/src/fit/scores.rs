@@ -82,6 +82,10 @@ pub(super) struct Score {
         rename = "minus_best_baseline"
     )]
     pub excess: Option<Interval>,
+    /// The geometric mean of its errors over stretches of the rows, in which quiet ones count as
+    /// much as wild ones.
+    #[serde(skip)]
+    pub typical: f64,
     /// Errors that differ by less than this differ by the rounding of predictions to f32.
     #[serde(skip)]
     resolution: f64,
@@ -143,6 +147,7 @@ impl Scores {
                 method: *method,
                 rmse: mean_square.sqrt(),
                 brier: forecasts.is_chance.then_some(mean_square),
+                typical: typical(squares.clone(), rows, mean_square),
                 interval: None,
                 excess: None,
                 resolution: f64::from(f32::EPSILON) * size / rows as f64,
@@ -179,6 +184,16 @@ impl Scores {
         let baselines = || self.all.iter().filter(|score| score.method.is_baseline());
         baselines().find(|score| !baselines().any(|other| other.is_clearly_below(score)))
     }
+}
+
+fn typical(mut squares: impl Iterator<Item = f64>, rows: usize, mean_square: f64) -> f64 {
+    const STRETCHES: usize = 12;
+    /// Keeps a stretch with no error at all from deciding alone.
+    const FLOOR: f64 = 1e-5;
+    let length = rows.div_ceil(STRETCHES).max(1);
+    let mut stretch = |_| squares.by_ref().take(length).sum::<f64>() / length as f64;
+    let logs = (0..rows.div_ceil(length)).map(|at| libm::log(stretch(at) + FLOOR * mean_square));
+    libm::exp(0.5 * stats::mean(&logs.collect::<Vec<_>>()))
 }
 
 /// Fills in the intervals, given each method's error in each resample.

@@ -5,12 +5,17 @@ use serde::Serialize;
 use super::bootstrap::{FEWEST_HORIZONS, FEWEST_ROWS};
 use super::scores::{Method, Score, Scores};
 use super::words::{count, number};
+use crate::train::Baseline;
 
 /// By chance alone, the outcomes of H held-out horizons lie off the training rows' level, which adds
 /// about 1.4/H to the mean's error. At three standard deviations it adds this much over H.
 const LUCKY_LEVEL: f64 = 13.0;
 /// Where the log cannot decide, a baseline is advised unless tinytd's error is lower by this share.
 const SIMPLICITY: f64 = 0.03;
+/// Persistence is advised over a method whose error is more than this share of its own, if in a
+/// typical stretch that method's is this many times its own.
+const SLIGHT_GAIN: f64 = 0.75;
+const UNSTEADY: f64 = 1.25;
 /// With fewer held-out events, a chance or a wait is not judged.
 const FEWEST_EVENTS: usize = 5;
 
@@ -36,10 +41,46 @@ pub(super) struct Verdict {
     pub recommended: Option<Method>,
     #[serde(rename = "verdict")]
     pub sentence: String,
+    /// Whether a device should keep to a recommended baseline unless its world changes greatly.
+    #[serde(skip)]
+    pub is_firm: bool,
 }
 
 impl Verdict {
     pub fn of(scores: &Scores) -> Self {
+        let verdict = Self::by_error(scores);
+        let persistence = scores.get(Method::Baseline(Baseline::Persistence));
+        let (Some(persistence), Some(learning)) = (persistence, scores.get(Method::Learning))
+        else {
+            return verdict;
+        };
+        let best = verdict
+            .recommended
+            .and_then(|method| scores.get(method))
+            .unwrap_or(learning);
+        let times = learning.typical / persistence.typical;
+        if verdict.outcome != Outcome::Tie && !verdict.is_loss()
+            || best.rmse < SLIGHT_GAIN * persistence.rmse
+            || times <= UNSTEADY
+            || !times.is_finite()
+        {
+            return verdict;
+        }
+        Self {
+            recommended: Some(persistence.method),
+            is_firm: true,
+            sentence: format!(
+                "Use persistence: nothing is clearly better, and in a typical stretch tinytd's error is \
+                 {times:.1} times as large. Over all rows it is {} against {}.",
+                number(learning.rmse),
+                number(persistence.rmse),
+            ),
+            ..verdict
+        }
+    }
+
+    /// The verdict of the errors over all the held-out rows.
+    fn by_error(scores: &Scores) -> Self {
         let (Some(frozen), Some(learning), Some(baseline)) = (
             scores.get(Method::Frozen),
             scores.get(Method::Learning),
@@ -48,6 +89,7 @@ impl Verdict {
             return Self {
                 outcome: Outcome::TooLittleData,
                 recommended: None,
+                is_firm: false,
                 sentence: "Too little data to judge: no row can be scored on each side of the \
                            split, because too few are followed by several unbroken horizons or an \
                            episode's end."
@@ -103,6 +145,7 @@ impl Verdict {
         Self {
             outcome,
             recommended: Some(recommended.method),
+            is_firm: false,
             sentence,
         }
     }
@@ -123,6 +166,7 @@ impl Verdict {
         Self {
             outcome,
             recommended: Some(better.method),
+            is_firm: false,
             sentence: match outcome {
                 Outcome::Tie => {
                     format!("Use tinytd, though this log cannot tell it from {name}: {figures}.")
@@ -145,6 +189,7 @@ impl Verdict {
         Self {
             outcome: Outcome::TooLittleData,
             recommended: None,
+            is_firm: false,
             sentence: "Too little data to judge: this log does not show enough of what the target \
                        policy would do."
                 .into(),
@@ -236,7 +281,6 @@ mod tests {
 
     use super::super::scores::Forecasts;
     use super::*;
-    use crate::train::Baseline;
 
     const MEAN: Method = Method::Baseline(Baseline::Mean);
     const RIDGE: Method = Method::Baseline(Baseline::Ridge);

@@ -20,6 +20,10 @@ const MOST_TRENDS: usize = 100;
 const TREND_ROWS: (f64, f64) = (4.0, 1000.0);
 /// A level is shrunk by this much where it must never be clipped.
 const UNCLIPPED: f32 = 1.0 / 1024.0;
+/// A baseline's share and its penalty on a device. Least squares gets a say as soon as it does
+/// better or, against a firm one, once it explains as much as the whole usual departure.
+const HOLD: (f32, f32) = (1.0, 0.01);
+const FIRM_HOLD: (f32, f32) = (11.0, 0.1);
 /// Where features are clipped.
 const CLIP: f32 = 12.0;
 
@@ -38,6 +42,14 @@ pub(crate) enum Baseline {
     /// Ridge regression on the readings, and each less its moving averages over a horizon and a
     /// quarter of one.
     Ridge,
+}
+
+/// A baseline that a head is to start as.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Advice {
+    pub baseline: Baseline,
+    /// Whether it should stand unless the world changes greatly.
+    pub is_firm: bool,
 }
 
 /// A head's departure as a weighted sum.
@@ -74,7 +86,7 @@ impl Baseline {
         let mut answered = Vec::new();
         for head in 0..plan.heads.len() {
             if let Some(linear) = self.fit(task, (&plan.heads, head), &outcomes, &budget)? {
-                linear.install(head, &mut plan);
+                linear.install(head, false, &mut plan);
                 answered.push(head);
             }
         }
@@ -190,7 +202,7 @@ impl Linear {
     }
 
     /// Makes it a head's network, with the whole share.
-    pub fn install(&self, head: usize, plan: &mut Plan) {
+    pub fn install(&self, head: usize, is_firm: bool, plan: &mut Plan) {
         let (before, units) = (plan.features.len(), usize::from(plan.settings.units));
         let mut weights = vec![0.0; before];
         for &(feature, weight) in &self.0 {
@@ -219,6 +231,6 @@ impl Linear {
         plan.output = rows.concat();
         plan.hidden.resize(after * units, 0.0);
         plan.settings.flags |= Settings::NETWORK;
-        plan.heads[head].share = 1.0;
+        (plan.heads[head].share, plan.heads[head].penalty) = if is_firm { FIRM_HOLD } else { HOLD };
     }
 }

@@ -20,6 +20,8 @@ const SLOWEST_BAND: f64 = 4.0;
 /// The time constants of other inputs' trends, and of their averages, in horizons.
 const TREND_SPANS: [f64; 3] = [0.125, 0.5, 2.0];
 const AVERAGE_SPANS: [f64; 3] = [0.25, 1.0, 8.0];
+/// The size of those trends. Few of them matter, and a smaller feature bears a heavier penalty.
+const TREND_SIZE: f32 = 0.5;
 /// In a wider log, only this many inputs get more than a level.
 const FAVOURED: usize = 32;
 /// The pieces of a broken line. An input with up to `MOST_LEVELS` values has a knot at each.
@@ -40,6 +42,8 @@ pub(super) struct Subject {
     pub bands: Vec<Group>,
     pub activity: Group,
     pub ramps: Group,
+    /// Whether a window waits for it to pass a threshold, near which a straight line will not do.
+    pub is_tested: bool,
     /// For each cycle, what its profile says.
     pub profiles: Vec<Group>,
 }
@@ -105,7 +109,7 @@ impl Catalogue {
         screen(task, targets, &mut others);
         let others = others.iter().enumerate();
         let others = others.map(|(rank, &input)| maker.other(input, scale, rank < FAVOURED));
-        let others = others.collect();
+        let others: Vec<Other> = others.collect();
 
         let harmonics = (0..cycles.len()).map(|period| {
             let pair =
@@ -124,7 +128,12 @@ impl Catalogue {
         let reaches = tested.map(|head| maker.add(reach(task, head))).collect();
 
         let mut plan = maker.plan;
-        let sample = Sample::standardising(task, &mut plan)?;
+        let mut sample = Sample::standardising(task, &mut plan)?;
+        for column in others.iter().flat_map(|other| other.trends.clone()) {
+            let size = knob("TG", TREND_SIZE.into()) as f32;
+            plan.features[column].gain *= size;
+            sample.scale(column, size);
+        }
         let catalogue = Self {
             plan,
             subjects,
@@ -192,6 +201,8 @@ impl Maker<'_> {
             bands: bands.into(),
             activity: self.add([moving(task, Feature::ACTIVITY, input, shortest - 1.0)]),
             ramps: self.add(ramps(task, input, &knots(task, input, task.rows()).0)),
+            is_tested: (0..task.heads.len())
+                .any(|head| task.heads[head].waits() && task.subject(head) == Some(input)),
             profiles,
         }
     }

@@ -1,7 +1,7 @@
 //! Runs a finished plan over the log, and readies what it learned for a device.
 
 use anyhow::Result;
-use tinytd::pipeline::{Counters, Settings};
+use tinytd::pipeline::Settings;
 
 use super::budget::Budget;
 use super::knob;
@@ -10,14 +10,14 @@ use crate::task::Task;
 
 /// α for the network on a device. It only has to follow a drift.
 const STEP_SIZE: f32 = 0.02;
-/// How firmly the network's share is held at what validation found, as a squared departure.
-const SHARE_PENALTY: f32 = 0.1;
-/// That which holds it still.
+/// The penalty that holds a share still.
 const FIXED: f32 = 1e6;
 /// An input's scaling follows a lasting change over this many horizons, and at least so many rows.
 const ADAPTATION: (f64, f64) = (100.0, 1024.0);
 /// The recent error is no surprise between these quantiles of the log's, widened by these factors.
 const EXPECTED: [(f64, f32); 2] = [(0.001, 0.25), (0.999, 1.25)];
+/// Errors on rows that a model has not seen are about this much larger.
+const UNSEEN_WIDENING: f32 = 1.2;
 /// The most recent errors that those are taken from.
 const MOST_ERRORS: usize = 100_000;
 
@@ -43,7 +43,7 @@ pub(super) fn let_network_learn(plan: &mut Plan, budget: &Budget) {
     }
 }
 
-/// Gives the model that `plan` is after the rows of `task`, with no history and nothing counted.
+/// Gives the model that `plan` is after the rows of `task`.
 /// `longest` is the longest time scale in rows.
 pub(super) fn learn(task: &Task<'_>, plan: &mut Plan, longest: f64) -> Result<Model> {
     // The network has seen these rows, and the scalings are already theirs.
@@ -64,17 +64,64 @@ pub(super) fn learn(task: &Task<'_>, plan: &mut Plan, longest: f64) -> Result<Mo
     })?;
 
     for (head, errors) in plan.heads.iter_mut().zip(&mut errors) {
-        head.penalty = knob("SPEN", SHARE_PENALTY.into()) as f32;
         errors.sort_by(f32::total_cmp);
         let quantile = |share: f64| errors.get((share * errors.len() as f64) as usize).copied();
         head.expected = EXPECTED.map(|(share, factor)| factor * quantile(share).unwrap_or(0.0));
+        // A series starts from this, and must not start with a surprise.
+        head.error = head
+            .error
+            .max(quantile(0.1).unwrap_or(0.0))
+            .min(quantile(0.9).unwrap_or(1.0));
     }
     let rows = (ADAPTATION.0 * longest).max(ADAPTATION.1);
     plan.settings.adaptation = (plan.inputs.len() as f64 / rows).min(0.1) as f32;
     plan.design().check()?;
     model.design = plan.design().words().collect();
-    let mut pipeline = model.pipeline();
-    *pipeline.counters() = Counters::default();
-    pipeline.begin_series();
     Ok(model)
+}
+
+/// Sets the widths of the windows' intervals from all the rows of `task`. A device sees the
+/// outcomes of too few to find them soon.
+pub(super) fn measure_windows(task: &Task<'_>, model: &mut Model) -> Result<()> {
+    /// A quantile so small that no bound cuts both ends of its interval.
+    const PROBE: f32 = 0.01;
+    let waiting: Vec<usize> = (0..task.heads.len())
+        .filter(|&head| task.heads[head].waits())
+        .collect();
+    let Some(share) = task
+        .loaded
+        .questions
+        .interval
+        .filter(|_| !waiting.is_empty())
+    else {
+        return Ok(());
+    };
+    let mut probe = model.frozen();
+    waiting
+        .iter()
+        .for_each(|&head| probe.pipeline().set_quantile(head, PROBE));
+    let mut records: Vec<_> = waiting
+        .iter()
+        .map(|&head| (head, task.outcomes(head), Vec::new()))
+        .collect();
+    task.stream(&mut probe.pipeline(), |row, pipeline| {
+        for (head, outcomes, needed) in &mut records {
+            let (answer, [low, high]) = (
+                pipeline.answers()[*head],
+                pipeline.interval(*head).unwrap_or_default(),
+            );
+            let quantile =
+                PROBE * (outcomes[row] - answer).abs() / (high - answer).max(answer - low);
+            needed.extend(quantile.is_finite().then_some(quantile));
+        }
+    })?;
+    for (head, _, mut needed) in records {
+        needed.sort_by(f32::total_cmp);
+        if let Some(quantile) = needed.get((share * needed.len() as f64) as usize) {
+            model
+                .pipeline()
+                .set_quantile(head, UNSEEN_WIDENING * quantile.max(PROBE));
+        }
+    }
+    Ok(())
 }

@@ -24,10 +24,9 @@ mod trunk;
 use std::ops::Range;
 
 use anyhow::Result;
-use tinytd::pipeline::Settings as Flags;
+use tinytd::pipeline::{Counters, Settings as Flags};
 
-pub(crate) use self::baselines::Baseline;
-use self::baselines::Linear;
+pub(crate) use self::baselines::{Advice, Baseline};
 use self::budget::Budget;
 pub(crate) use self::plan::{Model, Plan};
 use self::recipe::Workshop;
@@ -62,25 +61,25 @@ pub(crate) struct Trained {
     pub curve: Vec<f64>,
 }
 
-/// Designs and trains a model on the rows of `task`. A head that has one of `baselines` gives that
-/// one's answers, until learning finds better.
+/// Designs and trains a model on the rows of `task`. A head that has `advice` gives that
+/// baseline's answers, until learning finds better.
 pub(crate) fn train(
     task: &Task<'_>,
     options: Options,
-    baselines: &[Option<Baseline>],
+    advice: &[Option<Advice>],
 ) -> Result<Trained> {
     let (budget, heads) = (Budget::new(task, options.ram)?, scaled_heads(task));
     let (mut lines, mut used) = (Vec::new(), vec![None; heads.len()]);
-    for (head, baseline) in baselines.iter().enumerate() {
-        if let Some(baseline) = baseline
+    for (head, advice) in advice.iter().enumerate() {
+        if let Some(Advice { baseline, is_firm }) = *advice
             && let Some(line) =
                 baseline.fit(task, (&heads, head), &Targets::known(task, &heads), &budget)?
         {
-            lines.push((head, line));
-            used[head] = Some(*baseline);
+            lines.push((head, line, is_firm));
+            used[head] = Some(baseline);
         }
     }
-    let spare = lines.iter().map(|(_, line)| Linear::words(line)).sum();
+    let spare = lines.iter().map(|(_, line, _)| line.words()).sum();
 
     let recent = task.within(last_parts(task));
     let workshop = Workshop::new(&recent, heads, budget.reserving(spare))?;
@@ -97,9 +96,9 @@ pub(crate) fn train(
         .map_or(&linear.columns, |trunk| &trunk.columns);
     let mut plan = workshop.plan(&linear.recipe, columns, linear.columns.len());
     trunk.iter().for_each(|trunk| trunk.install(&mut plan));
-    lines
-        .iter()
-        .for_each(|(head, line)| line.install(*head, &mut plan));
+    for (head, line, is_firm) in &lines {
+        line.install(*head, *is_firm, &mut plan);
+    }
     if trunk.is_some() {
         deploy::let_network_learn(&mut plan, &budget);
     }
@@ -112,7 +111,7 @@ pub(crate) fn train(
     let mut pipeline = model.pipeline();
     lines
         .iter()
-        .for_each(|(head, _)| pipeline.set_trust(*head, 1.0));
+        .for_each(|(head, ..)| pipeline.set_trust(*head, 1.0));
     // A device has room to learn from only some rows' windows. The host can use them all.
     let solved = workshop.sample.of_columns(&linear.columns);
     for (head, weights) in pipeline
@@ -127,6 +126,9 @@ pub(crate) fn train(
             weights.copy_from_slice(&better);
         }
     }
+    *pipeline.counters() = Counters::default();
+    pipeline.begin_series();
+    deploy::measure_windows(&recent, &mut model)?;
     task.watch.advance(10)?;
     Ok(Trained {
         model,

@@ -127,13 +127,21 @@ pub(super) fn train(
         knob("RATE", RATE.into()) as f32,
         knob("DECAY", WEIGHT_DECAY.into()) as f32,
     );
+    let (mut x, dropped) = (vec![0.0; features], (256.0 * knob("DROP", 0.0)) as u8);
+    let kept = 256.0 / (256.0 - f32::from(dropped));
     loop {
         watch.advance(0)?;
         for _ in 0..ROUND {
             for _ in 0..BATCH {
                 let index = rows[rng.random_range(0..rows.len() as u32) as usize];
                 let wanted = targets.heads().map(|head| head[sample.rows[index]]);
-                network.add_gradient(sample.row(index), wanted, &mut work);
+                x.copy_from_slice(sample.row(index));
+                for chunk in x[1..].chunks_mut(8).filter(|_| dropped > 0) {
+                    for (x, draw) in chunk.iter_mut().zip(rng.random::<u64>().to_le_bytes()) {
+                        *x = if draw < dropped { 0.0 } else { *x * kept };
+                    }
+                }
+                network.add_gradient(&x, wanted, &mut work);
             }
             let all = (network.weights.iter_mut().zip(&mut averaged.weights))
                 .zip(means.iter_mut().zip(&mut squares))

@@ -25,8 +25,10 @@ const SOLVED_FOR_KNOTS: usize = 16;
 const MOST_SOLVED: usize = 96;
 /// The weights remember this many horizons, which follows a drift and still averages its noise.
 pub(super) const MEMORY: f64 = 200.0;
-/// An event or a reward says less than a signal does, so those are remembered for longer.
+/// A reward says less than a signal does, so it is remembered for longer.
 const SPARSE_MEMORY: f64 = 2000.0;
+/// So is an event: for so many horizons, and at least so many rows.
+const WINDOW_MEMORY: (f64, f64) = (400.0, 6000.0);
 /// The ridge penalty, in horizons of rows. LSTD's shrinks each step's value and so a sum many times.
 const PENALTY: f64 = 1.0;
 const LSTD_PENALTY: f64 = 0.01;
@@ -125,12 +127,13 @@ impl<'a> Workshop<'a> {
                 true => History::None,
                 false => History::Trends,
             },
-            knots: has(Head::SUM) || has(Head::CHANCE) || task.is_off_policy(),
+            knots: has(Head::SUM) || task.is_off_policy(),
             cycles: (1 << given) - 1,
             age: false,
             memory: match has(Head::AVERAGE) {
                 _ if task.is_off_policy() => (task.len() as f64).max(SPARSE_MEMORY * longest),
                 true => knob("MEM", MEMORY) * longest.max(knob("MINH", 4.0)),
+                false if has(Head::CHANCE) => (WINDOW_MEMORY.0 * longest).max(WINDOW_MEMORY.1),
                 false => knob("SMEM", SPARSE_MEMORY) * longest.max(2.0),
             },
             penalty: match has(Head::AVERAGE) && !needs_lstd {
@@ -201,8 +204,13 @@ impl<'a> Workshop<'a> {
             History::None | History::Lean => Vec::new(),
         };
         let (mut sure, mut bends) = (levels, Vec::new());
+        for subject in subjects
+            .iter()
+            .filter(|subject| subject.is_tested || recipe.knots)
+        {
+            bends.extend(subject.ramps.clone());
+        }
         if recipe.knots {
-            bends = all(subjects, |subject| &subject.ramps);
             for other in others {
                 let list = if other.is_discrete {
                     &mut bends

@@ -85,6 +85,12 @@ impl Sample {
         sums.into_iter().map(moments).collect()
     }
 
+    /// Multiplies one feature by `factor`.
+    pub fn scale(&mut self, column: usize, factor: f32) {
+        let values = self.values.iter_mut().skip(column).step_by(self.width);
+        values.for_each(|value| *value *= factor);
+    }
+
     /// The features of the sample's row at `index`.
     pub fn row(&self, index: usize) -> &[f32] {
         &self.values[index * self.width..][..self.width]

@@ -16,7 +16,7 @@ const BLOCKS: usize = 20;
 const HORIZONS_PER_BLOCK: f64 = 3.0;
 /// A change is made if it lowers the squared error by this share, and by so many standard errors.
 const LEAST_GAIN: f64 = 0.005;
-const STANDARD_ERRORS: f64 = 1.0;
+const STANDARD_ERRORS: f64 = 2.0;
 
 /// A recipe, and how it fared.
 pub(super) struct Candidate {
@@ -39,7 +39,7 @@ impl<'a> Search<'a> {
     pub fn new(workshop: &'a Workshop<'a>) -> Self {
         let task = workshop.task;
         let is_known = |&row: &usize| workshop.outcomes.heads().any(|y| y[row].is_finite());
-        let skipped = (WARM_UP * task.len() as f64) as usize;
+        let skipped = (knob("WARM", WARM_UP) * task.len() as f64) as usize;
         let rows: Vec<usize> = task.rows().skip(skipped).filter(is_known).collect();
         let shortest = (HORIZONS_PER_BLOCK * workshop.time_scales().1) as usize;
         Self {
@@ -49,9 +49,9 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Whether there is enough to tell two recipes apart.
+    /// Whether there is enough to tell two recipes apart. Importance weights leave too much noise.
     pub fn is_possible(&self) -> bool {
-        self.rows.len() >= 3 * self.block
+        self.rows.len() >= 3 * self.block && !self.workshop.task.is_off_policy()
     }
 
     /// Tries one kind of change at a time, from the first recipe.
@@ -62,15 +62,13 @@ impl<'a> Search<'a> {
         if !self.is_possible() {
             return Ok(best);
         }
-        if !task.is_off_policy() {
-            let histories = [
-                History::None,
-                History::Lean,
-                History::Trends,
-                History::Averages,
-            ];
-            best = self.improve(best, &histories, |recipe, history| recipe.history = history)?;
-        }
+        let histories = [
+            History::None,
+            History::Lean,
+            History::Trends,
+            History::Averages,
+        ];
+        best = self.improve(best, &histories, |recipe, history| recipe.history = history)?;
         for cycle in (0..workshop.cycles.len()).filter(|&cycle| !workshop.cycles[cycle].is_given) {
             best = self.improve(best, &[1 << cycle], |recipe, bit| recipe.cycles |= bit)?;
         }
@@ -84,7 +82,13 @@ impl<'a> Search<'a> {
             false => [0.02, 10.0],
         };
         best = self.improve(best, &factors, |recipe, factor| recipe.penalty *= factor)?;
-        best = self.improve(best, &[0.15, 6.0], |recipe, factor| recipe.memory *= factor)?;
+        // A device has few rows to learn windows from, and would be slow to follow a change.
+        let waits = task.heads.iter().any(|head| head.waits());
+        best = self.improve(
+            best,
+            &[0.15, 6.0][..2 - usize::from(waits)],
+            |recipe, factor| recipe.memory *= factor,
+        )?;
         if first.lstd.is_some() {
             best = self.improve(best, &[0.9], |recipe, decay| recipe.lstd = Some(decay))?;
         }

@@ -118,6 +118,7 @@ pub(super) fn scaled_heads(task: &Task<'_>) -> Vec<Head> {
             recency: (1.0 / time_scale(task, index)) as f32,
             activity,
             error: activity,
+            penalty: 1.0,
             quantile: if head.waits() {
                 2.0
             } else {

@@ -23,6 +23,8 @@ const MOST_EXTRAS: usize = 80;
 const LEAST_GAIN: f64 = 0.02;
 /// Before any evidence, the best share for the network is this, give or take this.
 const PRIOR_SHARE: (f64, f64) = (0.5, 0.2);
+/// How firmly a device holds the share at what was found here, as a squared departure.
+const SHARE_PENALTY: f32 = 0.1;
 /// A network whose share is under this for every head is left out.
 const LEAST_SHARE: f32 = 0.15;
 
@@ -105,12 +107,19 @@ pub(super) fn choose(
         false => best,
     };
     let best = tried.into_iter().reduce(better);
-    let Some(mut best) = best.filter(|best| best.shares.iter().any(|&share| share > LEAST_SHARE))
-    else {
+    let helps = |best: &Trunk| match task.is_off_policy() {
+        // Its targets are noisy, and LSTD alone is exact where states are few.
+        true => best.loss < 1.0 - 5.0 * LEAST_GAIN,
+        false => best.shares.iter().any(|&share| share > LEAST_SHARE),
+    };
+    let Some(mut best) = best.filter(helps) else {
         return Ok(None);
     };
     task.watch.advance(10)?;
-    let (examples, mut rounds) = (sample.of_columns(&best.columns), 0..best.rounds - 1);
+    let (examples, mut rounds) = (
+        sample.of_columns(&best.columns),
+        0..((best.rounds as f64 * knob("MORE", 1.0)) as usize).max(knob("MINR", 1.0) as usize) - 1,
+    );
     let shape = (best.network.units, seed);
     best.network = network::train((&examples, returns, &known), shape, task.watch, |_| {
         rounds.next().is_some()
@@ -143,14 +152,8 @@ fn shapes(workshop: &Workshop<'_>, linear: &Candidate, spare: usize) -> Vec<(Vec
             .collect()
     };
     let levels = unused(all(&catalogue.others, |other| &other.level));
-    let mut pool = all(&catalogue.subjects, |subject| &subject.ramps);
-    pool.extend(all(&catalogue.others, |other| &other.ramps));
-    pool.extend(match linear.recipe.history {
-        History::Trends => all(&catalogue.others, |other| &other.trends),
-        History::Averages => all(&catalogue.others, |other| &other.averages),
-        History::None | History::Lean => Vec::new(),
-    });
-    let pool = [levels.clone(), unused(pool)].concat();
+    let mut ramps = all(&catalogue.subjects, |subject| &subject.ramps);
+    ramps.extend(all(&catalogue.others, |other| &other.ramps));
     let mut widest = |extras: Vec<usize>, units| {
         let mut columns = [&linear.columns[..], &extras].concat();
         while columns.len() > solved && !fits(&columns, units) {
@@ -160,14 +163,23 @@ fn shapes(workshop: &Workshop<'_>, linear: &Candidate, spare: usize) -> Vec<(Vec
             shapes.push((columns, units));
         }
     };
-    widest(
+    let best_of = |pool: Vec<usize>| {
+        let pool = [levels.clone(), unused(pool)].concat();
         workshop.best_of(
             &linear.columns,
             &pool,
             knob("EXTRAS", MOST_EXTRAS as f64) as usize,
-        ),
-        units,
-    );
+        )
+    };
+    widest(best_of(ramps), units);
+    // Wear shows in smoothed readings, and means more or less with age.
+    if workshop.task.has_many_series() && linear.recipe.history != History::None {
+        let averages = best_of(all(&catalogue.others, |other| &other.averages));
+        widest(
+            [unused(catalogue.age.clone().collect()), averages].concat(),
+            units,
+        );
+    }
     if levels.len() > MOST_EXTRAS {
         widest(levels, 0);
     }
@@ -253,7 +265,7 @@ impl Trunk {
         plan.settings.units = self.network.units as u16;
         (plan.hidden, plan.output) = (self.network.hidden(), self.network.output().to_vec());
         for (head, &share) in plan.heads.iter_mut().zip(&self.shares) {
-            head.share = share;
+            (head.share, head.penalty) = (share, knob("SPEN", SHARE_PENALTY.into()) as f32);
         }
     }
 }
