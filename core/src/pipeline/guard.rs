@@ -119,11 +119,27 @@ impl<L: Linked> Pipeline<'_, L> {
         for (reading, (input, &missing)) in readings.iter().zip(waits) {
             if reading.is_finite() {
                 present = true;
-            } else if self.run.running == 0 || missing >= input.patience {
+            } else if missing >= input.patience {
                 return false;
             }
         }
         present
+    }
+
+    /// Keeps the believable readings of a refused row, so that inputs which take turns can start.
+    pub(super) fn gather(&mut self, readings: &[f32]) {
+        let state = &mut self.state;
+        let scalings = self.design.inputs.iter().zip(state.scalers.iter());
+        let history = state.readings.iter_mut().zip(state.missing.iter_mut());
+        let all = readings.iter().zip(scalings).zip(history);
+        for ((&reading, (input, scaler)), (last, missing)) in all {
+            if input.patience > 0 && reading.is_finite() && scaler.fenced(input, reading) == reading
+            {
+                (*last, *missing) = (reading, 0);
+            } else {
+                count(missing);
+            }
+        }
     }
 
     /// Takes the readings that are believed, and notes how each has changed.

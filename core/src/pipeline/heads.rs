@@ -256,16 +256,19 @@ impl<'a, L: Linked> Pipeline<'a, L> {
         }
     }
 
-    /// How far the world is from behaving as predicted: the recent TD error over the greatest that
-    /// training met or, when it has gone quiet as with a stuck sensor, the least over it. It is
-    /// that of the most surprised head. Values up to 1 are usual.
+    /// How far the world is from behaving as predicted: the recent TD error over the greatest that is
+    /// expected or, as with a stuck sensor, the least activity that is expected over the recent
+    /// one. It is that of the most surprised head. Values up to 1 are usual.
     pub fn surprise(&self) -> f32 {
         let mut surprise = 0.0;
         for (head, recent) in self.design.heads.iter().zip(self.state.recent.iter()) {
             let [calm, busy] = head.expected;
-            let error = greatest(recent.error, calm * (1.0 / RUNAWAY));
-            if busy > 0.0 && error > 0.0 {
-                surprise = greatest(surprise, greatest(error / busy, calm / error));
+            if busy > 0.0 {
+                surprise = greatest(surprise, recent.error / busy);
+            }
+            let activity = greatest(recent.activity, calm * (1.0 / RUNAWAY));
+            if activity > 0.0 {
+                surprise = greatest(surprise, calm / activity);
             }
         }
         least(surprise, RUNAWAY)

@@ -177,6 +177,7 @@ impl<'a, L: Linked> Pipeline<'a, L> {
             recent.activity = calibration.usual;
             (recent.movement, recent.swing) = (0.0, 1.0);
         }
+        state.missing.fill(u32::MAX);
         state.outcomes.fill(Outcome::NONE);
     }
 
@@ -232,6 +233,12 @@ impl<'a, L: Linked> Pipeline<'a, L> {
         if let Some(calibration) = self.state.calibrations.get_mut(head) {
             calibration.quantile = maths::within(quantile, 0.0, heads::RUNAWAY);
         }
+    }
+
+    /// The recent size of a head's cumulant, in the units of its departures.
+    pub fn recent_activity(&self, head: usize) -> f32 {
+        let recent = self.state.recent.get(head);
+        recent.map_or(0.0, |head| head.activity)
     }
 
     /// The recent size of a head's TD error, in the units of its departures.

@@ -223,7 +223,7 @@ pub struct Head {
     pub error: f32,
     /// An interval's half-width over its scale, before any evidence.
     pub quantile: f32,
-    /// The least and the greatest recent TD error that is no surprise.
+    /// The least recent activity, and the greatest recent TD error, that is no surprise.
     pub expected: [f32; 2],
 }
 

@@ -41,6 +41,7 @@ impl<L: Linked> Pipeline<'_, L> {
             self.advance_phases(ticks);
         }
         if !self.is_complete(readings) {
+            self.gather(readings);
             return Err(self.refuse(Error::NonFinite));
         }
         count(&mut self.common.counters.observations);
@@ -260,5 +261,6 @@ impl<L: Linked> Pipeline<'_, L> {
     fn end_run(&mut self) {
         self.close();
         (self.run.running, self.run.linked) = (0, 0);
+        self.state.missing.fill(u32::MAX);
     }
 }

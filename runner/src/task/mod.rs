@@ -157,23 +157,24 @@ impl<'a> Task<'a> {
         for &input in &subjects {
             self.subjects[input] = vec![f32::NAN; self.dataset.len()];
         }
-        let (mut missing, mut running) = (vec![0; usuals.len()], false);
+        let mut missing = vec![u32::MAX; usuals.len()];
         let mut last = vec![f32::NAN; usuals.len()];
         for row in self.parts.iter().cloned().flatten() {
             let readings = self.dataset.row(row).readings;
             let mut waits = readings.iter().zip(&self.inputs).zip(&missing);
             let is_complete = waits.all(|((reading, input), &missing)| {
-                reading.is_finite() || (running && missing < input.patience)
+                reading.is_finite() || missing < input.patience
             }) && (readings.len() == 1 || readings.iter().any(|x| x.is_finite()));
             self.usable[row] = is_complete;
-            for (input, &reading) in readings.iter().enumerate().filter(|_| is_complete) {
-                missing[input] = if reading.is_finite() {
-                    0
-                } else {
-                    missing[input] + 1
-                };
+            for (input, &reading) in readings.iter().enumerate() {
+                let is_gathered = self.inputs[input].patience > 0 && usuals[input].admits(reading);
+                if !reading.is_finite() || !(is_complete || is_gathered) {
+                    missing[input] = missing[input].saturating_add(1);
+                    continue;
+                }
+                missing[input] = 0;
                 if !usuals[input].admits(reading) {
-                    self.usable[row] &= !reading.is_finite();
+                    self.usable[row] = false;
                 } else if self.inputs[input].turn > 0.0 && last[input].is_finite() {
                     last[input] += self.inputs[input].change(last[input], reading);
                 } else {
@@ -184,7 +185,9 @@ impl<'a> Task<'a> {
                 self.subjects[input][row] = last[input];
                 self.usable[row] &= last[input].is_finite();
             }
-            running = (running || is_complete) && self.joined[row];
+            if !self.joined[row] {
+                missing.fill(u32::MAX);
+            }
         }
     }
 

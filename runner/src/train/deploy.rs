@@ -14,8 +14,12 @@ const STEP_SIZE: f32 = 0.02;
 const FIXED: f32 = 1e6;
 /// An input's scaling follows a lasting change over this many horizons, and at least so many rows.
 const ADAPTATION: (f64, f64) = (100.0, 1024.0);
-/// The recent error is no surprise between these quantiles of the log's, widened by these factors.
-const EXPECTED: [(f64, f32); 2] = [(0.001, 0.25), (0.999, 1.25)];
+/// The least activity and the greatest recent error that are no surprise: these quantiles of the
+/// log's, widened by these factors.
+const EXPECTED: [(f64, f32); 2] = [(0.01, 0.25), (0.99, 1.25)];
+/// A signal whose activity falls under this share of its mean rests by nature, as a switch does, so
+/// no rest is a surprise.
+const RESTING: f32 = 1e-4;
 /// Errors on rows that a model has not seen are about this much larger.
 const UNSEEN_WIDENING: f32 = 1.2;
 /// The most recent errors that those are taken from.
@@ -52,6 +56,7 @@ pub(super) fn learn(task: &Task<'_>, plan: &mut Plan, longest: f64) -> Result<Mo
     host.heads.iter_mut().for_each(|head| head.penalty = FIXED);
     let mut model = host.start_for(task)?;
     let mut errors = vec![Vec::new(); plan.heads.len()];
+    let mut activities = errors.clone();
     let (mut seen, stride) = (0, task.len().div_ceil(MOST_ERRORS));
     task.stream(&mut model.pipeline(), |_, pipeline| {
         seen += 1;
@@ -59,14 +64,23 @@ pub(super) fn learn(task: &Task<'_>, plan: &mut Plan, longest: f64) -> Result<Mo
         if seen > task.len() / 10 && seen % stride == 0 {
             for (head, errors) in errors.iter_mut().enumerate() {
                 errors.push(pipeline.recent_error(head).min(FIXED / 2.0));
+                activities[head].push(pipeline.recent_activity(head).min(FIXED / 2.0));
             }
         }
     })?;
 
-    for (head, errors) in plan.heads.iter_mut().zip(&mut errors) {
+    for ((head, errors), activities) in plan.heads.iter_mut().zip(&mut errors).zip(&mut activities)
+    {
+        activities.sort_by(f32::total_cmp);
         errors.sort_by(f32::total_cmp);
         let quantile = |share: f64| errors.get((share * errors.len() as f64) as usize).copied();
-        head.expected = EXPECTED.map(|(share, factor)| factor * quantile(share).unwrap_or(0.0));
+        let limit = |sorted: &[f32], (share, factor): (f64, f32)| {
+            let place = (share * sorted.len() as f64) as usize;
+            sorted.get(place).map_or(0.0, |size| factor * size)
+        };
+        let calm = limit(activities, EXPECTED[0]);
+        let rests = calm < RESTING * head.activity;
+        head.expected = [if rests { 0.0 } else { calm }, limit(errors, EXPECTED[1])];
         // A series starts from this, and must not start with a surprise.
         head.error = head
             .error
