@@ -1,5 +1,6 @@
 //! The command line: parses the arguments, runs one command and reports its failure.
 
+use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
@@ -41,12 +42,18 @@ impl Command {
 
 /// Runs the `tinytd` command with the arguments of this process.
 pub fn main() -> ExitCode {
-    match Cli::parse().command.run() {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) if reader_left(&error) => ExitCode::SUCCESS,
+    run(std::env::args_os()).into()
+}
+
+/// Runs it with these `arguments`, the first of which is its name, and gives its exit code. Wrong
+/// arguments end the process.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    match Cli::parse_from(arguments).command.run() {
+        Ok(()) => 0,
+        Err(error) if reader_left(&error) => 0,
         Err(error) => {
             crate::output::say("error", format_args!("{error:#}"));
-            ExitCode::FAILURE
+            1
         }
     }
 }

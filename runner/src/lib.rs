@@ -1,6 +1,8 @@
 //! The host side of tinytd: environments, exact answers, log files and the command line.
 
 mod cli;
+#[doc(hidden)]
+pub mod embed;
 
 mod dataset;
 mod fit;

@@ -133,14 +133,31 @@ pub(crate) fn digits(value: f64) -> String {
     }
 }
 
+/// A command's result in both of its forms.
+pub struct Rendered {
+    /// For people.
+    pub text: String,
+    /// For programs.
+    pub json: String,
+}
+
+impl Rendered {
+    pub(crate) fn of(result: &(impl Serialize + std::fmt::Display)) -> Result<Self> {
+        Ok(Self {
+            text: result.to_string(),
+            json: serde_json::to_string_pretty(result)?,
+        })
+    }
+
+    pub(crate) fn print(&self, json: bool) -> Result<()> {
+        let text = if json { &self.json } else { &self.text };
+        Ok(writeln!(io::stdout(), "{}", text.trim_end())?)
+    }
+}
+
 /// Prints `result` to standard output, as JSON if `json` is set.
 pub(crate) fn print(result: &(impl Serialize + std::fmt::Display), json: bool) -> Result<()> {
-    let text = if json {
-        serde_json::to_string_pretty(result)?
-    } else {
-        result.to_string()
-    };
-    Ok(writeln!(io::stdout(), "{}", text.trim_end())?)
+    Rendered::of(result)?.print(json)
 }
 
 /// Prints `label: message` to standard error. If that is full or closed, the work goes on.

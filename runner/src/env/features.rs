@@ -83,7 +83,7 @@ impl FeatureArgs {
         })
     }
 
-    fn continuous(&self, readings: Vec<Reading>) -> Result<StateFeatures> {
+    pub fn continuous(&self, readings: Vec<Reading>) -> Result<StateFeatures> {
         let usual = if readings.len() <= 2 { 9 } else { 4 };
         Ok(match self.features.unwrap_or(Kind::OneHot) {
             Kind::OneHot => StateFeatures::Grid(readings, self.grid.unwrap_or(usual).into()),

@@ -35,6 +35,9 @@ pub const SURVEYED: usize = 5000;
 const LARGEST_SPACE: usize = u16::MAX as usize - 1;
 /// A step size is lowered after each so many transitions.
 const STAIR: u64 = 256;
+/// After so many transitions, one more changes LSTD's matrix by little more than an f32's rounding.
+/// So it starts again, and the answer is the mean of its solutions.
+const EPOCH: u64 = 1 << 21;
 
 /// What an observation is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +51,7 @@ pub enum Space {
 
 impl Space {
     /// Refuses what is not one of its observations.
-    fn check(self, observation: &[f32]) -> Result<()> {
+    pub(crate) fn check(self, observation: &[f32]) -> Result<()> {
         match (self, observation) {
             (Self::Discrete(states), &[x]) => ensure!(
                 x.fract() == 0.0 && (0.0..states as f32).contains(&x),
@@ -91,6 +94,8 @@ pub struct Task {
     pub off_policy: bool,
     /// Draws a network's first weights.
     pub seed: u64,
+    /// The most states that least squares learns. Its time for a step grows as their square.
+    pub largest_table: u16,
 }
 
 impl Task {
@@ -102,10 +107,12 @@ impl Task {
             steps,
             off_policy: false,
             seed: 0,
+            largest_table: plan::MOST_SOLVED as u16,
         }
     }
 
-    fn check(&self) -> Result<()> {
+    /// Refuses a task that makes no sense, or whose `early` transitions do not suit it.
+    pub(crate) fn check(&self, early: &[Transition]) -> Result<()> {
         let (Space::Discrete(size) | Space::Box(size)) = self.space;
         ensure!(
             (1..=LARGEST_SPACE).contains(&size),
@@ -116,7 +123,8 @@ impl Task {
             "gamma must be from 0 to 1, not {}",
             self.discount
         );
-        Ok(())
+        ensure!(!early.is_empty(), "there are no transitions to learn from");
+        early.iter().try_for_each(|step| step.check(self.space))
     }
 }
 
@@ -162,7 +170,7 @@ impl Transition {
         }
     }
 
-    fn check(&self, space: Space) -> Result<()> {
+    pub(crate) fn check(&self, space: Space) -> Result<()> {
         space.check(&self.observation)?;
         check_number("a reward", self.reward)?;
         let ratio = self.importance_ratio;
@@ -191,6 +199,8 @@ pub struct Evaluator {
     /// The words of the plan's design, and of the state.
     design: Vec<u32>,
     state: Vec<u32>,
+    /// The sum of the solutions of the epochs that are over.
+    solutions: Vec<f64>,
     steps: u64,
     /// Whether it has already observed the start of the next transition.
     linked: bool,
@@ -200,10 +210,8 @@ impl Evaluator {
     /// Chooses the features and the method by the `early` transitions, of which [`SURVEYED`] are
     /// enough. It has not yet learned from them.
     pub fn new(task: &Task, early: &[Transition]) -> Result<Self> {
-        task.check()?;
-        ensure!(!early.is_empty(), "there are no transitions to learn from");
         let early = &early[..early.len().min(SURVEYED)];
-        early.iter().try_for_each(|step| step.check(task.space))?;
+        task.check(early)?;
         let mut plan = Plan::new(task, early);
         let balance = match (task.space, early[0].choice) {
             (Space::Discrete(states), Some(_)) if plan.design().settings.solved > 0 => {
@@ -226,6 +234,7 @@ impl Evaluator {
         hidden.fill_with(|| rng.random_range(-reach..reach));
         Ok(Self {
             task: task.clone(),
+            solutions: vec![0.0; plan.design().settings.solved.into()],
             plan,
             balance,
             design,
@@ -268,14 +277,52 @@ impl Evaluator {
         }
         self.steps += 1;
         self.linked = transition.ending == Ending::Continues;
+        if self.steps.is_multiple_of(EPOCH) && !self.solutions.is_empty() {
+            self.begin_epoch();
+        }
         Ok(())
+    }
+
+    /// Empties the matrix. The weights stay, for the states that the new epoch has yet to see.
+    fn begin_epoch(&mut self) {
+        let mut pipeline = self.pipeline();
+        let (weights, counters) = (pipeline.weights().linear.to_vec(), *pipeline.counters());
+        for (sum, &weight) in self.solutions.iter_mut().zip(&weights) {
+            *sum += f64::from(weight);
+        }
+        self.state.fill(0);
+        let [low, high] = self.plan.rewards();
+        let mut pipeline = self.pipeline();
+        pipeline.start();
+        pipeline.set_trust(0, 1.0);
+        pipeline.expect_rewards(low, high);
+        pipeline.weights().linear.copy_from_slice(&weights);
+        *pipeline.counters() = counters;
+        self.linked = false;
+    }
+
+    /// Makes the weights the mean over all epochs, and gives those that they were.
+    fn pool_epochs(&mut self) -> Vec<f32> {
+        let latest = self.pipeline().weights().linear.to_vec();
+        if self.steps >= EPOCH {
+            let epochs = self.steps as f64 / EPOCH as f64;
+            let mean = |(sum, &weight): (&f64, &f32)| {
+                ((sum + epochs.fract() * f64::from(weight)) / epochs) as f32
+            };
+            let pooled: Vec<f32> = self.solutions.iter().zip(&latest).map(mean).collect();
+            self.pipeline().weights().linear.copy_from_slice(&pooled);
+        }
+        latest
     }
 
     /// The value of an observation, by what has been learned so far.
     pub fn value(&mut self, observation: &[f32]) -> Result<f32> {
         self.task.space.check(observation)?;
+        let latest = self.pool_epochs();
         let mut pipeline = self.pipeline();
-        pipeline.evaluate_steady(observation)?;
+        let evaluated = pipeline.evaluate_steady(observation);
+        pipeline.weights().linear.copy_from_slice(&latest);
+        evaluated?;
         Ok(pipeline.answers()[0])
     }
 
@@ -292,6 +339,7 @@ impl Evaluator {
     /// The words of its design and of its state, as for a model whose next observation begins a run.
     pub fn words(&self) -> (Vec<u32>, Vec<u32>) {
         let mut copy = self.clone();
+        copy.pool_epochs();
         copy.pipeline().gap();
         copy.plan.weigh(self.task.off_policy);
         (copy.design().words().collect(), copy.state)

@@ -8,7 +8,7 @@ use super::basis::{self, Basis};
 use super::{Ending, Space, Task, Transition};
 
 /// The most features for LSTD, whose memory and time for a step grow as their square.
-const MOST_SOLVED: usize = 256;
+pub(super) const MOST_SOLVED: usize = 256;
 /// Features for each square root of the steps to come. More would fit the noise.
 const FEATURES_PER_ROOT_STEP: f64 = 0.5;
 /// λ where the features cannot give every state a value of its own. Long returns lean least on
@@ -67,7 +67,7 @@ impl Plan {
             steps: task.steps,
         };
         match task.space {
-            Space::Discrete(states) => plan.tabulate(states),
+            Space::Discrete(states) => plan.tabulate(states, task.largest_table.into()),
             Space::Box(readings) => plan.approximate(readings, early),
         }
         if plan.settings.solved > 0 {
@@ -81,7 +81,7 @@ impl Plan {
     }
 
     /// One feature for each state.
-    fn tabulate(&mut self, states: usize) {
+    fn tabulate(&mut self, states: usize, most_solved: usize) {
         self.inputs = vec![input(0.0, 1.0, [0.0, (states - 1) as f32])];
         let tent = |state| Feature {
             kind: Feature::TENT,
@@ -90,7 +90,7 @@ impl Plan {
             ..Feature::default()
         };
         self.features = (0..states).map(tent).collect();
-        if states <= MOST_SOLVED {
+        if states <= most_solved {
             self.settings.solved = states as u16;
         } else {
             self.features.push(Feature {

@@ -16,7 +16,7 @@ use clap::{ArgGroup, Args};
 use serde::Serialize;
 
 use crate::model_file::ModelFile;
-use crate::output;
+use crate::output::Rendered;
 use factory::Factory;
 use files::Files;
 use needs::Needs;
@@ -115,10 +115,16 @@ fn c_name(name: &str) -> Result<String> {
 
 impl ExportArgs {
     pub fn run(self) -> Result<()> {
+        self.export(&ModelFile::open(&self.model)?)?
+            .print(self.json)
+    }
+
+    /// Writes the files for a model that is already open.
+    pub fn export(&self, file: &ModelFile) -> Result<Rendered> {
         if let Some(folder) = &self.c99 {
-            return c99::export(&self, folder);
+            return c99::export(self, file, folder);
         }
-        let factory = Factory::new(&ModelFile::open(&self.model)?, self.frozen)?;
+        let factory = Factory::new(file, self.frozen)?;
         let (language, path, core) = match (&self.rust, &self.c) {
             (Some(file), _) => (Language::Rust, file, file.with_file_name("tinytd")),
             (_, Some(folder)) => (Language::C, folder, folder.join("rust/tinytd")),
@@ -157,7 +163,7 @@ impl ExportArgs {
             frozen: factory.frozen,
             bytes: Needs::of(&factory, language),
         };
-        output::print(&summary, self.json)
+        Rendered::of(&summary)
     }
 }
 

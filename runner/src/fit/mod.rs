@@ -18,7 +18,7 @@ mod words;
 use anyhow::Result;
 use tinytd::pipeline::Stages;
 
-pub(crate) use self::command::{Args, run};
+pub(crate) use self::command::{Args, bytes, run};
 use self::off_policy::{PolicyValues, States};
 use self::scores::{Method, Scores};
 pub(crate) use self::summary::Summary;

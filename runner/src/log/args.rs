@@ -129,6 +129,7 @@ pub(crate) struct LogArgs {
 
 impl LogArgs {
     /// The flags in `words`, as the command line would take them, with no logs named.
+    #[cfg(test)]
     pub fn parse(words: impl IntoIterator<Item = impl Into<String>>) -> clap::error::Result<Self> {
         let command = Self::augment_args(Command::new("fit").no_binary_name(true));
         let command = command.mut_arg("logs", |logs| logs.required(false));

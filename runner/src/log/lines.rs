@@ -27,7 +27,7 @@ pub(super) struct Line {
 
 /// The lines of a stream, each given as soon as it has arrived.
 pub(super) struct Lines {
-    input: BufReader<Box<dyn Read>>,
+    input: BufReader<Box<dyn Read + Send>>,
     /// Lines read ahead, which `next` gives first.
     pub ahead: VecDeque<Line>,
     /// Lines that were read in search of a closing quote.
@@ -37,7 +37,7 @@ pub(super) struct Lines {
 }
 
 impl Lines {
-    pub fn new(input: impl Read + 'static, encoding: Option<&str>) -> Self {
+    pub fn new(input: impl Read + Send + 'static, encoding: Option<&str>) -> Self {
         let decoded = DecodeReaderBytesBuilder::new()
             .encoding(encoding.and_then(|label| Encoding::for_label(label.as_bytes())))
             .bom_override(true)

@@ -41,7 +41,7 @@ mod tally;
 mod tests;
 mod tick;
 
-pub(crate) use args::{Format, LogArgs};
+pub(crate) use args::{Format, LogArgs, Separator};
 pub(crate) use bind::Purpose;
 pub(crate) use columns::{
     Column, Columns, Discount, Outcome, Probabilities, Question, Reading, Test,

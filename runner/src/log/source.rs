@@ -26,7 +26,7 @@ pub(crate) struct Source {
 enum Input {
     File(File),
     Memory(Arc<[u8]>),
-    Stream(Box<dyn Read>),
+    Stream(Box<dyn Read + Send>),
 }
 
 impl Source {
@@ -60,7 +60,7 @@ impl Source {
     }
 
     /// A log that can be read only once, and may arrive slowly.
-    pub fn stream(name: &str, input: impl Read + 'static) -> Self {
+    pub fn stream(name: &str, input: impl Read + Send + 'static) -> Self {
         Self {
             name: name.to_owned(),
             input: Input::Stream(Box::new(input)),
@@ -120,7 +120,7 @@ impl Source {
     }
 
     fn rewound(&mut self) -> Result<impl Read + use<>> {
-        let mut input: Box<dyn Read> = match &mut self.input {
+        let mut input: Box<dyn Read + Send> = match &mut self.input {
             Input::File(file) => {
                 file.rewind()?;
                 Box::new(file.try_clone()?)

@@ -8,10 +8,9 @@ mod live;
 mod session;
 mod warnings;
 
-use std::cell::RefCell;
-use std::io::{self, BufWriter, StdoutLock, Write};
+use std::io::{self, BufWriter, Stdout, Write};
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
@@ -62,7 +61,7 @@ pub(crate) struct PredictArgs {
 /// A session whose answers go to standard output, and whose model goes to a file.
 struct Printer {
     session: Session,
-    out: BufWriter<StdoutLock<'static>>,
+    out: BufWriter<Stdout>,
     output: Option<PathBuf>,
     saved: Instant,
     has_news: bool,
@@ -76,9 +75,9 @@ impl PredictArgs {
             learn: self.learn,
             surprise: self.surprise,
         };
-        let printer = Rc::new(RefCell::new(Printer {
+        let printer = Arc::new(Mutex::new(Printer {
             session: Session::new(&ModelFile::open(&self.model)?, options)?,
-            out: BufWriter::new(io::stdout().lock()),
+            out: BufWriter::new(io::stdout()),
             output: self.output.clone(),
             saved: Instant::now(),
             has_news: false,
@@ -92,7 +91,7 @@ impl PredictArgs {
         }
         print_all(&printer, &mut rows).map_err(|error| self.explain(error))?;
 
-        let printer = &mut *printer.borrow_mut();
+        let printer = &mut *lock(&printer);
         printer.save()?;
         let tally = printer.session.tally(&rows);
         tally.sentences().for_each(|note| output::say("note", note));
@@ -108,7 +107,7 @@ impl PredictArgs {
         Ok(())
     }
 
-    fn open(&self, printer: &Rc<RefCell<Printer>>) -> Result<Rows> {
+    fn open(&self, printer: &Arc<Mutex<Printer>>) -> Result<Rows> {
         let is_standard = self.log == Path::new("-");
         let is_special = |kind: std::fs::Metadata| !kind.is_file() && !kind.is_dir();
         let is_live = match is_standard {
@@ -117,15 +116,15 @@ impl PredictArgs {
         };
         if !is_live {
             let source = Source::open(&self.log)?;
-            return printer.borrow_mut().session.open(source, &self.format);
+            return lock(printer).session.open(source, &self.format);
         }
-        let waiting = Rc::clone(printer);
+        let waiting = Arc::clone(printer);
         let path = (!is_standard).then(|| self.log.clone());
         let name = match &path {
             Some(path) => path.display().to_string(),
             None => Source::open(&self.log)?.name,
         };
-        let stream = Live::new(path, move || waiting.borrow_mut().catch_up());
+        let stream = Live::new(path, move || lock(&waiting).catch_up());
         let source = Source::stream(&name, stream);
         if source.is_keyboard() {
             output::say(
@@ -135,7 +134,7 @@ impl PredictArgs {
         }
         // The stream borrows the printer while it is read.
         let (columns, purpose) = {
-            let session = &printer.borrow().session;
+            let session = &lock(printer).session;
             (session.columns().clone(), session.purpose())
         };
         log::follow(source, &columns, &self.format, purpose)
@@ -154,18 +153,22 @@ impl PredictArgs {
     }
 }
 
+fn lock(printer: &Mutex<Printer>) -> MutexGuard<'_, Printer> {
+    printer.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// Prints a line for each row, until the log ends or a signal comes.
-fn print_all(printer: &RefCell<Printer>, rows: &mut Rows) -> Result<()> {
+fn print_all(printer: &Mutex<Printer>, rows: &mut Rows) -> Result<()> {
     let mut print = || {
-        printer.borrow_mut().header()?;
+        lock(printer).header()?;
         while !live::is_stopped() {
             let Some(entry) = rows.next()? else {
-                printer.borrow_mut().session.finish()?;
+                lock(printer).session.finish()?;
                 break;
             };
-            printer.borrow_mut().row(&entry)?;
+            lock(printer).row(&entry)?;
         }
-        Ok(printer.borrow_mut().out.flush()?)
+        Ok(lock(printer).out.flush()?)
     };
     // Ctrl-C also ends the programs on either side of a pipe.
     print().or_else(|error| live::is_stopped().then_some(()).ok_or(error))

@@ -135,10 +135,15 @@ impl Session {
     pub fn tally(&mut self, rows: &Rows) -> Tally {
         let mut tally = Tally::default();
         rows.add_to(&mut tally);
+        self.add_to(&mut tally);
+        tally
+    }
+
+    /// Adds what the model has met with to `tally`.
+    pub fn add_to(&mut self, tally: &mut Tally) {
         let strangers = self.strangers.worst(&self.columns.names());
         let health = [self.health_before, self.engine.health()];
-        add_health(&mut tally, health, &strangers, self.learn);
-        tally
+        add_health(tally, health, &strangers, self.learn);
     }
 
     /// The model, with what it has learned so far.

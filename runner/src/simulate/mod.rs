@@ -7,6 +7,7 @@ mod log;
 pub(crate) mod method;
 mod network;
 mod notes;
+mod papers;
 mod population;
 mod report;
 mod run;
@@ -23,6 +24,7 @@ use tinytd::{Schedule, Status};
 
 pub(crate) use args::SimulateArgs;
 use log::Layout;
+pub use papers::Papers;
 pub use report::Report;
 use run::Run;
 pub(crate) use truth::Score;

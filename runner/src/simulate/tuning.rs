@@ -9,11 +9,12 @@ use crate::env::Problem;
 use crate::env::features::Features;
 use crate::env::sampler::Sampler;
 use crate::exact::bellman::Backup;
+use crate::heap::Learner;
 use crate::random::Stream;
 
 /// Samples in which to look for the largest reward and ratio, and for the largest gradient.
 const SURVEY: usize = 20_000;
-const GRADIENTS: usize = 16;
+pub(super) const GRADIENTS: usize = 16;
 /// The share of its TD error that the first step removes at most.
 const FIRST_STEP: f64 = 0.5;
 /// How many times larger the ball is than the largest possible values need.
@@ -58,6 +59,18 @@ pub(super) struct Survey {
 }
 
 impl Survey {
+    /// Before any sample, for a network that has to hold so many `points`.
+    pub fn new(points: usize, discount: f64) -> Self {
+        Self {
+            // The initial network's values are of this size whatever the rewards.
+            reward: 1.0,
+            importance_ratio: 1.0,
+            squared_gradient: 1e-12,
+            points,
+            horizon: (1.0 / (1.0 - discount)).min(LONGEST_HORIZON),
+        }
+    }
+
     pub fn take(
         args: &SimulateArgs,
         problem: &Problem,
@@ -65,33 +78,42 @@ impl Survey {
         config: &LearnerConfig,
     ) -> Result<Self> {
         let states = problem.table().map_or(0, |mdp| mdp.states());
-        let mut survey = Self {
-            // The initial network's values are of this size whatever the rewards.
-            reward: 1.0,
-            importance_ratio: 1.0,
-            squared_gradient: 1e-12,
-            points: features.len().max(states * features.blocks()),
-            horizon: (1.0 / (1.0 - problem.discount)).min(LONGEST_HORIZON),
-        };
+        let mut survey = Self::new(
+            features.len().max(states * features.blocks()),
+            problem.discount,
+        );
         let weighted = args.backup() == Backup::State && args.sampling != Sampling::Population;
         let mut learner = start(config, args.seed)?;
-        let mut gradient = vec![0.0; config.shape.weights()];
         let mut sampler = Sampler::markov(problem.environment(), Stream::Samples.of(args.seed));
         for index in 0..SURVEY {
             let sample = sampler.sample();
-            survey.reward = survey.reward.max(sample.reward.abs());
-            if weighted {
-                survey.importance_ratio = survey.importance_ratio.max(sample.importance_ratio());
-            }
+            survey.see(
+                sample.reward,
+                if weighted {
+                    sample.importance_ratio()
+                } else {
+                    1.0
+                },
+            );
             if index % (SURVEY / GRADIENTS) == 0 {
-                learner
-                    .network()?
-                    .gradient(&features.of(&sample.state, sample.action), &mut gradient)?;
-                let squared = gradient.iter().map(|&slope| f64::from(slope * slope)).sum();
-                survey.squared_gradient = survey.squared_gradient.max(squared);
+                survey.see_gradient(&mut learner, &features.of(&sample.state, sample.action))?;
             }
         }
         Ok(survey)
+    }
+
+    pub fn see(&mut self, reward: f64, importance_ratio: f64) {
+        self.reward = self.reward.max(reward.abs());
+        self.importance_ratio = self.importance_ratio.max(importance_ratio);
+    }
+
+    /// Takes in the gradient of a new `learner` at these `inputs`.
+    pub fn see_gradient(&mut self, learner: &mut Learner, inputs: &[f32]) -> Result<()> {
+        let mut gradient = vec![0.0; learner.config().shape.weights()];
+        learner.network()?.gradient(inputs, &mut gradient)?;
+        let squared = gradient.iter().map(|&slope| f64::from(slope * slope)).sum();
+        self.squared_gradient = self.squared_gradient.max(squared);
+        Ok(())
     }
 
     pub fn step_size(&self) -> f32 {

@@ -20,7 +20,7 @@ use serde::Serialize;
 use super::ExportArgs;
 use super::files::Files;
 use crate::model_file::ModelFile;
-use crate::output;
+use crate::output::Rendered;
 use factory::Factory;
 use needs::Needs;
 
@@ -40,14 +40,14 @@ struct Summary<'a> {
     bytes: Needs,
 }
 
-pub(super) fn export(args: &ExportArgs, folder: &Path) -> Result<()> {
+pub(super) fn export(args: &ExportArgs, file: &ModelFile, folder: &Path) -> Result<Rendered> {
     let name = &args.name;
     let mut headers = STANDARD_HEADERS.split(' ');
     ensure!(
         !headers.any(|header| header.eq_ignore_ascii_case(name)),
         "--name: {name}.h would hide the system's header of that name; choose another"
     );
-    let factory = Factory::new(&ModelFile::open(&args.model)?, args.frozen)?;
+    let factory = Factory::new(file, args.frozen)?;
     let library = render::library(&factory, name)?;
     let mut files = Files::default();
     for (path, text) in library.files {
@@ -63,7 +63,7 @@ pub(super) fn export(args: &ExportArgs, folder: &Path) -> Result<()> {
         frozen: !factory.uses.learning,
         bytes: Needs::of(&factory, library.words),
     };
-    output::print(&summary, args.json)
+    Rendered::of(&summary)
 }
 
 impl fmt::Display for Summary<'_> {

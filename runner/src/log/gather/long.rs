@@ -1,7 +1,7 @@
 //! Long tables, where one column names the reading and another holds its value.
 
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
@@ -140,7 +140,7 @@ impl Long {
         }
         (store.keys, store.joins, store.counts) = (self.keys.len(), self.joins, self.counts());
         Ok(Sorted {
-            store: Rc::new(store),
+            store: Arc::new(store),
             next: 0,
         })
     }
@@ -191,7 +191,7 @@ impl Records for Long {
 /// The records of a whole long table, oldest first.
 #[derive(Clone)]
 pub(in crate::log) struct Sorted {
-    store: Rc<Store>,
+    store: Arc<Store>,
     next: usize,
 }
 

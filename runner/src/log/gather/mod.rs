@@ -80,7 +80,7 @@ impl Record {
 }
 
 /// The records of one log.
-pub(super) trait Records {
+pub(super) trait Records: Send {
     /// Fills `record` with the next, if there is one.
     fn next(&mut self, record: &mut Record) -> Result<bool>;
 

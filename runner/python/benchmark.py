@@ -1,0 +1,70 @@
+"""Rows a second of tinytd and of river's linear regression, each predicting and learning.
+
+river is given as many features as tinytd's model has, ready made, while tinytd makes its own from
+the readings. Times are the process's CPU time, and each is the least of five runs.
+"""
+
+import copy
+import time
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from river.linear_model import LinearRegression
+
+import tinytd
+
+ROWS, SOME = 200_000, 10_000
+
+
+def rate(work: Callable[[], object], rows: int) -> float:
+    def seconds() -> float:
+        start = time.process_time()
+        work()
+        return time.process_time() - start
+
+    return rows / min(seconds() for _ in range(5))
+
+
+def make_log(readings: int) -> pd.DataFrame:
+    """Readings that wander, and a signal that lags behind their sum."""
+    rng = np.random.default_rng(0)
+    causes = pd.DataFrame(rng.normal(size=(ROWS, readings - 1))).ewm(alpha=0.05).mean()
+    signal = causes.sum(axis=1).ewm(alpha=0.1).mean() + rng.normal(0, 0.01, ROWS)
+    return causes.add_prefix("x").assign(signal=signal)
+
+
+def compare(readings: int, ram: str) -> None:
+    log = make_log(readings)
+    model = tinytd.fit(log[:4000], signal="signal", gamma=0.9, ram=ram)
+    features = int(model.inspect()["shape"].split("-")[0])
+    rows = log[:SOME].to_dict("records")
+    noise = np.random.default_rng(1).normal(size=(SOME, features))
+    made = pd.DataFrame(noise).add_prefix("x").to_dict("records")
+
+    def with_river() -> None:
+        regression = LinearRegression()
+        for row in made:
+            regression.predict_one(row)
+            regression.learn_one(row, 1.0)
+
+    def by_row() -> None:
+        learner = copy.copy(model)
+        for row in rows:
+            learner.observe(row, learn=True)
+
+    theirs = rate(with_river, SOME)
+    ours = [
+        rate(lambda: model.predict(log, learn=True), ROWS),
+        rate(lambda: model.predict(log), ROWS),
+        rate(by_row, SOME),
+    ]
+    cells = " | ".join(f"{one:,.0f} ({one / theirs:.1f}×)" for one in ours)
+    print(f"| {readings} | {ram} | {features} | {theirs:,.0f} | {cells} |", flush=True)
+
+
+if __name__ == "__main__":
+    print("| Readings | `ram` | Features | river | A frame | A frame, frozen | Row by row |")
+    print("|--:|--:|--:|--:|--:|--:|--:|")
+    for size in (3, "2KiB"), (4, "8KiB"), (12, "8KiB"):
+        compare(*size)

@@ -1,0 +1,15 @@
+"""Policy evaluation and forecasting for microcontrollers.
+
+`fit` learns a `Model` from a table, which can be exported as C. `evaluate` values a policy in a
+Gymnasium environment. `Learner` is the papers' neural TD, Q-learning and GTD on your own features.
+"""
+
+from . import _native
+from ._calls import Doubt
+from ._evaluate import Value, evaluate
+from ._learner import Learner
+from ._model import Model, fit, load
+from ._native import Error
+
+__all__ = ["Doubt", "Error", "Learner", "Model", "Value", "evaluate", "fit", "load"]
+__version__ = _native.VERSION

@@ -1,0 +1,272 @@
+"""The value of a policy in a Gymnasium environment."""
+
+from __future__ import annotations
+
+import importlib
+import itertools
+import math
+import operator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _calls, _native
+from ._model import Model
+from ._native import Error
+
+#: Transitions handed over at once, few enough that Ctrl-C is soon heard.
+_BLOCK = 1000
+#: Least squares learns a table while its steps times its states squared are under this, which
+#: takes some tens of seconds, and in any case one as large as `tinytd simulate` would.
+_MOST_WORK = 6.5e10
+_TABLES = (256, 1024)
+#: How far from 1 a policy's probabilities may sum.
+_SLACK = 1e-4
+_SETTINGS = (
+    "width", "depth", "activation", "step_size", "schedule", "decay_steps", "radius", "upsilon",
+    "features", "grid", "output_scale", "initial_variance", "mirrored",
+)  # fmt: skip
+_CONTINUES, _TERMINATED, _TRUNCATED = 0, 1, 2
+
+
+@dataclass(frozen=True)
+class _Space:
+    """Observations as the learner takes them: the number of a state, or a row of readings."""
+
+    shape: tuple[int, ...]
+    #: For each part of a discrete observation, its first value and how many it has.
+    ranges: tuple[tuple[int, int], ...] = ()
+
+    @staticmethod
+    def of(space: Any) -> _Space:
+        kinds = {kind.__name__ for kind in type(space).__mro__}
+        if "Discrete" in kinds:
+            return _Space((), ((int(space.start), int(space.n)),))
+        if "MultiDiscrete" in kinds:
+            ranges = zip(space.start.ravel().tolist(), space.nvec.ravel().tolist())
+            return _Space(space.shape, tuple(ranges))
+        if "Tuple" in kinds and all(hasattr(part, "n") and not part.shape for part in space):
+            return _Space((len(space),), tuple((int(part.start), int(part.n)) for part in space))
+        if kinds & {"Box", "MultiBinary"}:
+            return _Space(space.shape)
+        raise Error(
+            f"observations must be discrete or a box, not {space}; "
+            "gymnasium.wrappers.FlattenObservation makes a box of most others"
+        )
+
+    @property
+    def size(self) -> int:
+        """How many states or readings there are."""
+        return math.prod([count for _, count in self.ranges] or self.shape)
+
+    def encode(self, observations: ArrayLike) -> NDArray[np.float64]:
+        """The numbers of each observation, along a last axis that takes the place of `shape`."""
+        array = np.asarray(observations, np.float64)
+        many = array.shape[: array.ndim - len(self.shape)]
+        if array.shape != many + self.shape:
+            raise Error(f"an observation has the shape {self.shape}, not {array.shape}")
+        array = array.reshape(*many, math.prod(self.shape))
+        if not self.ranges:
+            return array
+        starts, counts = np.array(self.ranges).T
+        wrong = (array != np.floor(array)) | (array < starts) | (array >= starts + counts)
+        if wrong.any():
+            raise Error(f"{array[wrong][0]:g} is not in the space of observations")
+        strides = np.cumprod([1, *counts[:0:-1]])[::-1]
+        states: NDArray[np.float64] = ((array - starts) * strides).sum(-1, keepdims=True)
+        return states
+
+
+class Value:
+    """A learned value function. Call it with an observation, or with an array of them."""
+
+    def __init__(self, native: _native.Evaluator, space: _Space) -> None:
+        self._native, self._space = native, space
+
+    def __call__(self, observation: ArrayLike) -> Any:
+        """A float for one observation, and an array for many."""
+        rows = self._space.encode(observation)
+        with np.errstate(over="ignore"):
+            values = self._native.values(rows.astype(np.float32).tobytes())
+        array = np.frombuffer(values, np.float32).reshape(rows.shape[:-1])
+        return array.copy() if array.ndim else float(array)
+
+    @property
+    def status(self) -> str:
+        """`healthy`, `projection_binding` or `diverged`."""
+        return self._native.health()[0]
+
+    @property
+    def model(self) -> Model:
+        """The default learner as a model to save or export. It reads `state`, or `x0`, `x1`, ..."""
+        return Model(self._native.to_model())
+
+
+def evaluate(
+    env: Any,
+    policy: Any,
+    *,
+    gamma: float,
+    steps: float = 100_000,
+    seed: int = 0,
+    behavior: Any = None,
+    behaviour: Any = None,
+    algorithm: str | None = None,
+    progress: _calls.Progress = None,
+    **settings: Any,
+) -> Value:
+    """Learns the discounted value of `policy` from so many `steps` of `env`, or of that name.
+
+    A policy is a function of an observation, or a table indexed by it. It gives an action or, where
+    actions are discrete, the probability of each. With a `behavior` (or `behaviour`), which must
+    give probabilities, that acts and `policy` is evaluated off-policy.
+
+    `algorithm` is None for the default learner, or "td" or "gtd" for the papers'. Those take the
+    flags of `tinytd simulate` as `settings`, such as `width`, `step_size` and `radius`.
+    """
+    unknown = [name for name in settings if name not in _SETTINGS]
+    if unknown:
+        raise TypeError(f"evaluate() got an unexpected keyword argument {unknown[0]!r}")
+    if settings and algorithm is None:
+        raise Error(f"{next(iter(settings))} is for algorithm='td' or 'gtd'")
+    if not 0 <= gamma <= 1:
+        raise Error(f"gamma must be from 0 to 1, not {gamma}")
+    if not (1 <= steps <= 1e12 and steps == int(steps)):
+        raise Error(f"steps must be a whole number from 1 to 1e12, not {steps}")
+    if not 0 <= operator.index(seed) < 2**64:
+        raise Error(f"the seed must be from 0 to 2**64 - 1, not {seed}")
+    if isinstance(env, str):
+        env = importlib.import_module("gymnasium").make(env)
+    if hasattr(env, "num_envs"):
+        raise Error("evaluate takes one environment, not a vector of them")
+    behavior = behaviour if behavior is None else behavior
+    steps, space = int(steps), _Space.of(env.observation_space)
+    if space.size >= 2**16 - 1:
+        raise Error(f"the limit is 65,534 states or readings, and this has {space.size:,}")
+
+    path = itertools.islice(_walk(env, policy, behavior, int(seed)), steps)
+    first = min(steps, _native.SURVEYED)
+    early, ended = _block(path, first, space)
+    table = min(max(_TABLES[0], math.isqrt(int(_MOST_WORK / steps))), _TABLES[1])
+    flags = _calls.flags({"algorithm": algorithm, **settings})
+    native = _native.Evaluator(
+        bool(space.ranges),
+        space.size,
+        gamma,
+        steps,
+        behavior is not None,
+        seed,
+        table,
+        flags,
+        early,
+    )
+    native.learn(early)
+    with _calls.showing("evaluating", progress) as show:
+        for done in range(first, steps, _BLOCK):
+            show(done / steps)
+            block, ends = _block(path, _BLOCK, space)
+            native.learn(block)
+            ended |= ends
+    _calls.warn(_doubts(native, gamma == 1 and not ended))
+    return Value(native, space)
+
+
+def _doubts(native: _native.Evaluator, is_endless: bool) -> Iterator[str]:
+    status, large_ratios = native.health()
+    if is_endless:
+        yield "no episode terminated, so with gamma 1 the values mean nothing"
+    if status == "diverged":
+        yield "the values diverged; lower step_size or, off-policy, use algorithm='gtd'"
+    if status == "projection_binding":
+        yield "the projection keeps binding, so the values may be too small; raise radius"
+    if large_ratios:
+        yield (
+            f"{large_ratios} importance ratios were cut down, which biases the values; "
+            "use a behaviour that is nearer to the policy"
+        )
+
+
+def _block(path: Iterator[tuple[Any, ...]], count: int, space: _Space) -> tuple[bytes, bool]:
+    """The next transitions as the native module reads them, and whether any terminates."""
+    before, after, events = zip(*itertools.islice(path, count))
+    rows = np.hstack([space.encode(before), space.encode(after), np.array(events, np.float64)])
+    return rows.tobytes(), bool((rows[:, -3] == _TERMINATED).any())
+
+
+def _walk(env: Any, policy: Any, behavior: Any, seed: int) -> Iterator[tuple[Any, ...]]:
+    """Endless transitions: an observation, the next, and the numbers of `_block`."""
+    # Generators with one seed would make the actions follow the environment's own draws.
+    ours, theirs = np.random.SeedSequence(seed).spawn(2)
+    env.action_space.seed(int(theirs.generate_state(1)[0]))
+    act = _actor(env.action_space, policy, behavior, np.random.default_rng(ours))
+    observation, _ = env.reset(seed=seed)
+    while True:
+        # An environment may write each observation into the same array.
+        before = np.array(observation)
+        action, ratio, number, probability = act(observation)
+        observation, reward, terminated, truncated, _ = env.step(action)
+        ending = _TERMINATED if terminated else _TRUNCATED if truncated else _CONTINUES
+        after = before if terminated else np.array(observation)
+        yield before, after, (float(reward), ratio, ending, number, probability)
+        if ending != _CONTINUES:
+            observation, _ = env.reset()
+
+
+def _actor(
+    actions: Any, policy: Any, behavior: Any, rng: np.random.Generator
+) -> Callable[[Any], tuple[Any, float, float, float]]:
+    """Gives an action, its importance ratio, and its number and probability if those are known."""
+    target = policy if callable(policy) else policy.__getitem__
+    if not hasattr(actions, "n") or actions.shape:
+        if behavior is not None:
+            raise Error(f"off-policy evaluation needs discrete actions, not {actions}")
+        return lambda observation: (target(observation), 1.0, math.nan, math.nan)
+    count, start = int(actions.n), int(actions.start)
+    other = behavior if behavior is None or callable(behavior) else behavior.__getitem__
+
+    def read(given: Any, who: str) -> int | list[float]:
+        """The number of an action from 0, or the probability of each."""
+        given = given.tolist() if hasattr(given, "tolist") else given
+        if isinstance(given, int | float) and given - start in range(count):
+            return int(given) - start
+        if not isinstance(given, list | tuple) or len(given) != count:
+            raise Error(
+                f"the {who} must give an action from {start} to {start + count - 1}, "
+                f"or {count} probabilities, not {given!r}"
+            )
+        if not (min(given) >= 0 and abs(sum(given) - 1) <= _SLACK):
+            raise Error(f"the {who}'s probabilities must be at least 0 and sum to 1, not {given}")
+        total = sum(given)
+        return [chance / total for chance in given]
+
+    def draw(chances: list[float]) -> int:
+        left = rng.random()
+        for number, chance in enumerate(chances):
+            left -= chance
+            if left < 0:
+                return number
+        return chances.index(max(chances))
+
+    def act(observation: Any) -> tuple[Any, float, float, float]:
+        wanted = read(target(observation), "policy")
+        taken = wanted if other is None else read(other(observation), "behaviour")
+        if isinstance(taken, int):
+            if other is not None:
+                raise Error("the behaviour must give the probability of each action, not an action")
+            return taken + start, 1.0, math.nan, math.nan
+        number = draw(taken)
+        # The policy's own draw stands for its probabilities, without bias.
+        chances = (
+            [float(one == wanted) for one in range(count)] if isinstance(wanted, int) else wanted
+        )
+        if 0 in taken and any(chance > 0 and never == 0 for chance, never in zip(chances, taken)):
+            raise Error(
+                f"at {observation!r} the policy takes an action that the behaviour never does"
+            )
+        known = math.nan if isinstance(wanted, int) else chances[number]
+        return number + start, chances[number] / taken[number], number, known
+
+    return act

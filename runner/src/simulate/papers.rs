@@ -1,0 +1,121 @@
+//! The papers' TD and GTD on transitions from outside, with the settings that `simulate` would choose.
+
+use anyhow::{Result, ensure};
+use tinytd::{Next, Status};
+
+use super::args::{Algorithm, SimulateArgs};
+use super::method::start;
+use super::tuning::{self, Survey};
+use crate::env::Reading;
+use crate::env::features::{Features, StateFeatures};
+use crate::evaluation::{Ending, Space, Task, Transition};
+use crate::heap::Learner;
+
+/// With more readings, a grid would have more cells than samples could fill.
+const MOST_GRIDDED: usize = 5;
+
+/// A network that values states.
+pub struct Papers {
+    space: Space,
+    discount: f32,
+    features: Features,
+    learner: Learner,
+}
+
+impl Papers {
+    /// Takes the learner's `flags`, and chooses what they leave open by the `early` transitions.
+    pub fn new(task: &Task, early: &[Transition], flags: &[String]) -> Result<Self> {
+        task.check(early)?;
+        let run = [
+            format!("--steps={}", task.steps),
+            format!("--seed={}", task.seed),
+        ];
+        let mut args: SimulateArgs = crate::embed::parse(&[&run, flags].concat())?;
+        let algorithm = args.learner.algorithm;
+        ensure!(
+            matches!(algorithm, Some(Algorithm::Td | Algorithm::Gtd)),
+            "a policy is evaluated by td or gtd"
+        );
+        ensure!(
+            algorithm == Some(Algorithm::Gtd) || args.method.upsilon.is_none(),
+            "--upsilon is for --algorithm gtd"
+        );
+        let states = match task.space {
+            Space::Discrete(states) => StateFeatures::Number(states),
+            Space::Box(size) => {
+                if size > MOST_GRIDDED && args.features.grid.is_none() {
+                    args.features
+                        .features
+                        .get_or_insert(crate::env::features::Kind::Own);
+                }
+                args.features
+                    .continuous((0..size).map(|index| range_of(early, index)).collect())?
+            }
+        };
+        let features = Features::new(states, 1);
+        let mut config = tuning::network(&args, &features)?;
+        let mut survey = Survey::new(features.len(), task.discount);
+        let mut learner = start(&config, task.seed)?;
+        for (index, transition) in early.iter().enumerate() {
+            survey.see(transition.reward.into(), transition.importance_ratio.into());
+            if index % early.len().div_ceil(tuning::GRADIENTS) == 0 {
+                survey.see_gradient(
+                    &mut learner,
+                    &features.of(&widen(&transition.observation), 0),
+                )?;
+            }
+        }
+        config.schedule = tuning::schedule(&args, task.discount, &survey, None)?;
+        config.radius = args.method.radius.unwrap_or(survey.radius());
+        Ok(Self {
+            space: task.space,
+            discount: task.discount as f32,
+            features,
+            learner: start(&config, task.seed)?,
+        })
+    }
+
+    /// Learns from one transition.
+    pub fn learn(&mut self, transition: &Transition) -> Result<()> {
+        transition.check(self.space)?;
+        let encode = |observation| self.features.of(&widen(observation), 0);
+        let after = (transition.ending != Ending::Terminated).then(|| encode(&transition.next));
+        let (before, next) = (
+            encode(&transition.observation),
+            after.as_deref().map_or(Next::End, Next::State),
+        );
+        let step = tinytd::Transition::new(&before, transition.reward, self.discount, next);
+        self.learner
+            .step(&step.with_ratio(transition.importance_ratio))?;
+        Ok(())
+    }
+
+    /// The value of an observation.
+    pub fn value(&mut self, observation: &[f32]) -> Result<f32> {
+        self.space.check(observation)?;
+        Ok(self
+            .learner
+            .network()?
+            .value(&self.features.of(&widen(observation), 0))?)
+    }
+
+    /// Whether the values can be trusted.
+    pub fn status(&self) -> Status {
+        self.learner.status()
+    }
+}
+
+fn widen(observation: &[f32]) -> Vec<f64> {
+    observation.iter().copied().map(f64::from).collect()
+}
+
+/// The range that the reading at `index` was seen in.
+fn range_of(early: &[Transition], index: usize) -> Reading {
+    let values = early.iter().map(|step| f64::from(step.observation[index]));
+    let (low, high) = (
+        values.clone().fold(f64::MAX, f64::min),
+        values.fold(f64::MIN, f64::max),
+    );
+    let room = if low < high { 0.0 } else { 1.0 + low.abs() };
+    Reading::new("", low - room..=high + room)
+}
