@@ -1,6 +1,7 @@
-/* Feeds the raw rows of rows.bin to an exported model. It writes each prediction to values.bin, a
- * checkpoint to flash.bin, and the stack that it took to stack.bin. The firmware `replay` does the
- * same in Rust. It uses no stdio, so that its size is nearly all tinytd's. */
+/* Feeds the raw rows of rows.bin to an exported model. It writes the answers to values.bin, followed
+ * by the stack that it took. If WHOLE is 1 it also runs the self-test, writes intervals and surprise,
+ * and saves a checkpoint to flash.bin. The firmware `bare` and `replay` do the same in Rust. It uses
+ * no stdio, so that its size is nearly all tinytd's. */
 
 #include <fcntl.h>
 #include <string.h>
@@ -13,12 +14,18 @@
 #define ERASE_SIZE 1024
 
 static unsigned char buffer[MODEL_BUFFER_SIZE];
+static int values;
 
 static void require(int holds)
 {
     if (!holds) {
         _exit(1);
     }
+}
+
+static void put(const void *word)
+{
+    require(write(values, word, 4) == 4);
 }
 
 /* A file on the host stands in for flash. The context points to its descriptor. */
@@ -49,26 +56,40 @@ static int flash_erase(void *context, uint32_t address)
 __attribute__((noinline)) static void replay(void)
 {
     tinytd *handle;
-    require(model_self_test(buffer, sizeof buffer) == TINYTD_OK);
+    require(!WHOLE || model_self_test(buffer, sizeof buffer) == TINYTD_OK);
     require(model_start(&handle, buffer, sizeof buffer) == TINYTD_OK);
 
     int rows = open("rows.bin", O_RDONLY);
-    int values = open("values.bin", O_WRONLY | O_CREAT | O_TRUNC, 0644);
+    values = open("values.bin", O_WRONLY | O_CREAT | O_TRUNC, 0644);
     struct {
         uint32_t ticks;
         float readings[MODEL_INPUTS];
     } row;
     while (read(rows, &row, sizeof row) == sizeof row) {
-        float value;
-        require(tinytd_observe(handle, row.readings, MODEL_INPUTS, row.ticks, &value) == TINYTD_OK);
-        require(write(values, &value, sizeof value) == sizeof value);
+        float answers[MODEL_ANSWERS], low, high, surprise;
+        require(tinytd_observe(handle, row.readings, MODEL_INPUTS, row.ticks, NULL) == TINYTD_OK);
+        require(tinytd_answers(handle, answers, MODEL_ANSWERS) == TINYTD_OK);
+        for (size_t index = 0; index < MODEL_ANSWERS; index++) {
+            put(&answers[index]);
+            if (WHOLE && tinytd_interval(handle, index, &low, &high) == TINYTD_OK) {
+                put(&low);
+                put(&high);
+            }
+        }
+        if (WHOLE) {
+            require(tinytd_surprise(handle, &surprise) == TINYTD_OK);
+            put(&surprise);
+        }
+    }
+    if (!WHOLE) {
+        return;
     }
 
     int file = open("flash.bin", O_RDWR);
     const tinytd_flash flash = {
         .context = &file,
         .start = 0,
-        .size = 32 * 1024,
+        .size = 128 * 1024,
         .read_size = 1,
         .write_size = 4,
         .erase_size = ERASE_SIZE,
@@ -81,6 +102,17 @@ __attribute__((noinline)) static void replay(void)
     require(model_start(&handle, buffer, sizeof buffer) == TINYTD_OK);
     require(tinytd_checkpoint_restore(handle, &flash, NULL) == TINYTD_OK);
     require(tinytd_checkpoint_save(handle, &flash, NULL) == TINYTD_OK);
+
+    /* The other calls that firmware makes, for the flash and the stack that they take. */
+    tinytd_counters counters;
+    tinytd_reward(handle, 1.0f);
+    tinytd_importance_ratio(handle, 1.0f);
+    tinytd_terminate(handle);
+    tinytd_gap(handle);
+    tinytd_begin_series(handle);
+    tinytd_set_clock(handle, 1, 1);
+    tinytd_set_learning(handle, false);
+    require(tinytd_health(handle, &counters) == TINYTD_OK);
 }
 
 int main(void)
@@ -97,6 +129,6 @@ int main(void)
     require(word > bottom);
 
     uint32_t used = (uint32_t)(top - word) * sizeof *word;
-    int file = open("stack.bin", O_WRONLY | O_CREAT | O_TRUNC, 0644);
-    return write(file, &used, sizeof used) != sizeof used;
+    put(&used);
+    return 0;
 }

@@ -226,11 +226,6 @@ impl PredictorConfig {
         }
     }
 
-    #[doc(hidden)]
-    pub fn fading(&self, elapsed: u32) -> Option<f32> {
-        self.termination(elapsed)
-    }
-
     /// 1 − γ for a step of `elapsed` ticks, or `None` if such a step is a gap.
     pub(crate) fn termination(&self, elapsed: u32) -> Option<f32> {
         match self.discount {

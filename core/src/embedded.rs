@@ -49,6 +49,8 @@ impl<F: Factory, const WORDS: usize> Memory for Embedded<F, WORDS> {
     const VERSION_1: bool = false;
     const PIPELINE: bool = true;
     type Linked = F;
+    const PLACES: Option<(usize, usize)> =
+        Some(((F::SCRATCH + F::STATE.len()).saturating_sub(WORDS), WORDS));
 
     fn design(&self) -> Option<&'static [u32]> {
         Some(F::DESIGN)
@@ -77,11 +79,11 @@ impl<F: Factory, const WORDS: usize> Predictor<Embedded<F, WORDS>> {
     /// Takes the state that the model left the factory with. Unlike [`load`](Self::load), it links
     /// no reader of model files.
     pub fn reset(&mut self) -> Result<(), Error> {
-        let front = (F::SCRATCH + F::STATE.len()).saturating_sub(WORDS);
-        self.place(front, WORDS);
+        let (front, back) = Embedded::<F, WORDS>::PLACES.unwrap_or_default();
+        self.place(front, back);
         let mut stored = F::STATE.iter().copied();
         self.fill(F::SCRATCH, &mut || stored.next().unwrap_or(0));
-        self.pipeline().map(drop)
+        Ok(())
     }
 }
 

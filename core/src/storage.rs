@@ -20,6 +20,10 @@ pub trait Memory {
     /// The stages of a pipeline that are linked.
     type Linked: Linked;
 
+    /// The words of a pipeline's state in the predictor itself and in the storage, if the type
+    /// says. With the design, they let the compiler find every table.
+    const PLACES: Option<(usize, usize)> = None;
+
     /// A design that stays in flash, and its question.
     fn design(&self) -> Option<&'static [u32]> {
         None

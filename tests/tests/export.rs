@@ -48,6 +48,98 @@ fn the_factory_model_predicts_as_its_source_does_learning_or_frozen() {
     }
 }
 
+/// A folder with `m.tinytd`, a stored model with three answers, and its log.
+fn with_answers() -> Scratch {
+    let scratch = Scratch::default();
+    scratch.write("m.tinytd", include_bytes!("../fixtures/v2/answers.tinytd"));
+    scratch.write("log.csv", include_bytes!("../fixtures/v2/answers.csv"));
+    scratch
+}
+
+#[test]
+fn a_model_that_has_run_is_exported_as_predict_would_start_it() {
+    let scratch = with_answers();
+    scratch.run(&["predict", "m.tinytd", "log.csv", "--learn", "-o", "later"]);
+    scratch.run(&["export", "later", "--rust", "m.rs"]);
+    let bytes = factory(&scratch.read("m.rs"));
+    let model = tinytd::Model::parse(&bytes).unwrap();
+    let words = vec![0.0; model.footprint().unwrap().words()];
+    let mut device = tinytd::Predictor::new(tinytd::Buffer::new(words));
+    device.load(&model).unwrap();
+    let (log, printed) = (
+        scratch.read("log.csv"),
+        scratch.run(&["predict", "later", "log.csv", "--learn"]),
+    );
+    for (row, line) in log.lines().zip(printed.lines()).skip(1) {
+        let cells: Vec<f32> = row
+            .split(',')
+            .map(|cell| cell.parse().unwrap_or(f32::NAN))
+            .collect();
+        let first = device.observe(&cells[1..], 1000 * cells[0] as u32);
+        let first = first.map_or(String::new(), |value| value.to_string());
+        assert_eq!(line.split(',').nth(2), Some(&*first), "{row}");
+    }
+}
+
+#[test]
+fn every_export_of_a_fit_keeps_to_its_ram() {
+    let scratch = with_answers();
+    scratch.write(
+        "log.csv",
+        include_bytes!("../../boards/microbit/heater.csv"),
+    );
+    for limit in [850, 1500, 4096] {
+        let ram = format!("--ram={limit}");
+        scratch.run(&[
+            "fit",
+            "log.csv",
+            "--signal=temperature",
+            "--gamma=0.9",
+            &ram,
+            "-om",
+        ]);
+        let told = scratch.json(&["inspect", "m"])["ram"].as_u64().unwrap();
+        for language in ["--rust=m.rs", "--c=c"] {
+            let needed = bytes(&scratch.json(&["export", "m", language]), "ram");
+            assert!(
+                needed <= told && told <= limit,
+                "{language}: {needed}, {told}"
+            );
+        }
+    }
+}
+
+#[test]
+fn each_answer_has_a_name_and_freezing_saves_memory() {
+    let scratch = with_answers();
+    let whole = scratch.json(&["export", "m.tinytd", "--rust", "m.rs"]);
+    assert_eq!(
+        whole["answers"],
+        serde_json::json!(["voltage", "chance", "time"])
+    );
+    assert!(scratch.read("m.rs").contains("pub chance: f32"));
+    let frozen = scratch.json(&["export", "m.tinytd", "--rust", "m.rs", "--frozen"]);
+    for name in ["ram", "model_flash", "code_flash"] {
+        assert!(bytes(&frozen, name) < bytes(&whole, name), "{name}");
+    }
+    scratch.run(&["export", "m.tinytd", "--c", "c"]);
+    assert!(scratch.read("c/model.h").contains("MODEL_OUT_TIME,"));
+}
+
+#[test]
+fn the_crates_that_decide_bits_are_pinned_to_those_of_the_command() {
+    let scratch = with_answers();
+    scratch.run(&["export", "m.tinytd", "--rust", "m.rs"]);
+    let manifest = scratch.read("tinytd/Cargo.toml");
+    let lock = include_str!("../../Cargo.lock");
+    for name in ["libm", "rand_core", "rand_xoshiro"] {
+        let entry = lock.split_once(&format!("name = \"{name}\"\nversion = \""));
+        let version = entry.unwrap().1.split('"').next().unwrap();
+        let pin = format!("{name} = \"={version}\"");
+        assert!(manifest.contains(&pin), "{pin} in {manifest}");
+    }
+}
+
 #[test]
 fn td_at_16_64_1_keeps_its_initial_weights_out_of_ram() {
     let scratch = with_model(&["--algorithm", "td", "--states", "16", "--width", "64"]);

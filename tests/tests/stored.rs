@@ -1,7 +1,8 @@
 //! Models and checkpoints that a release stored still open, whole.
 //!
 //! `fixtures/vN` has models in version N of the format, and a dump of the example firmware's flash.
-//! Beside each is a short log, and what the release that wrote it predicted. They are never remade.
+//! Beside each is a short log, and what the release that wrote it predicted. They are never remade
+//! once released; `fixtures/v2/make` made that folder.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,13 +10,15 @@ use std::path::{Path, PathBuf};
 use tinytd::{Buffer, Kind, Learner, Model, Predictor, checkpoint};
 use tinytd_tests::Scratch;
 
-const MODELS: [&str; 6] = [
+const MODELS: [&str; 8] = [
     "v1/signal.tinytd",
     "v1/reward.tinytd",
     "v1/stationary.tinytd",
     "v1/td.tinytd",
     "v1/gtd.tinytd",
     "v1/minimax.tinytd",
+    "v2/answers.tinytd",
+    "v2/reward.tinytd",
 ];
 /// Models in `v1/learning`, with a made-up log that has gaps and wild readings for each.
 const LEARNING: [(&str, &str); 9] = [
@@ -102,6 +105,25 @@ fn they_go_on_learning_as_they_did() {
         ]
         .map(|path| fs::read(path).unwrap());
         assert!(after_labels(&found) == after_labels(&recorded), "{name}");
+    }
+}
+
+#[test]
+fn version_2_models_go_on_learning_as_they_did() {
+    let scratch = Scratch::default();
+    for name in MODELS.into_iter().filter(|name| name.starts_with("v2")) {
+        let (model, log) = (fixture(name), fixture(name).with_extension("csv"));
+        let files = [model.to_str().unwrap(), log.to_str().unwrap()];
+        let predict = ["predict", "--learn", "--surprise", "-o", "learned"];
+        assert_eq!(
+            scratch.run(&[&predict[..], &files].concat()),
+            fs::read_to_string(model.with_extension("learned.csv")).unwrap(),
+            "{name}"
+        );
+        let recorded = fs::read(model.with_extension("learned.tinytd")).unwrap();
+        let found = fs::read(scratch.path("learned")).unwrap();
+        let [found, recorded] = [&found, &recorded].map(|bytes| Model::parse(bytes).unwrap());
+        assert!(found.state().eq(recorded.state()), "{name}");
     }
 }
 

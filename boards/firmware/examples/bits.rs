@@ -34,7 +34,7 @@ fn main() {
     with_fixed_shape!(Learner, learners::GTD);
     with_fixed_shape!(Predictor, predictors::TRACKING);
     // This panics if the stack has overflowed.
-    board::stack::peak();
+    board::peak_stack();
 }
 
 #[inline(never)]

@@ -1,43 +1,48 @@
-//! Runs the self-test of each model that was simulated and exported to the folder `TINYTD_MODELS`.
+//! Runs the self-test of each model that was exported to the folder `TINYTD_MODELS`.
 #![no_std]
 #![no_main]
 
 use board::ConstStaticCell;
 use defmt::{println, unwrap};
-use tinytd::{Next, Transition};
+use tinytd::{Learner, Next, Storage, Transition};
 
 board::entry!(main);
 
+/// Tests one model in a frame of its own, and then gives it to `more`.
 macro_rules! self_test {
-    ($name:ident: $type:ident) => {{
+    ($name:ident: $type:ident $(, $more:expr)?) => {{
         mod $name {
-            include!(concat!(
-                env!("TINYTD_MODELS"),
-                "/",
-                stringify!($name),
-                ".rs"
-            ));
+            include!(concat!(env!("TINYTD_MODELS"), "/", stringify!($name), ".rs"));
         }
-        static CELL: ConstStaticCell<$name::$type> = ConstStaticCell::new($name::new());
-        let name = stringify!($name);
-        let learner = CELL.take();
-        defmt::assert!($name::self_test(learner), "{=str} has other bits", name);
-        println!("{=str} {=usize}", name, size_of::<$name::$type>());
-        println!("{=str}-stack {=usize}", name, board::stack::peak());
-        learner
+        #[inline(never)]
+        fn run() {
+            static CELL: ConstStaticCell<$name::$type> = ConstStaticCell::new($name::new());
+            let (name, learner) = (stringify!($name), CELL.take());
+            defmt::assert!($name::self_test(learner), "{=str} has other bits", name);
+            $($more(learner);)?
+            println!("{=str} {=usize}", name, size_of::<$name::$type>());
+            println!("{=str}-stack {=usize}", name, board::peak_stack());
+        }
+        board::stack::paint();
+        run();
     }};
 }
 
 fn main() {
-    // The peak of the stack only rises, so those that need the least go first.
-    self_test!(predictor: Predictor);
-    self_test!(frozen_predictor: Predictor);
+    self_test!(frozen_v2: Predictor);
+    self_test!(v2: Predictor);
+    self_test!(frozen_v1: Predictor);
+    self_test!(v1: Predictor);
     self_test!(td: Learner);
     self_test!(q: Learner);
-    // Solving a game takes more stack than any other step.
-    let (minimax, pairs) = (self_test!(minimax: Learner), &[0.5; 16]);
-    let next = Next::Minimax { pairs, replies: 2 };
-    unwrap!(minimax.step(&Transition::new(&pairs[..4], 1.0, 0.9, next)));
+    self_test!(minimax: Learner, play);
     self_test!(gtd: Learner);
     self_test!(frozen_gtd: Learner);
+}
+
+/// Solving a game takes more stack than any other step.
+fn play(minimax: &mut Learner<impl Storage>) {
+    let pairs = &[0.5; 16];
+    let next = Next::Minimax { pairs, replies: 2 };
+    unwrap!(minimax.step(&Transition::new(&pairs[..4], 1.0, 0.9, next)));
 }

@@ -52,7 +52,7 @@ fn main() {
     });
     unwrap!(predictor.load(&newest(flash)));
 
-    println!("stack {=usize}", board::stack::peak());
+    println!("stack {=usize}", board::peak_stack());
 }
 
 /// Checks that `step` gives the same after a restore as it did after the save.

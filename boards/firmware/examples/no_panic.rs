@@ -42,6 +42,10 @@ fn keep<T>(value: T) {
 #[cfg_attr(target_arch = "arm", cortex_m_rt::entry)]
 #[cfg_attr(target_arch = "riscv32", riscv_rt::entry)]
 fn main() -> ! {
+    if cfg!(feature = "control") {
+        keep(any::<&[f32]>()[any::<usize>()]);
+        halt()
+    }
     learner::<Fixed<3, 20, 1, 4>>(any());
     learner::<Buffer<&mut [f32]>>(any());
     predictor::<Fixed<7, 20, 0, 4, 64>>(any());
@@ -50,9 +54,6 @@ fn main() -> ! {
     settings(any(), any(), any());
     files();
     c_interface();
-    if cfg!(feature = "control") {
-        keep(any::<&[f32]>()[any::<usize>()]);
-    }
     halt()
 }
 

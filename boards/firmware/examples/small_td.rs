@@ -23,5 +23,5 @@ fn main() {
         unwrap!(TD.for_chip(HAS_FPU).go_on(learner))
     );
     println!("learner {=usize}", size_of::<Td>());
-    println!("stack {=usize}", board::stack::peak());
+    println!("stack {=usize}", board::peak_stack());
 }

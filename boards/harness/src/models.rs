@@ -9,14 +9,23 @@ use std::{env, fs};
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value;
 
-use crate::build::{output, repository, target_dir};
+use crate::build::{boards, output, repository, target_dir};
 use crate::suite::Skipped;
+use crate::target::Target;
 
 /// Ridge regression's held-out error on the robot log.
 const ROBOT_RIDGE: f64 = 0.192;
 
-/// Each simulated model's name, and the arguments that make it. `exported.rs` lists them too.
-pub const SIMULATED: [(&str, &str); 7] = [
+/// Stored models of each version, by name. `exported.rs` lists them too.
+const STORED: [(&str, &str); 4] = [
+    ("frozen_v2", "v2/answers.tinytd"),
+    ("v2", "v2/reward.tinytd"),
+    ("frozen_v1", "v1/stationary.tinytd"),
+    ("v1", "v1/signal.tinytd"),
+];
+
+/// The same for simulated models, with the arguments that make each.
+const SIMULATED: [(&str, &str); 5] = [
     ("td", "--algorithm td --states 16 --width 64"),
     (
         "q",
@@ -34,11 +43,6 @@ pub const SIMULATED: [(&str, &str); 7] = [
         "frozen_gtd",
         "--algorithm gtd --states 6 --width 10 --activation sigmoid",
     ),
-    ("predictor", "--states 6 --width 12"),
-    (
-        "frozen_predictor",
-        "mountain-car --width 8 --activation tanh",
-    ),
 ];
 
 /// Gives the ticks and the readings in the cells of a line.
@@ -50,8 +54,6 @@ pub struct Fitted {
     pub model: PathBuf,
     pub log: PathBuf,
     pub parse: Parse,
-    /// The held-out error, frozen.
-    pub error: f64,
 }
 
 fn shared<T>(made: &'static LazyLock<Result<T>>) -> Result<&'static T> {
@@ -110,6 +112,14 @@ impl Needs {
             .as_u64()
             .with_context(|| format!("export printed no {name}"))
     }
+
+    /// What was printed for one chip, of a version-2 model.
+    pub fn on(&self, target: Target, name: &str) -> Result<u64> {
+        let mut chips = self.0["bytes"]["chips"].as_array().into_iter().flatten();
+        let chip = chips.find(|chip| chip["name"] == target.name);
+        chip.and_then(|chip| chip[name].as_u64())
+            .with_context(|| format!("export printed no {name} for {}", target.name))
+    }
 }
 
 /// Exports `model` with `language`, which is `--rust` or `--c`. One named so is frozen.
@@ -132,9 +142,14 @@ fn path(name: &str) -> Result<PathBuf> {
     Ok(folder.join(name))
 }
 
-/// The file of each of [`SIMULATED`].
-pub fn simulated() -> Result<&'static Vec<PathBuf>> {
+/// A model of each kind, in a file that has its name.
+pub fn every_kind() -> Result<&'static Vec<PathBuf>> {
     static MODELS: LazyLock<Result<Vec<PathBuf>>> = LazyLock::new(|| {
+        let copy = |(name, fixture): (&str, &str)| {
+            let model = path(name)?.with_extension("tinytd");
+            fs::copy(repository().join("tests/fixtures").join(fixture), &model)?;
+            Ok(model)
+        };
         let make = |(name, arguments): (&str, &str)| {
             let model = path(name)?.with_extension("tinytd");
             let mut simulate = tinytd("simulate")?;
@@ -146,16 +161,58 @@ pub fn simulated() -> Result<&'static Vec<PathBuf>> {
             )?;
             Ok(model)
         };
-        SIMULATED.into_iter().map(make).collect()
+        let stored = STORED.into_iter().map(copy);
+        stored.chain(SIMULATED.into_iter().map(make)).collect()
     });
     shared(&MODELS)
 }
 
-fn fit(log: &Path, model: &Path, arguments: &[&str]) -> Result<f64> {
-    let verdict = json(tinytd("fit")?.arg(log).args(arguments).arg("-o").arg(model))?;
-    verdict["held_out"]["errors"]["frozen"]["rmse"]
-        .as_f64()
-        .context("fit printed no held-out error")
+/// Gives what `fit` printed.
+fn fit(log: &Path, model: &Path, arguments: &[&str]) -> Result<Value> {
+    json(tinytd("fit")?.arg(log).args(arguments).arg("-o").arg(model))
+}
+
+/// A model of one of the micro:bit example's logs, whose first column is the time.
+fn of_example(name: &'static str, log: &str, question: &str, parse: Parse) -> Result<Fitted> {
+    let (log, model) = (
+        boards().join("microbit").join(log),
+        path(name)?.with_extension("tinytd"),
+    );
+    fit(&log, &model, &question.split(' ').collect::<Vec<_>>())?;
+    Ok(Fitted {
+        name,
+        model,
+        log,
+        parse,
+    })
+}
+
+/// An average, a chance and a wait, with intervals and on a clock.
+pub fn gauge() -> Result<&'static Fitted> {
+    static GAUGE: LazyLock<Result<Fitted>> = LazyLock::new(|| {
+        let question = "--signal=voltage --horizon=10s --until=voltage<3.3 --within=2min \
+                        --interval=0.9 --time=1 --ram=6KiB";
+        of_example("gauge", "cell.csv", question, |cells| {
+            Ok((1000 * cells[0].parse::<u32>()?, numbers(&cells[1..])?))
+        })
+    });
+    shared(&GAUGE)
+}
+
+/// A linear model with two answers.
+pub fn pair() -> Result<&'static Fitted> {
+    static PAIR: LazyLock<Result<Fitted>> = LazyLock::new(|| {
+        let question = "--signal=temperature --gamma=0.9 --gamma=0.97 --ram=2KiB";
+        let pair = of_example("pair", "heater.csv", question, |cells| {
+            Ok((0, numbers(&cells[1..])?))
+        })?;
+        let found = json(tinytd("inspect")?.arg(&pair.model))?;
+        let network = &found["network"];
+        let is_linear = network["width"] == 0 && network["weights"] != 0;
+        ensure!(is_linear, "fit made {}", found["method"]["model"]);
+        Ok(pair)
+    });
+    shared(&PAIR)
 }
 
 /// A model of raw ADC counts, from a made-up log whose column names try to break out of source.
@@ -183,9 +240,9 @@ pub fn adc() -> Result<&'static Fitted> {
             "--time-unit=ms",
             "--ram=3KiB",
         ];
+        fit(&log, &model, &question)?;
         Ok(Fitted {
             name: "adc",
-            error: fit(&log, &model, &question)?,
             parse: |cells| Ok((cells[0].parse()?, numbers(&cells[1..])?)),
             model,
             log,
@@ -209,7 +266,8 @@ pub fn robot() -> Result<&'static Fitted> {
             "--gamma=0.9",
             "--ram=8KiB",
         ];
-        let error = fit(&LOG, &model, &question)?;
+        let error = fit(&LOG, &model, &question)?["held_out"]["errors"]["frozen"]["rmse"].as_f64();
+        let error = error.context("fit printed no held-out error")?;
         ensure!(
             error < ROBOT_RIDGE,
             "its error of {error} is no better than ridge regression's"
@@ -224,7 +282,6 @@ pub fn robot() -> Result<&'static Fitted> {
             model,
             log: LOG.clone(),
             parse,
-            error,
         })
     });
     ensure!(

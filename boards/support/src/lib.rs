@@ -44,6 +44,11 @@ macro_rules! entry {
     };
 }
 
+/// The most stack used so far, in bytes. Panics if the stack has reached the statics.
+pub fn peak_stack() -> usize {
+    defmt::unwrap!(stack::peak(), "the stack overflowed")
+}
+
 /// Logs where a panic happened, and exits. The message is left out, as formatting it would add
 /// kilobytes to firmware whose size is measured.
 pub fn report_panic(info: &core::panic::PanicInfo) -> ! {

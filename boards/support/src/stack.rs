@@ -8,7 +8,7 @@ unsafe extern "C" {
     static mut _stack_start: u32;
 }
 
-/// Fills the unused stack with the pattern. [`entry!`](crate::entry) does this first.
+/// Fills the unused stack with the pattern. `entry!` does this first.
 #[inline(never)]
 pub fn paint() {
     // The compiler may read the stack pointer before it has saved this function's registers.
@@ -21,16 +21,15 @@ pub fn paint() {
     }
 }
 
-/// The most stack used since [`paint`], in bytes. Panics if the stack has reached the statics.
-pub fn peak() -> usize {
+/// The most stack used since [`paint`], in bytes. `None` if it has reached the statics.
+pub fn peak() -> Option<usize> {
     let (bottom, top) = (&raw mut __sheap, &raw mut _stack_start);
     let mut word = bottom;
     // SAFETY: the word is RAM between the statics and the top of the stack.
     while word < top && unsafe { word.read_volatile() } == PAINT {
         word = word.wrapping_add(1);
     }
-    defmt::assert!(word > bottom, "the stack overflowed");
-    top.addr() - word.addr()
+    (word > bottom).then(|| top.addr() - word.addr())
 }
 
 #[inline(always)]

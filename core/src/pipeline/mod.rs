@@ -241,6 +241,12 @@ impl<'a, L: Linked> Pipeline<'a, L> {
         recent.map_or(0.0, |head| head.activity)
     }
 
+    /// The network's share of a head's departure.
+    pub fn share(&self, head: usize) -> f32 {
+        let calibration = self.state.calibrations.get(head);
+        calibration.map_or(0.0, |it| maths::least(1.0, it.share))
+    }
+
     /// The recent size of a head's TD error, in the units of its departures.
     pub fn recent_error(&self, head: usize) -> f32 {
         self.state.recent.get(head).map_or(0.0, |head| head.error)

@@ -18,6 +18,12 @@ impl Outline {
 
     /// Reads the start of a design that may not have been checked.
     pub fn of(start: &[u32; Self::WORDS]) -> Result<Self, Error> {
+        Self::read(start)
+    }
+
+    /// The same in line, where it comes to nothing if the design is a constant.
+    #[inline(always)]
+    pub fn read(start: &[u32; Self::WORDS]) -> Result<Self, Error> {
         let (Design { settings, .. }, counts) = Design::view(start)?;
         let bounded =
             settings.solved <= MOST_SOLVED && settings.units.max(settings.pending) <= MOST_UNITS;

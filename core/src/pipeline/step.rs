@@ -218,8 +218,9 @@ impl<L: Linked> Pipeline<'_, L> {
         }
     }
 
-    /// Starts the weights again from zero, after they have run away.
-    #[cold]
+    /// Starts the weights again from zero, after they have run away. A call would make firmware
+    /// keep the whole view in memory, at a cost of flash.
+    #[inline(always)]
     fn recover(&mut self) {
         count(&mut self.common.counters.divergences);
         self.state.recent.fill(bytemuck::zeroed());

@@ -78,7 +78,9 @@ impl<S: Storage> Predictor<S> {
     pub(crate) fn words(&self) -> Option<(&[u32], [&[u32]; 2])> {
         let words: &[u32] = must_cast_slice(self.storage.extra());
         match self.engine {
-            Engine::Copied { design, state, .. } if S::PIPELINE => {
+            Engine::Copied { design, state, .. }
+                if S::PIPELINE && self.storage.design().is_none() =>
+            {
                 let (design, rest) = words.split_at_checked(design)?;
                 Some((design, [&[], rest.get(..state)?]))
             }
@@ -87,7 +89,8 @@ impl<S: Storage> Predictor<S> {
                 used,
                 back,
             } => {
-                let state = [front.get(..used.into())?, words.get(..back as usize)?];
+                let (used, back) = S::PLACES.unwrap_or((used.into(), back as usize));
+                let state = [front.get(..used)?, words.get(..back)?];
                 Some((self.storage.design()?, state))
             }
             _ => None,
@@ -104,16 +107,17 @@ impl<S: Storage> Predictor<S> {
                 Some((design, [&mut [], rest.get_mut(..*state)?]))
             }
             (Engine::InPlace { front, used, back }, Some(design)) => {
-                let front = front.get_mut(..usize::from(*used))?;
-                Some((design, [front, words.get_mut(..*back as usize)?]))
+                let (used, back) = S::PLACES.unwrap_or(((*used).into(), *back as usize));
+                Some((design, [front.get_mut(..used)?, words.get_mut(..back)?]))
             }
             _ => None,
         }
     }
 
+    #[inline(never)]
     pub(super) fn outline(&self) -> Option<(Outline, [&[u32]; 2])> {
         let (design, state) = self.words()?;
-        Some((Outline::of_design(design).ok()?, state))
+        Some((Outline::read(design.first_chunk()?).ok()?, state))
     }
 
     /// The length of a pipeline's state.

@@ -3,7 +3,6 @@
 mod engine;
 mod health;
 mod persist;
-mod replay;
 
 use rand_core::Rng;
 
@@ -88,10 +87,10 @@ impl<S: Storage> Predictor<S> {
             return v1.observe(readings, ticks);
         }
         require(S::PIPELINE, Error::NotStarted)?;
-        // A second copy of the view pays for its flash only where arithmetic is quick.
-        let mut view = match cfg!(target_abi = "eabihf") && self.storage.design().is_some() {
-            true => self.view(),
-            false => self.pipeline(),
+        // In line, the view of an embedded model is all constants, and so is much of the step.
+        let mut view = match S::PLACES {
+            Some(_) => self.view(),
+            None => self.pipeline(),
         };
         let pipeline = view.as_mut().map_err(|error| *error)?;
         pipeline.observe(readings, ticks)?;

@@ -35,10 +35,6 @@ pub struct Scaling {
 }
 
 impl Scaling {
-    /// The largest reading or reward that is ever believed.
-    #[doc(hidden)]
-    pub const LIMIT: f32 = LIMIT;
-
     /// For a reading that is spread about evenly from `low` to `high`.
     pub const fn range(low: f32, high: f32) -> Self {
         let spread = 0.25 * (high - low);
@@ -52,8 +48,7 @@ impl Scaling {
     }
 
     /// The lowest and highest reading that is trusted at once.
-    #[doc(hidden)]
-    pub fn fence(&self) -> (f32, f32) {
+    pub(super) fn fence(&self) -> (f32, f32) {
         let range = self.high - self.low;
         // Nothing says how far a reading that has never varied may go, so be generous.
         let margin = if range > 0.0 {
@@ -65,12 +60,6 @@ impl Scaling {
             (self.low - margin).max(-LIMIT),
             (self.high + margin).min(LIMIT),
         )
-    }
-
-    /// Whether `reading` is a value that buses and loggers give for a failed sensor.
-    #[doc(hidden)]
-    pub fn is_fault_code(reading: f32) -> bool {
-        is_fault_code(reading)
     }
 
     pub(super) fn check(&self) -> Result<(), Error> {

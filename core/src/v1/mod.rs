@@ -9,7 +9,6 @@ mod inputs;
 mod normaliser;
 mod observe;
 mod persist;
-mod replay;
 mod units;
 mod update;
 

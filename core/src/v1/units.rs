@@ -33,17 +33,6 @@ impl Units {
         given: false,
     };
 
-    pub fn given(offset: f32, scale: f32) -> Self {
-        let offset = Sum::new(offset);
-        Self {
-            scale,
-            offset,
-            average_offset: offset,
-            given: true,
-            ..Self::ZERO
-        }
-    }
-
     /// Learns the values' common level directly. Through the network it would take 1 / (1 − γ)
     /// times as long as their differences. `earlier` counts the updates before this one.
     pub fn learn_offset(&mut self, td_error: f32, termination: f32, ratio: f32, earlier: u64) {

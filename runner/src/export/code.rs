@@ -1,30 +1,108 @@
-//! The code and the stack that a version-2 model takes on each chip, from measurements.
+//! The code and the stack that a version-2 model takes on each chip.
+//!
+//! The figures are fitted to firmware built at opt-level `s`, with its start-up code and routines
+//! for floating point. `boards/run test` holds each to between one and 1.2 times what it measures.
 
 use serde::Serialize;
-use tinytd::pipeline::Stages;
+use tinytd::pipeline::{Feature, Stages};
 
 use super::Language;
 
-/// Bytes at opt-level `s`, with the routines for floating point. They are bounds.
+/// Bounds, in bytes.
 #[derive(Serialize)]
 pub(super) struct Code {
     pub name: &'static str,
     /// To start the model, observe, and read its answers.
     pub bare_code_flash: usize,
     pub bare_stack: usize,
-    /// With the self-test and checkpoints too.
+    /// With the self-test, checkpoints and the other calls too.
     pub code_flash: usize,
     pub stack: usize,
 }
 
-pub(super) fn of(_stages: Stages, _language: Language, scratch: usize) -> Vec<Code> {
-    ["Cortex-M0", "Cortex-M4F", "RV32IMAC"]
-        .map(|name| Code {
-            name,
-            bare_code_flash: 60000,
-            bare_stack: 3000,
-            code_flash: 60000,
-            stack: 3000 + scratch,
-        })
-        .into()
+/// The code of each stage on a Cortex-M0: to predict, and more to learn.
+const STAGES: [(u32, [usize; 2]); 15] = [
+    (Stages::AVERAGES, [550, 500]),
+    (Stages::REGRESSION, [0, 1600]),
+    (Stages::LSTD, [0, 1700]),
+    (Stages::CLOCK, [450, 0]),
+    (Stages::PERIODS, [400, 0]),
+    (Stages::feature(Feature::SINE), [480, 0]),
+    (Stages::PROFILES, [1400, 200]),
+    (Stages::DIRECTIONS, [580, 0]),
+    (Stages::SUMS, [80, 0]),
+    (Stages::PENDING, [0, 1000]),
+    (Stages::WINDOWS, [220, 1200]),
+    (Stages::INTERVALS, [490, 0]),
+    (Stages::NETWORK, [500, 0]),
+    (Stages::GRADIENT, [0, 1350]),
+    (Stages::OFF_POLICY, [0, 430]),
+];
+/// The same for each kind of feature.
+const FEATURE: usize = 65;
+
+/// Each pair of figures is for bare firmware, and for firmware that makes every call.
+struct Chip {
+    name: &'static str,
+    /// Rust's code with no stage, and the size of a stage as a percentage of a Cortex-M0's.
+    base: [usize; 2],
+    percent: [usize; 2],
+    stack: [usize; 2],
+    /// The C library has every stage.
+    c_code: [usize; 2],
+    c_stack: [usize; 2],
+}
+
+const CHIPS: [Chip; 3] = [
+    Chip {
+        name: "Cortex-M0",
+        base: [6400, 23200],
+        percent: [107, 107],
+        stack: [970, 1960],
+        c_code: [46600, 52500],
+        c_stack: [1230, 2170],
+    },
+    Chip {
+        name: "Cortex-M4F",
+        base: [5000, 22900],
+        percent: [100, 105],
+        stack: [630, 1890],
+        c_code: [46400, 52300],
+        c_stack: [1140, 2070],
+    },
+    Chip {
+        name: "RV32IMAC",
+        base: [8700, 26400],
+        percent: [127, 127],
+        stack: [800, 1810],
+        c_code: [55700, 62000],
+        c_stack: [1090, 2090],
+    },
+];
+
+/// `readings` is the size of one observation, which firmware holds raw and converted, and the
+/// self-test once more.
+pub(super) fn of(stages: Stages, language: Language, readings: usize) -> Vec<Code> {
+    let learns = usize::from(stages.has(Stages::LEARNING));
+    let used = STAGES.iter().filter(|&&(stage, _)| stages.has(stage));
+    let kinds = (stages.0 as u16).count_ones() as usize;
+    let size = FEATURE * kinds
+        + used
+            .map(|(_, [own, more])| own + learns * more)
+            .sum::<usize>();
+    let on = |chip: &Chip| {
+        let rust = [0, 1].map(|at| chip.base[at] + size * chip.percent[at] / 100);
+        let (code, stack) = match language {
+            Language::Rust => (rust, chip.stack),
+            Language::C => (chip.c_code, chip.c_stack),
+        };
+        Code {
+            name: chip.name,
+            bare_code_flash: code[0],
+            bare_stack: stack[0] + 2 * readings,
+            code_flash: code[1],
+            stack: stack[1] + 3 * readings,
+        }
+    };
+    CHIPS.iter().map(on).collect()
 }

@@ -112,11 +112,7 @@ impl fmt::Display for Needs {
             return writeln!(f, "stack        up to {stack} bytes");
         }
         writeln!(f, "at opt-level s up to these bytes of code and stack:\n")?;
-        writeln!(
-            f,
-            "{:14}to run it       with its self-test and checkpoints",
-            ""
-        )?;
+        writeln!(f, "{:14}to run it       with every call", "")?;
         writeln!(f, "{:14} code  stack     code  stack", "")?;
         for chip in chips {
             let Code {

@@ -42,6 +42,9 @@ struct Answer {
     /// What it answers with for now, if its weights have no say.
     #[serde(skip_serializing_if = "Option::is_none")]
     stand_in: Option<&'static str>,
+    /// How much of it comes from the part beside least squares, if there are both.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    network_share: Option<f32>,
 }
 
 /// What only a version-2 model has.
@@ -50,6 +53,8 @@ struct Method {
     model: String,
     features: Vec<Family>,
     learning: String,
+    #[serde(skip)]
+    second_part: &'static str,
     /// The lengths after which it expects the world to repeat.
     periods: Vec<String>,
     /// The share of outcomes that its intervals should hold.
@@ -95,12 +100,16 @@ pub(crate) fn describe(path: &Path, file: &ModelFile) -> Result<Description> {
         column: answer.column,
         description: answer.description,
         stand_in: None,
+        network_share: None,
     });
     let mut answers: Vec<_> = answers.collect();
     if let Some((design, mut state)) = file.pipeline() {
         let (length, mut pipeline) = (state.len(), Pipeline::new(&design, &mut state)?);
         for (index, answer) in answers.iter_mut().enumerate() {
             answer.stand_in = pipeline::stand_in(&mut pipeline, index);
+            let settings = pipeline.design().settings;
+            let is_mixed = settings.solved > 0 && settings.has(Settings::NETWORK);
+            answer.network_share = is_mixed.then(|| pipeline.share(index));
         }
         contents.set_pipeline(pipeline.design(), length, &labels.columns);
     }
@@ -204,6 +213,7 @@ impl Contents {
             model: pipeline::sort(design),
             features: pipeline::families(design),
             learning: pipeline::learning(design),
+            second_part: pipeline::second_part(design),
             periods: periods.collect(),
             interval: (settings.miss_rate > 0.0).then(|| number(1.0 - settings.miss_rate)),
             can_learn: length == design.layout().words,
@@ -398,7 +408,12 @@ impl fmt::Display for Description {
             if self.answers.len() > 1 {
                 text = format!("{}: {text}", answer.column);
             }
-            text.extend(answer.stand_in.map(|it| format!(" (for now, by {it})")));
+            let mix = answer.network_share.zip(method.as_ref());
+            if let Some(stand_in) = answer.stand_in {
+                text += &format!(" (for now by {stand_in})");
+            } else if let Some((share, Method { second_part, .. })) = mix {
+                text += &format!(" (for now {:.0}% by the {second_part})", 100.0 * share);
+            }
             lines.push((if index == 0 { "Predicts" } else { "" }, text));
         }
         lines.extend([("From", self.source.clone()), ("Inputs", inputs)]);

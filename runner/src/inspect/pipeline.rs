@@ -43,7 +43,7 @@ pub(crate) fn sort(design: &Design<'_>) -> String {
         .to_owned(),
         (_, 0) => format!("a linear model of {features}"),
         (0, _) => format!("a network of {features} and {units}"),
-        _ => format!("a model of {features} with a linear part and {units}"),
+        _ => format!("a mix of a linear model and {units}, on {features}"),
     }
 }
 
@@ -65,8 +65,11 @@ pub(super) fn learning(design: &Design<'_>) -> String {
     }
     if settings.has(Settings::NETWORK) {
         parts.push(match settings {
-            _ if !settings.has(Settings::OUTPUT_LEARNS) => "the network is fixed".to_owned(),
-            _ if settings.units > 0 && !settings.has(Settings::HIDDEN_LEARNS) => {
+            _ if !settings.has(Settings::OUTPUT_LEARNS) => {
+                format!("the {} stays as it was fitted", second_part(design))
+            }
+            _ if settings.units == 0 => "gradient steps on a weight for each feature".to_owned(),
+            _ if !settings.has(Settings::HIDDEN_LEARNS) => {
                 "gradient steps on the network's output weights".to_owned()
             }
             _ => "gradient steps on all of the network's weights".to_owned(),
@@ -78,6 +81,15 @@ pub(super) fn learning(design: &Design<'_>) -> String {
     match parts.is_empty() {
         true => "no weights".to_owned(),
         false => parts.join("; "),
+    }
+}
+
+/// What the part beside least squares is. With no hidden units, it is no network to a reader.
+pub(super) fn second_part(design: &Design<'_>) -> &'static str {
+    match design.settings.units {
+        0 if design.settings.has(Settings::OUTPUT_LEARNS) => "linear part that learns by gradient",
+        0 => "fixed linear part",
+        _ => "network",
     }
 }
 

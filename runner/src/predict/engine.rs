@@ -7,7 +7,7 @@ use tinytd::{Discount, Health, Kind, Question};
 use super::fleet::Fleet;
 use crate::dataset::Link;
 use crate::heap::{Learner, Predictor};
-use crate::log::{Columns, Entry};
+use crate::log::{Columns, Entry, Purpose};
 use crate::model_file::{Labels, ModelFile};
 
 /// A model of any kind, ready for the first row.
@@ -46,7 +46,7 @@ impl Engine {
     }
 
     /// The columns to read. A model that firmware made may name none.
-    pub fn columns(&self, labels: &Labels, learn: bool) -> Result<Columns> {
+    pub fn columns(&self, labels: &Labels, purpose: Purpose) -> Result<Columns> {
         let (readings, has_clock, sums_rewards) = match self {
             Self::Learner(learner) => (learner.config().shape.inputs, false, false),
             Self::Version1(predictor, _) => {
@@ -71,8 +71,8 @@ impl Engine {
             columns.readings.len()
         );
         ensure!(
-            !(learn && sums_rewards) || columns.reward.is_some(),
-            "--learn: the model names no column of rewards"
+            !(purpose == Purpose::Learning && sums_rewards) || columns.reward.is_some(),
+            "the model names no column of rewards, which --learn and --surprise need"
         );
         Ok(columns)
     }
@@ -109,15 +109,15 @@ impl Engine {
                 if entry.after_gap {
                     pipeline.gap();
                 }
-                pipeline.set_clock(entry.time, entry.place);
+                if !pipeline.design().periods.is_empty() {
+                    pipeline.set_clock(entry.time, entry.place);
+                }
                 if pipeline.observe(row.readings, row.event.ticks).is_ok() {
                     read(pipeline, values);
-                    if pipeline.is_learning() {
-                        if pipeline.design().sums_rewards() {
-                            pipeline.reward(row.event.reward).ok();
-                        }
-                        pipeline.importance_ratio(row.event.ratio).ok();
+                    if pipeline.design().sums_rewards() {
+                        pipeline.reward(row.event.reward).ok();
                     }
+                    pipeline.importance_ratio(row.event.ratio).ok();
                 }
                 match link {
                     Link::Continues => {}

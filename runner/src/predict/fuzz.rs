@@ -8,6 +8,7 @@ use crc::{CRC_32_ISO_HDLC, Crc};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
+use tinytd::pipeline::{Design, Feature, Head, Horizon, Input, Pipeline, Settings};
 use tinytd::{Discount, Encoding, LearnerConfig, PredictorConfig, Shape};
 
 use super::{Options, Session};
@@ -38,7 +39,54 @@ fn models() -> Vec<Vec<u8>> {
         .chain([ModelFile::of_learner(&learner, labels)]);
     files
         .map(|file| file.unwrap().model().bytes().to_vec())
+        .chain([pipeline()])
         .collect()
+}
+
+/// An average, a chance and a wait with intervals, by least squares.
+fn pipeline() -> Vec<u8> {
+    let settings = Settings {
+        solved: 2,
+        pending: 2,
+        renewal: 1,
+        penalty: 1.0,
+        stride: 1.0,
+        stride_rows: 1.0,
+        miss_rate: 0.1,
+        ..Settings::default()
+    };
+    let input = Input {
+        spread: 1.0,
+        familiar: [-5.0, 5.0],
+        fence: [-9.0, 9.0],
+        ..Input::default()
+    };
+    let features = [Feature::LEVEL, Feature::TREND].map(|kind| Feature {
+        kind,
+        gain: 1.0,
+        ..Feature::default()
+    });
+    let horizons = [(Horizon::DISCOUNT, 0.5), (Horizon::END, 3.0)].map(|(kind, length)| Horizon {
+        kind,
+        length,
+        ..Horizon::default()
+    });
+    let heads =
+        [(Head::AVERAGE, 0), (Head::CHANCE, 1), (Head::TIME, 1)].map(|(kind, horizon)| Head {
+            kind,
+            horizon,
+            gain: 1.0,
+            bounds: [0.0, 1.0],
+            ..Head::default()
+        });
+    let (inputs, mut design) = ([input; 3], Design::EMPTY);
+    (design.settings, design.inputs, design.features) = (&settings, &inputs, &features);
+    (design.horizons, design.heads) = (&horizons, &heads);
+    let (words, mut state): (Vec<_>, _) =
+        (design.words().collect(), vec![0; design.layout().words]);
+    Pipeline::new(&words, &mut state).unwrap().start();
+    let file = ModelFile::from_pipeline(&words, &state, Labels::default()).unwrap();
+    file.model().bytes().to_vec()
 }
 
 fn damage(mut bytes: Vec<u8>, rng: &mut Xoshiro256PlusPlus) -> Vec<u8> {
@@ -78,6 +126,7 @@ fn inspect_and_predict(bytes: Vec<u8>, learn: bool) -> Result<()> {
     let mut rows = session.open(Source::stream("log", Cursor::new(LOG)), &Format::default())?;
     while let Some(entry) = rows.next()? {
         let values = session.step(&entry)?.unwrap_or_default();
+        // A pipeline's state has integers in it, so a load cannot tell that a float is NaN.
         assert!(file.model().version() > 1 || values.iter().all(|value| value.is_finite()));
     }
     Ok(())

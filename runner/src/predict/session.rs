@@ -23,6 +23,7 @@ pub(crate) struct Options {
 pub(crate) struct Session {
     engine: Engine,
     learn: bool,
+    purpose: Purpose,
     labels: Labels,
     columns: Columns,
     names: Vec<String>,
@@ -52,10 +53,17 @@ impl Session {
             names.extend(ends.iter().map(|end| format!("{}{end}", answer.column)));
         }
         names.extend(surprise.then(|| "surprise".to_owned()));
+        // The TD error of a sum needs the rewards, as learning does.
+        let needs_rewards = surprise && design.is_some_and(|design| design.sums_rewards());
+        let purpose = match learn || needs_rewards {
+            true => Purpose::Learning,
+            false => Purpose::Predicting,
+        };
         Ok(Self {
             learn,
+            purpose,
             labels: file.labels.clone(),
-            columns: engine.columns(&file.labels, learn)?,
+            columns: engine.columns(&file.labels, purpose)?,
             names,
             values: Vec::new(),
             lengths: Vec::new(),
@@ -83,11 +91,7 @@ impl Session {
 
     /// What the log is read for.
     pub fn purpose(&self) -> Purpose {
-        if self.learn {
-            Purpose::Learning
-        } else {
-            Purpose::Predicting
-        }
+        self.purpose
     }
 
     /// The rows of `source`, as the model reads them.

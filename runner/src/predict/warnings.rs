@@ -34,7 +34,7 @@ impl Strangers {
         inputs.retain(|((_, count), _)| *count > 0);
         inputs.sort_by_key(|((_, count), _)| Reverse(*count));
         let parts = inputs.iter().take(NAMED);
-        let parts = parts.map(|((_, count), name)| format!("{count} in {}", excerpt(name)));
+        let parts = parts.map(|((_, count), name)| format!("{count} in `{}`", excerpt(name)));
         match parts.collect::<Vec<_>>().join(", ") {
             list if list.is_empty() => list,
             list => format!(" ({list})"),

@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use crate::build::{boards, output, scratch, target_dir};
-use crate::models::{adc, export, simulated};
+use crate::models::{adc, every_kind, export};
 use crate::target::Target;
 
 /// Where the target's C exports go. They all share it, so that the library is built once.
@@ -41,7 +41,7 @@ pub fn run(target: Target, main: &Path, variables: &[&str]) -> Result<PathBuf> {
 
 /// Each example begins with its self-test, and exits with a failure if any call does.
 pub fn examples(target: Target) -> Result<String> {
-    let models = [&simulated()?[..], std::slice::from_ref(&adc()?.model)].concat();
+    let models = [&every_kind()?[..], std::slice::from_ref(&adc()?.model)].concat();
     for model in &models {
         export(model, "--c", &folder(target)?)?;
         run(target, Path::new("example.c"), &[]).with_context(|| model.display().to_string())?;

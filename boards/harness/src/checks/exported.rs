@@ -1,31 +1,34 @@
-//! Simulated models of every kind, exported to Rust, pass their self-tests.
+//! Models of every kind and version, exported to Rust, pass their self-tests.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
 use crate::build::{OptLevel, cargo, example_path, output, scratch};
-use crate::models::{Needs, SIMULATED, export, simulated};
+use crate::models::{Needs, every_kind, export};
 use crate::qemu::Log;
 use crate::target::Target;
 
-/// Exports every simulated model to `folder`.
-pub fn export_all(folder: &Path) -> Result<Vec<Needs>> {
-    let export_one = |(model, (name, _)): (&PathBuf, (&str, _))| {
-        export(model, "--rust", &folder.join(name).with_extension("rs"))
+/// Exports each of them to `folder`, and gives their names.
+pub fn export_all(folder: &Path) -> Result<Vec<(&'static str, Needs)>> {
+    let export_one = |model: &'static PathBuf| {
+        let name = model.file_stem().and_then(|name| name.to_str());
+        let name = name.context("it has no name")?;
+        let module = folder.join(name).with_extension("rs");
+        Ok((name, export(model, "--rust", &module)?))
     };
-    simulated()?.iter().zip(SIMULATED).map(export_one).collect()
+    every_kind()?.iter().map(export_one).collect()
 }
 
 pub fn check(target: Target) -> Result<String> {
     let folder = scratch(&format!("rust-{}", target.triple))?;
-    let needs = export_all(&folder)?;
+    let models = export_all(&folder)?;
     let mut build = cargo("build", target, OptLevel::Size);
     output(build.arg("--example=exported").env("TINYTD_MODELS", folder))?;
     let log = Log::of(&example_path("exported", target))?;
 
-    for ((name, _), needs) in SIMULATED.into_iter().zip(needs) {
-        needs.check_ram(log.number(name)?).context(name)?;
+    for (name, needs) in &models {
+        needs.check_ram(log.number(name)?).context(*name)?;
         let stack = log.number(&format!("{name}-stack"))?;
         ensure!(
             stack <= needs.get("stack")?,
@@ -34,6 +37,6 @@ pub fn check(target: Target) -> Result<String> {
     }
     Ok(format!(
         "{} self-tests pass, in the RAM and stack printed",
-        SIMULATED.len()
+        models.len()
     ))
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::exported::export_all;
 use crate::build::{OptLevel, boards, cargo, output, scratch, target_dir};
-use crate::models::{adc, export, tinytd};
+use crate::models::{adc, export, gauge, tinytd};
 use crate::target::{CORTEX_M0, Target};
 
 const STRICT: [&str; 2] = ["--", "-Dwarnings"];
@@ -51,6 +51,7 @@ fn example() -> Result<()> {
         "--rust",
         &folder.join("src/model.rs"),
     )?;
+    export(&gauge()?.model, "--rust", &folder.join("src/cell.rs"))?;
     let cargo = || {
         let mut cargo = Command::new("cargo");
         cargo

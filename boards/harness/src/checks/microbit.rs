@@ -1,4 +1,5 @@
-//! The example firmware, copied out as the manual says, survives a reset and a full queue.
+//! The example firmware, copied out as the manual says. The heater survives a reset and a full
+//! queue, and the gauge tells how long its cell has left.
 
 use std::io::Write;
 use std::os::unix::net::UnixStream;
@@ -36,9 +37,45 @@ pub fn check(target: Target) -> Result<String> {
     );
     manual::run("checkpoints.md", &folder)?;
     let Image { ram, flash, .. } = Image::of(&elf)?;
+    let gauge = gauge(&example_path("gauge", target), &folder)?;
     Ok(format!(
-        "resumes after a reset, and its dump opens; RAM {ram}, flash {flash}"
+        "the heater resumes after a reset, and its dump opens; RAM {ram}, flash {flash}. {gauge}"
     ))
+}
+
+/// Compares what the gauge says over some flights with what then happens.
+fn gauge(elf: &Path, folder: &Path) -> Result<String> {
+    const FLIGHTS: usize = 10;
+    const WINDOW: f64 = 120.0;
+    let mut machine = Machine::start(elf, folder, &[""; 0])?;
+    let (mut said, mut flights) = (Vec::new(), 0);
+    let (mut count, mut squares, mut brier, mut held) = (0.0, 0.0, 0.0, 0.0);
+    while flights < FLIGHTS {
+        let line = machine.line()?.context("the firmware ended")?;
+        let numbers = line.split([' ', ';', '%']).flat_map(str::parse::<f64>);
+        match numbers.collect::<Vec<_>>()[..] {
+            [now, left, low, high, percent] => said.push((now, left, low..=high + 1.0, percent)),
+            [end, _volts] => {
+                for (now, left, interval, percent) in said.drain(..) {
+                    let (wait, came) = (WINDOW.min(end - now), end - now <= WINDOW);
+                    count += 1.0;
+                    squares += (left - wait).powi(2);
+                    brier += (percent / 100.0 - f64::from(came)).powi(2);
+                    held += f64::from(interval.contains(&wait));
+                }
+                flights += 1;
+            }
+            _ => bail!("the gauge logged `{line}`"),
+        }
+    }
+    let (error, brier, held) = ((squares / count).sqrt(), brier / count, held / count);
+    let Image { ram, flash, .. } = Image::of(elf)?;
+    let found = format!(
+        "The gauge's wait is off by {error:.1} s RMS, its Brier score is {brier:.3}, and its \
+         interval holds {held:.2} of waits; RAM {ram}, flash {flash}"
+    );
+    ensure!(error < 10.0 && brier < 0.06 && held > 0.75, found);
+    Ok(found)
 }
 
 /// Reads up to the next line that has `phrase`, and gives the numbers that follow it there.

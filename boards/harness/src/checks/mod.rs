@@ -13,7 +13,8 @@ mod replay;
 
 use anyhow::Result;
 
-use crate::models::{adc, robot};
+use self::replay::Extent::{Bare, Whole};
+use crate::models::{adc, gauge, pair, robot};
 use crate::target::{ALL, CORTEX_M0, CORTEX_M4F, RV32, Target};
 
 pub struct Check {
@@ -34,23 +35,26 @@ const fn check(
 pub const CHECKS: &[Check] = &[
     check("header", &[RV32], header::check),
     check("bits", &ALL, bits::check),
-    check("small-td", &ALL, memory::small_td),
-    // The micro:bit has no room for it.
-    check("large", &[CORTEX_M4F, RV32], memory::large),
+    check("small-td", &[CORTEX_M4F], memory::small_td),
+    check("large", &[RV32], memory::large),
     check("no-panic", &ALL, no_panic::check),
     check("no-panic-control", &[CORTEX_M0], no_panic::control),
     check("exported", &ALL, exported::check),
-    check("adc-rust", &[CORTEX_M0], |target| {
-        replay::in_rust(target, adc()?)
+    check("pair-bare", &ALL, |on| replay::small(on, pair()?)),
+    check("gauge-rust", &ALL, |on| {
+        replay::in_rust(on, gauge()?, Whole)
     }),
-    check("adc-c", &ALL, |target| replay::in_c(target, adc()?)),
-    check("robot-rust", &ALL, |target| {
-        replay::in_rust(target, robot()?)
+    check("gauge-bare", &ALL, |on| replay::in_rust(on, gauge()?, Bare)),
+    check("gauge-c", &ALL, |on| replay::in_c(on, gauge()?, Whole)),
+    check("adc-rust", &[RV32], |on| replay::in_rust(on, adc()?, Whole)),
+    check("adc-c", &ALL, |on| replay::in_c(on, adc()?, Bare)),
+    check("robot-rust", &[CORTEX_M4F], |on| {
+        replay::in_rust(on, robot()?, Whole)
     }),
-    check("robot-alone", &[CORTEX_M0], |target| {
-        replay::learning_alone(target, robot()?)
+    check("robot-bare", &[CORTEX_M0], |on| {
+        replay::in_rust(on, robot()?, Bare)
     }),
-    check("robot-c", &ALL, |target| replay::in_c(target, robot()?)),
+    check("robot-c", &ALL, |on| replay::in_c(on, robot()?, Whole)),
     check("c-examples", &ALL, c::examples),
     check("c-link", &[CORTEX_M4F, CORTEX_M0], c::link_orders),
     check("c-manual", &[CORTEX_M4F], manual::c),

@@ -1,18 +1,23 @@
 //! Nothing in the core can reach the panic handler.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
 use crate::build::{OptLevel, cargo, firmware, output};
 use crate::target::Target;
 
+/// The Cortex-M4F is built for speed and the others for size, so that each set of kernels and
+/// each level is seen.
 pub fn check(target: Target) -> Result<String> {
-    for level in [OptLevel::Speed, OptLevel::Size] {
-        firmware("no_panic", target, level).context(format!("at opt-level {}", level.name()))?;
-    }
-    Ok("links with no panic handler at opt-levels 3 and s".into())
+    let level = match target.has_fpu() {
+        true => OptLevel::Speed,
+        false => OptLevel::Size,
+    };
+    firmware("no_panic", target, level)?;
+    let level = level.name();
+    Ok(format!("links with no panic handler at opt-level {level}"))
 }
 
-/// The same firmware with one index that may be out of bounds must not link.
+/// The same firmware with one index that may be out of bounds in the place of the core must not link.
 pub fn control(target: Target) -> Result<String> {
     let mut build = cargo("build", target, OptLevel::Size);
     let Err(error) = output(build.args(["--example=no_panic", "--features=control"])) else {

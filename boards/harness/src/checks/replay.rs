@@ -12,80 +12,92 @@ use crate::build::{OptLevel, boards, cargo, example_path, output, scratch};
 use crate::image::Image;
 use crate::models::{Fitted, Needs, export, tinytd};
 use crate::qemu::Log;
-use crate::target::Target;
+use crate::target::{CORTEX_M0, Target};
 
 /// Rows for a chip with no FPU, which QEMU emulates slowly, unless the run is a long one.
 const SHORT_RUN: usize = 500;
-const FLASH_BYTES: usize = 32 * 1024;
+const FLASH_BYTES: usize = 128 * 1024;
+/// The micro:bit's RAM.
 const SMALL_RAM: u64 = 16 * 1024;
-const SMALL_CODE: u64 = 32 * 1024;
+/// The flash of a Cortex-M0 in which a linear model with two answers must learn.
+const SMALL_FLASH: u64 = 12_000;
 /// Statics of the C library's start-up code and files.
 const C_LIBRARY_RAM: u64 = 1536;
+/// What an export prints may be this many times what is measured.
+const SLACK: f64 = 1.2;
 
-/// What a run of the Rust firmware left behind.
+/// How much of tinytd a firmware uses.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    /// It starts the model, observes, and reads the answers.
+    Bare,
+    /// It also reads intervals and surprise, runs the self-test, and keeps checkpoints.
+    Whole,
+}
+
+/// What a run left behind.
 struct Replay {
     folder: PathBuf,
     needs: Needs,
     usage: Usage,
     rows: usize,
+    extent: Extent,
 }
 
-fn replay_rust(target: Target, fitted: &Fitted, features: &str) -> Result<Replay> {
+fn replay_rust(target: Target, fitted: &Fitted, extent: Extent) -> Result<Replay> {
     let folder = scratch(&format!("{}-{}", fitted.name, target.triple))?;
     let module = folder.join("model.rs");
     let needs = export(&fitted.model, "--rust", &module)?;
+    let example = match extent {
+        Extent::Bare => "bare",
+        Extent::Whole => "replay",
+    };
     let mut build = cargo("build", target, OptLevel::Size);
-    build.args(["--example=replay", "--features", features]);
-    output(build.env("TINYTD_MODEL", module))?;
-    let elf = example_path("replay", target);
+    output(
+        build
+            .args(["--example", example])
+            .env("TINYTD_MODEL", module),
+    )?;
+    let elf = example_path(example, target);
 
     let rows = prepare(&folder, target, fitted)?;
-    let log = Log::with_files(&elf, &folder)?;
-    needs.check_ram(log.number("learner")?)?;
-    let usage = Usage {
-        image: Image::of(&elf)?,
-        stack: log.number("stack")?,
-    };
+    Log::with_files(&elf, &folder)?;
+    let usage = usage(&elf, &folder)?;
+    needs.check_ram(usage.image.ram)?;
     Ok(Replay {
         folder,
         needs,
         usage,
         rows,
+        extent,
     })
 }
 
-pub fn in_rust(target: Target, fitted: &Fitted) -> Result<String> {
-    let replay = replay_rust(target, fitted, "")?;
-    replay.compare_values(fitted)?;
-    replay.compare_state()?;
-    replay.judge(fitted, "rust", target)
-}
-
-/// Firmware that learns and logs, with no self-test and no checkpoints, fits the micro:bit.
-pub fn learning_alone(target: Target, fitted: &Fitted) -> Result<String> {
-    let replay = replay_rust(target, fitted, "learning-alone")?;
-    replay.compare_values(fitted)?;
-    let found = replay.judge(fitted, "alone", target)?;
+pub fn in_rust(target: Target, fitted: &Fitted, extent: Extent) -> Result<String> {
+    let replay = replay_rust(target, fitted, extent)?;
+    let found = replay.judge(fitted, target)?;
     let ram = replay.usage.image.ram + replay.usage.stack;
-    ensure!(
-        ram <= SMALL_RAM && replay.code()? <= SMALL_CODE,
-        "over 16 KiB of RAM or 32 KiB of code: {found}"
-    );
+    ensure!(ram <= SMALL_RAM, "over 16 KiB of RAM: {found}");
     Ok(found)
 }
 
-pub fn in_c(target: Target, fitted: &Fitted) -> Result<String> {
+/// The same for bare firmware that must also be small.
+pub fn small(target: Target, fitted: &Fitted) -> Result<String> {
+    let replay = replay_rust(target, fitted, Extent::Bare)?;
+    let found = replay.judge(fitted, target)?;
+    let fits = target != CORTEX_M0 || replay.usage.image.flash < SMALL_FLASH;
+    ensure!(fits, "not under {SMALL_FLASH} bytes of flash: {found}");
+    Ok(found)
+}
+
+pub fn in_c(target: Target, fitted: &Fitted, extent: Extent) -> Result<String> {
     let folder = c::folder(target)?;
     let needs = export(&fitted.model, "--c", &folder)?;
     let rows = prepare(&folder, target, fitted)?;
-    let elf = c::run(target, &boards().join("c/replay.c"), &["FLOAT_PRINTF="])?;
-    let stack = *fs::read(folder.join("stack.bin"))?
-        .first_chunk()
-        .context("no stack figure")?;
-    let usage = Usage {
-        image: Image::of(&elf)?,
-        stack: u32::from_le_bytes(stack).into(),
-    };
+    let define = format!("LDFLAGS=-DWHOLE={}", u8::from(extent == Extent::Whole));
+    let main = boards().join("c/replay.c");
+    let elf = c::run(target, &main, &["FLOAT_PRINTF=", &define])?;
+    let usage = usage(&elf, &folder)?;
     let printed = needs.get("ram")?;
     let as_printed = (printed..printed + C_LIBRARY_RAM).contains(&usage.image.ram);
     ensure!(as_printed, "export printed {printed} bytes of RAM: {usage}");
@@ -94,10 +106,18 @@ pub fn in_c(target: Target, fitted: &Fitted) -> Result<String> {
         needs,
         usage,
         rows,
+        extent,
     };
-    replay.compare_values(fitted)?;
-    replay.compare_state()?;
-    replay.judge(fitted, "c", target)
+    replay.judge(fitted, target)
+}
+
+/// The firmware puts its stack's peak after its last value.
+fn usage(elf: &Path, folder: &Path) -> Result<Usage> {
+    let values = fs::read(folder.join("values.bin"))?;
+    Ok(Usage {
+        image: Image::of(elf)?,
+        stack: u32::from_le_bytes(*values.last_chunk().context("no stack figure")?).into(),
+    })
 }
 
 /// Writes the rows for the chip and for the host, and blank flash. Gives the number of rows.
@@ -122,33 +142,38 @@ fn prepare(folder: &Path, target: Target, fitted: &Fitted) -> Result<usize> {
 }
 
 impl Replay {
-    /// Compares each of the chip's predictions with the host's, and keeps what the host learned.
+    /// Compares each of the chip's numbers with the host's, and keeps what the host learned.
     fn compare_values(&self, fitted: &Fitted) -> Result<()> {
         let mut predict = tinytd("predict")?;
-        predict
-            .arg(&fitted.model)
-            .args(["rows.csv", "--learn", "-o", "learned.tinytd"]);
+        predict.arg(&fitted.model).args([
+            "rows.csv",
+            "--learn",
+            "--surprise",
+            "-o",
+            "learned.tinytd",
+        ]);
         let table = output(predict.current_dir(&self.folder))?;
-        let cells = table
-            .lines()
-            .skip(1)
-            .filter_map(|line| line.rsplit(',').next());
-        let expected = cells.map(str::parse).collect::<Result<Vec<f32>, _>>()?;
+        let mut lines = table.lines().map(|line| line.split(','));
+        let names: Vec<_> = lines.next().context("predict printed nothing")?.collect();
+        let is_sent = |name: &str| {
+            let is_extra = ["_low", "_high", "surprise"]
+                .iter()
+                .any(|end| name.ends_with(end));
+            !["row", "seconds"].contains(&name) && (self.extent == Extent::Whole || !is_extra)
+        };
         let values = fs::read(self.folder.join("values.bin"))?;
-        let values = values.as_chunks().0;
-        let counts = [values.len(), expected.len()];
-        ensure!(
-            counts == [self.rows; 2],
-            "{counts:?} values for {} rows",
-            self.rows
-        );
-        for (row, (&chip, host)) in (1..).zip(values.iter().zip(expected)) {
-            let value = f32::from_le_bytes(chip);
-            ensure!(
-                chip == host.to_le_bytes(),
-                "row {row}: {value} on the chip, {host} on the host"
-            );
+        let (mut values, mut rows) = (values.as_chunks().0.iter(), 0);
+        for cells in lines {
+            rows += 1;
+            for (name, cell) in names.iter().zip(cells).filter(|(name, _)| is_sent(name)) {
+                let chip = f32::from_le_bytes(*values.next().context("too few values")?);
+                ensure!(
+                    chip.to_bits() == cell.parse::<f32>()?.to_bits(),
+                    "row {rows}, {name}: {chip} on the chip, {cell} on the host"
+                );
+            }
         }
+        ensure!(rows == self.rows && values.len() == 1, "too many values");
         Ok(())
     }
 
@@ -169,31 +194,29 @@ impl Replay {
         Ok(())
     }
 
-    /// All of the flash but the model's.
-    fn code(&self) -> Result<u64> {
-        Ok(self.usage.image.flash - self.needs.get("model_flash")?)
-    }
-
-    /// Holds the memory used to what the export printed, and to its budget.
-    fn judge(&self, fitted: &Fitted, variant: &str, target: Target) -> Result<String> {
+    /// Holds the run to the host's, and its memory to what the export printed for this chip.
+    fn judge(&self, fitted: &Fitted, target: Target) -> Result<String> {
         let Self {
             needs, usage, rows, ..
         } = self;
-        let code = self.code()?;
-        let found = format!("{usage}, code {code}");
-        ensure!(
-            code <= needs.get("code_flash")?,
-            "more code than export printed: {found}"
-        );
-        ensure!(
-            usage.stack <= needs.get("stack")?,
-            "more stack than export printed: {found}"
-        );
-        usage.check(&format!("{}-{variant}", fitted.name), target)?;
-        let error = fitted.error;
-        Ok(format!(
-            "{rows} rows give the host's bits; held-out error {error:.4}; {found}"
-        ))
+        let (code, stack) = match self.extent {
+            Extent::Bare => ("bare_code_flash", "bare_stack"),
+            Extent::Whole => ("code_flash", "stack"),
+        };
+        let model = needs.get("model_flash")?;
+        let (flash, stack) = (model + needs.on(target, code)?, needs.on(target, stack)?);
+        let found = format!("{usage}; printed flash {flash} ({model} of model), stack {stack}");
+        self.compare_values(fitted).context(found.clone())?;
+        if self.extent == Extent::Whole {
+            self.compare_state().context(found.clone())?;
+        }
+        for (used, printed) in [(usage.image.flash, flash), (usage.stack, stack)] {
+            ensure!(
+                used <= printed && printed as f64 <= SLACK * used as f64,
+                "mend runner/src/export/code.rs: {found}"
+            );
+        }
+        Ok(format!("{rows} rows give the host's bits; {found}"))
     }
 }
 

@@ -1,5 +1,8 @@
 //! `tinytd predict` and `tinytd inspect`.
 
+mod answers;
+mod stopping;
+
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 use std::sync::mpsc;
@@ -83,16 +86,19 @@ fn no_prediction_uses_a_later_row_or_depends_on_the_form_of_the_file() {
 }
 
 #[test]
-fn only_rows_with_a_reading_missing_have_no_value() {
+fn a_missing_reading_gets_a_value_only_once_another_can_stand_in() {
     let scratch = fitted();
-    let rows = "0,1,20\n100,1,-999\n\n200,,21\n,1,22\n400,1,65535\n0,0,23\n100,0";
+    let rows = "0,,20\n0,1,20\n100,1,-999\n\n200,,21\n,1,22\n400,1,65535\n0,0,23\n100,0";
     scratch.write("new.csv", format!("{HEADER}\n{rows}"));
     let output = scratch.run(&["predict", "m", "new.csv"]);
     let has_value: Vec<_> = values(&output)
         .iter()
         .map(|value| value.parse::<f32>().is_ok())
         .collect();
-    assert_eq!(has_value, [true, false, false, true, true, true, false]);
+    assert_eq!(
+        has_value,
+        [false, true, true, true, true, true, true, false]
+    );
     assert!(output.starts_with("row,seconds,value\n1,0,"), "{output}");
 }
 
