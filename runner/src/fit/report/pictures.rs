@@ -158,7 +158,7 @@ impl<'a> Comparison<'a> {
         };
         let caption = format!(
             "From {} to {}{place}, tinytd's error was {}, against {} on all held-out rows, and \
-             that of {} was {}. These {} rows have {:.0}% of tinytd's squared error.",
+             that of {} was {}. These {} rows have {}% of tinytd's squared error.",
             timeline.name(first),
             timeline.name(last),
             figure(self.own),
@@ -166,7 +166,7 @@ impl<'a> Comparison<'a> {
             self.baseline.score.name(),
             figure(self.baseline),
             count(stretch.len()),
-            100.0 * sum(self.own) / squares.iter().sum::<f64>(),
+            number(100.0 * sum(self.own) / squares.iter().sum::<f64>()),
         );
         let mut chart = self.overlay("The worst stretch".into(), shown);
         chart.shaded = Some(timeline.position(first)..timeline.position(last));
