@@ -26,6 +26,8 @@ const MOST_TRUST: f32 = 1.25;
 const TRUST_RATES: [f32; 2] = [0.025, 0.1];
 /// The network's share is one number, so it can forget this many times faster than least squares.
 const SHARE_HASTE: f32 = 6.0;
+/// The same for a window, whose outcomes are noisier.
+const WINDOW_HASTE: f32 = 1.5;
 /// It rests on at least so many outcomes, and at most so many horizons.
 const SHARE_OUTCOMES: f32 = 30.0;
 const SHARE_HORIZONS: f32 = 1000.0;
@@ -107,7 +109,12 @@ impl Calibration {
     /// Moves the network's share toward the ridge regression of outcomes on its lead.
     pub fn learn_share(&mut self, settings: &Settings, head: &Head, outcome: &Outcome) {
         let slowest = head.recency * (1.0 / SHARE_HORIZONS);
-        let forgetting = greatest(SHARE_HASTE * settings.forgetting, slowest);
+        let haste = if head.waits() {
+            WINDOW_HASTE
+        } else {
+            SHARE_HASTE
+        };
+        let forgetting = greatest(haste * settings.forgetting, slowest);
         let rate = least(1.0 / SHARE_OUTCOMES, settings.stride_rows * forgetting);
         approach(&mut self.evidence, outcome.lead * outcome.lead, rate);
         let error = flush(outcome.value - outcome.linear - self.share * outcome.lead);

@@ -16,7 +16,7 @@ mod warnings;
 mod words;
 
 use anyhow::Result;
-use tinytd::pipeline::Stages;
+use tinytd::pipeline::{Head, Stages};
 
 pub(crate) use self::command::{Args, bytes, run};
 use self::off_policy::{PolicyValues, States};
@@ -73,20 +73,10 @@ pub(crate) fn fit(
             }
         })
         .collect();
-    // Importance weights make held-out errors too noisy to give up a model for.
-    let baseline = |finding: &mut Finding| match finding.verdict.recommended {
-        Some(Method::Baseline(_)) if task.is_off_policy() && !finding.verdict.is_loss() => {
-            finding.verdict = Verdict::undecided(&finding.held_out, finding.verdict.outcome);
-            None
-        }
-        Some(Method::Baseline(baseline)) => Some(Advice {
-            baseline,
-            is_firm: finding.verdict.is_firm,
-        }),
-        _ => None,
-    };
-    let baselines: Vec<_> = findings.iter_mut().map(baseline).collect();
-    let trained = train::train(&task, options, &baselines)?;
+    let advice: Vec<_> = (findings.iter_mut().enumerate())
+        .map(|(head, finding)| advise(&task, head, finding))
+        .collect();
+    let trained = train::train(&task, options, &advice)?;
     let file = ModelFile::from_pipeline(
         &trained.model.design,
         &trained.model.state,
@@ -101,6 +91,25 @@ pub(crate) fn fit(
         file,
         summary,
     })
+}
+
+/// The baseline that a head is to start as, if any. A verdict that the log cannot support is
+/// withdrawn, so that the model is not given up for it.
+fn advise(task: &Task<'_>, head: usize, finding: &mut Finding) -> Option<Advice> {
+    let Some(Method::Baseline(baseline)) = finding.verdict.recommended else {
+        return None;
+    };
+    let Verdict {
+        outcome, is_firm, ..
+    } = finding.verdict;
+    finding.verdict = if task.heads[head].kind == Head::SUM && task.is_cut_short(head) {
+        Verdict::cut_short()
+    } else if task.is_off_policy() && !finding.verdict.is_loss() {
+        Verdict::undecided(&finding.held_out, outcome)
+    } else {
+        return Some(Advice { baseline, is_firm });
+    };
+    None
 }
 
 fn labels(loaded: &Loaded, trained: &Trained) -> Labels {

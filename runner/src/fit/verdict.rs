@@ -184,6 +184,18 @@ impl Verdict {
         self.outcome == Outcome::BaselineWins
     }
 
+    /// The verdict where the rows that can be scored are no fair sample.
+    pub fn cut_short() -> Self {
+        Self {
+            outcome: Outcome::TooLittleData,
+            recommended: Some(Method::Learning),
+            is_firm: false,
+            sentence: "Too little data to judge: many rows' outcomes were cut short. Use tinytd, \
+                       which alone learns from those too."
+                .into(),
+        }
+    }
+
     /// The verdict where the importance ratios make the held-out errors meaningless.
     pub fn unsupported() -> Self {
         Self {

@@ -9,6 +9,8 @@ use crate::dataset::Link;
 const UNSEEN_WEIGHT: f64 = 0.01;
 /// Unusable rows within a run are passed over, if they hold no more than this share of its weight.
 const SKIPPED_WEIGHT: f64 = 0.25;
+/// A log is cut short if this share of its outcomes have more than this share of their weight unseen.
+const CUT_SHORT: (f64, f32) = (0.3, 0.2);
 /// Importance-weighted outcomes are cut off here, so that their squares stay finite.
 const LARGEST_OUTCOME: f64 = 1e30;
 
@@ -211,23 +213,17 @@ impl Task<'_> {
         }
     }
 
-    /// The share of its outcome that lies past a gap or the end, for the tenth of rows with the most.
-    pub fn unseen_share(&self, head: usize) -> f32 {
-        let mut unseen = 1.0;
-        let shares = self.rows().rev().filter_map(|row| {
+    /// Whether many of a discounted head's outcomes lie partly past a gap or the end. The rest are
+    /// then no fair sample, and only bootstrapping can learn from all.
+    pub fn is_cut_short(&self, head: usize) -> bool {
+        let (mut unseen, mut steps, mut short) = (1.0, 0.0, 0.0);
+        for row in self.rows().rev().filter(|_| !self.heads[head].waits()) {
             let step = self.step(head, row);
             unseen = step.map_or(1.0, |step| unseen * step.discount);
-            step.map(|_| unseen)
-        });
-        let mut shares: Vec<f32> = shares.collect();
-        match shares.len() {
-            0 => 0.0,
-            count => {
-                *shares
-                    .select_nth_unstable_by(count * 9 / 10, f32::total_cmp)
-                    .1
-            }
+            steps += f64::from(step.is_some());
+            short += f64::from(step.is_some() && unseen > CUT_SHORT.1);
         }
+        short > CUT_SHORT.0 * steps
     }
 
     /// The constant that best solves the Bellman equation of the policy that was logged.

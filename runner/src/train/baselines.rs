@@ -6,10 +6,12 @@ use serde::Serialize;
 use tinytd::pipeline::{Feature, Head, Settings};
 
 use super::budget::Budget;
-use super::catalogue::{feature, knots, levels, moving, ramps, reach, screen};
+use super::catalogue::{feature, levels, moving, reach};
+use super::knots::Knots;
 use super::plan::{Model, Plan};
 use super::ridge;
 use super::sample::Sample;
+use super::select::screen;
 use super::targets::{Targets, scaled_heads, time_scale};
 use crate::stats;
 use crate::task::Task;
@@ -37,7 +39,7 @@ pub(crate) enum Baseline {
     Persistence,
     /// The tested reading's trend, carried on to the threshold.
     Line,
-    /// A broken line through nine values of the tested reading.
+    /// A broken line through nine evenly spaced values of the tested reading.
     Table,
     /// Ridge regression on the readings, and each less its moving averages over a horizon and a
     /// quarter of one.
@@ -106,8 +108,7 @@ impl Baseline {
         budget: &Budget,
     ) -> Result<Option<Linear>> {
         let (head, known) = (&heads[index], outcomes.of_head(index));
-        let rows = || task.rows().filter(|&row| known[row].is_finite());
-        if rows().next().is_none() {
+        if !known.iter().any(|outcome| outcome.is_finite()) {
             return Ok(None);
         }
         let constant = feature(Feature::CONSTANT, 0, 0.0);
@@ -129,7 +130,7 @@ impl Baseline {
                 ];
                 return Ok(Some(Linear(terms.into())));
             }
-            (Self::Table, Some(input)) => ramps(task, input, &knots(task, input, rows()).0),
+            (Self::Table, Some(input)) => Knots::of(task, input).by_value(),
             (Self::Ridge, _) => ridge_features(task, index, outcomes),
         };
         // It gets at most half of the free RAM, at two words a feature.

@@ -4,7 +4,6 @@ use anyhow::{Result, ensure};
 use tinytd::pipeline::{Feature, Settings};
 
 use super::catalogue::feature;
-use super::knob;
 use super::plan::Plan;
 use crate::task::Task;
 
@@ -64,12 +63,12 @@ impl Budget {
 
     /// The most hidden units.
     pub fn units(&self) -> usize {
-        (self.free / 256 * 4).min(knob("UNITS", UNITS as f64) as usize)
+        (self.free / 256 * 4).min(UNITS)
     }
 
     /// The most bins for each of so many `profiles`.
     pub fn bins(&self, profiles: usize) -> usize {
-        (self.free / 48 / profiles.max(1)).clamp(4, knob("BINS", BINS as f64) as usize)
+        (self.free / 48 / profiles.max(1)).clamp(4, BINS)
     }
 
     /// Whether a plan of least squares alone leaves what is reserved.

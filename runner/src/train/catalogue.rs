@@ -5,10 +5,11 @@ use std::ops::Range;
 use anyhow::Result;
 use tinytd::pipeline::{Feature, Head, Period, Profile};
 
-use super::knob;
+use super::knots::Knots;
 use super::periods::Cycle;
 use super::plan::Plan;
 use super::sample::Sample;
+use super::select::screen;
 use super::targets::{Targets, time_scale};
 use crate::stats;
 use crate::task::Task;
@@ -24,11 +25,8 @@ const AVERAGE_SPANS: [f64; 3] = [0.25, 1.0, 8.0];
 const TREND_SIZE: f32 = 0.5;
 /// In a wider log, only this many inputs get more than a level.
 const FAVOURED: usize = 32;
-/// The pieces of a broken line. An input with up to `MOST_LEVELS` values has a knot at each.
-const PIECES: usize = 8;
-const MOST_LEVELS: usize = 32;
-/// Rows on which knots are placed and inputs are screened.
-const SCREENED_ROWS: usize = 20_000;
+/// This many inputs may switch a tested input's broken line, as a load does a battery's.
+const SWITCHES: usize = 2;
 /// How far a profile's bins move in one period: it remembers about the last seven.
 const PROFILE_RATE: f32 = 0.15;
 
@@ -69,6 +67,8 @@ pub(super) struct Catalogue {
     pub age: Group,
     /// For each window with a test, where a straight line meets it.
     pub reaches: Vec<Group>,
+    /// A tested input's ramps, each times a ramp of another input.
+    pub switched: Group,
 }
 
 impl Catalogue {
@@ -96,7 +96,7 @@ impl Catalogue {
         let subjects = inputs
             .iter()
             .map(|&input| maker.subject(input, cycles, bins));
-        let subjects = subjects.collect();
+        let subjects: Vec<Subject> = subjects.collect();
 
         let scales: Vec<f64> = heads
             .clone()
@@ -127,12 +127,27 @@ impl Catalogue {
             .filter(|&head| task.heads[head].kind == Head::TIME && task.subject(head).is_some());
         let reaches = tested.map(|head| maker.add(reach(task, head))).collect();
 
+        let switches =
+            others
+                .iter()
+                .take(SWITCHES)
+                .flat_map(|other| match other.ramps.is_empty() {
+                    true => other.level.clone(),
+                    false => other.ramps.clone(),
+                });
+        let tested = subjects.iter().find(|subject| subject.is_tested);
+        let ramps = tested.map_or(0..0, |subject| subject.ramps.clone());
+        let switched = maker.add(switches.flat_map(|switch| {
+            ramps
+                .clone()
+                .map(move |ramp| feature(Feature::PRODUCT, ramp, switch as f32))
+        }));
+
         let mut plan = maker.plan;
         let mut sample = Sample::standardising(task, &mut plan)?;
         for column in others.iter().flat_map(|other| other.trends.clone()) {
-            let size = knob("TG", TREND_SIZE.into()) as f32;
-            plan.features[column].gain *= size;
-            sample.scale(column, size);
+            plan.features[column].gain *= TREND_SIZE;
+            sample.scale(column, TREND_SIZE);
         }
         let catalogue = Self {
             plan,
@@ -141,8 +156,27 @@ impl Catalogue {
             harmonics,
             age,
             reaches,
+            switched,
         };
         Ok((catalogue, sample))
+    }
+
+    /// `columns`, with the factors of each product before it.
+    pub fn with_factors(&self, columns: Vec<usize>) -> Vec<usize> {
+        let mut complete = Vec::new();
+        for column in columns {
+            let feature = &self.plan.features[column];
+            let factors = [feature.source.into(), feature.parameter as usize];
+            let factors = factors
+                .into_iter()
+                .filter(|_| feature.kind == Feature::PRODUCT);
+            for needed in factors.chain([column]) {
+                if !complete.contains(&needed) {
+                    complete.push(needed);
+                }
+            }
+        }
+        complete
     }
 
     /// A plan with only the features at `columns`.
@@ -151,6 +185,15 @@ impl Catalogue {
             features: columns.iter().map(|&at| self.plan.features[at]).collect(),
             ..self.plan.clone()
         };
+        let place = |factor: usize| columns.iter().take_while(|&&at| at != factor).count();
+        for product in plan
+            .features
+            .iter_mut()
+            .filter(|feature| feature.kind == Feature::PRODUCT)
+        {
+            product.source = place(product.source.into()) as u16;
+            product.parameter = place(product.parameter as usize) as f32;
+        }
         plan.prune();
         plan
     }
@@ -181,7 +224,7 @@ impl Maker<'_> {
             let (first, last) = match count {
                 2 => (row + shortest / 4.0, row + longest),
                 3 => (row + shortest / 16.0, row + 2.0 * longest),
-                _ => (1.1 * row, row + knob("SLOW", SLOWEST_BAND) * longest),
+                _ => (1.1 * row, row + SLOWEST_BAND * longest),
             };
             self.add((0..count).map(|band| {
                 let span = first * libm::pow(last / first, band as f64 / (count - 1) as f64);
@@ -196,13 +239,19 @@ impl Maker<'_> {
         let profiles = (cycles.iter().enumerate())
             .map(|(period, cycle)| self.profile(input, &scales, period, cycle, bins));
         let profiles = profiles.collect();
+        let is_tested = (0..task.heads.len())
+            .any(|head| task.heads[head].waits() && task.subject(head) == Some(input));
+        let knots = Knots::of(task, input);
         Subject {
             level: self.add(levels(task, input)),
             bands: bands.into(),
             activity: self.add([moving(task, Feature::ACTIVITY, input, shortest - 1.0)]),
-            ramps: self.add(ramps(task, input, &knots(task, input, task.rows()).0)),
-            is_tested: (0..task.heads.len())
-                .any(|head| task.heads[head].waits() && task.subject(head) == Some(input)),
+            ramps: self.add(if is_tested {
+                knots.fine()
+            } else {
+                knots.by_rows()
+            }),
+            is_tested,
             profiles,
         }
     }
@@ -234,7 +283,7 @@ impl Maker<'_> {
             period: period as u16,
             start: (self.plan.profiles.iter().map(|profile| profile.bins)).sum(),
             bins: bins as u16,
-            rate: knob("PRATE", PROFILE_RATE.into()) as f32,
+            rate: PROFILE_RATE,
         });
         let discount = |scale: &f64| libm::pow(1.0 - 1.0 / scale, cycle.rows / bins) as f32;
         let ahead = scales
@@ -251,10 +300,7 @@ impl Maker<'_> {
             let features = spans.map(|span| moving(task, kind, input, span * scale));
             features.into_iter().filter(move |_| is_wanted)
         };
-        let (knots, is_discrete) = match is_favoured {
-            true => knots(task, input, task.rows()),
-            false => (Vec::new(), false),
-        };
+        let knots = is_favoured.then(|| Knots::of(task, input));
         Other {
             level: self.add(levels(task, input)),
             trends: self.add(group(Feature::TREND, TREND_SPANS, is_favoured)),
@@ -263,8 +309,8 @@ impl Maker<'_> {
                 AVERAGE_SPANS,
                 is_favoured && !wraps,
             )),
-            ramps: self.add(ramps(task, input, &knots)),
-            is_discrete,
+            ramps: self.add(knots.iter().flat_map(Knots::by_rows)),
+            is_discrete: knots.is_some_and(|knots| knots.is_discrete()),
         }
     }
 }
@@ -308,84 +354,4 @@ pub(super) fn reach(task: &Task<'_>, head: usize) -> [Feature; 2] {
         moving(task, Feature::TREND, record.input.into(), scale),
         feature(Feature::REACH, record.horizon.into(), span),
     ]
-}
-
-/// The knots for an input on `rows`, in spreads from its centre, and whether each of its values
-/// is one. An input that has not varied gets some for when it does.
-pub(super) fn knots(
-    task: &Task<'_>,
-    input: usize,
-    rows: impl Iterator<Item = usize>,
-) -> (Vec<f32>, bool) {
-    let scaling = &task.inputs[input];
-    if scaling.spread == 0.0 {
-        return (vec![-1.5, -0.5, 0.5, 1.5], false);
-    }
-    let rows = rows.step_by(task.len().div_ceil(SCREENED_ROWS) | 1);
-    let mut values: Vec<f32> = (rows.filter(|&row| task.is_usable(row)))
-        .map(|row| (task.dataset.row(row).readings[input] - scaling.centre) / scaling.spread)
-        .filter(|value| value.is_finite())
-        .collect();
-    values.sort_by(f32::total_cmp);
-    let quantile = |knot| {
-        values
-            .get(knot * values.len().saturating_sub(1) / PIECES)
-            .copied()
-    };
-    let mut knots: Vec<f32> = (0..=PIECES).filter_map(quantile).collect();
-    let count = values.len();
-    values.dedup();
-    let is_discrete = values.len() <= MOST_LEVELS.min(count / 2);
-    knots.dedup();
-    (if is_discrete { values } else { knots }, is_discrete)
-}
-
-/// A broken line through `knots`. With two, that is the level itself, and there is none.
-pub(super) fn ramps(task: &Task<'_>, input: usize, knots: &[f32]) -> Vec<Feature> {
-    let ramp = |pair: &[f32]| Feature {
-        centre: 0.5 * (pair[0] + pair[1]),
-        gain: 2.0 / (pair[1] - pair[0]).max(1e-6),
-        ..feature(Feature::RAMP, input, 0.0)
-    };
-    let is_bent = knots.len() > 2 && task.inputs[input].turn == 0.0;
-    knots.windows(2).filter(|_| is_bent).map(ramp).collect()
-}
-
-/// Orders `inputs` by how well each one's level or last change goes with any target.
-pub(super) fn screen(task: &Task<'_>, targets: &Targets, inputs: &mut [usize]) {
-    let mut relevance = vec![0.0; task.inputs.len()];
-    for target in targets.heads() {
-        let rows = task.rows().step_by(task.len().div_ceil(SCREENED_ROWS) | 1);
-        let rows: Vec<usize> = rows
-            .filter(|&row| row > 0 && target[row].is_finite())
-            .collect();
-        let mean = rows.iter().map(|&row| f64::from(target[row])).sum::<f64>() / rows.len() as f64;
-        // For each input, Σxy and Σx² of its level and of its change.
-        let mut sums = vec![[(0.0, 0.0); 2]; task.inputs.len()];
-        for &row in &rows {
-            let (now, before) = (
-                task.dataset.row(row).readings,
-                task.dataset.row(row - 1).readings,
-            );
-            for (input, sums) in sums.iter_mut().enumerate() {
-                let xs = [
-                    now[input] - task.inputs[input].centre,
-                    now[input] - before[input],
-                ];
-                for (x, sum) in xs
-                    .map(f64::from)
-                    .into_iter()
-                    .zip(sums)
-                    .filter(|x| x.0.is_finite())
-                {
-                    *sum = (sum.0 + x * (f64::from(target[row]) - mean), sum.1 + x * x);
-                }
-            }
-        }
-        for (relevance, sums) in relevance.iter_mut().zip(sums) {
-            let explained = sums.map(|(products, squares)| products * products / squares);
-            *relevance = explained.into_iter().fold(*relevance, f64::max);
-        }
-    }
-    inputs.sort_by(|&a, &b| relevance[b].total_cmp(&relevance[a]));
 }

@@ -4,7 +4,6 @@ use anyhow::Result;
 use tinytd::pipeline::Settings;
 
 use super::budget::Budget;
-use super::knob;
 use super::plan::{Model, Plan};
 use crate::task::Task;
 
@@ -33,14 +32,11 @@ pub(super) fn let_network_learn(plan: &mut Plan, budget: &Budget) {
     } else {
         0
     };
-    for flags in [output | hidden, output]
-        .into_iter()
-        .skip(knob("SKIPLEARN", 0.0) as usize)
-    {
+    for flags in [output | hidden, output] {
         let mut learning = plan.clone();
         learning.settings.flags |= flags;
         if budget.holds(&learning, 0) && budget.flash_left(&learning) > 0 {
-            learning.settings.step_size = knob("ALPHA", STEP_SIZE.into()) as f32;
+            learning.settings.step_size = STEP_SIZE;
             *plan = learning;
             return;
         }

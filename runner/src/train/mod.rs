@@ -9,6 +9,7 @@ mod baselines;
 mod budget;
 mod catalogue;
 mod deploy;
+mod knots;
 mod network;
 mod periods;
 mod plan;
@@ -38,10 +39,6 @@ use crate::task::Task;
 /// The design is chosen on at most this many rows, from the last, or this many horizons if more.
 const TUNING_ROWS: f64 = 100_000.0;
 const TUNING_HORIZONS: f64 = 100.0;
-
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
-}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Options {

@@ -3,7 +3,6 @@
 use anyhow::Result;
 use rand::{RngExt, SeedableRng};
 
-use super::knob;
 use super::sample::Sample;
 use super::select::{add_scaled, dot};
 use super::targets::Targets;
@@ -123,35 +122,23 @@ pub(super) fn train(
         gradient: vec![0.0; size],
     };
     let (mut means, mut squares) = (vec![0.0f32; size], vec![1e-3f32; size]);
-    let (rate, decay) = (
-        knob("RATE", RATE.into()) as f32,
-        knob("DECAY", WEIGHT_DECAY.into()) as f32,
-    );
-    let (mut x, dropped) = (vec![0.0; features], (256.0 * knob("DROP", 0.0)) as u8);
-    let kept = 256.0 / (256.0 - f32::from(dropped));
     loop {
         watch.advance(0)?;
         for _ in 0..ROUND {
             for _ in 0..BATCH {
                 let index = rows[rng.random_range(0..rows.len() as u32) as usize];
                 let wanted = targets.heads().map(|head| head[sample.rows[index]]);
-                x.copy_from_slice(sample.row(index));
-                for chunk in x[1..].chunks_mut(8).filter(|_| dropped > 0) {
-                    for (x, draw) in chunk.iter_mut().zip(rng.random::<u64>().to_le_bytes()) {
-                        *x = if draw < dropped { 0.0 } else { *x * kept };
-                    }
-                }
-                network.add_gradient(&x, wanted, &mut work);
+                network.add_gradient(sample.row(index), wanted, &mut work);
             }
             let all = (network.weights.iter_mut().zip(&mut averaged.weights))
                 .zip(means.iter_mut().zip(&mut squares))
                 .zip(&mut work.gradient);
             for (((weight, average), (mean, square)), sum) in all {
                 // The last term keeps a dead unit's numbers from decaying into the slow subnormals.
-                let slope = std::mem::take(sum) / BATCH as f32 + decay * *weight + 1e-12;
+                let slope = std::mem::take(sum) / BATCH as f32 + WEIGHT_DECAY * *weight + 1e-12;
                 *mean += RENEWALS[0] * (slope - *mean);
                 *square += RENEWALS[1] * (slope * slope + 1e-20 - *square);
-                *weight -= rate * *mean / (square.sqrt() + 1e-6);
+                *weight -= RATE * *mean / (square.sqrt() + 1e-6);
                 *average += RENEWALS[2] * (*weight - *average);
             }
         }

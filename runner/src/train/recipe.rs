@@ -8,7 +8,6 @@ use tinytd::pipeline::{Feature, Head, Settings};
 
 use super::budget::Budget;
 use super::catalogue::{BAND_COUNTS, Catalogue, Group, feature};
-use super::knob;
 use super::periods::{self, Cycle};
 use super::plan::Plan;
 use super::sample::Sample;
@@ -24,7 +23,9 @@ const SOLVED_PER_SUBJECT: usize = 10;
 const SOLVED_FOR_KNOTS: usize = 16;
 const MOST_SOLVED: usize = 96;
 /// The weights remember this many horizons, which follows a drift and still averages its noise.
-pub(super) const MEMORY: f64 = 200.0;
+const MEMORY: f64 = 200.0;
+/// For that, a horizon counts as at least this many rows, so that there are many rows to a weight.
+const SHORTEST_SCALE: f64 = 4.0;
 /// A reward says less than a signal does, so it is remembered for longer.
 const SPARSE_MEMORY: f64 = 2000.0;
 /// So is an event: for so many horizons, and at least so many rows.
@@ -32,8 +33,10 @@ const WINDOW_MEMORY: (f64, f64) = (400.0, 6000.0);
 /// The ridge penalty, in horizons of rows. LSTD's shrinks each step's value and so a sum many times.
 const PENALTY: f64 = 1.0;
 const LSTD_PENALTY: f64 = 0.01;
-/// Regression on returns needs them logged. Where more than this share is not, LSTD takes over.
-const MOST_UNSEEN: f32 = 0.2;
+/// Those are for this many features. With more, each is likely to matter less.
+const PENALISED_FEATURES: f64 = 16.0;
+/// LSTD's λ. Longer traces lean less on the features, and more on the noise of importance ratios.
+const LSTD_TRACE_DECAY: f32 = 0.5;
 /// The rows between renewals of the penalty are at most this many.
 const RAREST_RENEWAL: f64 = 16.0;
 
@@ -59,8 +62,8 @@ pub(super) struct Recipe {
     /// In rows.
     pub memory: f64,
     pub penalty: f64,
-    /// λ, or None for regression on whole returns.
-    pub lstd: Option<f32>,
+    /// Whether it solves for the TD fixed point, in place of regressing on whole returns.
+    pub lstd: bool,
 }
 
 /// What all recipes for one task are made from.
@@ -115,7 +118,8 @@ impl<'a> Workshop<'a> {
     pub fn first_recipe(&self) -> Recipe {
         let task = self.task;
         let has = |kind| task.heads.iter().any(|head| head.kind == kind);
-        let is_cut_short = |head| task.unseen_share(head) > MOST_UNSEEN;
+        let is_cut_short = |head| task.is_cut_short(head);
+        // Regression on returns needs them logged.
         let needs_lstd =
             !has(Head::CHANCE) && (task.is_off_policy() || (0..task.heads.len()).any(is_cut_short));
         let (typical, longest) = self.time_scales();
@@ -132,15 +136,15 @@ impl<'a> Workshop<'a> {
             age: false,
             memory: match has(Head::AVERAGE) {
                 _ if task.is_off_policy() => (task.len() as f64).max(SPARSE_MEMORY * longest),
-                true => knob("MEM", MEMORY) * longest.max(knob("MINH", 4.0)),
+                true => MEMORY * longest.max(SHORTEST_SCALE),
                 false if has(Head::CHANCE) => (WINDOW_MEMORY.0 * longest).max(WINDOW_MEMORY.1),
-                false => knob("SMEM", SPARSE_MEMORY) * longest.max(2.0),
+                false => SPARSE_MEMORY * longest.max(SHORTEST_SCALE),
             },
             penalty: match has(Head::AVERAGE) && !needs_lstd {
-                true => knob("PEN", PENALTY) * typical,
+                true => PENALTY * typical,
                 false => LSTD_PENALTY * typical.min(task.len() as f64 / 100.0).max(0.1),
             },
-            lstd: needs_lstd.then_some(0.0),
+            lstd: needs_lstd,
         }
     }
 
@@ -155,10 +159,11 @@ impl<'a> Workshop<'a> {
         let settings = &mut plan.settings;
         settings.solved = solved as u16;
         settings.forgetting = recipe.memory.recip() as f32;
-        settings.penalty = recipe.penalty.clamp(1e-3, 1e6) as f32;
+        let penalty = recipe.penalty * (solved as f64 / PENALISED_FEATURES).max(0.5);
+        settings.penalty = penalty.clamp(1e-3, 1e6) as f32;
         settings.renewal = (recipe.memory / (4 * solved) as f64).clamp(1.0, RAREST_RENEWAL) as u16;
-        settings.trace_decay = recipe.lstd.unwrap_or(1.0);
-        if recipe.lstd.is_some() {
+        settings.trace_decay = if recipe.lstd { LSTD_TRACE_DECAY } else { 1.0 };
+        if recipe.lstd {
             settings.flags |= Settings::LSTD;
         }
         let interval = self.task.loaded.questions.interval;
@@ -221,6 +226,7 @@ impl<'a> Workshop<'a> {
             }
         }
         sure.extend(bends);
+        pool.extend(self.catalogue.switched.clone());
         // A level may matter only to the network, or only later, so all are kept if they can be.
         if columns.len() + sure.len() <= room && recipe.history != History::Averages {
             columns.extend(sure);
@@ -241,6 +247,7 @@ impl<'a> Workshop<'a> {
                     .filter(is_idle),
             );
         }
+        let mut columns = self.catalogue.with_factors(columns);
         columns.truncate(room);
         columns
     }
@@ -266,9 +273,17 @@ impl<'a> Workshop<'a> {
     /// How many features least squares may have, with the tables that those of the `clock` need.
     fn room(&self, recipe: &Recipe, clock: &[usize]) -> usize {
         let subjects = self.catalogue.subjects.len().saturating_sub(1);
-        let knots = if recipe.knots { SOLVED_FOR_KNOTS } else { 0 };
-        let most = (knob("D", SOLVED as f64) as usize + SOLVED_PER_SUBJECT * subjects + knots)
-            .min(MOST_SOLVED);
+        let is_tested = self
+            .catalogue
+            .subjects
+            .iter()
+            .any(|subject| subject.is_tested);
+        let knots = if recipe.knots || is_tested {
+            SOLVED_FOR_KNOTS
+        } else {
+            0
+        };
+        let most = (SOLVED + SOLVED_PER_SUBJECT * subjects + knots).min(MOST_SOLVED);
         let kind = match recipe.history {
             History::None => Feature::LEVEL,
             _ => Feature::TREND,

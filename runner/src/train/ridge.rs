@@ -3,7 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 
 /// Penalties on the mean squared error of features of unit size, strongest first.
-const PENALTIES: [f64; 8] = [1e2, 1e1, 1.0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5];
+const PENALTIES: [f64; 10] = [1e2, 1e1, 1.0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7];
 /// The penalty is chosen on this last share of the examples.
 const VALIDATION_SHARE: f64 = 0.25;
 /// Examples go through the matrix product this many at a time.

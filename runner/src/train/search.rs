@@ -4,7 +4,6 @@
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::knob;
 use super::recipe::{History, Recipe, Workshop};
 use super::targets::Targets;
 use crate::stats;
@@ -30,6 +29,7 @@ pub(super) struct Candidate {
 
 pub(super) struct Search<'a> {
     workshop: &'a Workshop<'a>,
+    first: Recipe,
     /// The rows that are scored, and how many make a block.
     rows: Vec<usize>,
     block: usize,
@@ -39,25 +39,27 @@ impl<'a> Search<'a> {
     pub fn new(workshop: &'a Workshop<'a>) -> Self {
         let task = workshop.task;
         let is_known = |&row: &usize| workshop.outcomes.heads().any(|y| y[row].is_finite());
-        let skipped = (knob("WARM", WARM_UP) * task.len() as f64) as usize;
+        let skipped = (WARM_UP * task.len() as f64) as usize;
         let rows: Vec<usize> = task.rows().skip(skipped).filter(is_known).collect();
         let shortest = (HORIZONS_PER_BLOCK * workshop.time_scales().1) as usize;
         Self {
             workshop,
+            first: workshop.first_recipe(),
             block: rows.len().div_ceil(BLOCKS).max(shortest),
             rows,
         }
     }
 
-    /// Whether there is enough to tell two recipes apart. Importance weights leave too much noise.
+    /// Whether there is enough to tell two recipes apart. Importance weights leave too much noise,
+    /// and short runs too few outcomes.
     pub fn is_possible(&self) -> bool {
-        self.rows.len() >= 3 * self.block && !self.workshop.task.is_off_policy()
+        self.rows.len() >= 3 * self.block && !self.first.lstd
     }
 
     /// Tries one kind of change at a time, from the first recipe.
     pub fn run(&self) -> Result<Candidate> {
         let (workshop, task) = (self.workshop, self.workshop.task);
-        let first = workshop.first_recipe();
+        let first = self.first;
         let mut best = self.attempt(first, workshop.columns(&first))?;
         if !self.is_possible() {
             return Ok(best);
@@ -89,9 +91,6 @@ impl<'a> Search<'a> {
             &[0.15, 6.0][..2 - usize::from(waits)],
             |recipe, factor| recipe.memory *= factor,
         )?;
-        if first.lstd.is_some() {
-            best = self.improve(best, &[0.9], |recipe, decay| recipe.lstd = Some(decay))?;
-        }
         Ok(best)
     }
 
@@ -159,13 +158,6 @@ impl Candidate {
             }
         }
         let (gain, error) = (stats::mean(&gains), stats::standard_error(&gains));
-        if knob("SHOW", 0.0) > 0.0 {
-            eprintln!(
-                "  {gain:+.3} ±{error:.3} d={} {:?}",
-                self.columns.len(),
-                self.recipe
-            );
-        }
-        (gain > LEAST_GAIN && gain > knob("SE", STANDARD_ERRORS) * error).then_some(gain)
+        (gain > LEAST_GAIN && gain > STANDARD_ERRORS * error).then_some(gain)
     }
 }

@@ -1,15 +1,19 @@
-//! Forward selection: orders features by how much each adds to those before it.
+//! Orders inputs and features by how much they tell of the targets.
 
 use super::sample::Sample;
 use super::targets::Targets;
+use crate::task::Task;
 
 /// The most numbers, and the most rows, that are worked on.
 const MOST_NUMBERS: usize = 4_000_000;
 const MOST_ROWS: usize = 10_000;
+/// Rows on which inputs are screened.
+const SCREENED_ROWS: usize = 20_000;
 /// What is left of a feature counts as this much more, as a variance. It keeps near copies out.
 const PENALTY: f32 = 0.01;
 
-/// The best `count` of the features in `pool`, in order, to go with those that are `given`.
+/// The best `count` of the features in `pool`, in order, to go with those that are `given`: each
+/// adds the most to those before it.
 pub(super) fn forward(
     sample: &Sample,
     targets: &Targets,
@@ -69,4 +73,43 @@ pub(super) fn dot(a: &[f32], b: &[f32]) -> f32 {
 /// y ← y + scale · x.
 pub(super) fn add_scaled(y: &mut [f32], x: &[f32], scale: f32) {
     y.iter_mut().zip(x).for_each(|(y, x)| *y += scale * x);
+}
+
+/// Orders `inputs` by how well each one's level or last change goes with any target.
+pub(super) fn screen(task: &Task<'_>, targets: &Targets, inputs: &mut [usize]) {
+    let mut relevance = vec![0.0; task.inputs.len()];
+    for target in targets.heads() {
+        let rows = task.rows().step_by(task.len().div_ceil(SCREENED_ROWS) | 1);
+        let rows: Vec<usize> = rows
+            .filter(|&row| row > 0 && target[row].is_finite())
+            .collect();
+        let mean = rows.iter().map(|&row| f64::from(target[row])).sum::<f64>() / rows.len() as f64;
+        // For each input, Σxy and Σx² of its level and of its change.
+        let mut sums = vec![[(0.0, 0.0); 2]; task.inputs.len()];
+        for &row in &rows {
+            let (now, before) = (
+                task.dataset.row(row).readings,
+                task.dataset.row(row - 1).readings,
+            );
+            for (input, sums) in sums.iter_mut().enumerate() {
+                let xs = [
+                    now[input] - task.inputs[input].centre,
+                    now[input] - before[input],
+                ];
+                for (x, sum) in xs
+                    .map(f64::from)
+                    .into_iter()
+                    .zip(sums)
+                    .filter(|x| x.0.is_finite())
+                {
+                    *sum = (sum.0 + x * (f64::from(target[row]) - mean), sum.1 + x * x);
+                }
+            }
+        }
+        for (relevance, sums) in relevance.iter_mut().zip(sums) {
+            let explained = sums.map(|(products, squares)| products * products / squares);
+            *relevance = explained.into_iter().fold(*relevance, f64::max);
+        }
+    }
+    inputs.sort_by(|&a, &b| relevance[b].total_cmp(&relevance[a]));
 }

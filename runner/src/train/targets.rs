@@ -45,6 +45,10 @@ impl Targets {
         &self.0[head]
     }
 
+    pub fn set(&mut self, head: usize, row: usize, departure: f32) {
+        self.0[head][row] = departure;
+    }
+
     /// The rows of `sample` for which a head has a target.
     pub fn examples<'a>(&self, head: usize, sample: &'a Sample) -> Vec<Example<'a>> {
         let rows = sample.rows.iter().enumerate();

@@ -4,23 +4,25 @@ use anyhow::Result;
 use rayon::prelude::*;
 use tinytd::pipeline::Settings;
 
-use super::knob;
 use super::network::{self, MOST_ROUNDS, Network};
 use super::plan::Plan;
 use super::recipe::{History, Workshop, all};
+use super::ridge;
 use super::search::Candidate;
+use super::select::dot;
 use super::targets::{Targets, time_scale};
 
 /// The network is judged on the rows after this many percent.
 const TRAINING_PERCENT: usize = 75;
-/// It takes this many rows to judge on.
+/// It takes this many rows to judge on, and this many horizons.
 const FEWEST_ROWS: usize = 50;
+const FEWEST_HORIZONS: f64 = 8.0;
 /// Training stops after this many rounds with no gain.
 const PATIENCE: usize = 4;
 /// The most features that the network has beyond those of least squares, unless it is linear.
 const MOST_EXTRAS: usize = 80;
 /// A larger network must lower the squared error by this share.
-const LEAST_GAIN: f64 = 0.02;
+const LEAST_GAIN: f64 = 0.1;
 /// Before any evidence, the best share for the network is this, give or take this.
 const PRIOR_SHARE: (f64, f64) = (0.5, 0.2);
 /// How firmly a device holds the share at what was found here, as a squared departure.
@@ -84,7 +86,7 @@ pub(super) fn choose(
             .filter(|&index| side[sample.rows[index]] == Some(which))
             .collect()
     };
-    let bench = Bench {
+    let mut bench = Bench {
         workshop,
         returns,
         linear: Targets::of(task, &workshop.catalogue.plan.heads, linear.answers.clone()),
@@ -92,34 +94,31 @@ pub(super) fn choose(
         late: on(false),
         seed,
     };
-    if bench.early.len().min(bench.late.len()) < FEWEST_ROWS {
+    let horizons = (task.len() * (100 - TRAINING_PERCENT) / 100) as f64 / workshop.time_scales().0;
+    if bench.early.len().min(bench.late.len()) < FEWEST_ROWS || horizons < FEWEST_HORIZONS {
         return Ok(None);
     }
 
+    bench.solve_windows(&linear.columns);
     let shapes = shapes(workshop, linear, spare).into_par_iter();
     let tried: Vec<Trunk> = shapes
         .map(|shape| bench.attempt(shape))
         .collect::<Result<_>>()?;
-    let better = |best: Trunk, next: Trunk| match next.loss
-        < (1.0 - knob("XGAIN", LEAST_GAIN)) * best.loss
-    {
+    let better = |best: Trunk, next: Trunk| match next.loss < (1.0 - LEAST_GAIN) * best.loss {
         true => next,
         false => best,
     };
     let best = tried.into_iter().reduce(better);
     let helps = |best: &Trunk| match task.is_off_policy() {
         // Its targets are noisy, and LSTD alone is exact where states are few.
-        true => best.loss < 1.0 - 5.0 * LEAST_GAIN,
+        true => best.loss < 1.0 - LEAST_GAIN,
         false => best.shares.iter().any(|&share| share > LEAST_SHARE),
     };
     let Some(mut best) = best.filter(helps) else {
         return Ok(None);
     };
     task.watch.advance(10)?;
-    let (examples, mut rounds) = (
-        sample.of_columns(&best.columns),
-        0..((best.rounds as f64 * knob("MORE", 1.0)) as usize).max(knob("MINR", 1.0) as usize) - 1,
-    );
+    let (examples, mut rounds) = (sample.of_columns(&best.columns), 1..best.rounds);
     let shape = (best.network.units, seed);
     best.network = network::train((&examples, returns, &known), shape, task.watch, |_| {
         rounds.next().is_some()
@@ -165,11 +164,7 @@ fn shapes(workshop: &Workshop<'_>, linear: &Candidate, spare: usize) -> Vec<(Vec
     };
     let best_of = |pool: Vec<usize>| {
         let pool = [levels.clone(), unused(pool)].concat();
-        workshop.best_of(
-            &linear.columns,
-            &pool,
-            knob("EXTRAS", MOST_EXTRAS as f64) as usize,
-        )
+        workshop.best_of(&linear.columns, &pool, MOST_EXTRAS)
     };
     widest(best_of(ramps), units);
     // Wear shows in smoothed readings, and means more or less with age.
@@ -187,6 +182,27 @@ fn shapes(workshop: &Workshop<'_>, linear: &Candidate, spare: usize) -> Vec<(Vec
 }
 
 impl Bench<'_> {
+    /// A window's saved weights are solved from all rows, which does better than learning as it goes.
+    fn solve_windows(&mut self, columns: &[usize]) {
+        let (heads, sample) = (&self.workshop.task.heads, &self.workshop.sample);
+        for head in (0..heads.len()).filter(|&head| heads[head].waits()) {
+            let (solved, returns) = (sample.of_columns(columns), self.returns.of_head(head));
+            let example = |&index: &usize| (solved.row(index), returns[sample.rows[index]]);
+            let early = self
+                .early
+                .iter()
+                .map(example)
+                .filter(|example| example.1.is_finite());
+            let Some(weights) = ridge::fit(&early.collect::<Vec<_>>()) else {
+                continue;
+            };
+            for &index in &self.late {
+                self.linear
+                    .set(head, sample.rows[index], dot(&weights, solved.row(index)));
+            }
+        }
+    }
+
     fn attempt(&self, (columns, units): (Vec<usize>, usize)) -> Result<Trunk> {
         let examples = self.workshop.sample.of_columns(&columns);
         let (mut curve, mut best) = (Vec::new(), None::<(f64, usize, Vec<f32>)>);
@@ -198,7 +214,7 @@ impl Bench<'_> {
                 best = Some((loss, curve.len(), said));
             }
             let since = curve.len() - best.as_ref().map_or(0, |best| best.1);
-            curve.len() < knob("ROUNDS", MOST_ROUNDS as f64) as usize && since < PATIENCE
+            curve.len() < MOST_ROUNDS && since < PATIENCE
         };
         let (rows, watch) = (&self.early[..], self.workshop.task.watch);
         let network = network::train(
@@ -207,14 +223,8 @@ impl Bench<'_> {
             watch,
             go_on,
         )?;
-        let (own, rounds, said) = best.expect("there is at least one round");
+        let (_, rounds, said) = best.expect("there is at least one round");
         let (loss, shares) = self.mix(&said, None);
-        if knob("SHOW", 0.0) > 0.0 {
-            eprintln!(
-                "  net {}x{units} own {own:.3} mix {loss:.3} {shares:.2?} rounds {rounds}",
-                columns.len()
-            );
-        }
         Ok(Trunk {
             columns,
             network,
@@ -231,13 +241,20 @@ impl Bench<'_> {
         let (task, heads) = (self.workshop.task, self.workshop.task.heads.len());
         let of_head = |head: usize| {
             let (linear, came) = (self.linear.of_head(head), self.returns.of_head(head));
+            let record = &self.workshop.catalogue.plan.heads[head];
+            let [never, certain] = [0.0, 1.0].map(|share| (share - record.offset) * record.gain);
+            let possible = |y: f32| {
+                if record.waits() {
+                    y.clamp(never, certain)
+                } else {
+                    y
+                }
+            };
             let [mut count, mut errors, mut leads, mut products] = [0.0, 1e-9, 0.0, 0.0];
             for (&index, &network) in self.late.iter().zip(said.iter().skip(head).step_by(heads)) {
                 let row = self.workshop.sample.rows[index];
-                let (error, lead) = (
-                    f64::from(came[row] - linear[row]),
-                    f64::from(network - linear[row]),
-                );
+                let (network, linear) = (possible(network), possible(linear[row]));
+                let (error, lead) = (f64::from(came[row] - linear), f64::from(network - linear));
                 if error.is_finite() {
                     (count, errors) = (count + 1.0, errors + error * error);
                     (leads, products) = (leads + lead * lead, products + lead * error);
@@ -245,7 +262,7 @@ impl Bench<'_> {
             }
             let rows = count * task.len() as f64 / self.workshop.sample.rows.len() as f64;
             let outcomes = f64::min(count, rows / (2.0 * time_scale(task, head))).max(1.0);
-            let prior = errors / outcomes / knob("PSD", PRIOR_SHARE.1).powi(2);
+            let prior = errors / outcomes / PRIOR_SHARE.1.powi(2);
             let likeliest = (products + prior * PRIOR_SHARE.0) / (leads + prior);
             let share = share.unwrap_or(likeliest.clamp(0.0, 1.0));
             (
@@ -265,7 +282,7 @@ impl Trunk {
         plan.settings.units = self.network.units as u16;
         (plan.hidden, plan.output) = (self.network.hidden(), self.network.output().to_vec());
         for (head, &share) in plan.heads.iter_mut().zip(&self.shares) {
-            (head.share, head.penalty) = (share, knob("SPEN", SHARE_PENALTY.into()) as f32);
+            (head.share, head.penalty) = (share, SHARE_PENALTY);
         }
     }
 }

@@ -7,17 +7,18 @@ use tinytd_tests::Scratch;
 use crate::support::{arguments, product_log};
 
 const FLAGS: &str = "--signal y --gamma 0.3";
+const EARLIER: &[u8] = include_bytes!("../../fixtures/v1/gtd.tinytd");
 
 /// A folder with a log and an earlier model.
 fn folder(rows: usize) -> Scratch {
     let folder = Scratch::default();
     folder.write("log.csv", product_log(rows));
-    folder.write("model.tinytd", "an earlier model");
+    folder.write("model.tinytd", EARLIER);
     folder
 }
 
 fn assert_untouched(folder: &Scratch) {
-    assert_eq!(folder.read("model.tinytd"), "an earlier model");
+    assert_eq!(fs::read(folder.path("model.tinytd")).unwrap(), EARLIER);
     assert_eq!(
         fs::read_dir(folder.path("")).unwrap().count(),
         2,

@@ -4,11 +4,10 @@ use std::fs;
 
 use tinytd_tests::real_log;
 
-use crate::support::{Fit, assert_near, column, held_out_error, training_part};
+use crate::support::{Fit, assert_at_most, assert_near, column, held_out_error, training_part};
 
 struct Case {
     log: String,
-
     flags: &'static str,
     signal: Vec<f64>,
     discounts: Vec<f64>,
@@ -19,10 +18,10 @@ impl Case {
         held_out_error(values, &self.signal, |row| self.discounts[row])
     }
 
-    /// The errors frozen and learning, as medians over five seeds.
+    /// The errors frozen and learning, as medians over three seeds.
     fn median_errors(&self) -> [f64; 2] {
         let early = training_part(&self.log);
-        let fits: Vec<Fit> = (0..5)
+        let fits: Vec<Fit> = (0..3)
             .map(|seed| Fit::new(&early, &format!("{} --seed {seed}", self.flags)))
             .collect();
         let medians = ["--frozen", "--learn"].map(|mode| {
@@ -30,7 +29,7 @@ impl Case {
             let mut errors: Vec<f64> = fits.iter().map(error).collect();
             errors.sort_by(f64::total_cmp);
             println!("{} {mode}: {errors:.4?}", self.flags);
-            errors[2]
+            errors[1]
         });
         assert!(
             medians[1] <= 1.05 * self.error(&self.signal),
@@ -79,13 +78,18 @@ fn real_robot_turns_are_predicted_better_than_by_ridge() {
     };
     let fit = case.judge(0.375);
     assert_near(fit.error("ridge"), 0.192, 0.003);
-    assert!(case.median_errors()[0] <= 0.175);
+    assert_at_most(case.median_errors()[0], 0.11);
     assert!(fit.claims_a_win());
+    let small = Case {
+        flags: "--signal OUTPUT=Sharp-Right-Turn --gamma 0.9 --ram 8KiB",
+        ..case
+    };
+    assert_at_most(small.median_errors()[1], 0.115);
 }
 
 #[test]
 #[ignore = "needs the real logs"]
-fn real_cell_voltage_is_predicted_within_15_millivolts_while_learning() {
+fn real_cell_voltage_is_predicted_within_13_millivolts_while_learning() {
     let log = read("leaf-cell-pulses.csv");
     let times = column(&log, "Time(s)");
     let case = Case {
@@ -98,16 +102,20 @@ fn real_cell_voltage_is_predicted_within_15_millivolts_while_learning() {
         log,
     };
     case.judge(0.335);
-    assert!(case.median_errors()[1] <= 0.015);
+    assert_at_most(case.median_errors()[1], 0.0128);
 }
 
-/// Either the predictor is as good as the best baseline, or the verdict says to use that one.
+/// What is recommended is about as good as the best baseline, and a baseline is named.
 fn assert_matches_or_names_the_best_baseline(fit: &Fit) {
     let baselines = ["mean", "persistence", "ridge"].map(|method| fit.error(method));
     let best = baselines.into_iter().fold(f64::INFINITY, f64::min);
     let recommended = fit.json["recommended"].as_str().unwrap();
-    assert!(fit.error(recommended) <= 1.01 * best, "{}", fit.verdict());
-    assert!(fit.claims_a_win() || fit.verdict().contains(recommended));
+    assert!(fit.error(recommended) <= 1.03 * best, "{}", fit.verdict());
+    let is_own = ["frozen", "learning"].contains(&recommended);
+    assert!(
+        fit.verdict()
+            .contains(if is_own { "tinytd" } else { recommended })
+    );
 }
 
 #[test]

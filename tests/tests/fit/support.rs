@@ -29,6 +29,12 @@ pub fn noise(rng: &mut Random) -> f64 {
     rng.random_range(-1.0..1.0)
 }
 
+/// Standard normal, by Box and Muller's method.
+pub fn normal(rng: &mut Random) -> f64 {
+    let radius = (-2.0 * (1.0 - rng.random::<f64>()).ln()).sqrt();
+    radius * (std::f64::consts::PI * noise(rng)).cos()
+}
+
 /// A log whose `y` is the product of the row before's `a` and `b`, which no linear model can see.
 pub fn product_log(rows: usize) -> String {
     let mut product = 0.0;
@@ -66,11 +72,23 @@ impl Fit {
     /// The saved model's value of each row of `log`, NaN where it has none. `mode` is `--frozen`
     /// or `--learn`.
     pub fn predict(&self, log: &str, mode: &str) -> Vec<f64> {
+        column(&self.output(log, mode), "value")
+    }
+
+    /// All that `predict` prints for `log`.
+    pub fn output(&self, log: &str, mode: &str) -> String {
         self.folder.write("new.csv", log);
-        let output = self
-            .folder
-            .run(&["predict", "model.tinytd", "new.csv", mode]);
-        column(&output, "value")
+        self.folder
+            .run(&["predict", "model.tinytd", "new.csv", mode])
+    }
+
+    /// The values of the last 30% of `log`, given no earlier row, and NaN for the rows before.
+    pub fn predict_held_out(&self, log: &str, mode: &str) -> Vec<f64> {
+        let early = training_part(log);
+        let header = log.lines().next().unwrap();
+        let mut values = vec![f64::NAN; early.lines().count() - 1];
+        values.extend(self.predict(&format!("{header}\n{}", &log[early.len()..]), mode));
+        values
     }
 
     /// The frozen model's values of the log that it was fitted on.
@@ -133,9 +151,21 @@ pub fn held_out_error(values: &[f64], signal: &[f64], discount: impl Fn(usize) -
     mean(squares).sqrt()
 }
 
+/// The root of the mean squared difference.
+pub fn distance(a: &[f64], b: &[f64]) -> f64 {
+    assert_eq!(a.len(), b.len());
+    mean(a.iter().zip(b).map(|(a, b)| (a - b).powi(2))).sqrt()
+}
+
 pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
     let values: Vec<f64> = values.into_iter().collect();
     values.iter().sum::<f64>() / values.len() as f64
+}
+
+#[track_caller]
+pub fn assert_at_most(found: f64, most: f64) {
+    println!("{found:.4} of at most {most:.4}");
+    assert!(found <= most, "{found} is over {most}");
 }
 
 #[track_caller]

@@ -16,12 +16,11 @@ fn a_win_is_claimed_where_only_a_network_can_see_and_its_figures_are_true() {
     let blind = Fit::new(&training_part(&log), flags);
     let signal = column(&log, "y");
     let error = |values: &[f64]| held_out_error(values, &signal, |_| 0.3);
-    assert_near(
-        fit.error("frozen"),
-        error(&blind.predict(&log, "--frozen")),
-        1e-5,
-    );
-    assert_near(fit.error("persistence"), error(&signal), 1e-5);
+    for (method, mode) in [("frozen", "--frozen"), ("learning", "--learn")] {
+        let values = blind.predict_held_out(&log, mode);
+        assert_near(fit.error(method), error(&values), 1e-6);
+    }
+    assert_near(fit.error("persistence"), error(&signal), 1e-6);
     assert_ne!(
         fit.values(),
         blind.predict(&log, "--frozen"),
@@ -60,6 +59,13 @@ fn ridge_is_named_where_the_truth_is_linear() {
         "{}",
         fit.verdict()
     );
+
+    // What was saved is that regression, and it has the error that was printed.
+    let blind = Fit::new(&training_part(&log), "--signal y --gamma 0");
+    assert_eq!(blind.json["settings"]["baselines"][0], "ridge");
+    let values = blind.predict_held_out(&log, "--frozen");
+    let error = held_out_error(&values, &column(&log, "y"), |_| 0.0);
+    assert_near(error, fit.error("ridge"), 1e-5);
 }
 
 /// A random walk, where nothing beats persistence.
@@ -79,6 +85,7 @@ fn persistence_is_named_on_a_random_walk() {
         "{}",
         fit.verdict()
     );
+    assert_eq!(fit.values(), column(&fit.folder.read("log.csv"), "y"));
 }
 
 #[test]
