@@ -8,6 +8,8 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value;
+use tinytd::Model;
+use tinytd::pipeline::{Design, Pipeline, Settings};
 
 use crate::build::{boards, output, repository, target_dir};
 use crate::suite::Skipped;
@@ -199,20 +201,48 @@ pub fn gauge() -> Result<&'static Fitted> {
     shared(&GAUGE)
 }
 
-/// A linear model with two answers.
+/// Two averages, in 2 KiB.
 pub fn pair() -> Result<&'static Fitted> {
     static PAIR: LazyLock<Result<Fitted>> = LazyLock::new(|| {
         let question = "--signal=temperature --gamma=0.9 --gamma=0.97 --ram=2KiB";
-        let pair = of_example("pair", "heater.csv", question, |cells| {
+        of_example("pair", "heater.csv", question, |cells| {
             Ok((0, numbers(&cells[1..])?))
-        })?;
-        let found = json(tinytd("inspect")?.arg(&pair.model))?;
-        let network = &found["network"];
-        let is_linear = network["width"] == 0 && network["weights"] != 0;
-        ensure!(is_linear, "fit made {}", found["method"]["model"]);
-        Ok(pair)
+        })
     });
     shared(&PAIR)
+}
+
+/// The same by least squares alone, whatever `fit` chose to mix that with.
+pub fn linear() -> Result<&'static Fitted> {
+    static LINEAR: LazyLock<Result<Fitted>> = LazyLock::new(|| {
+        let pair = pair()?;
+        let bytes = fs::read(&pair.model)?;
+        let fitted = Model::parse(&bytes)?;
+        let words: Vec<_> = fitted.design().collect();
+        let mut design = Design::parse(&words)?;
+        let mut settings = *design.settings;
+        settings.flags &= !(Settings::NETWORK | Settings::OUTPUT_LEARNS | Settings::HIDDEN_LEARNS);
+        (settings.units, settings.pending) = (0, 0);
+        design.features = &design.features[..settings.solved.into()];
+        (design.settings, design.hidden, design.output) = (&settings, &[], &[]);
+
+        let words: Vec<_> = design.words().collect();
+        let (mut state, mut file) = (vec![0; design.layout().words], Vec::new());
+        Pipeline::new(&words, &mut state)?.start();
+        Model::write_pipeline(&words, &state, fitted.labels(), |part| {
+            file.extend_from_slice(part);
+            Ok(())
+        })?;
+        let model = path("linear.tinytd")?;
+        fs::write(&model, file)?;
+        Ok(Fitted {
+            name: "linear",
+            model,
+            log: pair.log.clone(),
+            parse: pair.parse,
+        })
+    });
+    shared(&LINEAR)
 }
 
 /// A model of raw ADC counts, from a made-up log whose column names try to break out of source.

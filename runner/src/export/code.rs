@@ -56,26 +56,26 @@ struct Chip {
 const CHIPS: [Chip; 3] = [
     Chip {
         name: "Cortex-M0",
-        base: [6400, 23200],
+        base: [6600, 23500],
         percent: [107, 107],
         stack: [970, 1960],
-        c_code: [46600, 52500],
+        c_code: [47600, 53500],
         c_stack: [1230, 2170],
     },
     Chip {
         name: "Cortex-M4F",
-        base: [5000, 22900],
+        base: [6000, 24900],
         percent: [100, 105],
         stack: [630, 1890],
-        c_code: [46400, 52300],
+        c_code: [48800, 54700],
         c_stack: [1140, 2070],
     },
     Chip {
         name: "RV32IMAC",
-        base: [8700, 26400],
+        base: [9100, 26800],
         percent: [127, 127],
         stack: [800, 1810],
-        c_code: [55700, 62000],
+        c_code: [56500, 63000],
         c_stack: [1090, 2090],
     },
 ];

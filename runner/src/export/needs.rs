@@ -16,7 +16,7 @@ use crate::heap;
 
 /// The code for a version-1 model, with the self-test and checkpoints. The C library has both of
 /// its kinds of learner.
-const RUST_CODE: usize = 52 * 1024;
+const RUST_CODE: usize = 58 * 1024;
 const C_CODE: usize = 68 * 1024;
 /// Its stack. C's is more by its larger buffer for flash.
 const RUST_STACK: usize = 2560;

@@ -14,7 +14,7 @@ mod replay;
 use anyhow::Result;
 
 use self::replay::Extent::{Bare, Whole};
-use crate::models::{adc, gauge, pair, robot};
+use crate::models::{adc, gauge, linear, pair, robot};
 use crate::target::{ALL, CORTEX_M0, CORTEX_M4F, RV32, Target};
 
 pub struct Check {
@@ -40,7 +40,10 @@ pub const CHECKS: &[Check] = &[
     check("no-panic", &ALL, no_panic::check),
     check("no-panic-control", &[CORTEX_M0], no_panic::control),
     check("exported", &ALL, exported::check),
-    check("pair-bare", &ALL, |on| replay::small(on, pair()?)),
+    check("linear-bare", &[CORTEX_M0], |on| {
+        replay::small(on, linear()?)
+    }),
+    check("pair-bare", &ALL, |on| replay::in_rust(on, pair()?, Bare)),
     check("gauge-rust", &ALL, |on| {
         replay::in_rust(on, gauge()?, Whole)
     }),

@@ -12,7 +12,7 @@ use crate::build::{OptLevel, boards, cargo, example_path, output, scratch};
 use crate::image::Image;
 use crate::models::{Fitted, Needs, export, tinytd};
 use crate::qemu::Log;
-use crate::target::{CORTEX_M0, Target};
+use crate::target::Target;
 
 /// Rows for a chip with no FPU, which QEMU emulates slowly, unless the run is a long one.
 const SHORT_RUN: usize = 500;
@@ -85,7 +85,7 @@ pub fn in_rust(target: Target, fitted: &Fitted, extent: Extent) -> Result<String
 pub fn small(target: Target, fitted: &Fitted) -> Result<String> {
     let replay = replay_rust(target, fitted, Extent::Bare)?;
     let found = replay.judge(fitted, target)?;
-    let fits = target != CORTEX_M0 || replay.usage.image.flash < SMALL_FLASH;
+    let fits = replay.usage.image.flash < SMALL_FLASH;
     ensure!(fits, "not under {SMALL_FLASH} bytes of flash: {found}");
     Ok(found)
 }
