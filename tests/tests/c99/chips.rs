@@ -123,8 +123,8 @@ fn check_on_avr(models: impl Iterator<Item = (u64, Model)>) {
         }
         export.scratch.write("script.h", words);
         export.run(&format!(
-            "avr-gcc -mmcu=atmega328p -std=gnu99 -Os -Wall -Wextra -Werror {} \
-             model/model.c player.c avr.c -o firmware.elf",
+            "avr-gcc -mmcu=atmega328p -std=gnu99 -Os -Wall -Wextra -Werror {SECTIONS} -Wl,--gc-sections {} \
+             model/model.c model/model_store.c player.c avr.c -o firmware.elf",
             export.flags()
         ));
         let printed = export.run("timeout 120 simavr -m atmega328p -f 16000000 firmware.elf");

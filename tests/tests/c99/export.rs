@@ -128,7 +128,7 @@ impl Export {
     pub fn check_on_host(&self, script: &Script, compiler: &str, what: &str) {
         let flags = self.flags();
         self.run(&format!(
-            "{compiler} {WARNINGS} {flags} model/model.c player.c host.c -o player"
+            "{compiler} {WARNINGS} {flags} model/model.c model/model_store.c player.c host.c -o player"
         ));
         self.write_script(script);
         self.run("./player");

@@ -1,6 +1,6 @@
 //! `export --c99`: the C gives the core's bits, and builds wherever the manual says.
 //!
-//! Tests named `chip_…` need cross compilers and emulators, so they are ignored by default.
+//! Tests that need more than GCC are ignored by default.
 
 mod chips;
 mod designs;
