@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::panic::catch_unwind;
 
+use tinytd::pipeline::Settings;
+
 use crate::designs::Model;
 use crate::export::Export;
 use crate::script::Script;
@@ -42,6 +44,22 @@ fn check_random_models(seeds: Range<u64>, compilers: &[&str]) {
 #[test]
 fn random_models_give_the_cores_bits_on_hostile_streams() {
     check_random_models(0..28, &GCC);
+}
+
+#[test]
+fn weights_that_run_away_start_again_alike() {
+    let learns_twice = |model: &Model| {
+        let settings = model.design().settings;
+        settings.solved > 0 && settings.has(Settings::OUTPUT_LEARNS)
+    };
+    let models = (0..).map(Model::random).filter(learns_twice);
+    for (mut model, frozen) in models.zip([false, false, true]) {
+        model.pipeline().weights().linear.fill(1e12);
+        let script = Script::hostile(&model.design(), 300, 0);
+        Export::of(&model, frozen).check_on_host(&script, "gcc", "runaway");
+        script.trace(&mut model);
+        assert!(model.pipeline().counters().divergences > 0);
+    }
 }
 
 #[test]
