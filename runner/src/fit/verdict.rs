@@ -15,7 +15,7 @@ const SIMPLICITY: f64 = 0.03;
 /// Persistence is advised over a method whose error is more than this share of its own, if in a
 /// typical stretch that method's is this many times its own.
 const SLIGHT_GAIN: f64 = 0.75;
-const UNSTEADY: f64 = 1.25;
+const UNSTEADY: f64 = 1.75;
 /// With fewer held-out events, a chance or a wait is not judged.
 const FEWEST_EVENTS: usize = 5;
 
@@ -404,6 +404,35 @@ mod tests {
                 ..Forecasts::default()
             };
             assert_eq!(Verdict::of(&Scores::of(&forecasts, 0)).outcome, outcome);
+        }
+    }
+
+    #[test]
+    fn a_slight_gain_in_wild_stretches_does_not_pay_for_a_loss_in_quiet_ones() {
+        let errors =
+            |wild: f32, quiet: f32| (0..1200).map(move |row| if row < 100 { wild } else { quiet });
+        for (quiet, method) in [
+            (1.0, Method::Baseline(Baseline::Persistence)),
+            (0.1, Method::Frozen),
+        ] {
+            let forecasts = Forecasts {
+                rows: (0..1200).collect(),
+                outcomes: vec![0.0; 1200],
+                horizons: 120.0,
+                methods: vec![
+                    (Method::Frozen, errors(90.0, quiet).collect()),
+                    (Method::Learning, errors(90.0, quiet).collect()),
+                    (
+                        Method::Baseline(Baseline::Persistence),
+                        errors(100.0, 0.1).collect(),
+                    ),
+                ],
+                ..Forecasts::default()
+            };
+            assert_eq!(
+                Verdict::of(&Scores::of(&forecasts, 0)).recommended,
+                Some(method)
+            );
         }
     }
 

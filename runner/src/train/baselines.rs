@@ -24,7 +24,7 @@ const TREND_ROWS: (f64, f64) = (4.0, 1000.0);
 const UNCLIPPED: f32 = 1.0 / 1024.0;
 /// A baseline's share and its penalty on a device. Least squares gets a say as soon as it does
 /// better or, against a firm one, once it explains as much as the whole usual departure.
-const HOLD: (f32, f32) = (1.0, 0.01);
+const HOLD: (f32, f32) = (1.0, 0.004);
 const FIRM_HOLD: (f32, f32) = (11.0, 0.1);
 /// Where features are clipped.
 const CLIP: f32 = 12.0;

@@ -1,14 +1,10 @@
 //! Runs a finished plan over the log, and readies what it learned for a device.
 
 use anyhow::Result;
-use tinytd::pipeline::Settings;
 
-use super::budget::Budget;
 use super::plan::{Model, Plan};
 use crate::task::Task;
 
-/// α for the network on a device. It only has to follow a drift.
-const STEP_SIZE: f32 = 0.02;
 /// The penalty that holds a share still.
 const FIXED: f32 = 1e6;
 /// An input's scaling follows a lasting change over this many horizons, and at least so many rows.
@@ -23,25 +19,6 @@ const RESTING: f32 = 1e-4;
 const UNSEEN_WIDENING: f32 = 1.2;
 /// The most recent errors that those are taken from.
 const MOST_ERRORS: usize = 100_000;
-
-/// Lets as much of the network learn on the device as RAM allows.
-pub(super) fn let_network_learn(plan: &mut Plan, budget: &Budget) {
-    let output = Settings::OUTPUT_LEARNS;
-    let hidden = if plan.settings.units > 0 {
-        Settings::HIDDEN_LEARNS
-    } else {
-        0
-    };
-    for flags in [output | hidden, output] {
-        let mut learning = plan.clone();
-        learning.settings.flags |= flags;
-        if budget.holds(&learning, 0) && budget.flash_left(&learning) > 0 {
-            learning.settings.step_size = STEP_SIZE;
-            *plan = learning;
-            return;
-        }
-    }
-}
 
 /// Gives the model that `plan` is after the rows of `task`.
 /// `longest` is the longest time scale in rows.

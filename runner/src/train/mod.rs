@@ -96,9 +96,6 @@ pub(crate) fn train(
     for (head, line, is_firm) in &lines {
         line.install(*head, *is_firm, &mut plan);
     }
-    if trunk.is_some() {
-        deploy::let_network_learn(&mut plan, &budget);
-    }
     let waits = plan.heads.iter().any(|head| head.waits());
     if !plan.settings.has(Flags::NETWORK) && plan.settings.miss_rate == 0.0 && !waits {
         plan.settings.pending = 0;

@@ -29,10 +29,11 @@ const SHORTEST_SCALE: f64 = 4.0;
 /// A reward says less than a signal does, so it is remembered for longer.
 const SPARSE_MEMORY: f64 = 2000.0;
 /// So is an event: for so many horizons, and at least so many rows.
-const WINDOW_MEMORY: (f64, f64) = (400.0, 6000.0);
-/// The ridge penalty, in horizons of rows. LSTD's shrinks each step's value and so a sum many times.
+const WINDOW_MEMORY: (f64, f64) = (400.0, 5000.0);
+/// The ridge penalty, in horizons of rows. A sum's is smaller, since states that are seldom seen
+/// matter, and LSTD's shrinks each step of a sum anew.
 const PENALTY: f64 = 1.0;
-const LSTD_PENALTY: f64 = 0.01;
+const SUM_PENALTY: f64 = 0.01;
 /// Those are for this many features. With more, each is likely to matter less.
 const PENALISED_FEATURES: f64 = 16.0;
 /// LSTD's λ. Longer traces lean less on the features, and more on the noise of importance ratios.
@@ -140,9 +141,9 @@ impl<'a> Workshop<'a> {
                 false if has(Head::CHANCE) => (WINDOW_MEMORY.0 * longest).max(WINDOW_MEMORY.1),
                 false => SPARSE_MEMORY * longest.max(SHORTEST_SCALE),
             },
-            penalty: match has(Head::AVERAGE) && !needs_lstd {
+            penalty: match (has(Head::AVERAGE) || has(Head::CHANCE)) && !needs_lstd {
                 true => PENALTY * typical,
-                false => LSTD_PENALTY * typical.min(task.len() as f64 / 100.0).max(0.1),
+                false => SUM_PENALTY * typical.min(task.len() as f64 / 100.0).max(0.1),
             },
             lstd: needs_lstd,
         }

@@ -6,9 +6,9 @@ use tinytd::pipeline::Feature;
 use super::plan::Plan;
 use crate::task::Task;
 
-/// The most numbers, and the most rows, in one sample.
-const MOST_NUMBERS: usize = 20_000_000;
-const MOST_ROWS: usize = 60_000;
+/// The numbers in one sample, unless that gives fewer or more rows than these.
+const NUMBERS: usize = 6_000_000;
+const ROWS: (usize, usize) = (15_000, 60_000);
 /// While their sizes are unknown, features are shrunk by this much so that none is clipped.
 const PROBE_GAIN: f32 = 1.0 / 64.0;
 /// Where a feature of unit size is clipped.
@@ -31,7 +31,7 @@ impl Sample {
         let guessed = probe.features.iter_mut().filter(|f| is_guessed(f));
         guessed.for_each(|feature| feature.gain *= PROBE_GAIN);
         let width = plan.features.len();
-        let stride = task.len().div_ceil((MOST_NUMBERS / width).min(MOST_ROWS)) as u64;
+        let stride = task.len().div_ceil((NUMBERS / width).clamp(ROWS.0, ROWS.1)) as u64;
         let mut sample = Self {
             rows: Vec::new(),
             width,

@@ -25,6 +25,10 @@ const MOST_EXTRAS: usize = 80;
 const LEAST_GAIN: f64 = 0.1;
 /// Before any evidence, the best share for the network is this, give or take this.
 const PRIOR_SHARE: (f64, f64) = (0.5, 0.2);
+/// α on a device: gentle, which adds little noise, or quick where that follows a drift so much
+/// better that it lowers the squared error by this share.
+const STEP_SIZES: [f32; 2] = [0.005, 0.1];
+const QUICK_GAIN: f64 = 0.1;
 /// How firmly a device holds the share at what was found here, as a squared departure.
 const SHARE_PENALTY: f32 = 0.1;
 /// A network whose share is under this for every head is left out.
@@ -39,7 +43,10 @@ pub(super) struct Trunk {
     pub shares: Vec<f32>,
     /// Its validation error after each round, over that of least squares.
     pub curve: Vec<f64>,
-    /// That of the mix, squared.
+    /// The flags for as much of it as RAM lets learn on a device, and α for that.
+    learns: u32,
+    step_size: f32,
+    /// The validation error of the mix, squared.
     loss: f64,
     rounds: usize,
 }
@@ -117,6 +124,7 @@ pub(super) fn choose(
     let Some(mut best) = best.filter(helps) else {
         return Ok(None);
     };
+    bench.let_learn(&mut best, linear, spare)?;
     task.watch.advance(10)?;
     let (examples, mut rounds) = (sample.of_columns(&best.columns), 1..best.rounds);
     let shape = (best.network.units, seed);
@@ -230,9 +238,52 @@ impl Bench<'_> {
             network,
             shares,
             curve,
+            learns: 0,
+            step_size: 0.0,
             loss,
             rounds,
         })
+    }
+
+    /// Lets as much of a network learn on a device as memory allows, and tries the step sizes.
+    fn let_learn(&self, trunk: &mut Trunk, linear: &Candidate, spare: usize) -> Result<()> {
+        let (task, budget) = (self.workshop.task, &self.workshop.budget);
+        let mut plan = self
+            .workshop
+            .plan(&linear.recipe, &trunk.columns, linear.columns.len());
+        trunk.install(&mut plan);
+        let fixed = plan.settings.flags;
+        let hidden = if trunk.network.units > 0 {
+            Settings::HIDDEN_LEARNS
+        } else {
+            0
+        };
+        let fits = |learns: &u32| {
+            plan.settings.flags = fixed | learns;
+            budget.holds(&plan, spare) && budget.flash_left(&plan) > 0
+        };
+        let Some(learns) = [Settings::OUTPUT_LEARNS | hidden, Settings::OUTPUT_LEARNS]
+            .into_iter()
+            .find(fits)
+        else {
+            return Ok(());
+        };
+        let loss = |step_size| -> Result<f64> {
+            let mut plan = plan.clone();
+            plan.settings.step_size = step_size;
+            let answers = task.answers(&mut plan.start_for(task)?.pipeline())?;
+            let said = Targets::of(task, &plan.heads, answers);
+            let rows = self
+                .late
+                .iter()
+                .map(|&index| self.workshop.sample.rows[index]);
+            let late = rows.flat_map(|row| said.heads().map(move |said| said[row]));
+            Ok(self.mix(&late.collect::<Vec<_>>(), Some(1.0)).0)
+        };
+        let (gentle, quick) = rayon::join(|| loss(STEP_SIZES[0]), || loss(STEP_SIZES[1]));
+        let is_quick = quick? < (1.0 - QUICK_GAIN) * gentle? && !task.is_off_policy();
+        (trunk.learns, trunk.step_size) = (learns, STEP_SIZES[usize::from(is_quick)]);
+        Ok(())
     }
 
     /// The squared error of a mix with what a network `said`, over that of least squares and in the
@@ -255,7 +306,7 @@ impl Bench<'_> {
                 let row = self.workshop.sample.rows[index];
                 let (network, linear) = (possible(network), possible(linear[row]));
                 let (error, lead) = (f64::from(came[row] - linear), f64::from(network - linear));
-                if error.is_finite() {
+                if error.is_finite() && lead.is_finite() {
                     (count, errors) = (count + 1.0, errors + error * error);
                     (leads, products) = (leads + lead * lead, products + lead * error);
                 }
@@ -278,7 +329,8 @@ impl Bench<'_> {
 impl Trunk {
     /// Puts it in a plan that has its features.
     pub fn install(&self, plan: &mut Plan) {
-        plan.settings.flags |= Settings::NETWORK;
+        plan.settings.flags |= Settings::NETWORK | self.learns;
+        plan.settings.step_size = self.step_size;
         plan.settings.units = self.network.units as u16;
         (plan.hidden, plan.output) = (self.network.hidden(), self.network.output().to_vec());
         for (head, &share) in plan.heads.iter_mut().zip(&self.shares) {
