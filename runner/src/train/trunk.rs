@@ -21,7 +21,8 @@ const FEWEST_HORIZONS: f64 = 8.0;
 const PATIENCE: usize = 4;
 /// The most features that the network has beyond those of least squares, unless it is linear.
 const MOST_EXTRAS: usize = 80;
-/// A larger network must lower the squared error by this share.
+/// A larger network must lower the squared error by this share, since one late stretch of a log is
+/// a poor guide. Whole series are a fair one.
 const LEAST_GAIN: f64 = 0.1;
 /// Before any evidence, the best share for the network is this, give or take this.
 const PRIOR_SHARE: (f64, f64) = (0.5, 0.2);
@@ -111,10 +112,13 @@ pub(super) fn choose(
     let tried: Vec<Trunk> = shapes
         .map(|shape| bench.attempt(shape))
         .collect::<Result<_>>()?;
-    let better = |best: Trunk, next: Trunk| match next.loss < (1.0 - LEAST_GAIN) * best.loss {
-        true => next,
-        false => best,
+    let least_gain = if task.has_many_series() {
+        0.0
+    } else {
+        LEAST_GAIN
     };
+    let is_better = |next: &Trunk, best: &Trunk| next.loss < (1.0 - least_gain) * best.loss;
+    let better = |best, next| if is_better(&next, &best) { next } else { best };
     let best = tried.into_iter().reduce(better);
     let helps = |best: &Trunk| match task.is_off_policy() {
         // Its targets are noisy, and LSTD alone is exact where states are few.
