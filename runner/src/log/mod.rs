@@ -33,6 +33,7 @@ mod profile;
 mod rows;
 mod series;
 mod source;
+mod suggest;
 mod survey;
 mod suspect;
 mod table;

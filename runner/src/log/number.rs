@@ -248,7 +248,12 @@ impl Affixes {
             _ => text.len() - text.trim_start_matches(['$', '€', '£', '¥']).len(),
         };
         let (label, rest) = text.split_at(label_end);
-        let (number, unit) = rest.split_at(rest.rfind(|c: char| c.is_ascii_digit())? + 1);
+        // The last digit of `9.8 m/s^2` is the unit's.
+        let start = rest
+            .strip_suffix("/s^2")
+            .or(rest.strip_suffix("/s2"))
+            .unwrap_or(rest);
+        let (number, unit) = rest.split_at(start.rfind(|c: char| c.is_ascii_digit())? + 1);
         let unit = unit.trim_start();
         let fits = if unit.is_empty() {
             !label.is_empty()

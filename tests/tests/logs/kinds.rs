@@ -72,6 +72,27 @@ fn other_forms_give_the_predictions_of_the_table() {
 }
 
 #[test]
+fn sparse_rows_and_a_slow_sensor_need_no_flag() {
+    let rows = room(1500, 1);
+    let twin = Fit::new(&table(&rows), FLAGS).error();
+    let in_turn = rows
+        .iter()
+        .map(|(t, power, temp)| format!("{t},{power},\n{},,{temp}", t + 5));
+    let slow = rows.iter().map(|(t, power, temp)| match t % 120 {
+        0 => format!("{t},{power},{temp}"),
+        _ => format!("{t},{power},"),
+    });
+    for log in [
+        lines("t_s,power,temp", in_turn),
+        lines("t_s,power,temp", slow),
+    ] {
+        let fit = Fit::new(&log, FLAGS);
+        assert_near(fit.error(), twin, 0.4 * twin);
+        assert!(fit.values()[2..].iter().all(|value| value.is_finite()));
+    }
+}
+
+#[test]
 fn a_glitch_that_is_named_costs_nothing() {
     let mut rows = room(1500, 2);
     let twin = Fit::new(&table(&rows), FLAGS).error();

@@ -180,10 +180,11 @@ impl Records for Long {
         Ok(false)
     }
 
-    /// What is wrong with the clock is counted once the rows are made.
+    /// What is wrong with the clock is counted once the rows are made, and a block may have its
+    /// own heading.
     fn counts(&self) -> Vec<Count> {
         let mut counts = self.table.counts();
-        counts.retain(|count| count.kind < Kind::MissingTime);
+        counts.retain(|count| count.kind < Kind::MissingTime && count.kind != Kind::RepeatedHeader);
         counts
     }
 }

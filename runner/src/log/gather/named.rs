@@ -10,6 +10,7 @@ use super::{Form, Joins, Record, Records};
 use crate::log::cells::{split_bare_stamp, split_stamp, trim};
 use crate::log::layout::{Look, look};
 use crate::log::lines::{Line, Lines};
+use crate::log::moment::Moment;
 use crate::log::number;
 use crate::log::tally::{Count, Counts, Kind};
 
@@ -18,6 +19,9 @@ pub(in crate::log) const STAMP: &str = "time";
 
 /// Objects within objects are opened to this depth.
 const DEPTH: usize = 8;
+
+/// The most values that follow one name.
+const MOST_VALUES: usize = 16;
 
 /// The records of such lines.
 pub(in crate::log) struct Named {
@@ -199,14 +203,39 @@ fn pairs(text: &str, record: &mut Record) -> Option<()> {
         record.push(name, value);
         return Some(());
     }
-    let (mut rest, mut is_value) = (text, false);
+    let (mut rest, mut is_value, mut group) = (text, false, String::new());
     while let Some((name, after)) = rest.split_once([':', '=']) {
-        let is_name =
-            name.starts_with(char::is_alphabetic) && !name.contains([',', ';', '\t', '|']);
-        let (value, after) = split_value(after.trim_start());
-        is_name.then(|| record.push(name, value))?;
+        let (name, (value, tail)) = (trim(name), split_value(after.trim_start()));
+        if !name.starts_with(char::is_alphabetic) || name.contains([',', ';', '\t', '|']) {
+            return None;
+        }
+        // `Gyro: x=1 y=2` and `Gyro X: 1, Y: 2` must not share their names with the next line.
+        if value.starts_with(char::is_alphabetic)
+            && (value.contains([':', '=']) || tail.starts_with(" ="))
+        {
+            (group, rest) = (format!("{}.", name.rsplit(' ').next()?), after);
+            continue;
+        }
+        let is_shared = group.ends_with('.') || name.len() == 1;
+        let name = format!("{}{name}", if is_shared { &group } else { "" });
+        if let Some((start, _)) = name.rsplit_once(' ').filter(|(_, axis)| axis.len() == 1)
+            && group.is_empty()
+        {
+            group = format!("{start} ");
+        }
+        record.push(&name, value);
         is_value = look(value) != Look::Text;
-        rest = after.trim_start_matches([',', ';', '|', ' ', '\t']);
+        // The `70°F` of `21°C 70°F`, and the rest of `1, 2, 3`.
+        rest = tail;
+        for nth in 2..=MOST_VALUES {
+            rest = rest.trim_start_matches([',', ';', '|', ' ', '\t']);
+            let (value, tail) = split_value(rest);
+            if !is_value || value.starts_with(char::is_alphabetic) || look(value) != Look::Value {
+                break;
+            }
+            record.push(&format!("{name} {nth}"), value);
+            rest = tail;
+        }
     }
     // A word after a number is its unit or a remark. Other words make a message.
     let is_remark = is_value && !rest.contains(|c: char| c.is_ascii_digit());
@@ -228,8 +257,7 @@ fn split_value(text: &str) -> (&str, &str) {
     let rest = text[end..].trim_start_matches(' ');
     let (word, after) = rest.split_at(word_end(rest));
     let is_unit = number::is_unit(word) && !after.trim_start().starts_with([':', '=']);
-    match is_unit || word.starts_with(|c: char| c.is_ascii_digit()) {
-        true => text.split_at(text.len() - after.len()),
-        false => text.split_at(end),
-    }
+    let both = text.len() - after.len();
+    let is_time = word.contains(':') && Moment::parse(&text[..both]).is_some();
+    text.split_at(if is_unit || is_time { both } else { end })
 }

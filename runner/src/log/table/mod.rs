@@ -74,8 +74,9 @@ pub(super) fn layout_of(lines: &Lines, format: &Format, usual: Form) -> Result<L
     let recurring: Vec<_> = lists.iter().filter(|&(_, &count)| count >= most).collect();
     let is_table = |layout: &Layout| {
         let is_column = |name: &String| name == STAMP || layout.names.named(name).is_some();
-        let has_header = layout.header.is_some() && layout.least > 1;
-        matches!(recurring[..], [(list, _)] if has_header || list.iter().all(is_column))
+        let has_header =
+            layout.header.is_some() && layout.least > 1 && layout.separator != Separator::Space;
+        matches!(recurring[..], [(list, _)] if has_header || (list.iter().all(is_column) && layout.header.is_none()))
     };
     if form == Form::NamedLines && usual != form && table.as_ref().is_ok_and(is_table) {
         return table;

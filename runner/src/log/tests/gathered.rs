@@ -118,6 +118,37 @@ fn json_is_flattened_and_its_broken_lines_are_counted() {
 }
 
 #[test]
+fn readings_that_share_a_name_in_a_sketch_are_kept_apart() {
+    for (round, names, row) in [
+        (
+            "Wet: 40%  Heat: 21°C 70°F  Heat index: 22°C",
+            &["Wet", "Heat", "Heat 2", "Heat index"][..],
+            "40.0, 21.0, 70.0, 22.0",
+        ),
+        (
+            "Accel X: 1, Y: 2 m/s^2\nGyro X: 3, Y: 4 rad/s",
+            &["Accel X", "Accel Y", "Gyro X", "Gyro Y"],
+            "1.0, 2.0, 3.0, 4.0",
+        ),
+        (
+            "accel: x=1 y=2\ngyro: x=3 y=4",
+            &["accel.x", "accel.y", "gyro.x", "gyro.y"],
+            "1.0, 2.0, 3.0, 4.0",
+        ),
+        (
+            "a: 1, -2, 3\nb: 4",
+            &["a", "a 2", "a 3", "b"],
+            "1.0, -2.0, 3.0, 4.0",
+        ),
+    ] {
+        let log = format!("Sensor test\n{round}\nIt failed to read this time\n{round}\n{round}\n");
+        let loaded = read(log, "--signal 4 --gamma 0");
+        assert_eq!(loaded.columns.names(), names);
+        assert_eq!(readings(&loaded), format!("[[{row}], [{row}], [{row}]]"));
+    }
+}
+
+#[test]
 fn a_pipe_that_opens_within_a_round_falls_into_step() {
     let columns = read("a = 1\nb = 2\na = 3\nb = 4\n", "--signal b --gamma 0").columns;
     let rows = streamed("b = 2\na = 3\nb = 4\na = 5\nb = 6\n", &columns).unwrap();

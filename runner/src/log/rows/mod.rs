@@ -1,17 +1,18 @@
 //! From the cells of a data row to what the predictor takes.
 
+mod remarks;
+
 use anyhow::{Result, bail};
 
 use super::bind::Binding;
 use super::clock::{self, Clock};
 use super::columns::{Columns, Test};
-use super::gather::Form;
 use super::moment::{self, TimeUnit};
 use super::names::fold;
 use super::number::{self, NoNumber};
 use super::series::Series;
 use super::table::Table;
-use super::tally::{Kind, Tally, excerpt, list};
+use super::tally::{Kind, excerpt};
 use crate::dataset::{Event, Link, Row};
 
 /// The importance ratio given to an action that the behaviour policy was said never to take.
@@ -176,63 +177,6 @@ impl Rows {
     /// What was assumed in order to read the file, which is then left out of the tally.
     pub fn take_notes(&mut self) -> Vec<String> {
         std::mem::take(&mut self.notes)
-    }
-
-    /// Adds what was met with so far to `tally`.
-    pub fn add_to(&self, tally: &mut Tally) {
-        tally.rows += self.table.row;
-        tally.incomplete_rows += self.incomplete;
-        tally.notes.extend_from_slice(&self.notes);
-        let (file, rows) = (&self.table.file, self.table.row);
-        let is_calendar = self.clock.as_ref().is_some_and(Clock::is_calendar);
-        for count in self.table.counts() {
-            let advice = match count.kind {
-                Kind::HugeRatio => Some(
-                    "A logged action cannot have had no chance, so the off-policy estimate is not to \
-                     be trusted; the ratio is held to a million",
-                ),
-                Kind::TimeRepeats if self.is_timed && count.count * 3 > rows => Some(
-                    "The clock is coarser than the rows; if they come at a steady rate, --gamma suits \
-                     this log better than --horizon",
-                ),
-                Kind::TimeGoesBack if self.table.layout.form == Form::LongTable && is_calendar => {
-                    Some("A long table is put in order of time only if it is named as a file")
-                }
-                Kind::Unreadable => Some(
-                    "If it says that the value was out of range, write the range's end in its place; \
-                     if there was no reading, name it with --missing",
-                ),
-                kind if kind.is_alarming() && count.count * 20 > rows => Some(
-                    "That is over 5% of the rows; `tinytd inspect` shows how the file was read",
-                ),
-                _ => None,
-            };
-            tally
-                .warnings
-                .extend(advice.map(|advice| format!("{count}. {advice}")));
-            tally.counts.push(count);
-        }
-        for (&odd, how) in self.odd_steps.iter().zip(["shorter", "longer"]) {
-            if 2 * odd > rows {
-                tally.warnings.push(format!(
-                    "{file}: most steps in time are hundreds of times {how} than the {} s that the model \
-                     learned from; check --time-unit",
-                    self.usual_step
-                ));
-            }
-        }
-        let unseen = self
-            .binding
-            .readings
-            .iter()
-            .zip(&self.is_seen)
-            .filter(|(_, seen)| !**seen);
-        let unseen = list(unseen.map(|(&column, _)| excerpt(self.table.layout.names.get(column))));
-        if !unseen.is_empty() && rows > 0 {
-            tally
-                .warnings
-                .push(format!("{file}: no row has a value for {unseen}"));
-        }
     }
 
     fn read(&mut self) -> Result<Option<(Event, bool)>> {
