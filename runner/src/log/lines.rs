@@ -153,7 +153,8 @@ impl Lines {
 
 /// Whether `text` ends inside a quoted cell.
 fn opens_cell(text: &str) -> bool {
-    if memchr::memchr_iter(b'"', text.as_bytes()).count() % 2 == 0 {
+    let quotes = memchr::memchr_iter(b'"', text.as_bytes()).count();
+    if quotes.is_multiple_of(2) {
         return false;
     }
     let text = text.replace("\"\"", "");
