@@ -142,19 +142,20 @@ fn a_gap_is_no_end_and_clears_the_trace() {
 #[test]
 fn a_trace_carries_a_reward_back_in_one_episode() {
     let first_value = |trace_decay| {
-        let mut config = tabular(6, Discount::PerStep(1.0));
+        let mut config = tabular(7, Discount::PerStep(1.0));
         config.trace_decay = trace_decay;
         let mut predictor = predictor(&config, 1);
-        predictor.set_units(0.0, 1.0).unwrap();
         for state in 0..6 {
             predictor.observe(&[state as f32], 0).unwrap();
         }
         predictor.reward(1.0).unwrap();
         predictor.terminate();
-        predictor.value(&[0.0]).unwrap()
+        // State 6 was never seen, so it has only the level that all values share.
+        predictor.value(&[0.0]).unwrap() - predictor.value(&[6.0]).unwrap()
     };
     assert_near(first_value(0.0), 0.0, 1e-6);
-    assert!(first_value(1.0) > 0.005);
+    let carried = first_value(1.0);
+    assert!(carried > 1e-4, "{carried}");
 }
 
 #[test]

@@ -6,7 +6,6 @@ mod flash;
 mod mock;
 mod pipeline;
 
-#[allow(dead_code, reason = "the pipeline's own tests use the rest")]
 #[path = "../common/mod.rs"]
 mod common;
 #[allow(dead_code, reason = "the pipeline's own tests use the rest")]

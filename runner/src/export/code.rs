@@ -41,6 +41,18 @@ const STAGES: [(u32, [usize; 2]); 15] = [
 /// The same for each kind of feature.
 const FEATURE: usize = 65;
 
+/// With any of these, the compiler may keep the whole view of the pipeline on the stack.
+const DEEP: u32 = Stages::PENDING
+    | Stages::NETWORK
+    | Stages::LSTD
+    | Stages::PERIODS
+    | Stages::INTERVALS
+    | Stages::DIRECTIONS;
+
+/// With any of these, bare firmware may take this much of it on any chip.
+const DEEPEST: u32 = Stages::WINDOWS | Stages::GRADIENT | Stages::PROFILES;
+const DEEPEST_STACK: usize = 1240;
+
 /// Each pair of figures is for bare firmware, and for firmware that makes every call.
 struct Chip {
     name: &'static str,
@@ -48,6 +60,8 @@ struct Chip {
     base: [usize; 2],
     percent: [usize; 2],
     stack: [usize; 2],
+    /// The stack of bare firmware with none of the [`DEEP`] stages.
+    plain_stack: usize,
     /// The C library has every stage.
     c_code: [usize; 2],
     c_stack: [usize; 2],
@@ -59,6 +73,7 @@ const CHIPS: [Chip; 3] = [
         base: [6600, 23500],
         percent: [107, 107],
         stack: [970, 1960],
+        plain_stack: 660,
         c_code: [47600, 53500],
         c_stack: [1230, 2170],
     },
@@ -67,6 +82,7 @@ const CHIPS: [Chip; 3] = [
         base: [6000, 24900],
         percent: [100, 105],
         stack: [630, 1890],
+        plain_stack: 630,
         c_code: [48800, 54700],
         c_stack: [1140, 2070],
     },
@@ -75,6 +91,7 @@ const CHIPS: [Chip; 3] = [
         base: [9100, 26800],
         percent: [127, 127],
         stack: [800, 1810],
+        plain_stack: 800,
         c_code: [56500, 63000],
         c_stack: [1090, 2090],
     },
@@ -93,7 +110,9 @@ pub(super) fn of(stages: Stages, language: Language, readings: usize) -> Vec<Cod
     let on = |chip: &Chip| {
         let rust = [0, 1].map(|at| chip.base[at] + size * chip.percent[at] / 100);
         let (code, stack) = match language {
-            Language::Rust => (rust, chip.stack),
+            Language::Rust if stages.has(DEEPEST) => (rust, [DEEPEST_STACK, chip.stack[1]]),
+            Language::Rust if stages.has(DEEP) => (rust, chip.stack),
+            Language::Rust => (rust, [chip.plain_stack, chip.stack[1]]),
             Language::C => (chip.c_code, chip.c_stack),
         };
         Code {

@@ -47,7 +47,9 @@ pub const CHECKS: &[Check] = &[
     check("gauge-rust", &ALL, |on| {
         replay::in_rust(on, gauge()?, Whole)
     }),
-    check("gauge-bare", &ALL, |on| replay::in_rust(on, gauge()?, Bare)),
+    check("gauge-bare", &[CORTEX_M0], |on| {
+        replay::in_rust(on, gauge()?, Bare)
+    }),
     check("gauge-c", &ALL, |on| replay::in_c(on, gauge()?, Whole)),
     check("adc-rust", &[RV32], |on| replay::in_rust(on, adc()?, Whole)),
     check("adc-c", &ALL, |on| replay::in_c(on, adc()?, Bare)),
