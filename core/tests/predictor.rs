@@ -142,9 +142,15 @@ fn a_gap_is_no_end_and_clears_the_trace() {
 #[test]
 fn a_trace_carries_a_reward_back_in_one_episode() {
     let first_value = |trace_decay| {
-        let mut config = tabular(7, Discount::PerStep(1.0));
+        let mut config = tabular(8, Discount::PerStep(1.0));
         config.trace_decay = trace_decay;
         let mut predictor = predictor(&config, 1);
+        // Episodes in a state apart give the values their scale.
+        for reward in [1.0, -1.0].repeat(20) {
+            predictor.observe(&[7.0], 0).unwrap();
+            predictor.reward(reward).unwrap();
+            predictor.terminate();
+        }
         for state in 0..6 {
             predictor.observe(&[state as f32], 0).unwrap();
         }
@@ -155,7 +161,7 @@ fn a_trace_carries_a_reward_back_in_one_episode() {
     };
     assert_near(first_value(0.0), 0.0, 1e-6);
     let carried = first_value(1.0);
-    assert!(carried > 1e-4, "{carried}");
+    assert!(carried > 1e-3, "{carried}");
 }
 
 #[test]

@@ -188,7 +188,7 @@ impl Replay {
             saved.sequence
         );
         ensure!(
-            state(saved.model)? == state(&learned)?,
+            (Model::parse(saved.model)?.state()).eq(Model::parse(&learned)?.state()),
             "the state at the end is not the host's"
         );
         Ok(())
@@ -218,10 +218,4 @@ impl Replay {
         }
         Ok(format!("{rows} rows give the host's bits; {found}"))
     }
-}
-
-/// What lies between a model's labels and its checksum.
-fn state(bytes: &[u8]) -> Result<&[u8]> {
-    let start = Model::parse(bytes)?.labels().as_ptr_range().end.addr() - bytes.as_ptr().addr();
-    Ok(&bytes[start..bytes.len() - 4])
 }
