@@ -176,7 +176,7 @@ def test_errors_have_the_commands_messages(fitted: tinytd.Model, room: pd.DataFr
         (room, {**question, "gama": 1}, tinytd.Error, "--gama"),
         (room, {**question, "ram": 10}, tinytd.Error, "--ram"),
         (room, {**question, "output": "room.csv"}, tinytd.Error, "not a model"),
-        (room[:3], question, tinytd.Error, "rows"),
+        (room[:0], question, tinytd.Error, "rows"),
         ({}, question, tinytd.Error, "no columns"),
         ([], question, tinytd.Error, "no log"),
         ({"room": [1, 2], "b": [1]}, question, tinytd.Error, "`b` has 1 rows"),
@@ -187,7 +187,7 @@ def test_errors_have_the_commands_messages(fitted: tinytd.Model, room: pd.DataFr
     for log, keywords, kind, hint in cases:
         with pytest.raises(kind, match=hint):
             tinytd.fit(log, **keywords)
-    with pytest.raises(tinytd.Error, match="lacks the column `heater`"):
+    with pytest.raises(tinytd.Error, match="lacks the column `heater`.*are `when`, `room`$"):
         fitted.predict(room[["room"]])
     with pytest.raises(tinytd.Error, match="not a tinytd model"):
         tinytd.load("room.csv")

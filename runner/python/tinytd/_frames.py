@@ -94,7 +94,7 @@ def _array(values: Any) -> NDArray[Any]:
     elif getattr(getattr(values, "dtype", None), "tz", None) is not None:
         values = values.array.tz_convert(None)
     elif isinstance(values, np.ma.MaskedArray):
-        values = np.where(np.ma.getmaskarray(values), None, values.data)
+        values = np.array(values.tolist(), object)
     try:
         return np.asarray(values)
     except ValueError as error:

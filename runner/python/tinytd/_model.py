@@ -172,9 +172,12 @@ class Model:
         except KeyError as error:
             raise Error(f"the row lacks the column {error}; None is a missing reading") from None
         try:
-            answers = feed.stream.observe(cells)
-        except TypeError:
-            answers = feed.stream.observe([_frames.cell(value) for value in cells])
+            try:
+                answers = feed.stream.observe(cells)
+            except TypeError:
+                answers = feed.stream.observe([_frames.cell(value) for value in cells])
+        except Error as error:
+            raise _without_row_number(error) from None
         self._feed = feed
         feed.rows += 1
         if feed.rows % _CHECK_EVERY == 0 and not feed.warned:
@@ -260,7 +263,10 @@ class Model:
             if rows and not self._by_place and "names" not in flags:
                 rows.insert(0, _frames.encode(_ROW_NUMBER, np.arange(_frames.length(rows))))
         with _calls.showing("predicting", progress) as show:
-            found = self._present().predict(rows, learn, surprise, _calls.flags(flags), show)
+            try:
+                found = self._present().predict(rows, learn, surprise, _calls.flags(flags), show)
+            except Error as error:
+                raise _without_row_number(error) from None
         names, values, seconds, messages, learned = found
         table = np.frombuffer(values, np.float32).reshape(-1, len(names))
         answers: dict[str, Any] = {name: table[:, at].copy() for at, name in enumerate(names)}
@@ -288,6 +294,10 @@ class Model:
         keys = [key for key, keep in zip(row, self._needed(list(map(str, row)))) if keep]
         names = [_ROW_NUMBER, *map(str, keys)][self._by_place :]
         return _Feed(_native.Stream(self._native, names, learn, surprise), (learn, surprise), keys)
+
+
+def _without_row_number(error: Error) -> Error:
+    return Error(str(error).replace(f"`{_ROW_NUMBER}`, ", ""))
 
 
 def _is_time(label: object) -> bool:
