@@ -185,7 +185,7 @@ impl Summary {
     pub fn training(&self) -> String {
         let how = match self.tuned {
             true => "Fitted on every row",
-            false => "Fitted on default settings, with too little to tune on",
+            false => "Fitted on default settings, since this log cannot tell others from them",
         };
         format!("{how}: {}.", self.settings)
     }
