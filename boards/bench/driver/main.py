@@ -49,7 +49,9 @@ def measure_on(target: Target, options: argparse.Namespace, *, count_only: bool)
     print(f"Measuring on {target.name}", file=sys.stderr)
     if target in (CORTEX_M4F, CORTEX_M0) and not options.case:
         measure.test_kernels(target)
-    program = measure.build(target, with_peer=not (options.alone or count_only), with_c99=not options.alone)
+    program = measure.build(
+        target, with_peer=not (options.alone or count_only), with_c99=not options.alone
+    )
     if not target.qemu:
         timed = measure.times(target, program, options.case)
         return timed if options.case else [*timed, *measure.narrower_times(target, program)]
@@ -70,7 +72,9 @@ def main() -> None:
     count_only = options.check or options.bless
     targets = [TARGETS[name] for name in options.target or TARGETS]
     targets = [target for target in targets if target.qemu or not count_only]
-    require_programs(targets, with_peer=not (options.alone or count_only), with_c99=not options.alone)
+    require_programs(
+        targets, with_peer=not (options.alone or count_only), with_c99=not options.alone
+    )
     try:
         readings = [
             reading
