@@ -45,6 +45,9 @@ impl Labels {
     }
 }
 
+/// A design and a state.
+pub(crate) type PipelineWords = (Vec<u32>, Vec<u32>);
+
 /// A model in memory, checked to be whole.
 pub(crate) struct ModelFile {
     bytes: Vec<u8>,
@@ -107,7 +110,7 @@ impl ModelFile {
     }
 
     /// The design and the state of a version-2 model, as `Pipeline::new` takes them.
-    pub fn pipeline(&self) -> Option<(Vec<u32>, Vec<u32>)> {
+    pub fn pipeline(&self) -> Option<PipelineWords> {
         let model = self.model();
         let design: Vec<_> = model.design().collect();
         let scratch = Design::parse(&design).ok()?.layout().scratch;
@@ -115,7 +118,7 @@ impl ModelFile {
     }
 
     /// The same at the beginning of a series, where `predict` and every export start.
-    pub fn fresh_pipeline(&self, learn: bool) -> Result<Option<(Vec<u32>, Vec<u32>)>, Error> {
+    pub fn fresh_pipeline(&self, learn: bool) -> Result<Option<PipelineWords>, Error> {
         let Some((design, mut state)) = self.pipeline() else {
             return Ok(None);
         };
