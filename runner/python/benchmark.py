@@ -37,7 +37,7 @@ def make_log(readings: int) -> pd.DataFrame:
 def compare(readings: int, ram: str) -> None:
     log = make_log(readings)
     model = tinytd.fit(log[:4000], signal="signal", gamma=0.9, ram=ram)
-    features = int(model.inspect()["shape"].split("-")[0])
+    features = model.inspect()["network"]["inputs"]
     rows = log[:SOME].to_dict("records")
     noise = np.random.default_rng(1).normal(size=(SOME, features))
     made = pd.DataFrame(noise).add_prefix("x").to_dict("records")

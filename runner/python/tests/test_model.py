@@ -160,9 +160,7 @@ def test_the_manual_goes_from_a_frame_to_c_that_runs() -> None:
     Path("main.c").write_text(
         '#include "room.h"\nstatic room_state state;\nint main(void) { return room_self_test(&state); }'
     )
-    subprocess.run(
-        ["cc", "-std=c99", "-Iroom/src", "main.c", "room/src/room.c", "-o", "main"], check=True
-    )
+    subprocess.run(["cc", "-std=c99", "-Iroom", "main.c", "room/room.c", "-o", "main"], check=True)
     subprocess.run(["./main"], check=True)
 
 
