@@ -83,15 +83,15 @@ impl Trial {
         let mut answers = vec![vec![f32::NAN; held_out.dataset.len()]; self.forecasts.len()];
         held_out.stream(&mut model.pipeline(), |row, pipeline| {
             for (head, forecasts) in self.forecasts.iter_mut().enumerate() {
-                let unwrapped = |answer| held_out.unwrapped(head, row, answer);
-                answers[head][row] = unwrapped(pipeline.answers()[head]);
+                answers[head][row] = held_out.unwrapped(head, row, pipeline.answers()[head]);
                 if let Some(interval) = pipeline.interval(head)
                     && let Ok(place) = forecasts.rows.binary_search(&row)
                 {
                     forecasts
                         .intervals
                         .resize(forecasts.rows.len(), [f32::NAN; 2]);
-                    forecasts.intervals[place] = interval.map(unwrapped);
+                    forecasts.intervals[place] =
+                        interval.map(|end| held_out.unwrapped(head, row, end));
                 }
             }
         })?;

@@ -36,6 +36,9 @@ const PENALTY: f64 = 1.0;
 const SUM_PENALTY: f64 = 0.01;
 /// Those are for this many features. With more, each is likely to matter less.
 const PENALISED_FEATURES: f64 = 16.0;
+/// The most rows that LSTD remembers for each row of penalty. It keeps an inverse, which an f32
+/// cannot hold once features that add up to another leave it worse conditioned than this.
+const LSTD_CONDITION: f64 = 10_000.0;
 /// LSTD's λ. Longer traces lean less on the features, and more on the noise of importance ratios.
 const LSTD_TRACE_DECAY: f32 = 0.5;
 /// The rows between renewals of the penalty are at most this many.
@@ -161,7 +164,13 @@ impl<'a> Workshop<'a> {
         settings.solved = solved as u16;
         settings.forgetting = recipe.memory.recip() as f32;
         let penalty = recipe.penalty * (solved as f64 / PENALISED_FEATURES).max(0.5);
-        settings.penalty = penalty.clamp(1e-3, 1e6) as f32;
+        let rows = recipe.memory.min(self.task.len() as f64);
+        let least = if recipe.lstd {
+            LSTD_CONDITION.recip() * rows
+        } else {
+            0.0
+        };
+        settings.penalty = penalty.max(least).clamp(1e-3, 1e6) as f32;
         settings.renewal = (recipe.memory / (4 * solved) as f64).clamp(1.0, RAREST_RENEWAL) as u16;
         settings.trace_decay = if recipe.lstd { LSTD_TRACE_DECAY } else { 1.0 };
         if recipe.lstd {

@@ -176,7 +176,7 @@ fn numbered_states_get_another_policys_exact_values() {
         exact[state] = up * worth(next(state, true)) + (1.0 - up) * worth(next(state, false));
     }
     let (header, mut state) = ("state,r,end,mu,pi", 0);
-    let walk = log(header, 60_000, 0, |_, rng| {
+    let walk = log(header, 200_000, 0, |_, rng| {
         let (from, up) = (state, rng.random_bool(0.5));
         let to = next(from, up ^ rng.random_bool(0.25));
         state = if ends(to) {
@@ -200,6 +200,6 @@ fn numbered_states_get_another_policys_exact_values() {
         "--frozen",
     );
     for state in (0..STATES).filter(|&state| !ends(state)) {
-        assert_near(values[state], exact[state], 0.03);
+        assert_near(values[state], exact[state], 0.02);
     }
 }
