@@ -206,13 +206,13 @@ impl Linear {
     pub fn install(&self, head: usize, is_firm: bool, plan: &mut Plan) {
         let (before, units) = (plan.features.len(), usize::from(plan.settings.units));
         let mut weights = vec![0.0; before];
+        let is_chained = self.0.iter().any(|term| term.0.kind == Feature::REACH);
         for &(feature, weight) in &self.0 {
-            // One that reads the feature before it, or is read by the next, keeps its place.
-            let stands_alone = !feature.remembers() && feature.kind != Feature::REACH;
+            // A reach reads the trend before it, so those keep their places.
             match plan
                 .features
                 .iter()
-                .position(|&known| known == feature && stands_alone)
+                .position(|&known| known == feature && !is_chained)
             {
                 Some(place) => weights[place] += weight,
                 None => {

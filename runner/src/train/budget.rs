@@ -61,6 +61,11 @@ impl Budget {
         }
     }
 
+    /// Whether the part is so small that each stage's code counts.
+    pub fn is_small(&self) -> bool {
+        3 * self.ram <= CODE_FLASH + LEAST_FLASH
+    }
+
     /// The most hidden units.
     pub fn units(&self) -> usize {
         (self.free / 256 * 4).min(UNITS)

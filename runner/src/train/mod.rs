@@ -27,10 +27,11 @@ use std::ops::Range;
 use anyhow::Result;
 use tinytd::pipeline::{Counters, Settings as Flags};
 
+use self::baselines::Linear;
 pub(crate) use self::baselines::{Advice, Baseline};
 use self::budget::Budget;
 pub(crate) use self::plan::{Model, Plan};
-use self::recipe::Workshop;
+use self::recipe::{History, Recipe, Workshop};
 use self::search::Search;
 pub(crate) use self::settings::Settings;
 use self::targets::{Targets, scaled_heads};
@@ -96,6 +97,14 @@ pub(crate) fn train(
     for (head, line, is_firm) in &lines {
         line.install(*head, *is_firm, &mut plan);
     }
+    let is_plain = lines.len() == used.len() && lines.iter().all(|(.., is_firm)| !is_firm);
+    let merged = (is_plain && budget.is_small())
+        .then(|| merge(&workshop, linear.recipe, &lines))
+        .flatten();
+    let mut weights = Vec::new();
+    if let Some(merged) = merged.filter(|(plan, _)| budget.holds(plan, 0)) {
+        (plan, weights) = merged;
+    }
     let waits = plan.heads.iter().any(|head| head.waits());
     if !plan.settings.has(Flags::NETWORK) && plan.settings.miss_rate == 0.0 && !waits {
         plan.settings.pending = 0;
@@ -106,6 +115,7 @@ pub(crate) fn train(
     lines
         .iter()
         .for_each(|(head, ..)| pipeline.set_trust(*head, 1.0));
+    pipeline.weights().linear[..weights.len()].copy_from_slice(&weights);
     // A device has room to learn from only some rows' windows. The host can use them all.
     let solved = workshop.sample.of_columns(&linear.columns);
     for (head, weights) in pipeline
@@ -131,6 +141,25 @@ pub(crate) fn train(
         tuned: search.is_possible(),
         curve: trunk.map(|trunk| trunk.curve).unwrap_or_default(),
     })
+}
+
+/// A plan of least squares alone on the baselines' features and few others, and the baselines as its
+/// weights. It needs no network stage, and so 2 kB less code. Windows need their own features.
+fn merge(
+    workshop: &Workshop<'_>,
+    mut recipe: Recipe,
+    lines: &[(usize, Linear, bool)],
+) -> Option<(Plan, Vec<f32>)> {
+    recipe.history = recipe.history.min(History::Lean);
+    let columns = workshop.columns(&recipe);
+    let mut plan = workshop.plan(&recipe, &columns, columns.len());
+    let flags = plan.settings.flags;
+    for (head, line, _) in lines {
+        line.install(*head, false, &mut plan);
+    }
+    (plan.settings.flags, plan.settings.solved) = (flags, plan.features.len() as u16);
+    let weights = std::mem::take(&mut plan.output);
+    (!plan.heads.iter().any(|head| head.waits())).then_some((plan, weights))
 }
 
 /// The rows that the design is chosen on: the last of many series, or the end of each of a few.

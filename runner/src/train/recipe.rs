@@ -45,7 +45,7 @@ const LSTD_TRACE_DECAY: f32 = 0.5;
 const RAREST_RENEWAL: f64 = 16.0;
 
 /// What a model keeps of its inputs' past.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum History {
     None,
     /// Two bands of each subject.
@@ -118,6 +118,12 @@ impl<'a> Workshop<'a> {
         )
     }
 
+    /// Whether the only input has a knot at each of its values. LSTD(0) then gives the values of the
+    /// likeliest model, to which longer traces or a network could only add noise.
+    pub fn is_tabular(&self) -> bool {
+        self.task.inputs.len() == 1 && self.catalogue.others.iter().any(|other| other.is_discrete)
+    }
+
     /// The recipe that stands unless the log shows a better one.
     pub fn first_recipe(&self) -> Recipe {
         let task = self.task;
@@ -172,7 +178,11 @@ impl<'a> Workshop<'a> {
         };
         settings.penalty = penalty.max(least).clamp(1e-3, 1e6) as f32;
         settings.renewal = (recipe.memory / (4 * solved) as f64).clamp(1.0, RAREST_RENEWAL) as u16;
-        settings.trace_decay = if recipe.lstd { LSTD_TRACE_DECAY } else { 1.0 };
+        settings.trace_decay = match recipe.lstd {
+            true if self.is_tabular() => 0.0,
+            true => LSTD_TRACE_DECAY,
+            false => 1.0,
+        };
         if recipe.lstd {
             settings.flags |= Settings::LSTD;
         }

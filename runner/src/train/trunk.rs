@@ -71,10 +71,7 @@ pub(super) fn choose(
     seed: u64,
 ) -> Result<Option<Trunk>> {
     let (task, sample) = (workshop.task, &workshop.sample);
-    // With a knot at each value of a lone input, LSTD is exact, and a network could only add noise.
-    let others = &workshop.catalogue.others;
-    if linear.recipe.lstd && task.inputs.len() == 1 && others.iter().any(|other| other.is_discrete)
-    {
+    if linear.recipe.lstd && workshop.is_tabular() {
         return Ok(None);
     }
     let [early, late] = task.split(TRAINING_PERCENT);

@@ -61,11 +61,13 @@ fn ridge_is_named_where_the_truth_is_linear() {
     );
 
     // What was saved is that regression, and it has the error that was printed.
-    let blind = Fit::new(&training_part(&log), "--signal y --gamma 0");
-    assert_eq!(blind.json["settings"]["baselines"][0], "ridge");
-    let values = blind.predict_held_out(&log, "--frozen");
-    let error = held_out_error(&values, &column(&log, "y"), |_| 0.0);
-    assert_near(error, fit.error("ridge"), 1e-5);
+    for flags in ["--signal y --gamma 0", "--signal y --gamma 0 --ram 2KiB"] {
+        let blind = Fit::new(&training_part(&log), flags);
+        assert_eq!(blind.json["settings"]["baselines"][0], "ridge");
+        let values = blind.predict_held_out(&log, "--frozen");
+        let error = held_out_error(&values, &column(&log, "y"), |_| 0.0);
+        assert_near(error, fit.error("ridge"), 1e-5);
+    }
 }
 
 /// A random walk, where nothing beats persistence.
