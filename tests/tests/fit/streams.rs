@@ -166,7 +166,7 @@ fn numbered_states_get_another_policys_exact_values() {
     // A ring with a pit and a prize. A move goes the other way one time in four.
     const STATES: usize = 12;
     let (pit, prize) = (3, 9);
-    let onward = |state: usize| if state % 3 == 0 { 0.85 } else { 0.3 };
+    let onward = |state: usize| if state.is_multiple_of(3) { 0.85 } else { 0.3 };
     let next = |state: usize, up: bool| (state + if up { 1 } else { STATES - 1 }) % STATES;
     let ends = |state| state == pit || state == prize;
     let mut exact = [0.0; STATES];
