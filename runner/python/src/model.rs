@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyFloat, PyInt, PyString};
+use pyo3::types::{PyBytes, PyDict, PyFloat, PyInt, PyString, PyTuple};
 use tinytd_runner::embed::{self, Cell, Cells, Log, Rendered, Table};
 
 use crate::watch::watch;
@@ -159,17 +159,23 @@ impl Stream {
         })
     }
 
+    /// The answers for a row whose cells are `number`, if there is one, then those at `keys`.
     fn observe<'py>(
         &self,
-        py: Python<'py>,
-        cells: Vec<Bound<'py, PyAny>>,
+        row: &Bound<'py, PyDict>,
+        keys: &Bound<'py, PyTuple>,
+        number: Option<i64>,
     ) -> PyResult<Bound<'py, PyDict>> {
-        let cells = cells.iter().map(cell).collect::<PyResult<Vec<_>>>()?;
+        let values = keys.iter().map(|key| row.as_any().get_item(key));
+        let values = values.collect::<PyResult<Vec<_>>>()?;
+        let cells = number.map(|number| Ok(Cell::Integer(number)));
+        let cells = cells.into_iter().chain(values.iter().map(cell));
+        let cells = cells.collect::<PyResult<Vec<_>>>()?;
         // No Python runs under the lock, or another thread could take the GIL and wait for it.
         let observed = lock(&self.stream)
-            .observe(cells.into_iter())
+            .observe(&cells)
             .map(|values| values.map(<[f32]>::to_vec));
-        let (values, answers) = (observed.map_err(raise)?, PyDict::new(py));
+        let (values, answers) = (observed.map_err(raise)?, PyDict::new(row.py()));
         for (index, name) in self.names.iter().enumerate() {
             answers.set_item(
                 name,

@@ -121,6 +121,16 @@ def test_no_row_of_a_frame_is_skipped(fitted: tinytd.Model, room: pd.DataFrame) 
     assert fitted.predict(room[:0]).shape == (0, 1)
 
 
+def test_plain_rows_and_others_can_follow_one_another(
+    fitted: tinytd.Model, room: pd.DataFrame
+) -> None:
+    room = room[:50].astype({"heater": float})
+    room.loc[room.index[[20, 30]], "heater"] = np.nan
+    model = copy.copy(fitted)
+    values = [model.observe(row, learn=True)["value"] for row in room.to_dict("records")]
+    assert_array_equal(values, fitted.predict(room, learn=True)["value"])
+
+
 def test_only_learn_and_observe_change_a_model(fitted: tinytd.Model, room: pd.DataFrame) -> None:
     def file(model: tinytd.Model) -> bytes:
         model.save("model")

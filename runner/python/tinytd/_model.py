@@ -28,13 +28,13 @@ class _Findings:
     report: str
 
 
-@dataclass
+@dataclass(slots=True)
 class _Feed:
     """The rows that `observe` has been given."""
 
     stream: _native.Stream
     options: tuple[bool, bool]
-    keys: list[Any]
+    keys: tuple[Any, ...]
     rows: int = 0
     warned: bool = False
 
@@ -167,15 +167,15 @@ class Model:
         feed = self._feed
         if feed is None or feed.options != (learn, surprise):
             feed = self._begin(row, learn, surprise)
-        try:
-            cells = [feed.rows, *[row[key] for key in feed.keys]][self._by_place :]
-        except KeyError as error:
-            raise Error(f"the row lacks the column {error}; None is a missing reading") from None
+        number = None if self._by_place else feed.rows
         try:
             try:
-                answers = feed.stream.observe(cells)
+                answers = feed.stream.observe(row, feed.keys, number)
             except TypeError:
-                answers = feed.stream.observe([_frames.cell(value) for value in cells])
+                cells = {key: _frames.cell(row[key]) for key in feed.keys}
+                answers = feed.stream.observe(cells, feed.keys, number)
+        except KeyError as error:
+            raise Error(f"the row lacks the column {error}; None is a missing reading") from None
         except Error as error:
             raise _without_row_number(error) from None
         self._feed = feed
@@ -291,7 +291,7 @@ class Model:
 
     def _begin(self, row: dict[Any, Any], learn: bool, surprise: bool) -> _Feed:
         self.restart()
-        keys = [key for key, keep in zip(row, self._needed(list(map(str, row)))) if keep]
+        keys = tuple(key for key, keep in zip(row, self._needed(list(map(str, row)))) if keep)
         names = [_ROW_NUMBER, *map(str, keys)][self._by_place :]
         return _Feed(_native.Stream(self._native, names, learn, surprise), (learn, surprise), keys)
 

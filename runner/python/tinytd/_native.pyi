@@ -1,6 +1,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
-from typing import TypeAlias, final
+from typing import Any, TypeAlias, final
 
 __all__ = [
     "SURVEYED", "VERSION", "Error", "Evaluator", "Learner", "Model", "Stream", "command", "fit",
@@ -38,7 +38,9 @@ class Stream:
     def __new__(
         cls, model: Model, columns: Sequence[str], learn: bool, surprise: bool
     ) -> Stream: ...
-    def observe(self, cells: Sequence[float | str]) -> dict[str, float]: ...
+    def observe(
+        self, row: dict[Any, Any], keys: tuple[Any, ...], number: int | None
+    ) -> dict[str, float]: ...
     def warnings(self) -> list[str]: ...
     def to_model(self) -> Model: ...
 

@@ -85,7 +85,7 @@ impl Model {
 }
 
 /// A row of a log that has no time, reward, flags or series.
-fn plain_entry(readings: &[f32], place: u64) -> Entry<'_> {
+pub(super) fn plain_entry(readings: &[f32], place: u64) -> Entry<'_> {
     let event = Event {
         ticks: 0,
         reward: 0.0,

@@ -7,8 +7,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use anyhow::{Context, Result};
 
 use super::Model;
+use super::predict::plain_entry;
 use super::table::{self, Cell, write_row};
-use crate::log::{self, Format, Rows, Source};
+use crate::log::{self, Format, Rows, Source, Tally};
 use crate::predict::{Options, Session};
 
 /// Bytes that were written and not yet read. When it is empty, it reads as a file's end.
@@ -35,6 +36,11 @@ pub struct Stream {
     rows: Option<Rows>,
     header: Vec<u8>,
     line: Vec<u8>,
+    /// Where each reading is, if rows can go to the model without the reader until one is not
+    /// plain numbers.
+    places: Option<Vec<usize>>,
+    readings: Vec<f32>,
+    seen: u64,
 }
 
 impl Stream {
@@ -42,8 +48,13 @@ impl Stream {
     pub fn new(model: &Model, columns: &[String], learn: bool, surprise: bool) -> Result<Self> {
         let mut header = Vec::new();
         write_row(columns.iter().map(|name| Cell::Text(name)), &mut header);
+        let session = Session::new(&model.0, Options { learn, surprise })?;
+        let names: Vec<&str> = columns.iter().map(String::as_str).collect();
         Ok(Self {
-            session: Session::new(&model.0, Options { learn, surprise })?,
+            places: table::plain_places(session.columns(), &names),
+            readings: Vec::new(),
+            seen: 0,
+            session,
             queue: Queue::default(),
             rows: None,
             header,
@@ -57,9 +68,19 @@ impl Stream {
     }
 
     /// The answers for the next row, unless it lacks a reading.
-    pub fn observe<'a>(&mut self, cells: impl Iterator<Item = Cell<'a>>) -> Result<Option<&[f32]>> {
+    pub fn observe(&mut self, cells: &[Cell<'_>]) -> Result<Option<&[f32]>> {
+        let place = self.seen;
+        self.seen += 1;
+        if let Some(places) = self.places.as_ref().filter(|_| self.rows.is_none()) {
+            let numbers = places.iter().map_while(|&at| cells.get(at)?.number());
+            self.readings.clear();
+            self.readings.extend(numbers.filter(|x| x.is_finite()));
+            if self.readings.len() == places.len() {
+                return self.session.step(&plain_entry(&self.readings, place));
+            }
+        }
         self.line.clear();
-        write_row(cells, &mut self.line);
+        write_row(cells.iter().copied(), &mut self.line);
         let rows = match &mut self.rows {
             Some(rows) => {
                 self.queue.lock().extend(&self.line);
@@ -79,13 +100,23 @@ impl Stream {
                 )?)
             }
         };
-        self.session
-            .step(&rows.next()?.context("the row holds no readings")?)
+        let mut entry = rows.next()?.context("the row holds no readings")?;
+        if self.places.is_some() {
+            // The reader has not seen the plain rows before its first.
+            (entry.place, entry.is_new) = (place, place == 0);
+        }
+        self.session.step(&entry)
     }
 
     /// What may make the answers so far wrong.
     pub fn warnings(&mut self) -> Vec<String> {
-        (self.rows.as_ref()).map_or_else(Vec::new, |rows| self.session.tally(rows).warnings)
+        let mut tally = Tally::default();
+        match &self.rows {
+            Some(rows) => rows.add_to(&mut tally),
+            None => tally.rows = self.seen,
+        }
+        self.session.add_to(&mut tally);
+        tally.warnings
     }
 
     /// The model, with what it has learned so far.

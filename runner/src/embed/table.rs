@@ -2,12 +2,13 @@
 
 use anyhow::{Result, ensure};
 
-use crate::log::{Columns, Format, Separator};
+use crate::log::{Columns, Format, Reading, Separator};
 
 /// An empty cell would do, but a row of them is taken for a spreadsheet's spacing.
 const MISSING: &[u8] = b"NaN";
 
 /// One value of a row.
+#[derive(Clone, Copy)]
 pub enum Cell<'a> {
     /// NaN is missing.
     Double(f64),
@@ -20,6 +21,16 @@ pub enum Cell<'a> {
 }
 
 impl Cell<'_> {
+    /// Its value, unless it is text.
+    pub(super) fn number(&self) -> Option<f32> {
+        match *self {
+            Self::Double(x) => Some(x as f32),
+            Self::Single(x) => Some(x),
+            Self::Integer(x) => Some(x as f32),
+            Self::Text(_) => None,
+        }
+    }
+
     pub(super) fn write(&self, out: &mut Vec<u8>) {
         match *self {
             Self::Double(x) => out.extend_from_slice(zmij::Buffer::new().format(x).as_bytes()),
@@ -107,31 +118,13 @@ impl Table {
     /// The readings of each row in turn, if `columns` ask for nothing but plain numbers and all of
     /// those are there. Reading them from CSV would give the same, in longer than the model takes.
     pub(super) fn plain_readings(&self, columns: &Columns) -> Option<Vec<f32>> {
-        let plain = Columns {
-            readings: columns.readings.clone(),
-            width: columns.width,
-            ..Columns::default()
-        };
-        let (rows, count) = (
-            self.rows().ok().filter(|_| plain == *columns)?,
-            plain.readings.len(),
-        );
-        let mut readings = vec![0.0; rows * count];
-        for (index, reading) in plain.readings.iter().enumerate() {
-            let mut named = self
-                .0
-                .iter()
-                .filter(|(name, _)| *name == reading.column.name);
-            let (Some((_, cells)), None, None) = (named.next(), named.next(), &reading.test) else {
-                return None;
-            };
-            for row in 0..rows {
-                readings[row * count + index] = match cells.get(row) {
-                    Cell::Double(x) => x as f32,
-                    Cell::Single(x) => x,
-                    Cell::Integer(x) => x as f32,
-                    Cell::Text(_) => return None,
-                };
+        let names: Vec<&str> = self.0.iter().map(|(name, _)| name.as_str()).collect();
+        let places = plain_places(columns, &names)?;
+        let mut readings = vec![0.0; self.rows().ok()? * places.len()];
+        for (index, &place) in places.iter().enumerate() {
+            let column = readings.iter_mut().skip(index).step_by(places.len());
+            for (row, reading) in column.enumerate() {
+                *reading = self.0[place].1.get(row).number()?;
             }
         }
         readings.iter().all(|x| x.is_finite()).then_some(readings)
@@ -145,4 +138,18 @@ impl Table {
         }
         Ok(out)
     }
+}
+
+/// Where each reading is among `names`, if `columns` ask for nothing but plain numbers.
+pub(super) fn plain_places(columns: &Columns, names: &[&str]) -> Option<Vec<usize>> {
+    let plain = Columns {
+        readings: columns.readings.clone(),
+        width: columns.width,
+        ..Columns::default()
+    };
+    let place = |reading: &Reading| {
+        let mut named = (0..names.len()).filter(|&at| names[at] == reading.column.name);
+        (named.next()).filter(|_| named.next().is_none() && reading.test.is_none())
+    };
+    (plain == *columns).then(|| plain.readings.iter().map(place).collect())?
 }
