@@ -9,7 +9,7 @@
 mod battery;
 mod cell;
 
-use defmt::{info, unwrap, warn};
+use defmt::{info, warn};
 
 #[cfg(feature = "probe")]
 use defmt_rtt as _;
