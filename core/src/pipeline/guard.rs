@@ -126,18 +126,17 @@ impl<L: Linked> Pipeline<'_, L> {
         present
     }
 
-    /// Keeps the believable readings of a refused row, so that inputs which take turns can start.
+    /// From a refused row, keeps the believable readings of inputs that have no stand-in. Otherwise
+    /// inputs that take turns could never start.
     pub(super) fn gather(&mut self, readings: &[f32]) {
         let state = &mut self.state;
         let scalings = self.design.inputs.iter().zip(state.scalers.iter());
         let history = state.readings.iter_mut().zip(state.missing.iter_mut());
         let all = readings.iter().zip(scalings).zip(history);
         for ((&reading, (input, scaler)), (last, missing)) in all {
-            if input.patience > 0 && reading.is_finite() && scaler.fenced(input, reading) == reading
-            {
+            let is_lacking = input.patience > 0 && *missing >= input.patience;
+            if is_lacking && reading.is_finite() && scaler.fenced(input, reading) == reading {
                 (*last, *missing) = (reading, 0);
-            } else {
-                count(missing);
             }
         }
     }

@@ -167,8 +167,11 @@ impl<'a> Task<'a> {
             }) && (readings.len() == 1 || readings.iter().any(|x| x.is_finite()));
             self.usable[row] = is_complete;
             for (input, &reading) in readings.iter().enumerate() {
-                let is_gathered = self.inputs[input].patience > 0 && usuals[input].admits(reading);
-                if !reading.is_finite() || !(is_complete || is_gathered) {
+                let is_lacking = (1..=missing[input]).contains(&self.inputs[input].patience);
+                if !(is_complete || (is_lacking && usuals[input].admits(reading))) {
+                    continue;
+                }
+                if !reading.is_finite() {
                     missing[input] = missing[input].saturating_add(1);
                     continue;
                 }
