@@ -239,6 +239,8 @@ def test_a_long_fit_frees_the_gil_shows_progress_and_stops_on_ctrl_c() -> None:
         time.sleep(0.2)
         os.kill(os.getpid(), signal.SIGINT)
 
+    # A shell starts its background jobs with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=interrupt).start()
     with pytest.raises(KeyboardInterrupt):
         tinytd.fit(log, signal="room", gamma=0.99, output="model", progress=show)

@@ -121,7 +121,7 @@ pub(crate) fn train(
     for (head, weights) in pipeline
         .weights()
         .linear
-        .chunks_mut(solved.width)
+        .chunks_mut(plan.settings.solved.into())
         .enumerate()
     {
         if plan.heads[head].waits()

@@ -166,6 +166,22 @@ fn too_little_data_is_a_verdict_and_a_model_is_saved() {
 }
 
 #[test]
+fn a_baseline_with_more_features_than_least_squares_chose_is_saved_on_a_small_part() {
+    for rows in [300, 800, 2000] {
+        let mut level = 0.0;
+        let log = log("x,y", rows, 0, |_, rng| {
+            let input = noise(rng);
+            let cells = format!("{input:.3},{level:.3}");
+            level = 0.9 * level + input + 0.3 * noise(rng);
+            cells
+        });
+        let fit = Fit::new(&log, "--signal y --gamma 0.5 --ram 2KiB");
+        assert!(fit.number("/device/ram_bytes") <= 2048.0);
+        assert!(fit.values().iter().all(|value| value.is_finite()));
+    }
+}
+
+#[test]
 fn the_model_fits_the_ram_that_was_given() {
     let log = product_log(1000);
     let fit = Fit::new(&log, "--signal y --gamma 0.3 --ram 1KiB");
