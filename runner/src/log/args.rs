@@ -1,5 +1,6 @@
 //! The flags that say how to read a log and what is asked of it.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use clap::{ArgGroup, ArgMatches, Args, Command, FromArgMatches, ValueEnum};
@@ -135,18 +136,6 @@ impl LogArgs {
         let command = command.mut_arg("logs", |logs| logs.required(false));
         Self::from_arg_matches(&command.try_get_matches_from(words.into_iter().map(Into::into))?)
     }
-
-    pub(super) fn horizons(&self) -> impl Iterator<Item = Length> {
-        self.horizon.iter().flat_map(|list| list.0.clone())
-    }
-
-    pub(super) fn windows(&self) -> impl Iterator<Item = Length> {
-        self.within.iter().flat_map(|list| list.0.clone())
-    }
-
-    pub(super) fn periods(&self) -> impl Iterator<Item = Length> {
-        self.period.iter().flat_map(|list| list.0.clone())
-    }
 }
 
 /// A length of time as the user gave it.
@@ -166,35 +155,24 @@ impl Length {
 }
 
 /// The lengths that one flag lists.
-#[derive(Clone, Debug)]
-pub(crate) struct Lengths(pub Vec<Length>);
+type Lengths = Vec<Length>;
 
-/// The flags whose order is that of the answers.
-#[derive(Clone, Copy)]
-pub(super) enum Flag {
-    Signal,
-    Reward,
-    Until,
-    Gamma,
-    Horizon,
-}
-
-/// Where each value of each `Flag` stood among the arguments. By default they are in that order.
+/// Where the values of each flag stood among the arguments, which is the order of the answers.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Order([Vec<usize>; 5]);
+pub(crate) struct Order(HashMap<&'static str, Vec<usize>>);
 
 impl Order {
-    pub(super) fn of(&self, flag: Flag, value: usize) -> usize {
-        self.0[flag as usize].get(value).copied().unwrap_or(0)
+    pub(super) fn of(&self, flag: &str, value: usize) -> usize {
+        let place = self.0.get(flag).and_then(|places| places.get(value));
+        place.copied().unwrap_or(0)
     }
 }
 
 impl FromArgMatches for Order {
     fn from_arg_matches(matches: &ArgMatches) -> clap::error::Result<Self> {
-        let places = |id| matches.indices_of(id).into_iter().flatten().collect();
-        Ok(Self(
-            ["signal", "reward", "until", "gamma", "horizon"].map(places),
-        ))
+        let flags = ["signal", "reward", "until", "gamma", "horizon"];
+        let places = |id| (id, matches.indices_of(id).into_iter().flatten().collect());
+        Ok(Self(flags.map(places).into()))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> clap::error::Result<()> {
@@ -279,22 +257,21 @@ pub(crate) struct Format {
 }
 
 impl Format {
-    /// Each code for a missing value, after its column if it has one.
-    pub(super) fn missing_codes(&self) -> impl Iterator<Item = (Option<&str>, &str)> {
-        self.missing.iter().flat_map(|text| {
-            let split = text.split_once('=').filter(|(name, _)| !name.is_empty());
-            let (name, codes) =
-                split.map_or((None, text.as_str()), |(name, codes)| (Some(name), codes));
+    /// Each code for a missing value, after its column if it has one. The values of a long table
+    /// are every column once it is pivoted.
+    pub(super) fn missing_codes(&self) -> Vec<(Option<&str>, &str)> {
+        let mut found = Vec::new();
+        for text in &self.missing {
+            let (mut name, codes) = text.split_once('=').unwrap_or(("", text));
             // `NA,-999` is two codes, and `-999,9` is one.
-            let is_one = number::is_number(codes);
-            codes
-                .split(move |c| c == ',' && !is_one)
-                .scan(name, |name, code| {
-                    let (own, code) = code.split_once('=').unwrap_or(("", code));
-                    *name = Some(own).filter(|own| !own.is_empty()).or(*name);
-                    Some((*name, code.trim()))
-                })
-        })
+            for code in codes.split(|c| c == ',' && !number::is_number(codes)) {
+                let (own, code) = code.split_once('=').unwrap_or(("", code));
+                name = if own.is_empty() { name } else { own };
+                let is_one = !name.is_empty() && Some(name) != self.values.as_deref();
+                found.push((is_one.then_some(name), code.trim()));
+            }
+        }
+        found
     }
 }
 
@@ -345,7 +322,7 @@ fn share(text: &str) -> Result<f64, &'static str> {
 fn horizons(text: &str) -> Result<Lengths, &'static str> {
     const USAGE: &str =
         "a horizon is a positive time with its unit (us, ms, s, min, h or d), as in 60s or 10s,60s";
-    let is_timed = |list: &Lengths| list.0.iter().all(|length| length.nanos().is_some());
+    let is_timed = |list: &Lengths| list.iter().all(|length| length.nanos().is_some());
     lengths(text).ok().filter(is_timed).ok_or(USAGE)
 }
 
@@ -365,12 +342,11 @@ fn lengths(text: &str) -> Result<Lengths, &'static str> {
         let digits = rest.split(|c: char| !c.is_ascii_digit()).next();
         return match digits.is_some_and(|digits| digits.ends_with('0')) || rest.contains(',') {
             true => Err("give each time its unit, as in 10s,60s, and write fractions with a point"),
-            false => Ok(Lengths(vec![length])),
+            false => Ok(vec![length]),
         };
     }
     let list = text.split(',').map(one).collect::<Option<_>>();
-    list.map(Lengths)
-        .ok_or("give a whole number of rows, or a positive time with its unit, such as 10min")
+    list.ok_or("give a whole number of rows, or a positive time with its unit, such as 10min")
 }
 
 fn header(text: &str) -> Result<u64, &'static str> {

@@ -2,8 +2,9 @@
 
 use anyhow::{Result, ensure};
 
-use super::args::{Flag, Length, LogArgs};
+use super::args::{Length, LogArgs};
 use super::columns::{Columns, Discount, Reading, Test};
+use super::distinct;
 use super::moment::{self, Nanos};
 use crate::question::{Ask, Event, MAX_ANSWERS, MAX_PERIODS, Questions, Span};
 
@@ -24,8 +25,9 @@ impl Subjects {
 /// Refuses flags that do not go together, before any log is read.
 pub(super) fn check(args: &LogArgs) -> Result<()> {
     let outcomes = args.signal.len() + usize::from(args.reward.is_some());
-    let discounts = args.gamma.len() + args.horizons().count();
-    let (events, windows) = (args.until.len(), args.windows().count());
+    let discounts = args.gamma.len() + args.horizon.concat().len();
+    let (events, windows) = (args.until.len(), args.within.concat().len());
+    let periods = args.period.concat();
     ensure!(
         outcomes + events > 0,
         "say what to predict, with --signal, --reward or --until"
@@ -45,11 +47,11 @@ pub(super) fn check(args: &LogArgs) -> Result<()> {
          horizon, and each --until has two"
     );
     ensure!(
-        args.periods().count() <= MAX_PERIODS,
+        periods.len() <= MAX_PERIODS,
         "--period can be given {MAX_PERIODS} times at most"
     );
     ensure!(
-        args.periods().all(|period| period != Length::Rows(1)),
+        !periods.contains(&Length::Rows(1)),
         "--period: a period has at least 2 rows"
     );
     let episodes_end = args.terminal.is_some() || args.until.iter().any(|text| text == "end");
@@ -83,13 +85,13 @@ pub(super) fn questions(args: &LogArgs, subjects: &Subjects, columns: &Columns) 
     };
     let mut discounts = Vec::new();
     for (at, &gamma) in args.gamma.iter().enumerate() {
-        discounts.push((args.order.of(Flag::Gamma, at), Discount::Gamma(gamma)));
+        discounts.push((args.order.of("gamma", at), Discount::Gamma(gamma)));
     }
     for (at, lengths) in args.horizon.iter().enumerate() {
-        for &length in &lengths.0 {
+        for &length in lengths {
             if let Span::Time { ticks, seconds } = span(length) {
                 let discount = Discount::Horizon { ticks, seconds };
-                discounts.push((args.order.of(Flag::Horizon, at), discount));
+                discounts.push((args.order.of("horizon", at), discount));
             }
         }
     }
@@ -104,16 +106,16 @@ pub(super) fn questions(args: &LogArgs, subjects: &Subjects, columns: &Columns) 
                 name,
                 discount,
             };
-            (args.order.of(Flag::Signal, at), ask)
+            (args.order.of("signal", at), ask)
         }));
     }
     if let Some(reward) = &columns.reward {
         asks.extend(discounts.iter().map(|&discount| {
             let name = reward.to_string();
-            (args.order.of(Flag::Reward, 0), Ask::Sum { name, discount })
+            (args.order.of("reward", 0), Ask::Sum { name, discount })
         }));
     }
-    let windows: Vec<_> = args.windows().map(span).collect();
+    let windows: Vec<_> = args.within.concat().into_iter().map(span).collect();
     for pair in 0..subjects.events.len().max(windows.len()) {
         let at = pair % subjects.events.len();
         let (event, name) = match subjects.events[at].clone() {
@@ -133,11 +135,12 @@ pub(super) fn questions(args: &LogArgs, subjects: &Subjects, columns: &Columns) 
             name,
             within,
         };
-        asks.push((args.order.of(Flag::Until, at), ask));
+        asks.push((args.order.of("until", at), ask));
     }
+    let periods = args.period.concat().into_iter().map(span);
     Questions {
         asks: in_order(asks),
-        periods: in_order(args.periods().map(|period| (0, span(period))).collect()),
+        periods: distinct(periods),
         interval: args.interval,
         hold: args.hold,
     }
@@ -146,11 +149,5 @@ pub(super) fn questions(args: &LogArgs, subjects: &Subjects, columns: &Columns) 
 /// The items in the order of their places, each once.
 fn in_order<T: PartialEq>(mut placed: Vec<(usize, T)>) -> Vec<T> {
     placed.sort_by_key(|&(place, _)| place);
-    let mut items = Vec::new();
-    for (_, item) in placed {
-        if !items.contains(&item) {
-            items.push(item);
-        }
-    }
-    items
+    distinct(placed.into_iter().map(|(_, item)| item))
 }

@@ -1,10 +1,10 @@
 //! Finds a model's columns in a file, which may have them in another order or spelling.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
+use itertools::{Itertools, chain};
 
 use super::columns::{Column, Columns};
 use super::layout::Layout;
-use super::moment::Part;
 use super::tally::{excerpt, list};
 
 /// What the rows are read for.
@@ -16,133 +16,87 @@ pub(crate) enum Purpose {
     Learning,
 }
 
-/// The place in a file's rows of each column that is read.
-#[derive(Clone, Debug)]
+/// A model's columns in one file.
 pub(super) struct Binding {
-    pub readings: Vec<usize>,
-    pub reward: Option<usize>,
-    pub series: Option<usize>,
-    pub time: Option<usize>,
-    pub parts: Vec<(usize, Part)>,
-    pub terminal: Option<usize>,
-    pub truncated: Option<usize>,
-    /// The target's, then the behaviour's.
-    pub probabilities: Option<(usize, usize)>,
-    /// All of these, in the order of the model's log.
+    /// Those that are there and are needed, each with its number in this file.
+    pub columns: Columns,
+    /// The places of all of these, in the order of the model's log.
     pub all: Vec<usize>,
     /// Whether columns were found by their place, for want of names.
     pub by_place: bool,
 }
 
 impl Binding {
-    pub fn new(columns: &Columns, layout: &Layout, purpose: Purpose) -> Result<Self> {
+    pub fn new(model: &Columns, layout: &Layout, purpose: Purpose) -> Result<Self> {
         let names = &layout.names;
-        let by_place = columns.headerless || names.is_headerless();
+        let mut read = model.readings.iter().map(|reading| &reading.column.name);
+        let by_place = model.headerless || names.is_headerless();
         // A last column that is nearly always empty may or may not be seen without a header.
-        let same_width = (layout.least..=layout.most).contains(&columns.width);
         ensure!(
-            !by_place || same_width,
+            !by_place || (layout.least..=layout.most).contains(&model.width),
             "without a header on both sides, columns are matched by their place, but it has {} \
              and the model's log had {}. Name its columns with --names; the model reads {}",
             names.len(),
-            columns.width,
-            list(
-                columns
-                    .readings
-                    .iter()
-                    .map(|reading| excerpt(&reading.column.name))
-            )
+            model.width,
+            list(read.map(|name| excerpt(name)))
         );
-        let by_name = !names.is_headerless()
-            && columns
-                .readings
-                .iter()
-                .all(|reading| names.named(&reading.column.name).is_some());
-        let by_place = by_place && !by_name;
-        let find = |column: &Column| {
-            if by_place {
-                column
-                    .number
-                    .checked_sub(1)
-                    .filter(|&index| index < names.len())
-            } else {
-                names.named(&column.name)
-            }
-        };
-        let mut absent = Vec::new();
-        let mut found = Vec::<(usize, &Column)>::new();
-        let mut locate = |column, is_needed: bool| {
+        let by_place =
+            by_place && (names.is_headerless() || read.any(|name| names.named(name).is_none()));
+        let (mut found, mut absent) = (Vec::<(usize, Column)>::new(), Vec::new());
+        // Renumbers a column, or says that it is absent.
+        let mut lacks = |column: &mut Column, is_needed: bool| {
+            let index = match by_place {
+                true => column.number.checked_sub(1).filter(|&at| at < names.len()),
+                false => names.named(&column.name),
+            };
             // `t` and `T` must not both fall back on the one that is there.
-            let is_free = |&index: &usize| {
-                found
-                    .iter()
-                    .all(|&(at, other)| at != index || other == column)
+            let is_taken = |at: &usize| found.iter().any(|it| it.0 == *at && it.1 != *column);
+            let Some(index) = index.filter(|at| !is_taken(at)) else {
+                absent.extend(is_needed.then(|| excerpt(&column.name)));
+                return true;
             };
-            let index = find(column).filter(is_free);
-            found.extend(index.map(|index| (index, column)));
-            if index.is_none() && is_needed {
-                absent.push(excerpt(&column.name));
-            }
-            index
+            found.push((index, column.clone()));
+            column.number = index + 1;
+            false
         };
-        let learning = purpose == Purpose::Learning;
-        let time = columns.time.as_ref();
-        let probabilities = columns.probabilities.as_ref().filter(|_| learning);
-        let mut binding = Self {
-            readings: columns
-                .readings
-                .iter()
-                .filter_map(|reading| locate(&reading.column, true))
-                .collect(),
-            reward: columns
-                .reward
-                .as_ref()
-                .filter(|_| learning)
-                .and_then(|reward| locate(&reward.column, true)),
-            // A log of one device need not name it.
-            series: columns
-                .series
-                .as_ref()
-                .and_then(|column| locate(column, false)),
-            time: time.and_then(|time| locate(&time.column, time.tick.is_some())),
-            parts: time
-                .iter()
-                .flat_map(|time| time.parts())
-                .map_while(|(column, part)| {
-                    let is_needed =
-                        time.is_some_and(|time| time.tick.is_some() && time.date.is_none());
-                    Some((locate(column, is_needed)?, part))
-                })
-                .collect(),
-            all: Vec::new(),
-            terminal: columns
-                .terminal
-                .as_ref()
-                .and_then(|flag| locate(&flag.column, learning)),
-            truncated: columns
-                .truncated
-                .as_ref()
-                .and_then(|column| locate(column, learning)),
-            probabilities: probabilities
-                .and_then(|both| locate(&both.target, true).zip(locate(&both.behavior, true))),
-            by_place,
-        };
-        found.sort_by_key(|(_, column)| column.number);
-        binding.all = found.into_iter().map(|(index, _)| index).collect();
-        absent.dedup();
-        if !absent.is_empty() {
-            let noun = if absent.len() == 1 {
-                "column"
-            } else {
-                "columns"
-            };
-            bail!(
-                "it lacks the {noun} {}, or has more than one by that name; --names can rename \
-                 its columns. {}",
-                list(absent),
-                names.choices()
-            );
+        let (mut own, learning) = (model.clone(), purpose == Purpose::Learning);
+        if !learning {
+            (own.reward, own.probabilities) = (None, None);
         }
-        Ok(binding)
+        for reading in chain(&mut own.readings, &mut own.reward) {
+            lacks(&mut reading.column, true);
+        }
+        // A log of one device need not name it.
+        own.series.take_if(|column| lacks(column, false));
+        own.time.take_if(|time| {
+            let is_needed = time.tick.is_some();
+            let is_absent = lacks(&mut time.column, is_needed);
+            time.date.take_if(|date| lacks(date, false));
+            let mut parts = time.parts.iter_mut();
+            let whole = parts.position(|(column, _)| lacks(column, is_needed));
+            time.parts.truncate(whole.unwrap_or(usize::MAX));
+            is_absent
+        });
+        own.terminal.take_if(|it| lacks(&mut it.column, learning));
+        own.truncated.take_if(|column| lacks(column, learning));
+        if let Some(both) = &mut own.probabilities {
+            lacks(&mut both.target, true);
+            lacks(&mut both.behavior, true);
+        }
+        absent.dedup();
+        ensure!(
+            absent.is_empty(),
+            "it lacks the column{} {}, or has more than one by that name; --names can rename its \
+             columns. {}",
+            if absent.len() == 1 { "" } else { "s" },
+            list(&absent),
+            names.choices()
+        );
+        let found = found.iter().sorted_by_key(|(_, column)| column.number);
+        Ok(Self {
+            columns: own,
+            all: found.map(|&(index, _)| index).collect(),
+            by_place,
+        })
     }
 }

@@ -6,6 +6,7 @@ use csv_core::{ReadFieldResult, ReaderBuilder, Terminator};
 
 use super::args::Separator;
 use super::moment::Moment;
+use super::number::inside;
 
 /// The cells of one row, trimmed and unquoted.
 #[derive(Clone, Debug, Default)]
@@ -111,10 +112,8 @@ pub(super) fn split_stamp(line: &str) -> (Option<&str>, &str) {
 /// The time at the start of `text` and what follows it, if a space parts them.
 pub(super) fn split_bare_stamp(text: &str) -> Option<(&str, &str)> {
     let colon = text.find(':')?;
-    let ends = text[colon..]
-        .match_indices(' ')
-        .map(|(at, _)| colon + at)
-        .take(3);
+    let spaces = text[colon..].match_indices(' ').take(3);
+    let ends = spaces.map(|(at, _)| colon + at);
     let is_stamp = |&end: &usize| Moment::parse(&text[..end]).is_some();
     let (stamp, rest) = text.split_at(ends.filter(is_stamp).last()?);
     (!trim(rest).is_empty() && Moment::parse(text).is_none()).then_some((stamp, rest))
@@ -122,14 +121,13 @@ pub(super) fn split_bare_stamp(text: &str) -> Option<(&str, &str)> {
 
 /// Takes the brackets off a printed tuple or list.
 fn unbracketed(line: &str) -> &str {
-    let inside = |open, close| trim(line).strip_prefix(open)?.strip_suffix(close);
-    let inside = inside('(', ')').or_else(|| inside('[', ']'));
-    inside
-        .filter(|cells| cells.contains(", ") && !cells.contains(['(', '[']))
-        .unwrap_or(line)
+    let cells = inside(trim(line), '(', ')').or_else(|| inside(trim(line), '[', ']'));
+    let is_list = |cells: &&str| cells.contains(", ") && !cells.contains(['(', '[']);
+    cells.filter(is_list).unwrap_or(line)
 }
 
 /// Splits lines into cells. It works a line at a time, so that a stray quote spoils only its own.
+#[derive(Default)]
 pub(super) struct Splitter {
     separator: Separator,
     quoted: csv_core::Reader,

@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use itertools::{Itertools, chain};
 use serde::{Deserialize, Serialize};
 
 use super::args::Format;
@@ -59,10 +60,8 @@ impl Columns {
             name: format!("column {number}"),
             number,
         };
-        let (first, width) = (
-            1 + usize::from(has_clock),
-            readings + usize::from(has_clock),
-        );
+        let first = 1 + usize::from(has_clock);
+        let width = first + readings - 1;
         // Any unit lets whole ticks through unchanged, as long as it is the tick's own.
         let unit = Some(TimeUnit::Ms);
         Self {
@@ -84,20 +83,17 @@ impl Columns {
         self.readings.iter().map(Reading::to_string).collect()
     }
 
-    /// The columns that are read for something other than a reading.
-    pub(super) fn roles(&self) -> impl Iterator<Item = &Column> {
-        let time = self.time.iter().flat_map(Time::columns);
-        let probabilities = self
-            .probabilities
-            .iter()
-            .flat_map(|both| [&both.target, &both.behavior]);
-        // A column that is only tested can still be an input.
-        let plain = self.reward.iter().chain(&self.terminal);
-        let plain = plain.filter(|reading| !reading.test.as_ref().is_some_and(Test::is_threshold));
-        let others = [&self.truncated, &self.series];
-        time.chain(probabilities)
-            .chain(plain.map(|reading| &reading.column))
-            .chain(others.into_iter().flatten())
+    /// The columns that say when and where a row was taken.
+    pub(super) fn keys(&self) -> impl Iterator<Item = &Column> {
+        chain(self.time.iter().flat_map(Time::columns), &self.series)
+    }
+
+    /// The other columns that learning reads, but for any `Reading` that is not `wanted`.
+    pub(super) fn outcomes(&self, wanted: fn(&&Reading) -> bool) -> impl Iterator<Item = &Column> {
+        let tested = chain(&self.terminal, &self.reward).filter(wanted);
+        let both = self.probabilities.iter();
+        let both = both.flat_map(|both| [&both.target, &both.behavior]);
+        chain!(tested.map(|it| &it.column), both, &self.truncated)
     }
 
     /// Says that the model takes no ticks. The time then only shows where a log restarts.
@@ -114,6 +110,13 @@ pub(crate) struct Column {
     pub name: String,
     /// Its place in the row, from 1.
     pub number: usize,
+}
+
+impl Column {
+    /// Its place in the row, from 0.
+    pub(super) fn index(&self) -> usize {
+        self.number - 1
+    }
 }
 
 /// One number that the predictor is given: a column's value, or 1 where a test of it holds.
@@ -134,6 +137,14 @@ impl Reading {
             column,
             test: None,
             turn: 0.0,
+        }
+    }
+
+    /// The text that the cell is compared with, if it is not read as a number.
+    pub(super) fn text(&self) -> Option<&str> {
+        match &self.test {
+            Some(Test::Equals(text) | Test::Marks(text)) => Some(text),
+            _ => None,
         }
     }
 }
@@ -181,7 +192,7 @@ pub(crate) struct Time {
     /// The column of dates, where `column` holds only the time of day.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub date: Option<Column>,
-    /// Every column of a time that is spread in any other way, `column` among them.
+    /// Every column of a time that is spread in any other way, `column` first.
     #[serde(default, skip_serializing_if = "is_default")]
     pub parts: Vec<(Column, Part)>,
     /// The usual step between rows in training, in seconds, where the questions are timed.
@@ -202,32 +213,26 @@ pub(crate) struct Time {
 
 impl Time {
     /// What each column holds, unless there is only one.
-    pub(super) fn parts(&self) -> Vec<(&Column, Part)> {
-        match &self.date {
-            Some(date) => vec![(date, Part::Date), (&self.column, Part::TimeOfDay)],
-            None => self
-                .parts
-                .iter()
-                .map(|(column, part)| (column, *part))
-                .collect(),
+    pub(super) fn parts(&self) -> Vec<(Column, Part)> {
+        match self.date.clone() {
+            Some(date) => vec![(date, Part::Date), (self.column.clone(), Part::TimeOfDay)],
+            None => self.parts.clone(),
         }
     }
 
-    pub(super) fn columns(&self) -> Vec<&Column> {
-        match self.parts() {
-            parts if parts.is_empty() => vec![&self.column],
-            parts => parts.into_iter().map(|(column, _)| column).collect(),
-        }
+    pub(super) fn columns(&self) -> impl Iterator<Item = &Column> {
+        let later = self.parts.iter().skip(1).map(|(column, _)| column);
+        chain!(&self.date, [&self.column], later)
+    }
+
+    /// Whether a question is about elapsed time.
+    pub(super) fn is_timed(&self) -> bool {
+        self.tick.is_some() && !self.by_row
     }
 
     /// The value of `--time` that names it.
     pub fn flag(&self) -> String {
-        let names: Vec<_> = self
-            .columns()
-            .iter()
-            .map(|column| column.name.as_str())
-            .collect();
-        names.join(",")
+        self.columns().map(|column| &column.name).join(",")
     }
 }
 

@@ -3,21 +3,19 @@
 use std::fmt;
 
 use anyhow::{Context, Result, ensure};
+use itertools::{Itertools, chain};
 use serde::Serialize;
 
 use super::args::{Format, Separator};
-use super::clock::Clock;
 use super::columns::{Columns, Time};
 use super::gather::Form;
 use super::moment::{self, Nanos};
-use super::number::Mark;
+use super::number::{Mark, Numbers};
 use super::profile::Profile;
-use super::series::Series;
 use super::source::Source;
 use super::suggest::suggest;
 use super::survey::Survey;
 use super::suspect::{self, Split};
-use super::table::Table;
 use super::tally::{Count, Kind, excerpt, plural};
 use super::{choose, defaults, median};
 
@@ -100,20 +98,17 @@ pub(crate) fn describe(
 
 impl Description {
     fn new(mut survey: Survey) -> Result<Self> {
-        let columns = (0..survey.profiles.len()).map(|index| ColumnSummary::new(&survey, index));
+        let columns = survey.profiles.iter();
+        let mark = survey.numbers.as_ref().and_then(Numbers::mark);
         let mut description = Self {
             kind: "log",
             file: survey.source.name.clone(),
             rows: survey.rows,
             form: survey.layout.form,
             separator: survey.layout.separator,
-            decimal: survey
-                .numbers
-                .as_ref()
-                .and_then(|it| it.mark())
-                .unwrap_or(Mark::Point),
+            decimal: mark.unwrap_or(Mark::Point),
             header_line: survey.layout.header,
-            columns: columns.collect(),
+            columns: columns.map(|it| ColumnSummary::new(&survey, it)).collect(),
             time: None,
             counts: survey.counts.clone(),
             notes: Vec::new(),
@@ -131,157 +126,97 @@ impl Description {
     fn look_further(&mut self, survey: &mut Survey) -> Result<()> {
         let has_rewards = survey.layout.names.named("reward").is_some();
         if let Some(split) = Split::find(survey, has_rewards)? {
-            let name = |at| Some(survey.layout.names.get(at).to_owned());
-            let (key, values) = (name(split.key), split.values.and_then(name));
-            let form = if split.is_long {
-                "a long table, with the reading named"
-            } else {
-                "several series, told apart"
+            let form = match split.is_long {
+                true => "a long table, with the reading named",
+                false => "several series, told apart",
             };
-            self.notes.push(format!(
-                "It looks like {form} by `{}`.",
-                survey.name(split.key)
-            ));
+            let note = format!("It looks like {form} by `{}`.", excerpt(&split.key));
+            self.notes.push(note);
             if split.is_long {
-                (survey.format.pivot, survey.format.values) = (key, values);
+                (survey.format.pivot, survey.format.values) = (Some(split.key), split.values);
                 survey.pivot()?;
             } else {
-                survey.series = key;
+                survey.series = Some(split.key);
                 survey.scan()?;
             }
         }
         self.notes.extend(suspect::of_pivot(survey));
-        let time = choose::given_time(survey)?.or_else(|| choose::evident_time(survey));
+        let time = choose::likely_time(survey)?;
         if let Some(time) = &time {
-            let table = survey.open()?;
-            let series = survey
-                .series
-                .as_ref()
-                .map(|text| table.layout.names.find(text, "--series"));
-            let clock = survey.clock(&table, time);
-            self.follow_clock(table, clock, Series::new(series.transpose()?), time)?;
+            survey.series_column()?;
+            self.follow_clock(survey, time)?;
         }
-        let step = self
-            .time
-            .as_ref()
-            .filter(|time| time.unit_known)
-            .map(|time| time.median_step);
-        self.suggestion = suggest(survey, time.as_ref(), step);
+        let known = self.time.as_ref().filter(|time| time.unit_known);
+        self.suggestion = suggest(survey, time.as_ref(), known.map(|time| time.median_step));
         Ok(())
     }
 
-    fn follow_clock(
-        &mut self,
-        mut table: Table,
-        mut clock: Clock,
-        mut series: Series,
-        time: &Time,
-    ) -> Result<()> {
-        clock.guess_unit();
-        let (mut kept, mut usual, mut later_gaps) = (Vec::new(), None, 0);
-        let (mut span, mut shortest, mut longest) = (0, Nanos::MAX, 0);
-        while table.advance()? {
-            let step = if table.is_whole && series.advance(&table)? {
-                clock.advance(&mut table, series.present)?
-            } else {
-                None
-            };
-            let Some(step) = step.filter(|&step| step > 0) else {
-                continue;
-            };
-            (span, shortest, longest) = (
-                step.saturating_add(span),
-                step.min(shortest),
-                step.max(longest),
-            );
-            if kept.len() < STEPS_KEPT {
-                kept.push(step);
-            } else {
-                let usual = *usual.get_or_insert_with(|| median(kept.clone()).unwrap_or(0));
-                later_gaps += u64::from(step > GAP_STEPS * usual);
-            }
+    fn follow_clock(&mut self, survey: &Survey, time: &Time) -> Result<()> {
+        let mut table = survey.open()?;
+        let mut clock = survey.clock(&table, time);
+        let mut steps = std::iter::from_fn(|| clock.next_step(&mut table).transpose()).fuse();
+        let first: Vec<_> = steps.by_ref().take(STEPS_KEPT).try_collect()?;
+        let usual = median(first.iter().copied());
+        let (mut span, mut shortest, mut longest, mut gaps) = (0, Nanos::MAX, 0, 0);
+        for step in chain(first.into_iter().map(Ok), steps) {
+            let step = step?;
+            span = step.saturating_add(span);
+            (shortest, longest) = (step.min(shortest), step.max(longest));
+            gaps += u64::from(usual.is_some_and(|usual| step > GAP_STEPS * usual));
         }
-        let counts = table.counts().into_iter();
+        let is_of_time = |count: &Count| count.kind >= Kind::MissingTime;
         self.counts
-            .extend(counts.filter(|count| count.kind >= Kind::MissingTime));
-        self.time = median(kept.clone()).map(|usual| TimeSummary {
+            .extend(table.counts().into_iter().filter(is_of_time));
+        self.time = usual.map(|usual| TimeSummary {
             column: time.flag(),
             unit_known: !clock.is_guess,
             span: moment::seconds(span),
             shortest_step: moment::seconds(shortest),
             median_step: moment::seconds(usual),
             longest_step: moment::seconds(longest),
-            gaps: later_gaps
-                + kept
-                    .iter()
-                    .filter(|&&step| step > GAP_STEPS * usual)
-                    .count() as u64,
+            gaps,
         });
         Ok(())
     }
 }
 
 impl ColumnSummary {
-    fn new(survey: &Survey, index: usize) -> Self {
-        let profile = &survey.profiles[index];
+    fn new(survey: &Survey, profile: &Profile) -> Self {
         let (holds, readable) = type_of(profile);
-        let known =
-            |number: f64| (profile.is_numeric() && number.is_finite()).then(|| shortest(number));
-        let left_out = defaults::reason_to_leave_out(survey, index, &Columns::default())
-            .filter(|_| profile.is_numeric());
-        let code = profile
-            .suspect_codes()
-            .into_iter()
-            .find(|_| profile.is_numeric())
-            .map(|code| format!("{} may be a code for --missing", suspect::code(code)));
-        let unit = survey.layout.affixes[index]
-            .as_ref()
-            .map(|it| it.unit.clone());
+        let known = |it: f64| (profile.is_numeric() && it.is_finite()).then(|| shortest(it));
+        let left_out = defaults::objection(survey, profile, &Columns::default())
+            .filter(|_| profile.is_numeric())
+            .map(|reason| format!("no default input: {reason}"));
+        let code = profile.suspect_codes().into_iter().next();
+        let code = code.map(|code| format!("{} may be a code for --missing", suspect::code(code)));
         let constant = profile.is_constant().then(|| "constant".to_owned());
-        let label = |(text, count): &(String, u64)| Label {
-            text: text.clone(),
-            count: *count,
-        };
+        let label = |(text, count)| Label { text, count };
         Self {
-            number: index + 1,
-            name: survey.layout.names.get(index).to_owned(),
+            number: profile.column.number,
+            name: profile.name().to_owned(),
             holds,
-            unit: unit.filter(|unit| !unit.is_empty()),
+            unit: profile.unit.clone(),
             missing: profile.missing,
             unreadable: profile.filled() - readable,
             min: known(profile.least[0]),
             max: known(profile.greatest[0]),
             mean: known(profile.sum / profile.numbers as f64),
-            labels: profile.labels.iter().map(label).collect(),
+            labels: profile.labels.iter().cloned().map(label).collect(),
             default_input: defaults::is_candidate(profile) && left_out.is_none(),
-            remark: left_out
-                .map(|reason| format!("no default input: {reason}"))
-                .or(code)
-                .or(constant),
+            remark: left_out.or(code).or(constant),
         }
     }
 
     /// The range or the labels, then the remark.
     fn contents(&self) -> String {
-        let labels = self
-            .labels
-            .iter()
-            .take(4)
-            .map(|label| format!("{} ({})", excerpt(&label.text), label.count));
+        let label = |label: &Label| format!("{} ({})", excerpt(&label.text), label.count);
         let more = (self.labels.len() > 4).then(|| "...".to_owned());
-        let labels = labels.chain(more).collect::<Vec<_>>().join(", ");
+        let labels = chain(self.labels.iter().take(4).map(label), more).join(", ");
+        let labels = Some(labels).filter(|labels| !labels.is_empty());
         let range = self.min.zip(self.max).filter(|_| self.holds == "number");
-        let unit = self
-            .unit
-            .as_deref()
-            .map_or(String::new(), |unit| format!(" {}", excerpt(unit)));
-        let range = range.map(|(min, max)| format!("{} to {}{unit}", short(min), short(max)));
-        let parts = [
-            range,
-            Some(labels).filter(|labels| !labels.is_empty()),
-            self.remark.clone(),
-        ];
-        parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
+        let range = range.map(|(min, max)| format!("{} to {}", short(min), short(max)));
+        let range = range.map(|range| chain([range], self.unit.as_deref().map(excerpt)).join(" "));
+        chain!(range, labels, self.remark.clone()).join("; ")
     }
 }
 
@@ -315,85 +250,57 @@ fn short(number: f64) -> String {
 
 impl fmt::Display for Description {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let header = self.header_line.map_or("no header".to_owned(), |line| {
-            format!("header on line {line}")
-        });
-        let form =
-            format!("{:?}-separated, decimal {:?}", self.separator, self.decimal).to_lowercase();
-        let form = match self.form {
-            Form::Table => format!("{form}, {header}"),
-            Form::LongTable => "a long table, pivoted".to_owned(),
-            Form::JsonLines => "JSON lines".to_owned(),
-            Form::NamedLines => "lines of names and values".to_owned(),
-        };
+        let (file, rows) = (&self.file, plural(self.rows, "row"));
         let columns = plural(self.columns.len() as u64, "column");
-        writeln!(
-            f,
-            "{}: {}, {columns}; {form}\n",
-            self.file,
-            plural(self.rows, "row")
-        )?;
+        let marks = format!("{:?}-separated, decimal {:?}", self.separator, self.decimal);
+        let form = match (self.form, self.header_line) {
+            (Form::Table, None) => &format!("{marks}, no header").to_lowercase(),
+            (Form::Table, Some(line)) => &format!("{marks}, header on line {line}").to_lowercase(),
+            (Form::LongTable, _) => "a long table, pivoted",
+            (Form::JsonLines, _) => "JSON lines",
+            (Form::NamedLines, _) => "lines of names and values",
+        };
+        writeln!(f, "{file}: {rows}, {columns}; {form}\n")?;
 
-        let widths = self
-            .columns
-            .iter()
-            .map(|column| excerpt(&column.name).chars().count());
-        let width = widths.max().unwrap_or(0).max("name".len());
-        writeln!(
-            f,
-            "   #  {:width$}  type    missing  unreadable  values",
-            "name"
-        )?;
+        let width = |column: &ColumnSummary| excerpt(&column.name).chars().count();
+        let width = self.columns.iter().map(width).fold("name".len(), Ord::max);
+        let name = format!("{:width$}", "name");
+        writeln!(f, "   #  {name}  type    missing  unreadable  values")?;
         for column in &self.columns {
-            let ColumnSummary {
-                number,
-                holds,
-                missing,
-                unreadable,
-                ..
-            } = column;
+            let (number, name, holds) = (column.number, excerpt(&column.name), column.holds);
             let line = format!(
-                "{number:4}  {:width$}  {holds:6}  {missing:7}  {unreadable:10}  {}",
-                excerpt(&column.name),
+                "{number:4}  {name:width$}  {holds:6}  {:7}  {:10}  {}",
+                column.missing,
+                column.unreadable,
                 column.contents()
             );
             writeln!(f, "{}", line.trim_end())?;
         }
         writeln!(f)?;
-        if let Some(time) = &self.time {
-            writeln!(f, "{time}")?;
-        }
-        self.counts
-            .iter()
-            .try_for_each(|count| writeln!(f, "{count}"))?;
-        self.notes
-            .iter()
-            .try_for_each(|note| writeln!(f, "{note}"))?;
-        self.suggestion
-            .iter()
-            .try_for_each(|command| writeln!(f, "To start from: {command}"))
+        let time = self.time.iter().map(TimeSummary::to_string);
+        let counts = self.counts.iter().map(Count::to_string);
+        let command = (self.suggestion.iter()).map(|it| format!("To start from: {it}"));
+        chain!(time, counts, self.notes.clone(), command).try_for_each(|line| writeln!(f, "{line}"))
     }
 }
 
 impl fmt::Display for TimeSummary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let unit = if self.unit_known { " s" } else { "" };
-        let [span, shortest, median, longest] = [
-            self.span,
-            self.shortest_step,
-            self.median_step,
-            self.longest_step,
-        ]
-        .map(|time| format!("{}{unit}", time as f32));
+        let (unit, advice) = match self.unit_known {
+            true => (" s", ""),
+            false => ("", " Its unit is not stated: pass --time-unit."),
+        };
+        let shown = |time: f64| format!("{}{unit}", time as f32);
         write!(
             f,
-            "Time in `{}`: {span} in all, in steps of {shortest} to {longest} (median {median}), with {} of over {GAP_STEPS} times the median.",
+            "Time in `{}`: {} in all, in steps of {} to {} (median {}), with {} of over {GAP_STEPS} \
+             times the median.{advice}",
             excerpt(&self.column),
+            shown(self.span),
+            shown(self.shortest_step),
+            shown(self.longest_step),
+            shown(self.median_step),
             plural(self.gaps, "gap")
-        )?;
-        if !self.unit_known {
-            f.write_str(" Its unit is not stated: pass --time-unit.")?;
-        }
-        Ok(())
+        )
     }
 }

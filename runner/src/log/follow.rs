@@ -1,18 +1,19 @@
 //! Opens a log for a model that exists, to be read a row at a time.
 
 use anyhow::{Context, Result};
+use itertools::{Itertools, chain};
 
 use super::args::Format;
 use super::bind::{Binding, Purpose};
 use super::clock::Clock;
-use super::columns::{Columns, Test, Time};
+use super::columns::{Column, Columns, Reading, Time};
 use super::gather::{Form, Long};
 use super::layout::Layout;
 use super::lines::Lines;
 use super::rows::Rows;
 use super::source::Source;
 use super::survey::Survey;
-use super::table::{Table, grow_sample, layout_of, layout_of_file};
+use super::table::Table;
 
 /// Rows of a stream that may pass before its columns are given up for lost.
 const PATIENCE: usize = 20;
@@ -27,10 +28,7 @@ pub(crate) fn follow(
 ) -> Result<Rows> {
     let (name, trained) = (source.name.clone(), &columns.format);
     let values = given.values.clone().or(trained.values.clone());
-    let last = columns
-        .readings
-        .last()
-        .map(|reading| reading.column.name.clone());
+    let last = columns.readings.last().map(|it| it.column.name.clone());
     let format = Format {
         missing: [&given.missing[..], &trained.missing].concat(),
         encoding: given.encoding.clone().or(trained.encoding.clone()),
@@ -55,45 +53,41 @@ struct Follower<'a> {
 }
 
 impl Follower<'_> {
-    fn open(&self, mut source: Source) -> Result<Rows> {
+    fn open(&self, source: Source) -> Result<Rows> {
         let (columns, format) = (self.columns, &self.format);
         let (name, is_stream) = (source.name.clone(), source.is_stream());
-        let whole = (!is_stream)
-            .then(|| layout_of_file(&mut source, format).ok())
-            .flatten();
-        let table = match whole {
-            Some(layout) if self.is_long(&layout) => {
+        let table = match Layout::of_file(&source, format) {
+            Ok(layout) if self.is_long(&layout) => {
                 let time = columns.time.as_ref().map(Time::flag);
                 let series = columns.series.as_ref().map(|series| series.name.as_str());
                 let series = series.filter(|series| layout.names.named(series).is_some());
                 Survey::of(source, format, time.as_deref(), series)?.open()?
             }
-            Some(layout) if layout.form != Form::Table => {
-                Table::new(&name, source.into_lines(format)?, layout, format)
-            }
+            Ok(layout) if layout.form != Form::Table => Table::new(
+                &name,
+                Lines::new(source.into_bytes()?, format),
+                layout,
+                format,
+            ),
             _ => {
-                let mut lines = source.into_lines(format)?;
+                let mut lines = Lines::new(source.into_bytes()?, format);
                 // A stream may be slow, so its first row is answered without waiting for a second.
-                while grow_sample(&mut lines)? && !(is_stream && self.is_settled(&lines)) {}
-                let layout = self.find(&lines)?;
+                while lines.grow_sample()? && !(is_stream && self.is_settled(&lines)) {}
+                let (layout, _) = self.find(&lines)?;
                 self.pivot(Table::new(&name, lines, layout, format))?
             }
         };
         let binding = Binding::new(columns, &table.layout, self.purpose)?;
-        let clock = binding
-            .time
-            .map(|column| Clock::new(&table, column, binding.parts.clone(), format));
+        let clock = |table: &Table, time: &Time| Clock::new(table, time, format);
         Ok(Rows::new(table, columns, binding, clock))
     }
 
     /// A model that learned from a long table also reads the same readings in columns.
     fn is_long(&self, layout: &Layout) -> bool {
-        let has = |list: &Option<String>| {
-            list.as_ref()
-                .is_some_and(|list| layout.names.find_all(list, "").is_ok())
-        };
-        let is_wide = !layout.names.is_headerless()
-            && Binding::new(self.columns, layout, self.purpose).is_ok();
+        let names = &layout.names;
+        let has = |list: &Option<String>| list.iter().any(|it| names.find_all(it, "").is_ok());
+        let is_wide =
+            !names.is_headerless() && Binding::new(self.columns, layout, self.purpose).is_ok();
         has(&self.format.pivot) && has(&self.format.values) && !is_wide
     }
 
@@ -102,124 +96,89 @@ impl Follower<'_> {
         if !self.is_long(&table.layout) {
             return Ok(table);
         }
-        let (names, columns) = (&table.layout.names, self.columns);
-        let time = columns.time.iter().flat_map(Time::columns);
-        let time: Vec<_> = time
-            .filter_map(|column| names.named(&column.name))
-            .collect();
-        let series = columns
-            .series
-            .as_ref()
-            .and_then(|series| names.named(&series.name));
-        let keys = time
-            .iter()
-            .chain(&series)
-            .map(|&key| names.get(key).to_owned());
-        let (layout, file) = (
-            self.completed(Form::LongTable, keys.collect()),
-            table.file.clone(),
-        );
-        let long = Long::new(table, &self.format, &time, series)?;
-        Ok(Table::gathered(&file, long, layout, &self.format))
+        let (names, file) = (&table.layout.names, table.file.clone());
+        let place = |column: &Column| names.named(&column.name);
+        let keys = self.columns.keys().filter_map(place).collect_vec();
+        let mut time = self.columns.time.iter().flat_map(Time::columns);
+        let has_time = time.any(|column| place(column).is_some());
+        let seen = Layout::named(Form::LongTable, keys.iter().map(|&key| names.get(key)));
+        let long = Long::new(table, &self.format, keys, has_time)?;
+        Ok(Table::gathered(
+            &file,
+            long,
+            self.completed(&seen),
+            &self.format,
+        ))
     }
 
     /// A layout with the names that were `seen`, and those of the model that may be yet to come.
-    fn completed(&self, form: Form, seen: Vec<String>) -> Layout {
-        let columns = self.columns;
-        let (mut all, seen) = (seen.clone(), Layout::named(form, seen));
-        let is_key = |column: &_| {
-            columns.series.as_ref() == Some(column)
-                || columns
-                    .time
-                    .iter()
-                    .any(|time| time.columns().contains(&column))
-        };
-        let roles = columns
-            .roles()
-            .filter(|column| self.purpose == Purpose::Learning && !is_key(column));
-        let readings = columns.readings.iter().chain(
-            columns
-                .terminal
-                .iter()
-                .filter(|_| self.purpose == Purpose::Learning),
-        );
-        for column in readings.map(|reading| &reading.column).chain(roles) {
-            if seen.names.named(&column.name).is_none() && !all.contains(&column.name) {
-                all.push(column.name.clone());
-            }
-        }
+    fn completed(&self, seen: &Layout) -> Layout {
+        let learning = self.purpose == Purpose::Learning;
+        let readings = self.columns.readings.iter().map(|it| &it.column);
+        let outcomes = self.columns.outcomes(|_| true).filter(|_| learning);
+        let wanted = chain(readings, outcomes).map(|column| &*column.name);
+        let unseen = wanted.filter(|name| seen.names.named(name).is_none());
         Layout {
             rows_seen: PATIENCE + 1,
-            ..Layout::named(form, all)
+            ..Layout::named(seen.form, seen.names.iter().chain(unseen.unique()))
         }
     }
 
-    /// The layout under which the lines so far hold the model's columns.
-    fn find(&self, lines: &Lines) -> Result<Layout> {
+    /// The layout under which the lines so far hold the model's columns, and their places in it
+    /// unless it is that of a long table.
+    fn find(&self, lines: &Lines) -> Result<(Layout, Option<Binding>)> {
         let (columns, format, trained) = (self.columns, &self.format, &self.columns.format);
-        let as_trained = Format {
-            separator: format.separator.or(trained.separator),
-            header: format.header.or(trained.header),
-            names: if format.names.is_empty() {
-                &trained.names
-            } else {
-                &format.names
-            }
-            .clone(),
-            ..format.clone()
-        };
+        let mut as_trained = format.clone();
+        as_trained.separator = format.separator.or(trained.separator);
+        as_trained.header = format.header.or(trained.header);
+        if format.names.is_empty() {
+            as_trained.names.clone_from(&trained.names);
+        }
         let attempt = |format: &Format| {
-            let mut layout = layout_of(lines, format, columns.form)?;
+            let mut layout = Layout::of_sample(lines, format, columns.form)?;
             if self.is_long(&layout) {
-                return anyhow::Ok((layout, false));
+                return anyhow::Ok((layout, None));
             }
-            let names = &layout.names;
-            let is_there = |reading: &super::Reading| names.named(&reading.column.name).is_some();
-            if layout.form != Form::Table
-                && layout.rows_seen > PATIENCE
-                && columns.readings.iter().any(is_there)
-            {
-                layout = self.completed(
-                    layout.form,
-                    (0..names.len())
-                        .map(|at| names.get(at).to_owned())
-                        .collect(),
-                );
+            let is_there = |reading: &Reading| layout.names.named(&reading.column.name).is_some();
+            let is_late = layout.form != Form::Table && layout.rows_seen > PATIENCE;
+            if is_late && columns.readings.iter().any(is_there) {
+                layout = self.completed(&layout);
             }
-            let by_place = Binding::new(columns, &layout, self.purpose)?.by_place;
-            Ok((layout, by_place))
+            let binding = Binding::new(columns, &layout, self.purpose)?;
+            Ok((layout, Some(binding)))
         };
         // Names outrank places, and with places alone the flags of training know more than a guess.
-        let found = match attempt(format) {
-            found @ Ok((_, false)) => found,
+        match attempt(format) {
+            found @ Ok((
+                _,
+                None
+                | Some(Binding {
+                    by_place: false, ..
+                }),
+            )) => found,
             found if as_trained == *format => found,
             found => attempt(&as_trained).or(found),
-        };
-        Ok(found?.0)
+        }
     }
 
     fn is_settled(&self, lines: &Lines) -> bool {
         match self.find(lines) {
-            Ok(layout) if self.is_long(&layout) => layout.rows_seen > 0,
-            Ok(layout) => Binding::new(self.columns, &layout, self.purpose)
-                .is_ok_and(|binding| is_convincing(&layout, &binding, self.columns)),
-            Err(_) => layout_of(lines, &self.format, Form::Table)
+            Ok((layout, None)) => layout.rows_seen > 0,
+            Ok((layout, Some(binding))) => is_convincing(&layout, &binding),
+            Err(_) => Layout::of_sample(lines, &self.format, Form::Table)
                 .is_ok_and(|layout| layout.rows_seen > PATIENCE),
         }
     }
 }
 
 /// Whether the lines so far end in a row of the table, and not in a title that looks like one.
-fn is_convincing(layout: &Layout, binding: &Binding, columns: &Columns) -> bool {
-    let places = columns.readings.iter().zip(&binding.readings);
-    let mut numeric = places
-        .filter(|(reading, _)| !matches!(reading.test, Some(Test::Equals(_) | Test::Marks(_))));
+fn is_convincing(layout: &Layout, binding: &Binding) -> bool {
+    let (readings, valued) = (&binding.columns.readings, &layout.valued);
     let fits = if binding.by_place {
-        numeric.all(|(_, &column)| layout.valued[column])
-            && layout.valued.iter().filter(|&&valued| valued).count()
-                >= binding.readings.len().min(2)
+        (readings.iter()).all(|it| it.text().is_some() || valued[it.column.index()])
+            && valued.iter().filter(|&&valued| valued).count() >= readings.len().min(2)
     } else {
-        binding.readings.iter().all(|&column| column < layout.usual)
+        readings.iter().all(|it| it.column.number <= layout.usual)
     };
     (layout.rows_seen > 0 && fits) || layout.rows_seen > PATIENCE
 }

@@ -8,6 +8,11 @@ use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::MAX_LINE_BYTES;
+use super::args::Format;
+
+/// The most lines, and about the most bytes, that the layout is found from.
+const SAMPLE_LINES: usize = 1000;
+const SAMPLE_BYTES: usize = 1 << 20;
 
 /// The most line breaks in the quoted cells of one row.
 const QUOTED_BREAKS: usize = 16;
@@ -36,8 +41,15 @@ pub(super) struct Lines {
     after_return: bool,
 }
 
+impl Default for Lines {
+    fn default() -> Self {
+        Self::new(std::io::empty(), &Format::default())
+    }
+}
+
 impl Lines {
-    pub fn new(input: impl Read + Send + 'static, encoding: Option<&str>) -> Self {
+    pub fn new(input: impl Read + Send + 'static, format: &Format) -> Self {
+        let encoding = format.encoding.as_ref();
         let decoded = DecodeReaderBytesBuilder::new()
             .encoding(encoding.and_then(|label| Encoding::for_label(label.as_bytes())))
             .bom_override(true)
@@ -58,9 +70,12 @@ impl Lines {
         }
     }
 
-    /// Adds a line to `ahead`, unless the stream has ended.
-    pub fn read_ahead(&mut self) -> Result<bool> {
-        let line = self.read()?;
+    /// Adds a line to `ahead`, unless that sample is full or the stream has ended.
+    pub fn grow_sample(&mut self) -> Result<bool> {
+        let bytes: usize = self.ahead.iter().map(|line| line.text.len()).sum();
+        let count = self.ahead.len();
+        let is_full = count >= SAMPLE_LINES || (bytes >= SAMPLE_BYTES && count >= 20);
+        let line = if is_full { None } else { self.read()? };
         let more = line.is_some();
         self.ahead.extend(line);
         Ok(more)
@@ -68,12 +83,11 @@ impl Lines {
 
     /// A quote that is not closed as a cell's would be is a stray one, and spoils only its line.
     fn read(&mut self) -> Result<Option<Line>> {
-        let first = self
-            .spare
-            .pop_front()
-            .map(Ok)
-            .or_else(|| self.read_one().transpose());
-        let Some(mut line) = first.transpose()? else {
+        let first = match self.spare.pop_front() {
+            None => self.read_one()?,
+            spare => spare,
+        };
+        let Some(mut line) = first else {
             return Ok(None);
         };
         let mut at = 0;

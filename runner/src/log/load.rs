@@ -3,17 +3,16 @@
 use std::collections::HashMap;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use itertools::{Itertools, chain};
 
-use super::args::{Format, LogArgs};
+use super::args::LogArgs;
 use super::ask::{self, Subjects};
 use super::bind::{Binding, Purpose};
-use super::clock::Clock;
-use super::columns::{Columns, Reading, Test};
+use super::columns::{Columns, Reading};
 use super::rows::Rows;
 use super::source::Source;
 use super::survey::Survey;
 use super::suspect::{self, Split};
-use super::table::Table;
 use super::tally::{Tally, excerpt};
 use super::tick::set_clock;
 use super::{MAX_READINGS, MAX_ROWS, choose, median};
@@ -43,45 +42,33 @@ pub(crate) fn load(args: &LogArgs) -> Result<Loaded> {
 pub(crate) fn load_from(sources: Vec<Source>, args: &LogArgs) -> Result<Loaded> {
     ask::check(args)?;
     let mut tally = Tally::default();
-    let mut logs = survey(sources, args, &mut tally)?;
+    let logs = survey(sources, args, &mut tally)?;
     // The flags are read against the first log with a header.
-    let leading = logs
-        .iter()
-        .position(|log| !log.layout.names.is_headerless());
-    let leading = leading.unwrap_or(0);
-    let name = logs[leading].source.name.clone();
-    let split = Split::find(&mut logs[leading], args.reward.is_some()).context(name.clone())?;
+    let leading = logs.iter().find(|log| !log.layout.names.is_headerless());
+    let leading = leading.unwrap_or(&logs[0]);
+    let (name, names) = (&leading.source.name, &leading.layout.names);
+    let split = Split::find(leading, args.reward.is_some()).context(name.clone())?;
     let has_episodes =
         args.terminal.as_ref().is_some_and(|flag| flag != "end") || args.truncated.is_some();
-    let split = split.filter(|_| !has_episodes);
     // A question about the column itself shows that the user knows what it is.
-    let is_asked = |key: usize| {
-        args.signal
-            .iter()
-            .chain(&args.until)
-            .any(|text| choose::column_of(&logs[leading], text) == Some(key))
-    };
-    let split = split
-        .filter(|split| !is_asked(split.key))
-        .map(|split| split.warning(&logs[leading]));
+    let asked = chain(&args.signal, &args.until).filter_map(|it| choose::split_test(names, it));
+    let asked = asked.map(|(column, _)| names.get(column)).collect_vec();
+    let split = split.filter(|split| !has_episodes && !asked.contains(&&*split.key));
+    let split = split.as_ref().map(Split::warning);
     // What the log's form may be goes with a refusal too, since it is often the cause.
     let explain = |error: anyhow::Error| match &split {
         Some(split) => anyhow!("{name}: {error:#}. Also, {split}"),
         None => error.context(name.clone()),
     };
-    let (mut columns, subjects) =
-        choose::columns(args, &logs[leading], &mut tally).map_err(explain)?;
-    let calendar =
-        set_clock(&mut logs[leading], &mut columns, args, &mut tally).map_err(explain)?;
+    let (mut columns, subjects) = choose::columns(args, leading, &mut tally).map_err(explain)?;
+    let calendar = set_clock(leading, &mut columns, args, &mut tally).map_err(explain)?;
     if args.inputs.is_empty() {
         keep_shared_inputs(&logs, &subjects, &mut columns, &mut tally);
     }
     let questions = ask::questions(args, &subjects, &columns);
     let is_timed = |reading| questions.is_timed() && subjects.readings().any(|it| it == reading);
-    let timed: Vec<_> = (0..columns.readings.len())
-        .filter(|&at| is_timed(&columns.readings[at]))
-        .collect();
-    choose::set_angles(args, &logs[leading], &mut columns).map_err(explain)?;
+    let timed = columns.readings.iter().positions(is_timed).collect_vec();
+    choose::set_angles(args, leading, &mut columns).map_err(explain)?;
     tally.warnings.extend(split.clone());
 
     let rows: u64 = logs.iter().map(|log| log.rows).sum();
@@ -98,21 +85,25 @@ pub(crate) fn load_from(sources: Vec<Source>, args: &LogArgs) -> Result<Loaded> 
     let mut dataset = Dataset::new(width);
     dataset.reserve(rows as usize);
     let mut fleet = Fleet::default();
-    for log in &mut logs {
-        let file = log.source.name.clone();
-        let (table, binding, clock) = open(log, &columns).context(file)?;
-        let doubts = suspect::of_columns(log, &columns, &binding.readings, &timed);
-        for doubt in doubts.into_iter().chain(suspect::of_pivot(log)) {
+    for log in &logs {
+        let file = || log.source.name.clone();
+        let table = log.open().with_context(file)?;
+        let binding =
+            Binding::new(&columns, &table.layout, Purpose::Learning).with_context(file)?;
+        let doubts = suspect::of_columns(log, &binding.columns, &timed);
+        for doubt in chain(doubts, suspect::of_pivot(log)) {
             if !tally.warnings.contains(&doubt) {
                 tally.warnings.push(doubt);
             }
         }
-        let mut rows = Rows::new(table, &columns, binding, clock);
+        let mut rows = Rows::new(table, &columns, binding, |table, time| {
+            log.clock(table, time)
+        });
         fleet.read(&mut rows, &mut dataset)?;
         rows.add_to(&mut tally);
     }
     dataset.group(&fleet.members, columns.ends);
-    check(&dataset, &columns, &logs[leading], &mut tally).map_err(explain)?;
+    check(&dataset, &columns, leading, &mut tally).map_err(explain)?;
     tally.warnings.extend(lost_rows(&dataset, &columns));
     Ok(Loaded {
         questions,
@@ -148,8 +139,7 @@ impl Fleet {
             dataset.push_at(entry.row, entry.time);
         }
         let mut numbers: Vec<_> = spans.iter().map(|&(first, _)| first as u32).collect();
-        for (name, &series) in rows.series() {
-            let (first, last) = spans[series];
+        for (series, (name, &(first, last))) in rows.series().zip(&spans).enumerate() {
             let before = self.named.insert(name.clone(), last);
             if let Some(before) = before.filter(|&row| dataset.time(row) < dataset.time(first)) {
                 numbers[series] = self.members[before];
@@ -165,18 +155,11 @@ impl Fleet {
 
 /// Surveys the logs, and leaves out those with no rows as long as one has some.
 fn survey(sources: Vec<Source>, args: &LogArgs, tally: &mut Tally) -> Result<Vec<Survey>> {
-    let outcome = args
-        .signal
-        .iter()
-        .chain(&args.reward)
-        .chain(&args.until)
-        .find(|text| *text != "end");
-    let format = Format {
-        expected_name: outcome
-            .and_then(|text| text.split(['=', '<', '>']).next())
-            .map(str::to_owned),
-        ..args.format.clone()
-    };
+    let outcome = chain!(&args.signal, &args.reward, &args.until).find(|text| *text != "end");
+    let outcome = outcome.and_then(|text| text.split(['=', '<', '>']).next());
+    let mut format = args.format.clone();
+    format.expected_name = outcome.map(str::to_owned);
+    let (time, series) = (args.time.as_deref(), args.series.as_deref());
     let (mut logs, mut empty) = (Vec::new(), Vec::new());
     for source in sources {
         let name = source.name.clone();
@@ -184,13 +167,7 @@ fn survey(sources: Vec<Source>, args: &LogArgs, tally: &mut Tally) -> Result<Vec
             empty.push(format!("{name} is empty"));
             continue;
         }
-        let survey = Survey::of(
-            source,
-            &format,
-            args.time.as_deref(),
-            args.series.as_deref(),
-        )
-        .context(name.clone())?;
+        let survey = Survey::of(source, &format, time, series).context(name.clone())?;
         if survey.rows == 0 {
             empty.push(format!("{name} has no data rows"));
         } else {
@@ -209,39 +186,19 @@ fn keep_shared_inputs(
     columns: &mut Columns,
     tally: &mut Tally,
 ) {
-    for log in logs {
-        let names = &log.layout.names;
-        if names.is_headerless() {
-            continue;
-        }
+    for log in logs.iter().filter(|log| !log.layout.names.is_headerless()) {
+        let (file, names) = (&log.source.name, &log.layout.names);
         columns.readings.retain(|reading| {
             let is_kept = names.named(&reading.column.name).is_some()
                 || subjects.readings().any(|subject| subject == reading);
             if !is_kept {
-                let name = &log.source.name;
-                tally.warnings.push(format!(
-                    "`{reading}` is not an input, since {name} has no such column"
-                ));
+                let warning =
+                    format!("`{reading}` is not an input, since {file} has no such column");
+                tally.warnings.push(warning);
             }
             is_kept
         });
     }
-}
-
-/// Stands before the first row of a log, and finds the model's columns in it.
-pub(super) fn open(log: &mut Survey, columns: &Columns) -> Result<(Table, Binding, Option<Clock>)> {
-    let table = log.open()?;
-    let binding = Binding::new(columns, &table.layout, Purpose::Learning)?;
-    let clock = |column| {
-        log.inform(Clock::new(
-            &table,
-            column,
-            binding.parts.clone(),
-            &log.format,
-        ))
-    };
-    let clock = binding.time.map(clock);
-    Ok((table, binding, clock))
 }
 
 /// Refuses a question that the rows cannot answer for a reason that the user can mend.
@@ -252,8 +209,7 @@ fn check(dataset: &Dataset, columns: &Columns, survey: &Survey, tally: &mut Tall
             continue;
         }
         let complaint = choose::never_reads(survey, reading);
-        let is_text = matches!(reading.test, Some(Test::Equals(_) | Test::Marks(_)));
-        if is_text && !survey.profiles[reading.column.number - 1].is_numeric() {
+        if reading.text().is_some() && !survey.profile(&reading.column).is_numeric() {
             bail!(complaint);
         }
         tally.warnings.push(complaint);
@@ -277,29 +233,19 @@ fn lost_rows(dataset: &Dataset, columns: &Columns) -> Option<String> {
         }
     }
     let lost = |(reading, outages): (&Reading, Vec<usize>)| {
-        let usual = median(outages.clone())
-            .filter(|_| outages.len() >= 10)
-            .unwrap_or(1);
-        let lost: usize = outages
-            .iter()
-            .map(|rows| rows.saturating_sub(USUAL_WAITS * usual))
-            .sum();
-        (10 * lost > dataset.len())
-            .then(|| format!("`{}` on {lost}", excerpt(&reading.to_string())))
+        let usual = median(&outages).filter(|_| outages.len() >= 10);
+        let limit = USUAL_WAITS * usual.unwrap_or(&1);
+        let lost: usize = outages.iter().map(|rows| rows.saturating_sub(limit)).sum();
+        let name = excerpt(&reading.to_string());
+        (10 * lost > dataset.len()).then(|| format!("`{name}` on {lost}"))
     };
-    let lost: Vec<_> = columns
-        .readings
-        .iter()
-        .zip(outages)
-        .filter_map(lost)
-        .take(8)
-        .collect();
+    let inputs = columns.readings.iter().zip(outages);
+    let lost = inputs.filter_map(lost).take(8).join(", ");
     (!lost.is_empty()).then(|| {
         format!(
-            "of {} rows, many cannot be learned from, since a reading is long missing: {}. --inputs \
+            "of {} rows, many cannot be learned from, since a reading is long missing: {lost}. --inputs \
              can leave a column out, and --hold says that its last value stands",
-            dataset.len(),
-            lost.join(", ")
+            dataset.len()
         )
     })
 }

@@ -31,7 +31,6 @@ mod names;
 mod number;
 mod profile;
 mod rows;
-mod series;
 mod source;
 mod suggest;
 mod survey;
@@ -41,6 +40,8 @@ mod tally;
 #[cfg(test)]
 mod tests;
 mod tick;
+
+use itertools::Itertools;
 
 pub(crate) use args::{Format, LogArgs, Separator};
 pub(crate) use bind::Purpose;
@@ -71,7 +72,18 @@ const MAX_LINE_BYTES: usize = 1 << 20;
 const MAX_ROWS: u64 = 50_000_000;
 const MAX_READINGS: u64 = 1_000_000_000;
 
-fn median<T: Ord + Copy>(mut values: Vec<T>) -> Option<T> {
-    values.sort_unstable();
-    values.get(values.len() / 2).copied()
+fn median<T: Ord>(values: impl IntoIterator<Item = T>) -> Option<T> {
+    let mut sorted = values.into_iter().sorted_unstable();
+    sorted.nth(sorted.len() / 2)
+}
+
+/// The first of each item. `Itertools::unique` would need a hash, which floats lack.
+fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut found = Vec::new();
+    for item in items {
+        if !found.contains(&item) {
+            found.push(item);
+        }
+    }
+    found
 }

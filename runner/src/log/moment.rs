@@ -89,20 +89,33 @@ impl DateOrder {
     pub(super) const ALL: [Self; 3] = [Self::Dmy, Self::Mdy, Self::Ymd];
 }
 
+/// The time since 1970 under each `DateOrder` that gives a valid date.
+pub(super) type Dates = [Option<Nanos>; 3];
+
 /// A time that states its own unit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Moment {
     /// Such as `250 ms` or `0 days 00:00:01`.
     Elapsed(Nanos),
+    /// A whole number, which may wrap at 32 bits, and its unit. Only a clock can tell one.
+    Counter(i128, TimeUnit),
     /// Such as `12:00:01.5`, which may start again at midnight.
     OfDay(Nanos),
     /// Such as `12:30`, in sixtieths: it may be hours and minutes, or minutes and seconds.
     Sixtieths(Nanos),
-    /// The time since 1970 under each `DateOrder` that gives a valid date.
-    Dated([Option<Nanos>; 3]),
+    Dated(Dates),
 }
 
 impl Moment {
+    /// Its distance from its own zero. A date takes the first order of day and month that fits.
+    pub fn nanos(self) -> Nanos {
+        match self {
+            Self::Elapsed(nanos) | Self::OfDay(nanos) | Self::Sixtieths(nanos) => nanos,
+            Self::Counter(count, unit) => count * unit.nanos(),
+            Self::Dated(dates) => dates.into_iter().flatten().next().unwrap_or(0),
+        }
+    }
+
     pub fn parse(text: &str) -> Option<Self> {
         if text.len() > 64 || !text.contains(|c: char| c.is_ascii_digit()) {
             return None;
@@ -182,8 +195,8 @@ pub(super) fn join<'a>(cells: impl Iterator<Item = (&'a str, Part)> + Clone) -> 
     Some(match start {
         Moment::Dated(dates) => Moment::Dated(dates.map(|date| Some(date? + rest))),
         Moment::OfDay(time) => Moment::OfDay(time + rest),
-        Moment::Elapsed(time) => Moment::Elapsed(time + rest),
         Moment::Sixtieths(minutes) => Moment::OfDay(minutes * 60 * SECOND + rest),
+        elapsed => Moment::Elapsed(elapsed.nanos() + rest),
     })
 }
 
@@ -225,12 +238,8 @@ fn apply_suffixes(mut time: Nanos, text: &str) -> Option<(Nanos, &str)> {
     for word in text.split_whitespace() {
         // `-5` after a space is a reading, where `-0500` and `-05:00` are offsets.
         let is_short = word.len() < 5 || word.contains('.');
-        if word.starts_with(['+', '-'])
-            && is_short
-            && !word[1..].starts_with('0')
-            && !text.starts_with(word)
-            || word.starts_with("-0.")
-        {
+        let is_apart = word.starts_with(['+', '-']) && !text.starts_with(word);
+        if (is_apart && is_short && !word[1..].starts_with('0')) || word.starts_with("-0.") {
             return None;
         }
         let (name, offset) = word.split_at(word.find(['+', '-']).unwrap_or(word.len()));
@@ -247,11 +256,8 @@ fn apply_suffixes(mut time: Nanos, text: &str) -> Option<(Nanos, &str)> {
             let parts = digits.split_once(':').or(digits.split_at_checked(2));
             let (hours, minutes) = parts.unwrap_or((digits, ""));
             let shift = time_of_day(&[hours, if minutes.is_empty() { "0" } else { minutes }])?;
-            time += if offset.starts_with('-') {
-                shift
-            } else {
-                -shift
-            };
+            let sign = if offset.starts_with('-') { -1 } else { 1 };
+            time -= sign * shift;
         }
     }
     Some((time, year))

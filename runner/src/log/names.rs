@@ -1,13 +1,13 @@
 //! The names of a log's columns, and how one is found among them.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
+use itertools::Itertools;
 
 use super::columns::Column;
 use super::moment::TimeUnit;
-use super::number::plain_characters;
+use super::number::{is_among, plain_characters};
 use super::tally::{excerpt, list};
 
 /// The columns of one file.
@@ -21,17 +21,15 @@ pub(super) struct Names {
 }
 
 impl Names {
-    pub fn new(written: Vec<String>) -> Self {
-        let one_line = |name: &String| {
-            let parts = name.split(char::is_control).filter(|part| !part.is_empty());
-            parts.collect::<Vec<_>>().join(" ").trim().to_owned()
+    pub fn new(written: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let one_line = |name: &str| {
+            let mut parts = name.split(char::is_control).filter(|part| !part.is_empty());
+            parts.join(" ").trim().to_owned()
         };
-        let written: Vec<_> = written.iter().map(one_line).collect();
-        let mut uses = HashMap::<&str, Vec<usize>>::new();
-        for (index, name) in written.iter().enumerate() {
-            uses.entry(name).or_default().push(index);
-        }
-        let unique = |(index, name): (usize, &String)| match &uses[name.as_str()][..] {
+        let written = written.into_iter().map(|name| one_line(name.as_ref()));
+        let written = written.collect_vec();
+        let uses = written.iter().zip(0..).into_group_map();
+        let unique = |(index, name): (usize, &String)| match &uses[name][..] {
             _ if name.is_empty() => format!("column {}", index + 1),
             [_] => name.clone(),
             places => format!("{name}#{}", places.partition_point(|&place| place <= index)),
@@ -50,6 +48,10 @@ impl Names {
 
     pub fn get(&self, index: usize) -> &str {
         &self.unique[index]
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.unique.iter().map(String::as_str)
     }
 
     pub fn written(&self, index: usize) -> &str {
@@ -90,12 +92,11 @@ impl Names {
         if text.contains(['=', '<', '>']) {
             return self.only(|index| self.unique[index].eq_ignore_ascii_case(text));
         }
+        let without_prefix = |index| self.get(index).rsplit(['.', '/']).next() == Some(text);
         self.named(text)
             .or(numbered.filter(|&index| index < self.len()))
             .or_else(|| self.only(without_unit))
-            .or_else(|| {
-                self.only(|index| self.unique[index].rsplit(['.', '/']).next() == Some(text))
-            })
+            .or_else(|| self.only(without_prefix))
     }
 
     /// As `meant`, with a message for the user of `flag`.
@@ -135,11 +136,9 @@ impl Names {
     /// The columns of such a list.
     pub fn find_all(&self, list: &str, flag: &str) -> Result<Vec<usize>> {
         let items = self.split(list);
-        ensure!(
-            !items.is_empty(),
-            "{flag}: name a column. {}",
-            self.choices()
-        );
+        if items.is_empty() {
+            bail!("{flag}: name a column. {}", self.choices());
+        }
         items.iter().map(|text| self.find(text, flag)).collect()
     }
 
@@ -152,19 +151,17 @@ impl Names {
                 self.len()
             );
         }
-        let garbled = self.unique.iter().any(|name| name.contains('\u{fffd}'));
-        let hint = if garbled {
-            ". The file is not UTF-8: try --encoding windows-1252"
-        } else {
-            ""
-        };
-        let names = list(self.unique.iter().map(|name| excerpt(name)));
-        format!("The columns are {names}{hint}")
+        let names = list(self.iter().map(excerpt));
+        match self.iter().any(|name| name.contains('\u{fffd}')) {
+            true => format!(
+                "The columns are {names}. The file is not UTF-8: try --encoding windows-1252"
+            ),
+            false => format!("The columns are {names}"),
+        }
     }
 
     fn only(&self, fits: impl Fn(usize) -> bool) -> Option<usize> {
-        let mut found = (0..self.len()).filter(|&index| fits(index));
-        found.next().filter(|_| found.next().is_none())
+        (0..self.len()).filter(|&at| fits(at)).exactly_one().ok()
     }
 }
 
@@ -179,10 +176,8 @@ pub(super) fn loose(name: &str) -> String {
 /// What is left of a label without letter case, the form of its characters and a full stop.
 pub(super) fn fold(label: &str) -> Cow<'_, str> {
     let label = label.trim_end_matches('.');
-    match label
-        .bytes()
-        .all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase())
-    {
+    let is_plain = |byte: u8| byte.is_ascii() && !byte.is_ascii_uppercase();
+    match label.bytes().all(is_plain) {
         true => label.into(),
         false => plain_characters(label).to_lowercase().into(),
     }
@@ -194,21 +189,15 @@ pub(super) fn words(name: &str) -> Vec<String> {
     let mut after_lower = false;
     for c in plain_characters(name).chars() {
         // `mS` and `uS` are one word.
-        let in_unit = c == 'S'
-            && spaced
-                .rsplit(' ')
-                .next()
-                .is_some_and(|w| w.chars().count() == 1);
+        let word = spaced.rsplit(' ').next().unwrap_or("");
+        let in_unit = c == 'S' && word.chars().count() == 1;
         if after_lower && c.is_uppercase() && !in_unit {
             spaced.push(' ');
         }
         after_lower = c.is_lowercase();
         // A byte that was not UTF-8 may be the µ of `µs`, so it stays in its word.
-        spaced.push(if c.is_alphanumeric() || c == '\u{fffd}' {
-            c
-        } else {
-            ' '
-        });
+        let in_word = c.is_alphanumeric() || c == '\u{fffd}';
+        spaced.push(if in_word { c } else { ' ' });
     }
     spaced.split_whitespace().map(str::to_lowercase).collect()
 }
@@ -217,24 +206,15 @@ pub(super) fn words(name: &str) -> Vec<String> {
 pub(super) fn stated_unit(name: &str) -> Option<TimeUnit> {
     let words = words(name);
     // `Time (10 ms)` and `hh:mm:ss` state something else.
-    if words
-        .iter()
-        .any(|word| word.starts_with(|c: char| c.is_ascii_digit()))
-    {
-        return None;
-    }
-    let mut units = words
-        .iter()
-        .filter(|word| *word != "m")
-        .filter_map(|word| TimeUnit::named(word));
-    units.next().filter(|_| units.next().is_none())
+    let is_number = |word: &String| word.starts_with(|c: char| c.is_ascii_digit());
+    let units = words.iter().filter(|word| *word != "m");
+    let unit = units.filter_map(|word| TimeUnit::named(word)).exactly_one();
+    unit.ok().filter(|_| !words.iter().any(is_number))
 }
 
 /// Whether a word of `name` is among the `known`, which spaces separate.
 pub(super) fn has_word(name: &str, known: &str) -> bool {
-    words(name)
-        .iter()
-        .any(|word| known.split(' ').any(|known| known == word))
+    words(name).iter().any(|word| is_among(word, known))
 }
 
 /// Whether `name` is one that people give to a clock.
@@ -251,5 +231,5 @@ pub(super) fn suggests_index(name: &str) -> bool {
                          seq sequence frame step timestep iteration counter unnamed0 episode \
                          episodeid";
     let name = loose(name);
-    name.is_empty() || NAMES.split_whitespace().any(|known| known == name)
+    name.is_empty() || is_among(&name, NAMES)
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::str::FromStr;
 
 use clap::ValueEnum;
+use itertools::iproduct;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
@@ -36,8 +37,8 @@ pub(super) struct Numbers {
     likely: Option<Mark>,
     point_seen: bool,
     comma_seen: bool,
-    /// Whether even a point may stand between thousands.
-    is_doubtful: bool,
+    /// Whether even a point may stand between thousands, so that no mark is assumed.
+    pub is_doubtful: bool,
 }
 
 impl Numbers {
@@ -49,11 +50,6 @@ impl Numbers {
             comma_seen: given == Some(Mark::Comma),
             is_doubtful: false,
         }
-    }
-
-    /// Assumes no mark from now on, and waits to be shown one.
-    pub fn doubt(&mut self) {
-        self.is_doubtful = true;
     }
 
     /// The file's decimal mark, as far as is known.
@@ -169,29 +165,24 @@ fn unwrapped(text: &str) -> &str {
         return text;
     }
     let mut text = text.split(" #").next().unwrap_or(text).trim_end();
-    if ["np.float", "np.int", "tensor("]
-        .iter()
-        .any(|name| text.starts_with(name))
-    {
-        text = text
-            .split_once('(')
-            .and_then(|(_, rest)| rest.strip_suffix(')'))
-            .unwrap_or(text);
+    let calls = ["np.float", "np.int", "tensor("];
+    if calls.iter().any(|name| text.starts_with(name)) {
+        let argument = text.find('(').and_then(|at| inside(&text[at..], '(', ')'));
+        text = argument.unwrap_or(text);
     }
-    let listed = text
-        .strip_prefix('[')
-        .and_then(|rest| rest.strip_suffix(']'));
-    listed
-        .filter(|item| !item.contains(','))
-        .unwrap_or(text)
-        .trim()
+    let item = inside(text, '[', ']').filter(|item| !item.contains(','));
+    item.unwrap_or(text).trim()
+}
+
+/// What stands between the brackets that `text` opens and closes with.
+pub(super) fn inside(text: &str, open: char, close: char) -> Option<&str> {
+    text.strip_prefix(open)?.strip_suffix(close)
 }
 
 /// Takes the sign off `-1`, `+1`, and the accountant's `(1)` and `1-`.
 fn split_sign(text: &str) -> (&'static str, &str) {
-    let bracketed = || text.strip_prefix('(')?.strip_suffix(')');
     let negative = text.strip_prefix('-').or(text.strip_suffix('-'));
-    match negative.or_else(bracketed) {
+    match negative.or_else(|| inside(text, '(', ')')) {
         Some(body) => ("-", body.trim_start()),
         None => ("", text.strip_prefix('+').unwrap_or(text).trim_start()),
     }
@@ -216,25 +207,27 @@ pub(super) fn is_missing(text: &str) -> bool {
                          unavailable unknown \
                          ? - -- --- . \u{2014} \\n #n/a #div/0! #value! #num! #ref! #name? #null!";
     let word = text.strip_prefix(['-', '+']).unwrap_or(text);
-    !word.starts_with(|c: char| c.is_ascii_digit())
-        && (word.is_empty()
-            || WORDS
-                .split(' ')
-                .any(|known| known.eq_ignore_ascii_case(word)))
+    !starts_with_digit(word) && (word.is_empty() || is_among(word, WORDS))
+}
+
+/// Whether `word` is among the `known`, which spaces separate, in any letter case.
+pub(super) fn is_among(word: &str, known: &str) -> bool {
+    let mut known = known.as_bytes().split(|&byte| byte == b' ');
+    known.any(|known| known.eq_ignore_ascii_case(word.as_bytes()))
+}
+
+pub(super) fn starts_with_digit(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_digit())
 }
 
 /// Reads `True`, `FALSE`, `yes`, `off` and the like.
 pub(super) fn flag(text: &str) -> Option<bool> {
-    let among = |words: [&str; 5]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
-    if among(["true", "yes", "on", "wahr", "vrai"]) {
-        Some(true)
-    } else {
-        among(["false", "no", "off", "falsch", "faux"]).then_some(false)
-    }
+    let is_set = is_among(text, "true yes on wahr vrai");
+    (is_set || is_among(text, "false no off falsch faux")).then_some(is_set)
 }
 
 /// What every cell of a column has around its number, as in `temp:21.5` or `3.3 V`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct Affixes {
     pub label: String,
     pub unit: String,
@@ -249,17 +242,10 @@ impl Affixes {
         };
         let (label, rest) = text.split_at(label_end);
         // The last digit of `9.8 m/s^2` is the unit's.
-        let start = rest
-            .strip_suffix("/s^2")
-            .or(rest.strip_suffix("/s2"))
-            .unwrap_or(rest);
+        let start = rest.trim_end_matches("/s^2").trim_end_matches("/s2");
         let (number, unit) = rest.split_at(start.rfind(|c: char| c.is_ascii_digit())? + 1);
         let unit = unit.trim_start();
-        let fits = if unit.is_empty() {
-            !label.is_empty()
-        } else {
-            is_unit(unit)
-        };
+        let fits = is_unit(unit) || (unit.is_empty() && !label.is_empty());
         (fits && is_number(number.trim())).then(|| Self {
             label: label.to_owned(),
             unit: unit.to_owned(),
@@ -268,26 +254,8 @@ impl Affixes {
 
     /// The power of ten that turns a number with these into one with `other`, as from kW to W.
     pub fn scale(&self, other: &Self) -> Option<i32> {
-        const PREFIXES: [(&str, i32); 12] = [
-            ("", 0),
-            ("n", -9),
-            ("u", -6),
-            ("µ", -6),
-            ("μ", -6),
-            ("m", -3),
-            ("c", -2),
-            ("h", 2),
-            ("k", 3),
-            ("K", 3),
-            ("M", 6),
-            ("G", 9),
-        ];
-        let mut pairs = PREFIXES
-            .iter()
-            .flat_map(|from| PREFIXES.map(|to| (*from, to)));
-        pairs.find_map(|((from, up), (to, down))| {
-            let base = self.unit.strip_prefix(from)?;
-            let theirs = other.unit.strip_prefix(to)?;
+        let mut pairs = iproduct!(split_prefix(&self.unit), split_prefix(&other.unit));
+        pairs.find_map(|((up, base), (down, theirs))| {
             // Letter case matters only where it tells milli from mega.
             let is_same = theirs == base
                 || (theirs.eq_ignore_ascii_case(base) && !base.starts_with(['m', 'M']));
@@ -301,6 +269,14 @@ impl Affixes {
         let text = text.strip_prefix(&self.label).unwrap_or(text);
         text.strip_suffix(&self.unit).unwrap_or(text).trim()
     }
+}
+
+/// Each way to read `unit` as a power of ten and a base: as it stands, then after its prefix.
+fn split_prefix(unit: &str) -> impl Iterator<Item = (i32, &str)> + Clone {
+    const POWERS: [i32; 11] = [-9, -6, -6, -6, -3, -2, 2, 3, 3, 6, 9];
+    let prefixes = "nuµμmchkKMG".chars().zip(POWERS);
+    let prefixed = prefixes.filter_map(|(sign, power)| Some((power, unit.strip_prefix(sign)?)));
+    [(0, unit)].into_iter().chain(prefixed)
 }
 
 /// The number that `text` is under either decimal mark.
@@ -320,10 +296,9 @@ pub(super) fn is_unit(text: &str) -> bool {
     const OTHERS: &str = "% %rh rh min h hr d rpm ppm ppb lux lx db dbm psi deg degc degf deg/s \
                           dps rad rad/s km/h mph count counts lsb seconds";
     let text = plain_characters(text).to_lowercase();
-    let among = |units: &str, text: &str| units.split(' ').any(|unit| unit == text);
     let unprefixed = text.strip_prefix(['n', 'u', 'μ', 'm', 'c', 'h', 'k', 'g']);
     text.starts_with(['°', '*', '\u{fffd}'])
-        || among(OTHERS, &text)
-        || among(BASES, &text)
-        || unprefixed.is_some_and(|base| among(BASES, base))
+        || is_among(&text, OTHERS)
+        || is_among(&text, BASES)
+        || unprefixed.is_some_and(|base| is_among(base, BASES))
 }

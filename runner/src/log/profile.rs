@@ -4,9 +4,12 @@ use std::f64::consts::TAU;
 
 use tinytd::pipeline::is_fault_code;
 
-use super::moment::{DAY, Moment};
+use super::columns::Column;
+use super::moment::Moment;
+use super::names::{self, Names};
 use super::number::{self, NoNumber};
 use super::table::Table;
+use super::tally::{excerpt, list};
 
 /// The most labels that are told apart in one column.
 pub(super) const MAX_LABELS: usize = 32;
@@ -20,6 +23,11 @@ const TURNS: [f64; 2] = [360.0, TAU];
 /// What one column holds.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Profile {
+    pub column: Column,
+    /// Its name as the header has it, unless the log has no header.
+    written: Option<String>,
+    /// The unit that its cells state.
+    pub unit: Option<String>,
     /// Cells with a number or a flag, and how many of them are flags such as `True`.
     pub numbers: u64,
     pub flags: u64,
@@ -89,16 +97,27 @@ pub(super) struct Steps {
 }
 
 impl Profile {
-    pub fn new() -> Self {
+    pub fn new(names: &Names, index: usize) -> Self {
         Self {
+            column: names.column(index),
+            written: (!names.is_headerless()).then(|| names.written(index).to_owned()),
             least: [f64::INFINITY; 2],
             greatest: [f64::NEG_INFINITY; 2],
             ..Self::default()
         }
     }
 
+    pub fn name(&self) -> &str {
+        &self.column.name
+    }
+
+    pub fn written(&self) -> &str {
+        self.written.as_deref().unwrap_or("")
+    }
+
     /// Reads the column's cell in the present row.
-    pub fn add(&mut self, table: &mut Table, column: usize) {
+    pub fn add(&mut self, table: &mut Table) {
+        let column = self.column.index();
         self.value = match table.reading(column) {
             Ok(reading) => {
                 let cell = table.cell(column);
@@ -147,18 +166,13 @@ impl Profile {
     fn add_moment(&mut self, moment: Moment) -> f64 {
         self.times += 1;
         self.moment.get_or_insert(moment);
-        match moment {
-            Moment::Dated(dates) => {
-                for (valid, date) in self.valid_dates.iter_mut().zip(dates) {
-                    *valid += u64::from(date.is_some());
-                }
-                // Under the wrong order of day and month, most steps still go the right way.
-                dates.into_iter().flatten().next().unwrap_or(0) as f64
-            }
-            Moment::Elapsed(nanos) | Moment::OfDay(nanos) | Moment::Sixtieths(nanos) => {
-                nanos as f64
+        if let Moment::Dated(dates) = moment {
+            for (valid, date) in self.valid_dates.iter_mut().zip(dates) {
+                *valid += u64::from(date.is_some());
             }
         }
+        // Under the wrong order of day and month, most steps still go the right way.
+        moment.nanos() as f64
     }
 
     /// A text stands for the number of times that the text has changed, unless it is a stray one.
@@ -172,11 +186,8 @@ impl Profile {
     }
 
     fn add_label(&mut self, text: &str) {
-        let known = self
-            .labels
-            .iter()
-            .position(|(label, _)| label.eq_ignore_ascii_case(text));
-        match known {
+        let is_same = |(label, _): &(String, u64)| label.eq_ignore_ascii_case(text);
+        match self.labels.iter().position(is_same) {
             Some(at) => self.labels[at].1 += 1,
             None if self.labels.len() < MAX_LABELS => self.labels.push((text.to_owned(), 1)),
             None => self.has_more_labels = true,
@@ -187,12 +198,8 @@ impl Profile {
     /// one before it, so that a count of its own rows is seen to start again.
     pub fn step(&mut self, series: usize, time: f64, stalls: bool) {
         let Some(value) = self.value else { return };
-        let before = self
-            .last
-            .get(series)
-            .or(self.last.last())
-            .copied()
-            .flatten();
+        let before = self.last.get(series).or(self.last.last());
+        let before = before.copied().flatten();
         let (step, wait) = before.map_or((0.0, 0.0), |last| (value - last.value, time - last.time));
         let now = Last {
             value,
@@ -221,10 +228,6 @@ impl Profile {
         2 * self.times > self.filled()
     }
 
-    pub fn holds_bare_dates(&self) -> bool {
-        matches!(self.moment, Some(Moment::Dated(dates)) if dates.iter().flatten().all(|date| date % DAY == 0))
-    }
-
     /// Whether nearly every step goes down.
     pub fn runs_backwards(&self) -> bool {
         self.steps.falls >= 5 && self.steps.falls > 4 * self.steps.rises
@@ -240,14 +243,42 @@ impl Profile {
 
     /// Whether it goes one way in equal steps, but for lost rows and a rare restart.
     pub fn is_counter(&self) -> bool {
+        let steps = &self.steps;
+        steps.all >= ENOUGH_STEPS
+            && 4 * steps.even >= 3 * steps.all
+            && steps.rises.min(steps.falls) <= steps.all / 2000 + 1
+    }
+
+    /// Whether it is a column of numbers that only tells when a row was taken.
+    pub fn counts_time(&self) -> bool {
+        self.counts() == Some("a time")
+    }
+
+    /// What a numeric column is, if it only tells where in the log a row stands.
+    pub fn counts(&self) -> Option<&'static str> {
         let Steps {
-            all,
-            even,
-            rises,
-            falls,
-            ..
+            all, rises, falls, ..
         } = self.steps;
-        all >= ENOUGH_STEPS && 4 * even >= 3 * all && rises.min(falls) <= all / 2000 + 1
+        // A clock starts again at a reboot. One that does so every few rows tells the state.
+        let goes_on = rises > 0 && falls <= all / 2000 + u64::from(all > 20);
+        let (is_steady, only_rises) = (goes_on && 2 * rises > all, goes_on && falls == 0);
+        let is_clock = all >= ENOUGH_STEPS && is_steady && 10 * rises >= 9 * all;
+        let (is_time, is_index) = match &self.written {
+            None => (is_clock && self.steps.counts_up < all, is_clock),
+            // `T` is as often a temperature, and so must rise on most rows.
+            Some(name) => (
+                (is_steady || (only_rises && name.len() > 2)) && names::suggests_time(name),
+                (is_steady || (only_rises && self.steps.counts_up == rises))
+                    && names::suggests_index(name),
+            ),
+        };
+        let role = if is_time { "a time" } else { "an index" };
+        (self.is_numeric() && (is_time || is_index || self.is_counter())).then_some(role)
+    }
+
+    /// Its labels, for a message.
+    pub fn label_list(&self) -> String {
+        list(self.labels.iter().map(|(label, _)| excerpt(label)))
     }
 
     /// The orders of day and month that fit the most dates.
@@ -276,6 +307,7 @@ impl Profile {
                 codes.push(value);
             }
         }
+        codes.retain(|_| self.is_numeric());
         codes
     }
 
@@ -283,43 +315,30 @@ impl Profile {
     /// one, it must also fill the turn.
     pub fn wraps(&self, is_named: bool) -> bool {
         let (low, high) = (self.least[0], self.greatest[0]);
-        TURNS
-            .into_iter()
-            .zip(self.steps.wraps)
-            .any(|(turn, [whole, half])| {
-                let fills = |start: f64| {
-                    (low - start).abs().max((high - start - turn).abs()) < turn / 100.0
-                };
-                let is_within =
-                    low >= -0.51 * turn && high <= 1.01 * turn && high - low <= 1.01 * turn;
-                is_within
-                    && whole > 0
-                    && (is_named || (whole > 2 + half && (fills(0.0) || fills(-turn / 2.0))))
-            })
+        let mut turns = TURNS.into_iter().zip(self.steps.wraps);
+        turns.any(|(turn, [whole, half])| {
+            let fills =
+                |start: f64| (low - start).abs().max((high - start - turn).abs()) < turn / 100.0;
+            let is_within = low >= -0.51 * turn && high <= 1.01 * turn && high - low <= 1.01 * turn;
+            let is_evident = whole > 2 + half && (fills(0.0) || fills(-turn / 2.0));
+            is_within && whole > 0 && (is_named || is_evident)
+        })
     }
 
     /// Whether rows seem to be written when it changes. Either it never repeats though it moves in
     /// its least steps, or its average depends on which end of a step is taken to fill the step.
     pub fn is_written_on_change(&self) -> bool {
-        let Steps {
-            all,
-            at_finest,
-            irregular,
-            weighted: [time, bias, squares],
-            ..
-        } = self.steps;
-        let never_repeats = 20 * self.changes() >= 19 * all && 10 * at_finest >= 3 * all;
+        let (steps, all) = (&self.steps, self.steps.all);
+        let [time, bias, squares] = steps.weighted;
+        let never_repeats = 20 * self.changes() >= 19 * all && 10 * steps.at_finest >= 3 * all;
         let range = self.greatest[0] - self.least[0];
         let is_biased = bias.abs() > 4.0 * squares.sqrt() && bias.abs() > time * range / 20.0;
+        let is_irregular = 3 * steps.irregular > all;
         let is_switch = self.least[1] == self.greatest[0] && time > 0.0;
         all >= ENOUGH_STEPS
-            && !self.is_counter_of_numbers()
+            && !(self.is_numeric() && self.is_counter())
             && ((never_repeats && is_switch)
-                || (3 * irregular > all && (never_repeats || (is_biased && self.is_numeric()))))
-    }
-
-    fn is_counter_of_numbers(&self) -> bool {
-        self.is_numeric() && self.is_counter()
+                || (is_irregular && (never_repeats || (is_biased && self.is_numeric()))))
     }
 }
 
@@ -331,31 +350,20 @@ impl Steps {
             && before.value >= 255.0
             && (before.value as u64).wrapping_add(1).is_power_of_two();
         let step = if wraps { 1.0 } else { now.step };
-        let (size, rounding) = (
-            step.abs(),
-            now.value.abs().min(1e5) * 4.0 * f64::from(f32::EPSILON),
-        );
+        let size = step.abs();
+        let rounding = now.value.abs().min(1e5) * 4.0 * f64::from(f32::EPSILON);
         self.all += 1;
         self.irregular += u64::from((now.wait - before.wait).abs() > now.wait.abs() / 10.0);
         let wait = now.wait.max(0.0);
-        for (sum, term) in self
-            .weighted
-            .iter_mut()
-            .zip([wait, wait * step, (wait * step).powi(2)])
-        {
-            *sum += term;
-        }
+        let ([time, bias, squares], area) = (self.weighted, wait * step);
+        self.weighted = [time + wait, bias + area, squares + area * area];
         // The step out of a spike undoes the step into it, which dwarfs all that went before.
         let leap = before.step.abs();
         let is_spike =
             (step + before.step).abs() < leap / 10.0 && leap * self.all as f64 > 20.0 * self.travel;
         let is_spike = is_spike && now.value != 0.0 && before.value.fract() == 0.0;
         let has_room = self.spikes.len() < 4;
-        match self
-            .spikes
-            .iter_mut()
-            .find(|(value, ..)| *value == before.value)
-        {
+        match self.spikes.iter_mut().find(|it| it.0 == before.value) {
             Some((_, leaps, rows)) => (*leaps, *rows) = (*leaps + u64::from(is_spike), *rows + 1),
             None if is_spike && has_room => self.spikes.push((before.value, 1, 1)),
             None => {}

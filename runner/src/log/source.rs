@@ -41,10 +41,7 @@ impl Source {
                     && file.stream_position().is_ok_and(|at| at == 0)
             };
             return Ok(match file.filter(|file| is_whole(file)) {
-                Some(file) => Self {
-                    name: STANDARD_INPUT.to_owned(),
-                    input: Input::File(file),
-                },
+                Some(file) => Self::new(STANDARD_INPUT, Input::File(file)),
                 None => Self::stream(STANDARD_INPUT, io::stdin()),
             });
         }
@@ -52,27 +49,25 @@ impl Source {
         let file = File::open(path).with_context(|| format!("cannot open {name}"))?;
         let kind = file.metadata()?.file_type();
         ensure!(!kind.is_dir(), "{name} is a folder; name the logs in it");
-        if !kind.is_file() {
-            return Ok(Self::stream(&name, file));
-        }
-        let input = Input::File(file);
-        Ok(Self { name, input })
+        Ok(match kind.is_file() {
+            true => Self::new(&name, Input::File(file)),
+            false => Self::stream(&name, file),
+        })
+    }
+
+    fn new(name: &str, input: Input) -> Self {
+        let name = name.to_owned();
+        Self { name, input }
     }
 
     /// A log that can be read only once, and may arrive slowly.
     pub fn stream(name: &str, input: impl Read + Send + 'static) -> Self {
-        Self {
-            name: name.to_owned(),
-            input: Input::Stream(Box::new(input)),
-        }
+        Self::new(name, Input::Stream(Box::new(input)))
     }
 
     /// A log that is already in memory, as the bytes of a file.
     pub fn memory(name: &str, bytes: impl Into<Arc<[u8]>>) -> Self {
-        Self {
-            name: name.to_owned(),
-            input: Input::Memory(bytes.into()),
-        }
+        Self::new(name, Input::Memory(bytes.into()))
     }
 
     /// The same log, to be read before this one, unless it is a stream.
@@ -82,8 +77,7 @@ impl Source {
             Input::Memory(bytes) => Input::Memory(bytes.clone()),
             Input::Stream(_) => return None,
         };
-        let name = self.name.clone();
-        Some(Self { name, input })
+        Some(Self::new(&self.name, input))
     }
 
     pub fn is_stream(&self) -> bool {
@@ -107,44 +101,37 @@ impl Source {
         }
     }
 
-    /// The lines from the first on. This can be called again, so a stream goes through a
-    /// temporary file.
-    pub(super) fn lines(&mut self, format: &Format) -> Result<Lines> {
-        let (input, encoding) = (self.rewound()?, format.encoding.as_deref());
-        Ok(match self.size() {
-            Some(size @ SLOW_BYTES..) => {
-                Lines::new(output::progress("reading", size).wrap_read(input), encoding)
-            }
-            _ => Lines::new(input, encoding),
-        })
+    /// Lets the log be read more than once: a stream goes through a temporary file.
+    pub(super) fn spool(&mut self) -> Result<()> {
+        if let Input::Stream(stream) = &mut self.input {
+            let mut file = tempfile::tempfile()?;
+            io::copy(stream, &mut file).context("cannot copy it to a temporary file")?;
+            self.input = Input::File(file);
+        }
+        Ok(())
     }
 
-    fn rewound(&mut self) -> Result<impl Read + use<>> {
-        let mut input: Box<dyn Read + Send> = match &mut self.input {
-            Input::File(file) => {
-                file.rewind()?;
-                Box::new(file.try_clone()?)
-            }
-            Input::Memory(bytes) => Box::new(Cursor::new(bytes.clone())),
-            Input::Stream(stream) => {
-                let mut file = tempfile::tempfile()?;
-                io::copy(stream, &mut file).context("cannot copy it to a temporary file")?;
-                self.input = Input::File(file);
-                return self.rewound();
-            }
+    /// The lines from the first on, for one of several passes.
+    pub(super) fn lines(&self, format: &Format) -> Result<Lines> {
+        let copy = self.try_clone().context("it can be read only once")?;
+        let mut input = copy.into_bytes()?;
+        if let Some(size @ SLOW_BYTES..) = self.size() {
+            input = Box::new(output::progress("reading", size).wrap_read(input));
+        }
+        Ok(Lines::new(input, format))
+    }
+
+    /// The bytes as they arrive.
+    pub(super) fn into_bytes(self) -> Result<Box<dyn Read + Send>> {
+        let mut input: Box<dyn Read + Send> = match self.input {
+            Input::File(mut file) => file.rewind().map(|()| Box::new(file))?,
+            Input::Memory(bytes) => Box::new(Cursor::new(bytes)),
+            Input::Stream(stream) => return Ok(stream),
         };
         let mut start = Vec::new();
         input.by_ref().take(4096).read_to_end(&mut start)?;
         refuse_other_formats(&start)?;
-        Ok(Cursor::new(start).chain(input))
-    }
-
-    /// The lines as they arrive.
-    pub(super) fn into_lines(mut self, format: &Format) -> Result<Lines> {
-        match self.input {
-            Input::Stream(stream) => Ok(Lines::new(stream, format.encoding.as_deref())),
-            _ => Ok(Lines::new(self.rewound()?, format.encoding.as_deref())),
-        }
+        Ok(Box::new(Cursor::new(start).chain(input)))
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use itertools::Itertools;
 use serde::Serialize;
 
 /// What reading one or more logs met with.
@@ -147,14 +148,8 @@ impl Kind {
 
     /// Whether this loses data that the user may not know to be bad.
     pub(super) fn is_alarming(self) -> bool {
-        matches!(
-            self,
-            Self::DamagedRow
-                | Self::BrokenLine
-                | Self::CutOff
-                | Self::MissingFlag
-                | Self::MissingTime
-        )
+        use Kind::*;
+        [DamagedRow, BrokenLine, CutOff, MissingFlag, MissingTime].contains(&self)
     }
 }
 
@@ -178,8 +173,8 @@ pub(crate) fn excerpt(text: &str) -> String {
 pub(crate) fn list(items: impl IntoIterator<Item = impl fmt::Display>) -> String {
     const SHOWN: usize = 40;
     let mut items = items.into_iter();
-    let shown = items.by_ref().take(SHOWN).map(|item| format!("`{item}`"));
-    let shown = shown.collect::<Vec<_>>().join(", ");
+    let mut shown = items.by_ref().take(SHOWN).map(|item| format!("`{item}`"));
+    let shown = shown.join(", ");
     match items.count() {
         0 => shown,
         more => format!("{shown} and {more} more"),

@@ -1,15 +1,15 @@
 //! Chooses the tick of a model's clock, and checks the log's clock against the questions.
 
 use anyhow::{Context, Result, bail, ensure};
+use itertools::{Itertools, chain};
 
 use super::args::{Length, LogArgs};
+use super::bind::{Binding, Purpose};
 use super::columns::Columns;
-use super::load::open;
 use super::moment::{DAY, DateOrder, Nanos, TimeUnit, seconds};
-use super::series::Series;
 use super::survey::Survey;
 use super::tally::Tally;
-use super::{choose, clock};
+use super::{choose, median};
 
 /// Steps of the clock that the tick is chosen from.
 const STEPS_SAMPLED: usize = 10_000;
@@ -19,60 +19,40 @@ const LONG_HORIZON: f64 = 5000.0;
 
 /// Finds the unit of the time column, chooses the tick, and says whether it is a calendar.
 pub(super) fn set_clock(
-    log: &mut Survey,
+    log: &Survey,
     columns: &mut Columns,
     args: &LogArgs,
     tally: &mut Tally,
 ) -> Result<bool> {
-    let horizon = args.horizons().filter_map(Length::nanos).min();
-    let longest = args
-        .windows()
-        .chain(args.periods())
-        .filter_map(Length::nanos)
-        .max();
+    let times = |lists: &[Vec<Length>]| lists.concat().into_iter().filter_map(Length::nanos);
+    let horizon = times(&args.horizon).min();
+    let longest = chain(times(&args.within), times(&args.period)).max();
     let is_timed = horizon.or(longest).is_some();
-    if is_timed && columns.time.is_none() {
-        let found = choose::evident_time(log).map(|time| time.flag());
-        let example = found.map_or("COL".to_owned(), |name| format!("'{name}'"));
-        bail!(match horizon {
-            Some(_) => format!(
-                "--horizon needs the column of times: add --time {example}, or discount by the row with --gamma"
-            ),
-            None => format!(
-                "a duration needs the column of times: add --time {example}, or give a number of rows"
-            ),
-        });
-    }
-    let (mut table, binding, Some(mut clock)) = open(log, columns)? else {
-        return Ok(false);
-    };
-    if !is_timed {
-        clock.guess_unit();
-    }
-    if let Some(gather) = &mut table.gather {
-        gather.keep_only(&binding.all, true);
-    }
-    let mut series = Series::new(binding.series);
-    let mut steps = Vec::<Nanos>::new();
-    while steps.len() < STEPS_SAMPLED && table.advance()? {
-        if table.is_whole && series.advance(&table)? {
-            steps.extend(
-                clock
-                    .advance(&mut table, series.present)?
-                    .filter(|&step| step > 0),
-            );
-        }
-    }
+    let used = Binding::new(columns, &log.layout, Purpose::Learning)?.all;
     let Some(time) = &mut columns.time else {
-        return Ok(false);
+        let found = choose::evident_time(log).map(|time| format!("'{}'", time.flag()));
+        let (what, other) = match horizon {
+            _ if !is_timed => return Ok(false),
+            Some(_) => ("--horizon", "discount by the row with --gamma"),
+            None => ("a duration", "give a number of rows"),
+        };
+        let example = found.as_deref().unwrap_or("COL");
+        bail!("{what} needs the column of times: add --time {example}, or {other}");
     };
+    let mut table = log.open()?;
+    let mut clock = log.clock(&table, time);
+    clock.needs_unit = is_timed;
+    if let Some(gather) = &mut table.gather {
+        gather.keep_only(&used, true);
+    }
+    let steps = std::iter::from_fn(|| clock.next_step(&mut table).transpose());
+    let steps: Vec<_> = steps.take(STEPS_SAMPLED).try_collect()?;
     let name = &time.column.name;
-    let profile = &log.profiles[clock.column];
     ensure!(
-        !profile.runs_backwards(),
+        !log.profile(&time.column).runs_backwards(),
         "--time: column `{name}` runs backwards; sort the log with its oldest row first"
     );
-    match (clock.unit, clock::unit_of(&table, clock.column)) {
+    match (clock.unit, clock.stated) {
         (Some(unit), _) if clock.is_unix && is_timed => tally.warnings.push(format!(
             "column `{name}` is taken for Unix time in {unit}; --time-unit says otherwise"
         )),
@@ -82,20 +62,16 @@ pub(super) fn set_clock(
         _ => {}
     }
     time.unit = clock.unit.filter(|_| !clock.is_unix && !clock.is_guess);
-    let mut orders = DateOrder::ALL
-        .into_iter()
-        .zip(clock.orders)
-        .filter(|&(_, fits)| fits);
-    if let (Some((order, _)), None) = (orders.next(), orders.next()) {
-        columns.format.date_order = Some(order);
+    if let Ok(order) = clock.orders.iter().positions(|&fits| fits).exactly_one() {
+        columns.format.date_order = Some(DateOrder::ALL[order]);
     }
     let calendar = clock.is_calendar();
     if !is_timed && (!calendar || steps.is_empty() || args.time.is_none()) {
         return Ok(calendar);
     }
-    let finest = finest_tick(clock.unit, &steps);
     let mean_step = steps.iter().copied().map(seconds).sum::<f64>() / steps.len() as f64;
-    let typical = super::median(steps);
+    let typical = median(&steps).copied();
+    let finest = finest_tick(clock.unit, &steps, typical);
     // A week may not cost a fast log its resolution, nor change the tick of a lone horizon.
     let is_lone = args.signal.len() <= 1 && args.horizon.len() == 1 && longest.is_none();
     let is_slow = typical.is_some_and(|step| step >= 100 * TimeUnit::Ms.nanos());
@@ -103,16 +79,14 @@ pub(super) fn set_clock(
     let longest = longest.max(week).unwrap_or(0);
     let ticks = [TimeUnit::Ns, TimeUnit::Us, TimeUnit::Ms, TimeUnit::S];
     let fits = |tick: &TimeUnit| tick.nanos() >= finest.nanos() && longest < tick.nanos() << 31;
-    let tick = ticks
-        .into_iter()
-        .find(fits)
-        .context("--within and --period must be under 68 years")?;
+    let tick = ticks.into_iter().find(fits);
+    let tick = tick.context("--within and --period must be under 68 years")?;
     (time.tick, time.by_row) = (Some(tick), !is_timed);
     ensure!(
         typical.is_some() || table.row <= 2,
         "--time: the time in column `{name}` never goes forward"
     );
-    let reach = horizon.or(args.windows().filter_map(Length::nanos).min());
+    let reach = horizon.or(times(&args.within).min());
     if let Some((step, reach)) = typical.map(seconds).zip(reach.map(seconds)) {
         time.step = step;
         let is_told = log.format.time_unit.is_some();
@@ -132,28 +106,17 @@ pub(super) fn set_clock(
 }
 
 /// The tick for a log with these forward steps: a millisecond, unless that is too coarse or fine.
-fn finest_tick(unit: Option<TimeUnit>, steps: &[Nanos]) -> TimeUnit {
-    let millisecond = TimeUnit::Ms.nanos();
-    let Some(typical) = super::median(steps.to_vec()) else {
-        return if matches!(unit, Some(TimeUnit::Us | TimeUnit::Ns)) {
-            TimeUnit::Us
-        } else {
-            TimeUnit::Ms
-        };
-    };
+fn finest_tick(unit: Option<TimeUnit>, steps: &[Nanos], typical: Option<Nanos>) -> TimeUnit {
+    let (microsecond, millisecond) = (TimeUnit::Us.nanos(), TimeUnit::Ms.nanos());
+    let typical = typical.unwrap_or(millisecond);
     // Seconds with three decimals miss a whole millisecond by their rounding alone.
     let is_whole = |step: &Nanos| (step + 500) % millisecond < 1000;
-    let is_fine = match unit {
-        Some(TimeUnit::Us | TimeUnit::Ns) => true,
-        _ => typical < 100 * millisecond && !steps.iter().all(is_whole),
-    };
-    if typical < TimeUnit::Us.nanos() {
-        TimeUnit::Ns
-    } else if is_fine && typical < TimeUnit::Us.nanos() << 29 {
-        TimeUnit::Us
-    } else if typical < millisecond << 29 {
-        TimeUnit::Ms
-    } else {
-        TimeUnit::S
+    let is_fine = matches!(unit, Some(TimeUnit::Us | TimeUnit::Ns))
+        || (typical < 100 * millisecond && !steps.iter().all(is_whole));
+    match typical {
+        step if step < microsecond => TimeUnit::Ns,
+        step if step < microsecond << 29 && is_fine => TimeUnit::Us,
+        step if step < millisecond << 29 => TimeUnit::Ms,
+        _ => TimeUnit::S,
     }
 }

@@ -10,9 +10,11 @@ mod named;
 use std::collections::HashMap;
 
 use anyhow::{Result, ensure};
+use indexmap::IndexSet;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-pub(super) use self::long::{Long, Sorted};
+pub(super) use self::long::{Long, Replay, Sorted};
 pub(super) use self::named::{Named, STAMP};
 use super::MAX_NAMES;
 use super::cells::Cells;
@@ -62,10 +64,10 @@ impl Record {
     }
 
     fn push(&mut self, name: &str, value: &str) {
-        self.cells.push(name);
         // An empty cell in a row says that no value came, and here one came that was empty.
-        self.cells
-            .push(if value.is_empty() { "NaN" } else { value });
+        let value = if value.is_empty() { "NaN" } else { value };
+        self.cells.push(name);
+        self.cells.push(value);
     }
 
     fn push_key(&mut self, name: &str, value: &str) {
@@ -75,46 +77,28 @@ impl Record {
     }
 
     fn fields(&self) -> impl Iterator<Item = (&str, &str)> {
-        (0..self.cells.len() / 2).map(|at| (self.cells.get(2 * at), self.cells.get(2 * at + 1)))
+        self.cells.iter().tuples()
     }
 }
 
 /// The records of one log.
-pub(super) trait Records: Send {
+pub(super) trait Records: Send + 'static {
     /// Fills `record` with the next, if there is one.
     fn next(&mut self, record: &mut Record) -> Result<bool>;
 
     /// The lines so far that gave none.
     fn counts(&self) -> Vec<Count>;
-
-    /// The names in all the records to come, in the order of their first use.
-    fn names(&mut self) -> Result<Vec<String>> {
-        let (mut record, mut places) = (Record::default(), Places::default());
-        while self.next(&mut record)? {
-            for (name, _) in record.fields() {
-                places.add(name)?;
-            }
-        }
-        Ok(places.0.into_iter().collect())
-    }
 }
 
-/// Names, numbered as they first appear.
-#[derive(Default)]
-struct Places(indexmap::IndexSet<String>);
-
-impl Places {
-    fn add(&mut self, name: &str) -> Result<usize> {
-        if let Some(place) = self.0.get_index_of(name) {
-            return Ok(place);
-        }
-        ensure!(
-            self.0.len() < MAX_NAMES,
-            "`{}` is past the limit of {MAX_NAMES} names of readings; keep only those that you need",
-            excerpt(name)
-        );
-        Ok(self.0.insert_full(name.to_owned()).0)
-    }
+/// The number of `name` among `names`, which are numbered as they first appear.
+fn number_name(names: &mut IndexSet<String>, name: &str) -> Result<usize> {
+    let known = names.get_index_of(name);
+    ensure!(
+        known.is_some() || names.len() < MAX_NAMES,
+        "`{}` is past the limit of {MAX_NAMES} names of readings; keep only those that you need",
+        excerpt(name)
+    );
+    Ok(known.unwrap_or_else(|| names.insert_full(name.to_owned()).0))
 }
 
 /// The rows that records make.
@@ -131,7 +115,7 @@ pub(super) struct Gather {
 }
 
 impl Gather {
-    pub fn new(records: impl Records + 'static, names: &Names) -> Self {
+    pub fn new(records: impl Records, names: &Names) -> Self {
         let columns = (0..names.len()).map(|column| (names.written(column).to_owned(), column));
         Self {
             records: Box::new(records),
@@ -146,11 +130,7 @@ impl Gather {
     /// Passes over all other names, so that they neither make a row nor hold one up.
     pub fn keep_only(&mut self, columns: &[usize], is_round: bool) {
         self.columns.retain(|_, column| columns.contains(column));
-        self.round = if is_round {
-            columns.to_vec()
-        } else {
-            Vec::new()
-        };
+        self.round = columns.iter().copied().filter(|_| is_round).collect();
     }
 
     pub fn counts(&self) -> Vec<Count> {

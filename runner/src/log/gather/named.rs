@@ -3,10 +3,10 @@
 use std::collections::{HashMap, VecDeque};
 
 use anyhow::Result;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde_json::value::RawValue;
 
-use super::{Form, Joins, Record, Records};
+use super::{Form, Joins, Record, Records, number_name};
 use crate::log::cells::{split_bare_stamp, split_stamp, trim};
 use crate::log::layout::{Look, look};
 use crate::log::lines::{Line, Lines};
@@ -47,31 +47,35 @@ impl Named {
     pub fn sample(lines: &VecDeque<Line>) -> Option<(Form, IndexMap<Vec<String>, usize>)> {
         let mut record = Record::default();
         let has_digits = |line: &&Line| line.text.contains(|c: char| c.is_ascii_digit());
-        [Form::JsonLines, Form::NamedLines]
-            .into_iter()
-            .find_map(|form| {
-                let mut lists = IndexMap::new();
-                for line in lines {
-                    if parse(line, form, &mut record) {
-                        let names = record.fields().map(|(name, _)| name.to_owned());
-                        *lists.entry(names.collect()).or_default() += 1;
-                    }
+        for form in [Form::JsonLines, Form::NamedLines] {
+            let mut lists = IndexMap::new();
+            for line in lines {
+                if parse(line, form, &mut record) {
+                    let names = record.fields().map(|(name, _)| name.to_owned());
+                    *lists.entry(names.collect()).or_default() += 1;
                 }
-                let is_most =
-                    2 * lists.values().sum::<usize>() > lines.iter().filter(has_digits).count();
-                is_most.then_some((form, lists))
-            })
+            }
+            if 2 * lists.values().sum::<usize>() > lines.iter().filter(has_digits).count() {
+                return Some((form, lists));
+            }
+        }
+        None
+    }
+
+    /// The names in all the records to come, in the order of their first use.
+    pub fn names(mut self) -> Result<IndexSet<String>> {
+        let (mut record, mut names) = Default::default();
+        while self.next(&mut record)? {
+            for (name, _) in record.fields() {
+                number_name(&mut names, name)?;
+            }
+        }
+        Ok(names)
     }
 
     /// Whether the file stops in a number that is shorter than any of its name.
     fn is_cut(&mut self, line: &Line, record: &Record) -> bool {
-        let Some((name, value)) = record
-            .fields()
-            .last()
-            .filter(|_| self.form == Form::NamedLines)
-        else {
-            return false;
-        };
+        let (name, value) = record.fields().last().unwrap_or_default();
         let has_room = self.shortest.len() < super::MAX_NAMES;
         match self.shortest.get_mut(name) {
             Some(shortest) if !line.ended => return value.len() < *shortest,
@@ -87,7 +91,7 @@ impl Records for Named {
     fn next(&mut self, record: &mut Record) -> Result<bool> {
         while let Some(line) = self.lines.next()? {
             let kind = match parse(&line, self.form, record) {
-                true if self.is_cut(&line, record) => Kind::CutOff,
+                true if self.form == Form::NamedLines && self.is_cut(&line, record) => Kind::CutOff,
                 true => return Ok(true),
                 false if trim(split_stamp(&line.text).1).is_empty() => continue,
                 false if self.form == Form::JsonLines && line.text.contains(['{', '}']) => {
@@ -107,26 +111,21 @@ impl Records for Named {
 
 /// Fills `record`, and says whether the line is of this form.
 fn parse(line: &Line, form: Form, record: &mut Record) -> bool {
-    let is_json = form == Form::JsonLines;
-    record.start(
-        line.number,
-        if is_json { Joins::Never } else { Joins::InTurn },
-    );
+    let (read, joins): (fn(&str, &mut Record) -> _, _) = match form {
+        Form::JsonLines => (object, Joins::Never),
+        _ => (pairs, Joins::InTurn),
+    };
+    record.start(line.number, joins);
     let (mut stamp, mut text) = split_stamp(trim(&line.text));
-    if text.starts_with(|c: char| c.is_ascii_digit())
+    if number::starts_with_digit(text)
         && let Some((time, rest)) = split_bare_stamp(text)
     {
         (stamp, text) = (Some(time), rest);
     }
-    stamp
-        .into_iter()
-        .for_each(|stamp| record.push_key(STAMP, stamp));
-    let parsed = if is_json {
-        object(trim(text), record)
-    } else {
-        pairs(trim(text), record)
-    };
-    parsed.is_some() && record.cells.len() > 2 * record.keys
+    if let Some(stamp) = stamp {
+        record.push_key(STAMP, stamp);
+    }
+    read(trim(text), record).is_some() && record.cells.len() > 2 * record.keys
 }
 
 /// Reads an object, which may follow an MQTT topic or be an item of a list.
@@ -139,33 +138,19 @@ fn object(text: &str, record: &mut Record) -> Option<()> {
         topic => record.push_key("topic", topic),
     }
     let text = text.trim_end_matches([',', ']']);
-    flatten("", text, DEPTH, record).or_else(|| {
-        // These are how Python and C print what JSON cannot say, and how Python prints a dict.
-        let words = [
-            "-Infinity",
-            "Infinity",
-            "NaN",
-            "-nan",
-            "nan",
-            "-inf",
-            "inf",
-            "None",
-        ];
-        let spellings = words
-            .map(|word| (word, "null"))
-            .into_iter()
-            .chain([("True", "true"), ("False", "false")]);
-        let respell = |text: String, (from, to)| {
-            let text = text.replace(&format!(": {from}"), &format!(":{from}"));
-            text.replace(&format!(":{from}"), &format!(":{to}"))
-        };
-        flatten(
-            "",
-            &spellings.fold(text.replace('\'', "\""), respell),
-            DEPTH,
-            record,
-        )
-    })
+    flatten("", text, DEPTH, record).or_else(|| flatten("", &respelled(text), DEPTH, record))
+}
+
+/// Mends how Python and C print what JSON cannot say, and how Python prints a dict.
+fn respelled(text: &str) -> String {
+    let nulls = "-Infinity Infinity NaN -nan nan -inf inf None".split(' ');
+    let flags = [("True", "true"), ("False", "false")];
+    let mut text = text.replace('\'', "\"");
+    for (from, to) in nulls.map(|word| (word, "null")).chain(flags) {
+        text = text.replace(&format!(": {from}"), &format!(":{from}"));
+        text = text.replace(&format!(":{from}"), &format!(":{to}"));
+    }
+    text
 }
 
 /// Adds each value in `json` under its path, as in `air.temp` or `accel.0`. Numbers stay as they
@@ -180,8 +165,9 @@ fn flatten(path: &str, json: &str, depth: usize, record: &mut Record) -> Option<
         _ => {
             let text = json
                 .starts_with('"')
-                .then(|| serde_json::from_str::<String>(json).ok());
-            record.push(path, text.flatten().as_deref().unwrap_or(json));
+                .then(|| serde_json::from_str(json).ok());
+            let text: Option<String> = text.flatten();
+            record.push(path, text.as_deref().unwrap_or(json));
             return Some(());
         }
     };
@@ -246,12 +232,11 @@ fn pairs(text: &str, record: &mut Record) -> Option<()> {
 fn split_value(text: &str) -> (&str, &str) {
     let word_end = |text: &str| {
         let ends = |&(at, c): &(usize, char)| match c {
-            ',' => !text[at + 1..].starts_with(|c: char| c.is_ascii_digit()),
+            ',' => !number::starts_with_digit(&text[at + 1..]),
             _ => c.is_whitespace() || c == ';' || c == '|',
         };
-        text.char_indices()
-            .find(ends)
-            .map_or(text.len(), |(at, _)| at)
+        let end = text.char_indices().find(ends);
+        end.map_or(text.len(), |(at, _)| at)
     };
     let end = word_end(text);
     let rest = text[end..].trim_start_matches(' ');

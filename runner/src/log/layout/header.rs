@@ -1,8 +1,7 @@
 //! Which of a file's first lines is the header, and what it calls each cell.
 
-use std::collections::BTreeSet;
-
 use anyhow::{Result, ensure};
+use itertools::Itertools;
 
 use super::sample::{Sample, Sampled};
 use super::{Look, look};
@@ -43,11 +42,8 @@ pub(super) fn find(sample: &Sample, expected: Option<&str>) -> Option<usize> {
     let is_late = |line: &Sampled| {
         !line.is_comment && sample.usual > 1 && names_all(line) && line.cells.len() == sample.usual
     };
-    let late = || {
-        (above..lines.len())
-            .take(FALSE_ROWS)
-            .filter(|&at| is_late(&lines[at]))
-    };
+    let late = (above..lines.len()).take(FALSE_ROWS);
+    let mut late = late.filter(|&at| is_late(&lines[at]));
     let candidates = (0..above).filter(|&at| is_candidate(sample, &lines[at]));
     // Of equals, the one nearest to the data is the header; in a table of text alone, the first.
     let best = match first_row {
@@ -55,9 +51,9 @@ pub(super) fn find(sample: &Sample, expected: Option<&str>) -> Option<usize> {
         None => candidates.rev().max_by_key(merit),
     };
     best.filter(|&at| has_expected(&lines[at]))
-        .or_else(|| late().find(|&at| has_expected(&lines[at])))
+        .or_else(|| late.clone().find(|&at| has_expected(&lines[at])))
         .or(best)
-        .or_else(|| late().find(|&at| lines[at].count(Look::Text) == sample.usual))
+        .or_else(|| late.find(|&at| lines[at].count(Look::Text) == sample.usual))
         .or_else(|| first_row.filter(|&at| numbers_the_columns(sample, at)))
 }
 
@@ -87,7 +83,7 @@ pub(super) fn under<'a>(sample: &'a Sample, at: usize) -> &'a [Sampled<'a>] {
 
 fn different_names(line: &Sampled) -> usize {
     let names = line.cells.iter().filter(|cell| !cell.is_empty());
-    names.collect::<BTreeSet<_>>().len()
+    names.unique().count()
 }
 
 /// The values in a line, but for `No`, `On` and the like, which are names too.
@@ -114,12 +110,8 @@ fn is_candidate(sample: &Sample, line: &Sampled) -> bool {
 /// Whether a line is like `time,400,410`, where channels are named by rising numbers.
 fn numbers_the_channels(line: &Sampled) -> bool {
     let first = line.cells.get(0);
-    let channels = line
-        .cells
-        .iter()
-        .skip(1)
-        .map(|cell| cell.parse::<f64>().ok());
-    let channels: Option<Vec<_>> = channels.collect();
+    let channels = line.cells.iter().skip(1).map(|cell| cell.parse().ok());
+    let channels: Option<Vec<f64>> = channels.collect();
     (suggests_time(first) || suggests_index(first))
         && channels.is_some_and(|numbers| numbers.len() > 1 && numbers.is_sorted_by(|a, b| a < b))
 }
@@ -161,10 +153,7 @@ pub(super) fn names(sample: &Sample, header: &Sampled) -> Result<Vec<String>> {
         names = realigned(sample, &names).unwrap_or(names);
     }
     // A terminal that stamps each line stamps the header too.
-    if matches!(
-        Moment::parse(&names[0]),
-        Some(Moment::OfDay(_) | Moment::Dated(_))
-    ) {
+    if let Some(Moment::OfDay(_) | Moment::Dated(_)) = Moment::parse(&names[0]) {
         names[0] = "time".to_owned();
     }
     ensure!(
@@ -179,8 +168,7 @@ pub(super) fn names(sample: &Sample, header: &Sampled) -> Result<Vec<String>> {
         sample.least,
     );
     // A separator at the end of each line opens no column.
-    let is_unused = |column| sample.rows().all(|row| row.cells.get(column).is_empty());
-    while names.len() > 1 && names[names.len() - 1].is_empty() && is_unused(names.len() - 1) {
+    while names.len() > 1 && names[names.len() - 1].is_empty() && !sample.is_used(names.len() - 1) {
         names.pop();
     }
     Ok(names)
@@ -188,16 +176,12 @@ pub(super) fn names(sample: &Sample, header: &Sampled) -> Result<Vec<String>> {
 
 /// The names over the columns that hold something, where extra tabs line them up for the eye.
 fn realigned(sample: &Sample, names: &[String]) -> Option<Vec<String>> {
-    let is_used = |column| sample.rows().any(|row| !row.cells.get(column).is_empty());
-    let used: Vec<_> = (0..sample.usual).map(is_used).collect();
+    let used = (0..sample.usual).map(|at| sample.is_used(at)).collect_vec();
     let has_padding = names.contains(&String::new()) || used.contains(&false);
     let mut names = names.iter().filter(|name| !name.is_empty()).cloned();
-    let name = |&is_used: &bool| {
-        if is_used {
-            names.next()
-        } else {
-            Some(String::new())
-        }
+    let name = |&is_used: &bool| match is_used {
+        true => names.next(),
+        false => Some(String::new()),
     };
     let placed = used.iter().map(name).collect::<Option<_>>()?;
     (has_padding && names.next().is_none()).then_some(placed)
@@ -208,24 +192,15 @@ fn unnamed_cell(sample: &Sample, header: &Sampled) -> Option<usize> {
     if header.cells.len() + 1 != sample.usual || header.is_comment {
         return None;
     }
-    let rows = sample
-        .rows()
-        .filter(|row| row.line.number > header.line.number);
-    let rows: Vec<_> = rows.take(FALSE_ROWS).collect();
+    let is_below = |row: &&Sampled| row.line.number > header.line.number;
+    let rows: Vec<_> = sample.rows().filter(is_below).take(FALSE_ROWS).collect();
     let cells = &rows.first()?.cells;
-    let is_split_time = |&at: &usize| {
-        let parts = [at, at + 1].map(|at| Moment::parse(cells.get(at)));
-        matches!(
-            parts,
-            [
-                Some(Moment::Dated(_)),
-                Some(Moment::OfDay(_) | Moment::Sixtieths(_))
-            ]
-        )
-    };
-    let split_time = (0..cells.len())
-        .find(is_split_time)
-        .filter(|_| sample.separator == Separator::Space);
+    let mut pairs = cells.iter().map(Moment::parse).tuple_windows();
+    let split_time = pairs.position(|(date, time)| {
+        matches!(date, Some(Moment::Dated(_)))
+            && matches!(time, Some(Moment::OfDay(_) | Moment::Sixtieths(_)))
+    });
+    let split_time = split_time.filter(|_| sample.separator == Separator::Space);
     split_time.or_else(|| (cells.is_stamped || has_row_names(sample, header, &rows)).then_some(0))
 }
 
@@ -233,7 +208,6 @@ fn unnamed_cell(sample: &Sample, header: &Sampled) -> Option<usize> {
 /// cell may also be junk at their end.
 fn has_row_names(sample: &Sample, header: &Sampled, rows: &[&Sampled]) -> bool {
     let column = |index| rows.iter().map(move |row| row.cells.get(index));
-    let differing = |index| column(index).collect::<BTreeSet<_>>().len();
     let last = header.cells.len();
     if column(last).all(str::is_empty) && header.cells.filled() == last {
         return false;
@@ -252,7 +226,8 @@ fn has_row_names(sample: &Sample, header: &Sampled, rows: &[&Sampled]) -> bool {
     let second: Vec<_> = second.collect();
     let second_rises = second.len() > 2 && second.is_sorted() && second.first() < second.last();
     let ends_in_text = column(last).any(|cell| look(cell) == Look::Text);
-    let ends_in_junk = ends_in_text && (expects_count || (rows.len() > 1 && differing(last) == 1));
+    let ends_in_junk =
+        ends_in_text && (expects_count || (rows.len() > 1 && column(last).all_equal()));
     let is_counted = counts_rows && !ends_in_junk && (!expects_count || second_rises);
-    differing(0) == rows.len() && (rows.iter().all(is_quoted) || is_counted)
+    column(0).all_unique() && (rows.iter().all(is_quoted) || is_counted)
 }

@@ -5,16 +5,18 @@ mod sample;
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
+use itertools::Itertools;
 
 use self::sample::{Sample, Sampled};
 use super::MAX_COLUMNS;
 use super::args::{Format, Separator};
 use super::cells::{Cells, trim};
-use super::gather::Form;
-use super::lines::Line;
+use super::gather::{Form, Named, STAMP};
+use super::lines::{Line, Lines};
 use super::moment::Moment;
 use super::names::Names;
 use super::number::{self, Affixes};
+use super::source::Source;
 
 /// Where the table is in a file, and what its rows look like.
 #[derive(Clone, Debug, Default)]
@@ -75,7 +77,8 @@ pub(super) fn comment(line: &str) -> Option<&str> {
 
 impl Layout {
     /// That of rows which are gathered from named readings.
-    pub fn named(form: Form, names: Vec<String>) -> Self {
+    pub fn named(form: Form, names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let names = Names::new(names);
         Self {
             form,
             valued: vec![true; names.len()],
@@ -83,13 +86,53 @@ impl Layout {
             least: names.len(),
             most: names.len(),
             usual: names.len(),
-            names: Names::new(names),
+            names,
             ..Self::default()
         }
     }
 
+    /// That of a whole file, with every name that it has.
+    pub fn of_file(source: &Source, format: &Format) -> Result<Self> {
+        let mut lines = source.lines(format)?;
+        while lines.grow_sample()? {}
+        match Self::of_sample(&lines, format, Form::Table)? {
+            layout if layout.form == Form::Table => Ok(layout),
+            Self { form, .. } => Ok(Self::named(form, Named::new(lines, form).names()?)),
+        }
+    }
+
+    /// That of the lines read ahead. If they name their readings, it has only the names so far.
+    /// Lines that all have the same labels are a table too, unless the `usual` form is theirs.
+    pub fn of_sample(lines: &Lines, format: &Format, usual: Form) -> Result<Self> {
+        let table = Self::of_table(&lines.ahead.iter().collect_vec(), format);
+        let is_told =
+            format.separator.is_some() || format.header.is_some() || !format.names.is_empty();
+        let Some((form, lists)) = Named::sample(&lines.ahead).filter(|_| !is_told) else {
+            return table;
+        };
+        let most = lists.values().max().map_or(0, |&most| most.min(2));
+        let recurring = lists.iter().filter(|&(_, &count)| count >= most);
+        if form == Form::NamedLines
+            && usual != form
+            && let (Ok(layout), Ok((list, _))) = (table, recurring.exactly_one())
+        {
+            let is_column = |name: &String| name == STAMP || layout.names.named(name).is_some();
+            let is_table = match layout.header {
+                Some(_) => layout.least > 1 && layout.separator != Separator::Space,
+                None => list.iter().all(is_column),
+            };
+            if is_table {
+                return Ok(layout);
+            }
+        }
+        Ok(Self {
+            rows_seen: lists.values().sum(),
+            ..Self::named(form, lists.keys().flatten().unique())
+        })
+    }
+
     /// Finds the table in `lines`, the first of a file.
-    pub fn find(lines: &[&Line], format: &Format) -> Result<Self> {
+    fn of_table(lines: &[&Line], format: &Format) -> Result<Self> {
         let from = format.header.unwrap_or(0);
         let stated = lines.first().and_then(|line| stated_separator(&line.text));
         let lines = &lines[usize::from(stated.is_some())..];
@@ -105,10 +148,7 @@ impl Layout {
             None => header::find(&sample, format.expected_name.as_deref()),
             Some(0) => None,
             Some(number) => {
-                let place = sample
-                    .lines
-                    .iter()
-                    .position(|line| line.line.number == number);
+                let place = sample.lines.iter().position(|it| it.line.number == number);
                 Some(place.with_context(|| {
                     format!("--header: line {number} is empty, or not among the first 1000")
                 })?)
@@ -117,18 +157,15 @@ impl Layout {
         let header = place.map(|at| &sample.lines[at]);
         let under = place.map_or(&[][..], |at| header::under(&sample, at));
         let is_row = |line: &&Sampled| line.cells.len() >= least && line.weight > 0;
+        let first_row = sample.lines.iter().find(is_row);
         let start = match under.last().or(header) {
             Some(heading) => heading.line.number + 1,
-            None => sample
-                .lines
-                .iter()
-                .find(is_row)
-                .map_or(1, |row| row.line.number),
+            None => first_row.map_or(1, |row| row.line.number),
         };
-        let mut valued = sample.valued.clone();
-        let mut affixes = sample.affixes.clone();
+        let units = under.first().map(|line| line.cells.clone());
+        let (mut valued, mut affixes) = (sample.valued.clone(), sample.affixes.clone());
         let names = match header {
-            _ if !format.names.is_empty() => given_names(&format.names, &sample, least)?,
+            _ if !format.names.is_empty() => given_names(&format.names, &sample)?,
             Some(header) => header::names(&sample, header)?,
             None => affixes.iter().map(label_name).collect(),
         };
@@ -143,10 +180,7 @@ impl Layout {
             most: sample.most().max(names.len()),
             names: Names::new(names),
             header: header.map(|header| header.line.number),
-            units: under
-                .first()
-                .map(|line| line.cells.clone())
-                .unwrap_or_default(),
+            units: units.unwrap_or_default(),
             start,
             valued,
             affixes,
@@ -171,15 +205,13 @@ fn stated_separator(line: &str) -> Option<Separator> {
 
 /// The name that a label such as `temp:` gives to its column.
 fn label_name(affixes: &Option<Affixes>) -> String {
-    let label = affixes
-        .as_ref()
-        .and_then(|affixes| affixes.label.strip_suffix([':', '=']));
-    label.unwrap_or_default().to_owned()
+    let label = affixes.as_ref().map_or("", |affixes| &affixes.label);
+    label.strip_suffix([':', '=']).unwrap_or("").to_owned()
 }
 
-fn given_names(names: &[String], sample: &Sample, least: usize) -> Result<Vec<String>> {
+fn given_names(names: &[String], sample: &Sample) -> Result<Vec<String>> {
     ensure!(
-        (least..=sample.usual).contains(&names.len()),
+        (sample.least..=sample.usual).contains(&names.len()),
         "--names gives {} names, but the rows have {} cells",
         names.len(),
         sample.usual

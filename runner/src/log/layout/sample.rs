@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::{Look, comment, look};
 use crate::log::args::Separator;
 use crate::log::cells::{Cells, Splitter};
@@ -70,11 +72,8 @@ impl<'a> Sample<'a> {
             sampled.weigh();
             sampled
         };
-        let lines: Vec<_> = lines
-            .iter()
-            .map(split)
-            .filter(|l| l.cells.filled() > 0)
-            .collect();
+        let lines = lines.iter().map(split);
+        let lines = lines.filter(|line| line.cells.filled() > 0).collect_vec();
         let mut weights = BTreeMap::<usize, (usize, usize)>::new();
         for line in lines.iter().filter(|line| !line.is_comment) {
             let (weight, count) = weights.entry(line.cells.len()).or_default();
@@ -100,10 +99,10 @@ impl<'a> Sample<'a> {
     /// The sample under the separator that leaves the most of it readable.
     pub fn best(lines: &[&'a Line]) -> Self {
         let mut best = Self::new(lines, Separator::Comma);
-        let occurs = |separator: Separator| {
+        let occurs = |it: Separator| {
             lines
                 .iter()
-                .any(|line| line.text.contains(char::from(separator.byte())))
+                .any(|line| line.text.contains(it.byte() as char))
         };
         // These seldom stand inside a cell, so they win a tie with the comma.
         for separator in [Separator::Bar, Separator::Semicolon, Separator::Tab] {
@@ -135,11 +134,8 @@ impl<'a> Sample<'a> {
             let mut cells = row.cells.iter().zip(&row.looks);
             cells.all(|(cell, &look)| look == Look::Value || !cell.contains(symbol))
         };
-        self.rows()
-            .filter(is_split)
-            .map(|line| line.weight)
-            .sum::<usize>()
-            > other.weight
+        let weights = self.rows().filter(is_split).map(|line| line.weight);
+        weights.sum::<usize>() > other.weight
     }
 
     /// The lines of the usual width that hold a value.
@@ -148,36 +144,35 @@ impl<'a> Sample<'a> {
         self.lines.iter().filter(is_row)
     }
 
+    /// Whether any of those rows has something in `column`.
+    pub fn is_used(&self, column: usize) -> bool {
+        self.rows().any(|row| !row.cells.get(column).is_empty())
+    }
+
+    fn count(&self, column: usize, look: Look) -> usize {
+        self.rows().filter(|row| row.look(column) == look).count()
+    }
+
     fn find_valued(&self) -> Vec<bool> {
-        let mut lead = vec![0; self.usual];
-        for row in self.rows() {
-            for (lead, look) in lead.iter_mut().zip(&row.looks) {
-                *lead += i64::from(*look == Look::Value) - i64::from(*look == Look::Text);
-            }
-        }
-        lead.into_iter().map(|lead| lead > 0).collect()
+        let is_valued = |at| self.count(at, Look::Value) > self.count(at, Look::Text);
+        (0..self.usual).map(is_valued).collect()
     }
 
     fn count_least(&self) -> usize {
         let rows = self.rows().count();
-        let values = |column| {
-            self.rows()
-                .filter(|row| row.look(column) == Look::Value)
-                .count()
-        };
-        let last = (0..self.usual).rfind(|&column| 2 * values(column) > rows);
+        let last = (0..self.usual).rfind(|&column| 2 * self.count(column, Look::Value) > rows);
         last.map_or(1, |last| last + 1)
     }
 
     /// The cells that the median row fills.
     pub fn most(&self) -> usize {
-        median(self.rows().map(|row| row.cells.filled()).collect()).unwrap_or(0)
+        median(self.rows().map(|row| row.cells.filled())).unwrap_or(0)
     }
 
     /// The place in `lines` of the first that is plainly data.
     pub fn first_row(&self) -> Option<usize> {
         let (valued, least) = (&self.valued, self.least);
-        let median = median(self.rows().map(|row| row.count(Look::Value)).collect())?;
+        let median = median(self.rows().map(|row| row.count(Look::Value)))?;
         self.lines.iter().position(|line| {
             !line.is_comment
                 && line.cells.len() >= least
@@ -190,15 +185,12 @@ impl<'a> Sample<'a> {
     /// Finds each column's label and unit. A cell with others, such as the name `5V` or a boot
     /// message's `len:4`, is text after all.
     fn settle_affixes(&mut self) {
-        self.affixes = (0..self.usual)
-            .map(|column| self.usual_affixes(column))
-            .collect();
+        self.affixes = (0..self.usual).map(|at| self.usual_affixes(at)).collect();
         for line in &mut self.lines {
             for ((cell, look), usual) in line.cells.iter().zip(&mut line.looks).zip(&self.affixes) {
+                let is_odd = |own: Affixes| usual.as_ref().and_then(|it| own.scale(it)).is_none();
                 if *look == Look::Value
-                    && Affixes::of(cell).is_some_and(|own| {
-                        usual.as_ref().and_then(|usual| own.scale(usual)).is_none()
-                    })
+                    && Affixes::of(cell).is_some_and(is_odd)
                     && Moment::parse(cell).is_none()
                 {
                     *look = Look::Text;
@@ -209,12 +201,8 @@ impl<'a> Sample<'a> {
     }
 
     fn usual_affixes(&self, column: usize) -> Option<Affixes> {
-        let mut counts = BTreeMap::<_, usize>::new();
-        for row in self.rows().filter(|row| row.look(column) == Look::Value) {
-            *counts
-                .entry(Affixes::of(row.cells.get(column)))
-                .or_default() += 1;
-        }
-        counts.into_iter().max_by_key(|&(_, count)| count)?.0
+        let values = self.rows().filter(|row| row.look(column) == Look::Value);
+        let counts = values.counts_by(|row| Affixes::of(row.cells.get(column)));
+        counts.into_iter().map(|(it, count)| (count, it)).max()?.1
     }
 }

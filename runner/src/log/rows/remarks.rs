@@ -19,7 +19,7 @@ impl Rows {
                     "A logged action cannot have had no chance, so the off-policy estimate is not to \
                      be trusted; the ratio is held to a million",
                 ),
-                Kind::TimeRepeats if self.is_timed && count.count * 3 > rows => Some(
+                Kind::TimeRepeats if self.time.is_timed() && count.count * 3 > rows => Some(
                     "The clock is coarser than the rows; if they come at a steady rate, --gamma suits \
                      this log better than --horizon",
                 ),
@@ -35,9 +35,8 @@ impl Rows {
                 ),
                 _ => None,
             };
-            tally
-                .warnings
-                .extend(advice.map(|advice| format!("{count}. {advice}")));
+            let warning = advice.map(|advice| format!("{count}. {advice}"));
+            tally.warnings.extend(warning);
             tally.counts.push(count);
         }
         for (&odd, how) in self.odd_steps.iter().zip(["shorter", "longer"]) {
@@ -45,21 +44,15 @@ impl Rows {
                 tally.warnings.push(format!(
                     "{file}: most steps in time are hundreds of times {how} than the {} s that the model \
                      learned from; check --time-unit",
-                    self.usual_step
+                    self.time.step
                 ));
             }
         }
-        let unseen = self
-            .binding
-            .readings
-            .iter()
-            .zip(&self.is_seen)
-            .filter(|(_, seen)| !**seen);
-        let unseen = list(unseen.map(|(&column, _)| excerpt(self.table.layout.names.get(column))));
+        let unseen = self.inputs.iter().filter(|input| !input.is_seen);
+        let unseen = list(unseen.map(|input| excerpt(self.table.layout.names.get(input.column))));
         if !unseen.is_empty() && rows > 0 {
-            tally
-                .warnings
-                .push(format!("{file}: no row has a value for {unseen}"));
+            let warning = format!("{file}: no row has a value for {unseen}");
+            tally.warnings.push(warning);
         }
     }
 }

@@ -3,25 +3,24 @@
 mod sift;
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::str::FromStr;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use indexmap::IndexSet;
 
+use super::MAX_SERIES;
 use super::args::{Format, Separator};
 use super::cells::{Cells, Splitter};
-use super::gather::{Form, Gather, Named, Records, STAMP};
+use super::gather::{Form, Gather, Named, Records};
 use super::layout::Layout;
 use super::lines::Lines;
+use super::names::fold;
 use super::number::{self, Affixes, Mark, NoNumber, Numbers};
-use super::source::Source;
 use super::tally::{Count, Counts, Kind, excerpt};
 
-/// The most lines, and about the most bytes, that the layout is found from.
-const SAMPLE_LINES: usize = 1000;
-const SAMPLE_BYTES: usize = 1 << 20;
-
 /// A cursor over the data rows of one file.
+#[derive(Default)]
 pub(super) struct Table {
     pub file: String,
     pub layout: Layout,
@@ -33,9 +32,15 @@ pub(super) struct Table {
     pub is_whole: bool,
     /// Whether the file's heading came again before the present row.
     pub restarts: bool,
+    /// The column that tells devices or episodes apart. Without one, the file is one series.
+    pub series_column: Option<usize>,
+    /// The series, numbered as they first appear.
+    pub series_names: IndexSet<String>,
+    /// That of the present row or, if it names none, of the row before.
+    pub series: usize,
     cells: Cells,
-    /// Whether a line end followed the present row.
-    is_ended: bool,
+    /// Whether the file stops in the present row, with no line end.
+    is_open: bool,
     lines: Lines,
     splitter: Splitter,
     /// Where the rows come from, unless each line is one.
@@ -46,56 +51,12 @@ pub(super) struct Table {
     heading: BTreeSet<String>,
     /// Where each column now is, after a header in another order.
     order: Option<Vec<usize>>,
-    /// The lines of a run of bare separators: the first, and how many are yet to be given.
-    empty_run: (u64, u64),
-    in_dropout: bool,
+    /// The lines of a run of bare separators, and those of a dropout that are yet to be given.
+    empty_run: Range<u64>,
+    dropout: Range<u64>,
     /// The length of the shortest last cell so far.
     shortest_end: usize,
     counts: Counts,
-}
-
-/// Reads one more line of the sample, unless it is full or the file has ended.
-pub(super) fn grow_sample(lines: &mut Lines) -> Result<bool> {
-    let bytes: usize = lines.ahead.iter().map(|line| line.text.len()).sum();
-    let count = lines.ahead.len();
-    let is_full = count >= SAMPLE_LINES || (bytes >= SAMPLE_BYTES && count >= 20);
-    Ok(!is_full && lines.read_ahead()?)
-}
-
-/// The layout of the lines read ahead. If they name their readings, it has only the names so far.
-/// Lines that all have the same labels are a table too, unless the `usual` form is theirs.
-pub(super) fn layout_of(lines: &Lines, format: &Format, usual: Form) -> Result<Layout> {
-    let table = Layout::find(&lines.ahead.iter().collect::<Vec<_>>(), format);
-    let is_told = format.separator.is_some() || format.header.is_some() || !format.names.is_empty();
-    let Some((form, lists)) = Named::sample(&lines.ahead).filter(|_| !is_told) else {
-        return table;
-    };
-    let most = lists.values().max().map_or(0, |&most| most.min(2));
-    let recurring: Vec<_> = lists.iter().filter(|&(_, &count)| count >= most).collect();
-    let is_table = |layout: &Layout| {
-        let is_column = |name: &String| name == STAMP || layout.names.named(name).is_some();
-        let has_header =
-            layout.header.is_some() && layout.least > 1 && layout.separator != Separator::Space;
-        matches!(recurring[..], [(list, _)] if has_header || (list.iter().all(is_column) && layout.header.is_none()))
-    };
-    if form == Form::NamedLines && usual != form && table.as_ref().is_ok_and(is_table) {
-        return table;
-    }
-    let names: IndexSet<_> = lists.keys().flatten().cloned().collect();
-    Ok(Layout {
-        rows_seen: lists.values().sum(),
-        ..Layout::named(form, names.into_iter().collect())
-    })
-}
-
-/// The layout of a whole file, with every name that it has.
-pub(super) fn layout_of_file(source: &mut Source, format: &Format) -> Result<Layout> {
-    let mut lines = source.lines(format)?;
-    while grow_sample(&mut lines)? {}
-    match layout_of(&lines, format, Form::Table)? {
-        layout if layout.form == Form::Table => Ok(layout),
-        Layout { form, .. } => Ok(Layout::named(form, Named::new(lines, form).names()?)),
-    }
 }
 
 impl Table {
@@ -104,67 +65,46 @@ impl Table {
         if layout.form != Form::Table {
             return Self::gathered(file, Named::new(lines, layout.form), layout, format);
         }
-        let mut table = Self::of_lines(file, lines, layout, format);
+        let mut table = Self::empty(file, layout, format);
+        (table.lines, table.splitter) = (lines, Splitter::new(table.layout.separator));
         table.learn_decimal_mark();
         table
     }
 
     /// Stands before the first row that `records` make.
-    pub fn gathered(
-        file: &str,
-        records: impl Records + 'static,
-        layout: Layout,
-        format: &Format,
-    ) -> Self {
+    pub fn gathered(file: &str, records: impl Records, layout: Layout, format: &Format) -> Self {
         Self {
             gather: Some(Gather::new(records, &layout.names)),
-            ..Self::of_lines(file, Lines::new(std::io::empty(), None), layout, format)
+            ..Self::empty(file, layout, format)
         }
     }
 
-    fn of_lines(file: &str, lines: Lines, layout: Layout, format: &Format) -> Self {
+    fn empty(file: &str, layout: Layout, format: &Format) -> Self {
         let by_custom = (layout.separator == Separator::Semicolon).then_some(Mark::Comma);
-        let codes = format.missing_codes().filter_map(|(name, code)| {
-            let column = match name.filter(|&name| Some(name) != format.values.as_deref()) {
-                Some(name) => Some(layout.names.meant(name)?),
-                None => None,
-            };
+        let code = |(name, code): (Option<&str>, &str)| {
+            let column = name.map_or(Some(None), |name| layout.names.meant(name).map(Some))?;
             Some((column, code.to_owned(), number::plain(code)))
-        });
+        };
+        let codes = format.missing_codes().into_iter();
         Self {
             file: file.to_owned(),
             numbers: Numbers::new(format.decimal, format.likely_decimal.or(by_custom)),
-            row: 0,
-            line: 0,
-            is_whole: false,
-            restarts: false,
-            is_ended: true,
-            cells: Cells::default(),
-            splitter: Splitter::new(layout.separator),
-            gather: None,
-            missing: codes.collect(),
-            heading: BTreeSet::new(),
-            order: None,
-            empty_run: (0, 0),
-            in_dropout: false,
+            missing: codes.filter_map(code).collect(),
             shortest_end: usize::MAX,
-            counts: Counts::default(),
-            lines,
             layout,
+            ..Self::default()
         }
     }
 
     /// Reads the numbers of the lines ahead, for what they show of the decimal mark.
     fn learn_decimal_mark(&mut self) {
-        let columns = self.layout.names.len();
+        let (columns, ahead) = (
+            self.layout.names.len(),
+            std::mem::take(&mut self.lines.ahead),
+        );
         let (mut has_hundreds, mut has_marks) = (vec![false; columns], vec![false; columns]);
-        let first = self
-            .lines
-            .ahead
-            .partition_point(|line| line.number < self.layout.start);
-        for at in first..self.lines.ahead.len() {
-            self.splitter
-                .split(&self.lines.ahead[at].text, &mut self.cells);
+        for line in ahead.range(ahead.partition_point(|line| line.number < self.layout.start)..) {
+            self.splitter.split(&line.text, &mut self.cells);
             for column in 0..columns {
                 if self.layout.valued[column]
                     && self.cells.len() >= self.layout.least
@@ -176,11 +116,37 @@ impl Table {
                 }
             }
         }
+        self.lines.ahead = ahead;
         // `1.024` among `1.500` is a fraction, but among `980` it may well be a thousand.
         let is_mixed = (0..columns).any(|column| has_hundreds[column] && has_marks[column]);
-        if is_mixed && self.layout.separator != Separator::Comma {
-            self.numbers.doubt();
+        self.numbers.is_doubtful = is_mixed && self.layout.separator != Separator::Comma;
+    }
+
+    /// Moves to the next data row and its series, if there is one.
+    pub fn advance(&mut self) -> Result<bool> {
+        let has_row = match &mut self.gather {
+            Some(gather) => gather.next(&mut self.cells)?.is_some_and(|line| {
+                (self.row, self.line, self.is_whole) = (self.row + 1, line, true);
+                true
+            }),
+            None => self.sift()?,
+        };
+        if let Some(column) = self.series_column.filter(|_| has_row && self.is_usable()) {
+            let name = fold(self.cells.get(column));
+            let known = self.series_names.get_index_of(&*name);
+            self.series = known.unwrap_or_else(|| self.series_names.insert_full(name.into()).0);
+            ensure!(
+                self.series < MAX_SERIES,
+                "--series: there are more than the limit of {MAX_SERIES} series"
+            );
         }
+        Ok(has_row)
+    }
+
+    /// Whether the present row is whole, and says which series it is of.
+    pub fn is_usable(&self) -> bool {
+        let is_named = |column| !self.cell(column).is_empty();
+        self.is_whole && self.series_column.is_none_or(is_named)
     }
 
     /// The present row's cell in `column`.
@@ -190,7 +156,7 @@ impl Table {
 
     /// Whether the file stops in this cell, so that it may be only the start of one.
     pub fn may_be_cut(&self, column: usize) -> bool {
-        !self.is_ended && column + 1 == self.cells.len()
+        self.is_open && column + 1 == self.cells.len()
     }
 
     /// The number in `column`, without its label and in the column's unit.
@@ -201,10 +167,8 @@ impl Table {
     /// The same, and whether it was written in another unit.
     fn convert<T: FromStr>(&mut self, column: usize) -> Result<(T, bool), NoNumber> {
         let (cell, usual) = (self.cells.get(column), &mut self.layout.affixes[column]);
-        match self
-            .numbers
-            .read(usual.as_ref().map_or(cell, |usual| usual.strip(cell)))
-        {
+        let bare = usual.as_ref().map_or(cell, |usual| usual.strip(cell));
+        match self.numbers.read(bare) {
             Err(NoNumber::Text) if usual.is_some() || self.gather.is_some() => {}
             other => return other.map(|number| (number, false)),
         }
@@ -228,27 +192,22 @@ impl Table {
             }
             Ok(_) => Err(NoNumber::Missing),
             Err(NoNumber::Text) if self.is_missing_code(column) => Err(NoNumber::Missing),
-            Err(NoNumber::Text) => number::flag(self.cell(column))
-                .map(f32::from)
-                .ok_or(NoNumber::Text),
+            Err(text @ NoNumber::Text) => {
+                number::flag(self.cell(column)).map(f32::from).ok_or(text)
+            }
             Err(other) => Err(other),
         }
     }
 
     fn codes(&self, column: usize) -> impl Iterator<Item = (&str, Option<f64>)> {
-        let codes = self
-            .missing
-            .iter()
-            .filter(move |code| code.0.is_none_or(|only| only == column));
+        let codes = self.missing.iter();
+        let codes = codes.filter(move |code| code.0.is_none_or(|only| only == column));
         codes.map(|(_, text, number)| (text.as_str(), *number))
     }
 
     /// Large codes are compared as `f64`, since their neighbours round to the same `f32`.
     fn is_code(&mut self, column: usize, value: f32) -> bool {
-        let near = self
-            .codes(column)
-            .filter_map(|code| code.1)
-            .find(|&code| code as f32 == value);
+        let near = (self.codes(column)).find_map(|code| code.1.filter(|&it| it as f32 == value));
         near.is_some_and(|code| value.abs() > 1e30 || self.number(column) == Ok(code))
     }
 
@@ -273,9 +232,9 @@ impl Table {
     pub fn counts(&self) -> Vec<Count> {
         let mut counts = self.gather.as_ref().map_or(Vec::new(), Gather::counts);
         counts.extend(self.counts.all());
-        counts
-            .iter_mut()
-            .for_each(|count| count.file.clone_from(&self.file));
+        for count in &mut counts {
+            count.file.clone_from(&self.file);
+        }
         counts
     }
 

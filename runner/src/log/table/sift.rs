@@ -7,27 +7,19 @@ use crate::log::cells::trim;
 use crate::log::layout::{Look, comment, look};
 use crate::log::lines::Line;
 use crate::log::names::Names;
-use crate::log::number;
+use crate::log::number::{self, is_among, starts_with_digit};
 use crate::log::tally::{Kind, excerpt};
 
 /// One or two rows of bare separators are a spreadsheet's spacing. This many are a dropout.
 const DROPOUT_ROWS: u64 = 3;
 
 impl Table {
-    /// Moves to the next data row, if there is one.
-    pub fn advance(&mut self) -> Result<bool> {
+    /// Moves to the next line that is a data row, if there is one.
+    pub(super) fn sift(&mut self) -> Result<bool> {
         self.restarts = false;
-        if let Some(gather) = &mut self.gather {
-            let line = gather.next(&mut self.cells)?;
-            (self.line, self.is_whole) = (line.unwrap_or(self.line), true);
-            self.row += u64::from(line.is_some());
-            return Ok(line.is_some());
-        }
         loop {
-            if self.in_dropout {
-                self.empty_run = (self.empty_run.0 + 1, self.empty_run.1 - 1);
-                self.in_dropout = self.empty_run.1 > 0;
-                self.line = self.empty_run.0 - 1;
+            if let Some(line) = self.dropout.next() {
+                self.line = line;
                 self.lose_row(Kind::EmptyRow, "");
                 return Ok(true);
             }
@@ -46,8 +38,8 @@ impl Table {
         self.line = line.number;
         let remark = comment(&line.text);
         let is_comment = remark.is_some();
-        self.splitter
-            .split(remark.unwrap_or(&line.text), &mut self.cells);
+        let text = remark.unwrap_or(&line.text);
+        self.splitter.split(text, &mut self.cells);
         if line.number < self.layout.start {
             self.skip_heading(&line);
             return Ok(false);
@@ -59,14 +51,15 @@ impl Table {
                 // This is how pandas writes a missing value where there is one column.
                 self.lose_row(Kind::EmptyRow, "");
                 return Ok(true);
+            } else if self.empty_run.is_empty() {
+                self.empty_run = line.number..line.number + 1;
             } else {
-                let (first, length) = self.empty_run;
-                self.empty_run = (if length == 0 { line.number } else { first }, length + 1);
+                self.empty_run.end += 1;
             }
             return Ok(false);
         }
-        if self.empty_run.1 >= DROPOUT_ROWS && self.row > 0 {
-            self.in_dropout = true;
+        if self.empty_run.end >= self.empty_run.start + DROPOUT_ROWS && self.row > 0 {
+            self.dropout = std::mem::take(&mut self.empty_run);
             self.lines.ahead.push_front(line);
             return Ok(false);
         }
@@ -99,10 +92,9 @@ impl Table {
     }
 
     fn skip_empty_run(&mut self) {
-        let (present, (first, length)) = (self.line, std::mem::take(&mut self.empty_run));
-        self.line = first;
-        (0..length).for_each(|_| self.count(Kind::EmptyLine, ""));
-        self.line = present;
+        for line in &mut self.empty_run {
+            self.counts.add(Kind::EmptyLine, None, line, "");
+        }
     }
 
     /// The quick test that nearly every row passes.
@@ -114,10 +106,11 @@ impl Table {
 
     fn is_summary(&self) -> bool {
         const ALWAYS: [&str; 5] = ["total", "totals", "subtotal", "grand total", "sum"];
-        const IN_NUMBERS: [&str; 7] = ["average", "avg", "mean", "median", "min", "max", "std"];
         let first = self.cells.get(0).trim_end_matches(':');
-        let among = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(first));
-        among(&ALWAYS) || (self.layout.valued[0] && among(&IN_NUMBERS))
+        let is_statistic =
+            || self.layout.valued[0] && is_among(first, "average avg mean median min max std");
+        !starts_with_digit(first)
+            && (ALWAYS.iter().any(|word| word.eq_ignore_ascii_case(first)) || is_statistic())
     }
 
     /// What a line is, if it is no data row.
@@ -148,10 +141,8 @@ impl Table {
     fn is_message(&self, has_values: bool) -> bool {
         let (cells, layout) = (&self.cells, &self.layout);
         let first = cells.get(0);
-        let label = layout.affixes[0]
-            .as_ref()
-            .map_or("", |affixes| &affixes.label);
-        let opens_like_row = first.starts_with(|c: char| c.is_ascii_digit())
+        let label = layout.affixes[0].as_ref().map_or("", |it| &it.label);
+        let opens_like_row = starts_with_digit(first)
             || (!label.is_empty() && first.starts_with(label))
             || self.is_missing_code(0)
             || (label.is_empty() && look(first) != Look::Text)
@@ -171,7 +162,7 @@ impl Table {
     /// Whether the present cells name the columns again. If so, later rows are read in that order.
     fn follow_header(&mut self, line: &Line) -> Result<bool> {
         let names = &self.layout.names;
-        let again = Names::new(self.cells.iter().map(str::to_owned).collect());
+        let again = Names::new(self.cells.iter());
         let named = (0..names.len()).filter(|&column| !names.written(column).is_empty());
         let found: Vec<_> = named.map(|column| again.named(names.get(column))).collect();
         let matches = found.iter().flatten().count();
@@ -186,23 +177,19 @@ impl Table {
         );
         let place = |column| again.named(names.get(column)).unwrap_or(column);
         let order: Vec<_> = (0..names.len()).map(place).collect();
-        let mut places = found.iter().flatten();
-        self.order = (!places.by_ref().is_sorted()).then_some(order);
+        self.order = (!found.is_sorted()).then_some(order);
         Ok(true)
     }
 
     /// What is wrong with the present row, if its cells cannot be trusted.
     fn damage(&self, line: &Line) -> Option<Kind> {
         let (cells, layout) = (&self.cells, &self.layout);
-        if cells.len() < layout.least {
-            return Some(if line.ended {
-                Kind::DamagedRow
-            } else {
-                Kind::CutOff
-            });
-        }
-        if !line.ended && self.ends_short() {
+        let is_short = cells.len() < layout.least;
+        if !line.ended && (is_short || self.ends_short()) {
             return Some(Kind::CutOff);
+        }
+        if is_short {
+            return Some(Kind::DamagedRow);
         }
         if cells.filled() <= layout.most {
             return None;
@@ -227,7 +214,7 @@ impl Table {
     fn keep_row(&mut self, line: &Line) {
         self.row += 1;
         self.is_whole = true;
-        self.is_ended = line.ended;
+        self.is_open = !line.ended;
         if self.cells.filled() > self.layout.most {
             self.count(Kind::ExtraCells, &line.text);
         }
@@ -250,6 +237,5 @@ impl Table {
 }
 
 fn starts_number(cell: &str) -> bool {
-    cell.trim_start_matches('-')
-        .starts_with(|c: char| c.is_ascii_digit())
+    starts_with_digit(cell.trim_start_matches('-'))
 }
