@@ -7,8 +7,6 @@ use super::records::{Feature, Profile, Settings};
 use super::stages::{Linked, Stages};
 use super::words::at;
 
-/// Features are clipped at this many spreads.
-const CLIP: f32 = 12.0;
 /// A profile's coming changes are added until their weight is this small.
 const FAINTEST: f32 = 0.02;
 
@@ -112,7 +110,7 @@ impl<L: Linked> Pipeline<'_, L> {
                         flush(greatest(0.0, 1.0 - scaled.abs()))
                     }
                     Feature::RAMP if linked(Feature::RAMP) => clip(scaled, 1.0),
-                    _ => clip(scaled, CLIP),
+                    _ => clip(scaled, Feature::CLIP),
                 };
             }
         }
@@ -208,7 +206,7 @@ impl<L: Linked> Pipeline<'_, L> {
                 .scalers
                 .get(input)
                 .map_or(0.0, |scaler| scaler.gain);
-            let change = clip(at(self.state.changes, input) * gain, CLIP);
+            let change = clip(at(self.state.changes, input) * gain, Feature::CLIP);
             let mean = self.state.bins.get_mut(usize::from(profile.start) + bin);
             if let (Some(mean), Some(cycles)) = (mean, self.state.cycles.get_mut(index)) {
                 let rate = greatest(profile.rate, 1.0 / (1.0 + *cycles));

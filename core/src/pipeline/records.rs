@@ -98,6 +98,9 @@ pub struct Feature {
 }
 
 impl Feature {
+    /// Features are clipped at this size.
+    pub const CLIP: f32 = 12.0;
+
     /// One.
     pub const CONSTANT: u16 = 0;
     /// An input, standardised.

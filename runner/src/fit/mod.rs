@@ -20,16 +20,16 @@ use tinytd::pipeline::{Head, Stages};
 
 pub(crate) use self::command::{Args, bytes, run};
 use self::off_policy::{PolicyValues, States};
-use self::scores::{Method, Scores};
+use self::scores::Scores;
 pub(crate) use self::summary::Summary;
 use self::summary::{Device, Finding};
 use self::trial::Trial;
-use self::verdict::Verdict;
+use self::verdict::{Evidence, Verdict};
 use crate::export;
 use crate::log::Loaded;
 use crate::model_file::{Labels, ModelFile};
 use crate::task::{Task, Watch};
-use crate::train::{self, Advice, Options, Trained};
+use crate::train::{self, Options, Trained};
 
 /// What is asked of a fit, beside the questions.
 pub(crate) struct Request {
@@ -63,19 +63,17 @@ pub(crate) fn fit(
         seed: request.seed,
     };
     let trial = Trial::run(&task, options)?;
-    let mut findings: Vec<Finding> = (loaded.questions.answers().into_iter().zip(&trial.forecasts))
-        .map(|(answer, forecasts)| {
-            let held_out = Scores::of(forecasts, request.seed);
-            Finding {
-                verdict: Verdict::of(&held_out),
-                answer,
-                held_out,
-            }
-        })
-        .collect();
-    let advice: Vec<_> = (findings.iter_mut().enumerate())
-        .map(|(head, finding)| advise(&task, head, finding))
-        .collect();
+    let answers = loaded.questions.answers().into_iter().zip(&trial.forecasts);
+    let judge = |(head, (answer, forecasts))| {
+        let held_out = Scores::of(forecasts, request.seed);
+        Finding {
+            verdict: Verdict::of(&held_out, evidence(&task, head)),
+            answer,
+            held_out,
+        }
+    };
+    let findings: Vec<Finding> = answers.enumerate().map(judge).collect();
+    let advice: Vec<_> = findings.iter().map(|one| one.verdict.advice()).collect();
     let trained = train::train(&task, options, &advice)?;
     let file = ModelFile::from_pipeline(
         &trained.model.design,
@@ -93,23 +91,14 @@ pub(crate) fn fit(
     })
 }
 
-/// The baseline that a head is to start as, if any. A verdict that the log cannot support is
-/// withdrawn, so that the model is not given up for it.
-fn advise(task: &Task<'_>, head: usize, finding: &mut Finding) -> Option<Advice> {
-    let Some(Method::Baseline(baseline)) = finding.verdict.recommended else {
-        return None;
-    };
-    let Verdict {
-        outcome, is_firm, ..
-    } = finding.verdict;
-    finding.verdict = if task.heads[head].kind == Head::SUM && task.is_cut_short(head) {
-        Verdict::cut_short()
-    } else if task.is_off_policy() && !finding.verdict.is_loss() {
-        Verdict::undecided(&finding.held_out, outcome)
+fn evidence(task: &Task<'_>, head: usize) -> Evidence {
+    if task.heads[head].kind == Head::SUM && task.is_cut_short(head) {
+        Evidence::CutShort
+    } else if task.is_off_policy() {
+        Evidence::Reweighted
     } else {
-        return Some(Advice { baseline, is_firm });
-    };
-    None
+        Evidence::Fair
+    }
 }
 
 fn labels(loaded: &Loaded, trained: &Trained) -> Labels {

@@ -5,6 +5,7 @@ mod outcomes;
 mod stream;
 mod usual;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use rayon::prelude::*;
@@ -151,9 +152,7 @@ impl<'a> Task<'a> {
 
     /// Finds the usable rows and the subjects' values, by the rules of the pipeline's guard.
     fn follow(&mut self, usuals: &[Usual]) {
-        let subjects: Vec<usize> = (0..self.heads.len())
-            .filter_map(|head| self.subject(head))
-            .collect();
+        let subjects = self.subjects();
         for &input in &subjects {
             self.subjects[input] = vec![f32::NAN; self.dataset.len()];
         }
@@ -262,6 +261,12 @@ impl<'a> Task<'a> {
         let is_about_input =
             self.heads[head].kind != Head::SUM && self.horizon(head).kind != Horizon::END;
         is_about_input.then_some(self.heads[head].input.into())
+    }
+
+    /// The inputs that are some head's subject, in order.
+    pub fn subjects(&self) -> Vec<usize> {
+        let subjects = (0..self.heads.len()).filter_map(|head| self.subject(head));
+        subjects.collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     /// The value of a head's subject in a row, or NaN if it has none.

@@ -1,6 +1,8 @@
 //! The simple alternatives. Each is a weighted sum of the pipeline's features, so that it can be
 //! scored, saved and exported like any other model.
 
+use std::cell::LazyCell;
+
 use anyhow::Result;
 use serde::Serialize;
 use tinytd::pipeline::{Feature, Head, Settings};
@@ -26,8 +28,6 @@ const UNCLIPPED: f32 = 1.0 / 1024.0;
 /// better or, against a firm one, once it explains as much as the whole usual departure.
 const HOLD: (f32, f32) = (1.0, 0.004);
 const FIRM_HOLD: (f32, f32) = (11.0, 0.1);
-/// Where features are clipped.
-const CLIP: f32 = 12.0;
 
 /// The simplest comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -56,7 +56,54 @@ pub(crate) struct Advice {
 
 /// A head's departure as a weighted sum.
 #[derive(Clone, Default)]
-pub(super) struct Linear(Vec<(Feature, f32)>);
+struct Linear(Vec<(Feature, f32)>);
+
+/// A baseline that was fitted for a head.
+pub(super) struct Advised {
+    pub head: usize,
+    pub advice: Advice,
+    linear: Linear,
+}
+
+impl Advised {
+    /// Fits the baseline of each head that has `advice`, where it has an answer.
+    pub fn fit(
+        task: &Task<'_>,
+        heads: &[Head],
+        advice: &[Option<Advice>],
+        budget: &Budget,
+    ) -> Result<Vec<Self>> {
+        let outcomes = LazyCell::new(|| Targets::known(task, heads));
+        let mut fitted = Vec::new();
+        for (head, advice) in advice.iter().enumerate() {
+            if let Some(advice) = *advice
+                && let Some(linear) = advice
+                    .baseline
+                    .fit(task, (heads, head), &outcomes, budget)?
+            {
+                fitted.push(Self {
+                    head,
+                    advice,
+                    linear,
+                });
+            }
+        }
+        Ok(fitted)
+    }
+
+    /// The words of RAM that its features take at most.
+    pub fn words(&self) -> usize {
+        let terms = self.linear.0.iter();
+        terms.map(|term| 1 + usize::from(term.0.remembers())).sum()
+    }
+
+    /// Makes it its head's network, with the whole share.
+    pub fn install(&self, plan: &mut Plan) {
+        self.linear.install(self.head, plan);
+        let head = &mut plan.heads[self.head];
+        (head.share, head.penalty) = if self.advice.is_firm { FIRM_HOLD } else { HOLD };
+    }
+}
 
 impl Baseline {
     pub const ALL: [Self; 5] = [
@@ -84,14 +131,14 @@ impl Baseline {
             features: vec![feature(Feature::CONSTANT, 0, 0.0)],
             ..Plan::of(task)
         };
-        let (outcomes, budget) = (Targets::known(task, &plan.heads), Budget::new(task, ram)?);
-        let mut answered = Vec::new();
-        for head in 0..plan.heads.len() {
-            if let Some(linear) = self.fit(task, (&plan.heads, head), &outcomes, &budget)? {
-                linear.install(head, false, &mut plan);
-                answered.push(head);
-            }
-        }
+        let advice = Advice {
+            baseline: self,
+            is_firm: false,
+        };
+        let advice = vec![Some(advice); plan.heads.len()];
+        let fitted = Advised::fit(task, &plan.heads, &advice, &Budget::new(task, ram)?)?;
+        fitted.iter().for_each(|one| one.install(&mut plan));
+        let answered: Vec<usize> = fitted.iter().map(|one| one.head).collect();
         let mut model = plan.start_for(task)?.frozen();
         answered
             .iter()
@@ -100,7 +147,7 @@ impl Baseline {
     }
 
     /// Gives None if it has no answer for this head, or no outcome is known.
-    pub(super) fn fit(
+    fn fit(
         self,
         task: &Task<'_>,
         (heads, index): (&[Head], usize),
@@ -122,7 +169,7 @@ impl Baseline {
                 // Any reach at all makes the event certain.
                 let is_chance = head.kind == Head::CHANCE;
                 reach.gain = if is_chance { 1e6 } else { 1.0 };
-                let weight = head.gain / if is_chance { CLIP } else { 1.0 };
+                let weight = head.gain / if is_chance { Feature::CLIP } else { 1.0 };
                 let terms = [
                     (constant, -head.offset * head.gain),
                     (trend, 0.0),
@@ -194,16 +241,8 @@ fn ridge_features(task: &Task<'_>, head: usize, outcomes: &Targets) -> Vec<Featu
 }
 
 impl Linear {
-    /// The words of RAM that its features take at most.
-    pub fn words(&self) -> usize {
-        self.0
-            .iter()
-            .map(|term| 1 + usize::from(term.0.remembers()))
-            .sum()
-    }
-
-    /// Makes it a head's network, with the whole share.
-    pub fn install(&self, head: usize, is_firm: bool, plan: &mut Plan) {
+    /// Makes it the output weights of a head's network.
+    fn install(&self, head: usize, plan: &mut Plan) {
         let (before, units) = (plan.features.len(), usize::from(plan.settings.units));
         let mut weights = vec![0.0; before];
         let is_chained = self.0.iter().any(|term| term.0.kind == Feature::REACH);
@@ -232,6 +271,5 @@ impl Linear {
         plan.output = rows.concat();
         plan.hidden.resize(after * units, 0.0);
         plan.settings.flags |= Settings::NETWORK;
-        (plan.heads[head].share, plan.heads[head].penalty) = if is_firm { FIRM_HOLD } else { HOLD };
     }
 }

@@ -10,8 +10,7 @@ use super::periods::Cycle;
 use super::plan::Plan;
 use super::sample::Sample;
 use super::select::screen;
-use super::targets::{Targets, time_scale};
-use crate::stats;
+use super::targets::{Targets, time_scale, time_scales};
 use crate::task::Task;
 
 /// How many bands a subject's history may be split into, from rich to lean.
@@ -86,23 +85,13 @@ impl Catalogue {
             .map(|cycle| cycle.period)
             .collect::<Vec<Period>>();
         let mut maker = Maker { task, plan };
-        let heads = 0..task.heads.len();
-        let mut inputs: Vec<usize> = heads
-            .clone()
-            .filter_map(|head| task.subject(head))
-            .collect();
-        inputs.sort_unstable();
-        inputs.dedup();
+        let inputs = task.subjects();
         let subjects = inputs
             .iter()
             .map(|&input| maker.subject(input, cycles, bins));
         let subjects: Vec<Subject> = subjects.collect();
 
-        let scales: Vec<f64> = heads
-            .clone()
-            .map(|head| time_scale(task, head).ln())
-            .collect();
-        let scale = stats::mean(&scales).exp();
+        let scale = time_scales(task).typical;
         let mut others: Vec<usize> = (0..task.inputs.len())
             .filter(|i| !inputs.contains(i))
             .collect();
@@ -123,7 +112,7 @@ impl Catalogue {
             gain: (1.0 / life.max(1.0)) as f32,
             ..feature(Feature::AGE, 0, 0.0)
         }]);
-        let tested = heads
+        let tested = (0..task.heads.len())
             .filter(|&head| task.heads[head].kind == Head::TIME && task.subject(head).is_some());
         let reaches = tested.map(|head| maker.add(reach(task, head))).collect();
 

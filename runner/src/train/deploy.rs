@@ -1,8 +1,12 @@
 //! Runs a finished plan over the log, and readies what it learned for a device.
 
 use anyhow::Result;
+use tinytd::pipeline::Pipeline;
 
 use super::plan::{Model, Plan};
+use super::ridge;
+use super::sample::Sample;
+use super::targets::Targets;
 use crate::task::Task;
 
 /// The penalty that holds a share still.
@@ -46,10 +50,8 @@ pub(super) fn learn(task: &Task<'_>, plan: &mut Plan, longest: f64) -> Result<Mo
     {
         activities.sort_by(f32::total_cmp);
         errors.sort_by(f32::total_cmp);
-        let quantile = |share: f64| errors.get((share * errors.len() as f64) as usize).copied();
         let limit = |sorted: &[f32], (share, factor): (f64, f32)| {
-            let place = (share * sorted.len() as f64) as usize;
-            sorted.get(place).map_or(0.0, |size| factor * size)
+            quantile(sorted, share).map_or(0.0, |size| factor * size)
         };
         let calm = limit(activities, EXPECTED[0]);
         let rests = calm < RESTING * head.activity;
@@ -57,14 +59,31 @@ pub(super) fn learn(task: &Task<'_>, plan: &mut Plan, longest: f64) -> Result<Mo
         // A series starts from this, and must not start with a surprise.
         head.error = head
             .error
-            .max(quantile(0.1).unwrap_or(0.0))
-            .min(quantile(0.9).unwrap_or(1.0));
+            .max(quantile(errors, 0.1).unwrap_or(0.0))
+            .min(quantile(errors, 0.9).unwrap_or(1.0));
     }
     let rows = (ADAPTATION.0 * longest).max(ADAPTATION.1);
     plan.settings.adaptation = (plan.inputs.len() as f64 / rows).min(0.1) as f32;
     plan.design().check()?;
     model.design = plan.design().words().collect();
     Ok(model)
+}
+
+/// Sets the windows' weights from all the rows of `solved`, their features. A device has room to
+/// learn from only some rows' windows.
+pub(super) fn solve_windows(pipeline: &mut Pipeline<'_>, solved: &Sample, returns: &Targets) {
+    let design = *pipeline.design();
+    let rows = pipeline
+        .weights()
+        .linear
+        .chunks_mut(design.settings.solved.into());
+    for (index, (head, weights)) in design.heads.iter().zip(rows).enumerate() {
+        if head.waits()
+            && let Some(better) = ridge::fit(&returns.examples(index, solved))
+        {
+            weights.copy_from_slice(&better);
+        }
+    }
 }
 
 /// Sets the widths of the windows' intervals from all the rows of `task`. A device sees the
@@ -104,11 +123,15 @@ pub(super) fn measure_windows(task: &Task<'_>, model: &mut Model) -> Result<()> 
     })?;
     for (head, _, mut needed) in records {
         needed.sort_by(f32::total_cmp);
-        if let Some(quantile) = needed.get((share * needed.len() as f64) as usize) {
+        if let Some(quantile) = quantile(&needed, share) {
             model
                 .pipeline()
                 .set_quantile(head, UNSEEN_WIDENING * quantile.max(PROBE));
         }
     }
     Ok(())
+}
+
+fn quantile(sorted: &[f32], share: f64) -> Option<f32> {
+    sorted.get((share * sorted.len() as f64) as usize).copied()
 }

@@ -27,14 +27,14 @@ use std::ops::Range;
 use anyhow::Result;
 use tinytd::pipeline::{Counters, Settings as Flags};
 
-use self::baselines::Linear;
+use self::baselines::Advised;
 pub(crate) use self::baselines::{Advice, Baseline};
 use self::budget::Budget;
 pub(crate) use self::plan::{Model, Plan};
 use self::recipe::{History, Recipe, Workshop};
 use self::search::Search;
 pub(crate) use self::settings::Settings;
-use self::targets::{Targets, scaled_heads};
+use self::targets::{Targets, scaled_heads, time_scales};
 use crate::task::Task;
 
 /// The design is chosen on at most this many rows, from the last, or this many horizons if more.
@@ -67,24 +67,16 @@ pub(crate) fn train(
     advice: &[Option<Advice>],
 ) -> Result<Trained> {
     let (budget, heads) = (Budget::new(task, options.ram)?, scaled_heads(task));
-    let (mut lines, mut used) = (Vec::new(), vec![None; heads.len()]);
-    for (head, advice) in advice.iter().enumerate() {
-        if let Some(Advice { baseline, is_firm }) = *advice
-            && let Some(line) =
-                baseline.fit(task, (&heads, head), &Targets::known(task, &heads), &budget)?
-        {
-            lines.push((head, line, is_firm));
-            used[head] = Some(baseline);
-        }
-    }
-    let spare = lines.iter().map(|(_, line, _)| line.words()).sum();
+    let advised = Advised::fit(task, &heads, advice, &budget)?;
+    let spare = advised.iter().map(Advised::words).sum();
+    let needs_network = advised.len() < heads.len();
 
     let recent = task.within(last_parts(task));
     let workshop = Workshop::new(&recent, heads, budget.reserving(spare))?;
     let search = Search::new(&workshop);
     let linear = search.run()?;
     let returns = Targets::returns(&recent, &workshop.catalogue.plan.heads, &linear.answers);
-    let trunk = match lines.len() < used.len() {
+    let trunk = match needs_network {
         true => trunk::choose(&workshop, (&linear, &returns), spare, options.seed)?,
         false => None,
     };
@@ -94,41 +86,29 @@ pub(crate) fn train(
         .map_or(&linear.columns, |trunk| &trunk.columns);
     let mut plan = workshop.plan(&linear.recipe, columns, linear.columns.len());
     trunk.iter().for_each(|trunk| trunk.install(&mut plan));
-    for (head, line, is_firm) in &lines {
-        line.install(*head, *is_firm, &mut plan);
-    }
-    let is_plain = lines.len() == used.len() && lines.iter().all(|(.., is_firm)| !is_firm);
-    let merged = (is_plain && budget.is_small())
-        .then(|| merge(&workshop, linear.recipe, &lines))
-        .flatten();
+    advised.iter().for_each(|one| one.install(&mut plan));
     let mut weights = Vec::new();
-    if let Some(merged) = merged.filter(|(plan, _)| budget.holds(plan, 0)) {
+    if let Some(merged) = merge(&workshop, linear.recipe, &advised)
+        && budget.holds(&merged.0, 0)
+    {
         (plan, weights) = merged;
     }
     let waits = plan.heads.iter().any(|head| head.waits());
     if !plan.settings.has(Flags::NETWORK) && plan.settings.miss_rate == 0.0 && !waits {
         plan.settings.pending = 0;
     }
-    let mut model = deploy::learn(task, &mut plan, workshop.time_scales().1)?;
+    let mut model = deploy::learn(task, &mut plan, time_scales(&recent).longest)?;
 
     let mut pipeline = model.pipeline();
-    lines
-        .iter()
-        .for_each(|(head, ..)| pipeline.set_trust(*head, 1.0));
+    let mut used = vec![None; plan.heads.len()];
+    for one in &advised {
+        pipeline.set_trust(one.head, 1.0);
+        used[one.head] = Some(one.advice.baseline);
+    }
     pipeline.weights().linear[..weights.len()].copy_from_slice(&weights);
-    // A device has room to learn from only some rows' windows. The host can use them all.
-    let solved = workshop.sample.of_columns(&linear.columns);
-    for (head, weights) in pipeline
-        .weights()
-        .linear
-        .chunks_mut(plan.settings.solved.into())
-        .enumerate()
-    {
-        if plan.heads[head].waits()
-            && let Some(better) = ridge::fit(&returns.examples(head, &solved))
-        {
-            weights.copy_from_slice(&better);
-        }
+    if waits {
+        let solved = workshop.sample.of_columns(&linear.columns);
+        deploy::solve_windows(&mut pipeline, &solved, &returns);
     }
     *pipeline.counters() = Counters::default();
     pipeline.begin_series();
@@ -144,22 +124,27 @@ pub(crate) fn train(
 }
 
 /// A plan of least squares alone on the baselines' features and few others, and the baselines as its
-/// weights. It needs no network stage, and so 2 kB less code. Windows need their own features.
+/// weights. It needs no network stage, and so 2 kB less code, which counts on a small part. But it
+/// cannot hold a baseline firm, and windows need their own features.
 fn merge(
     workshop: &Workshop<'_>,
     mut recipe: Recipe,
-    lines: &[(usize, Linear, bool)],
+    advised: &[Advised],
 ) -> Option<(Plan, Vec<f32>)> {
+    let heads = &workshop.task.heads;
+    let is_plain = |one: &Advised| !one.advice.is_firm && !heads[one.head].waits();
+    if !(workshop.budget.is_small() && advised.len() == heads.len() && advised.iter().all(is_plain))
+    {
+        return None;
+    }
     recipe.history = recipe.history.min(History::Lean);
     let columns = workshop.columns(&recipe);
     let mut plan = workshop.plan(&recipe, &columns, columns.len());
     let flags = plan.settings.flags;
-    for (head, line, _) in lines {
-        line.install(*head, false, &mut plan);
-    }
+    advised.iter().for_each(|one| one.install(&mut plan));
     (plan.settings.flags, plan.settings.solved) = (flags, plan.features.len() as u16);
     let weights = std::mem::take(&mut plan.output);
-    (!plan.heads.iter().any(|head| head.waits())).then_some((plan, weights))
+    Some((plan, weights))
 }
 
 /// The rows that the design is chosen on: the last of many series, or the end of each of a few.

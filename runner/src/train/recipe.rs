@@ -12,8 +12,7 @@ use super::periods::{self, Cycle};
 use super::plan::Plan;
 use super::sample::Sample;
 use super::select;
-use super::targets::{Targets, time_scale};
-use crate::stats;
+use super::targets::{Targets, TimeScales, time_scales};
 use crate::task::Task;
 
 /// The most features for least squares, whose time and memory grow as their square. Each further
@@ -85,13 +84,8 @@ pub(super) struct Workshop<'a> {
 impl<'a> Workshop<'a> {
     pub fn new(task: &'a Task<'a>, heads: Vec<Head>, budget: Budget) -> Result<Self> {
         let (cycles, outcomes) = (periods::cycles(task), Targets::known(task, &heads));
-        let mut subjects: Vec<_> = (0..heads.len())
-            .filter_map(|head| task.subject(head))
-            .collect();
-        subjects.sort_unstable();
-        subjects.dedup();
         let given = cycles.iter().filter(|cycle| cycle.is_given).count();
-        let bins = budget.bins(subjects.len() * given.max(1));
+        let bins = budget.bins(task.subjects().len() * given.max(1));
         let plan = Plan {
             heads,
             ..Plan::of(task)
@@ -108,16 +102,6 @@ impl<'a> Workshop<'a> {
         })
     }
 
-    /// The heads' time scales in rows: their geometric mean, and the longest.
-    pub fn time_scales(&self) -> (f64, f64) {
-        let scales = (0..self.task.heads.len()).map(|head| libm::log(time_scale(self.task, head)));
-        let logs: Vec<f64> = scales.collect();
-        (
-            libm::exp(stats::mean(&logs)),
-            libm::exp(stats::largest(logs)),
-        )
-    }
-
     /// Whether the only input has a knot at each of its values. LSTD(0) then gives the values of the
     /// likeliest model, to which longer traces or a network could only add noise.
     pub fn is_tabular(&self) -> bool {
@@ -132,24 +116,28 @@ impl<'a> Workshop<'a> {
         // Regression on returns needs them logged.
         let needs_lstd =
             !has(Head::CHANCE) && (task.is_off_policy() || (0..task.heads.len()).any(is_cut_short));
-        let (typical, longest) = self.time_scales();
+        let TimeScales { typical, longest } = time_scales(task);
         let given = self.cycles.iter().filter(|cycle| cycle.is_given).count();
+        let is_of_readings = !self.catalogue.subjects.is_empty() || has(Head::CHANCE);
+        let memory = if task.is_off_policy() {
+            (task.len() as f64).max(SPARSE_MEMORY * longest)
+        } else if has(Head::AVERAGE) {
+            MEMORY * longest.max(SHORTEST_SCALE)
+        } else if has(Head::CHANCE) {
+            (WINDOW_MEMORY.0 * longest).max(WINDOW_MEMORY.1)
+        } else {
+            SPARSE_MEMORY * longest.max(SHORTEST_SCALE)
+        };
         Recipe {
             // A history is that of the policy that ran, and would mislead about another.
-            history: match self.catalogue.subjects.is_empty() && !has(Head::CHANCE) {
-                _ if task.is_off_policy() => History::None,
-                true => History::None,
-                false => History::Trends,
+            history: match is_of_readings && !task.is_off_policy() {
+                true => History::Trends,
+                false => History::None,
             },
             knots: has(Head::SUM) || task.is_off_policy(),
             cycles: (1 << given) - 1,
             age: false,
-            memory: match has(Head::AVERAGE) {
-                _ if task.is_off_policy() => (task.len() as f64).max(SPARSE_MEMORY * longest),
-                true => MEMORY * longest.max(SHORTEST_SCALE),
-                false if has(Head::CHANCE) => (WINDOW_MEMORY.0 * longest).max(WINDOW_MEMORY.1),
-                false => SPARSE_MEMORY * longest.max(SHORTEST_SCALE),
-            },
+            memory,
             penalty: match (has(Head::AVERAGE) || has(Head::CHANCE)) && !needs_lstd {
                 true => PENALTY * typical,
                 false => SUM_PENALTY * typical.min(task.len() as f64 / 100.0).max(0.1),

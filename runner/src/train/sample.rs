@@ -11,8 +11,6 @@ const NUMBERS: usize = 6_000_000;
 const ROWS: (usize, usize) = (15_000, 60_000);
 /// While their sizes are unknown, features are shrunk by this much so that none is clipped.
 const PROBE_GAIN: f32 = 1.0 / 64.0;
-/// Where a feature of unit size is clipped.
-const CLIP: f32 = 12.0;
 /// A feature that varies by less than this share of its guessed size does not vary.
 const FLAT: f64 = 1e-4;
 
@@ -62,7 +60,7 @@ impl Sample {
         }
         for row in sample.values.chunks_exact_mut(width) {
             for (value, (mean, gain)) in row.iter_mut().zip(&scalings) {
-                *value = ((*value - mean) * gain).clamp(-CLIP, CLIP);
+                *value = ((*value - mean) * gain).clamp(-Feature::CLIP, Feature::CLIP);
             }
         }
         Ok(sample)

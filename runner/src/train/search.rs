@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::recipe::{History, Recipe, Workshop};
 use super::targets::Targets;
+use super::targets::time_scales;
 use crate::stats;
 
 /// The share of the rows, from the first, that only teach.
@@ -41,7 +42,7 @@ impl<'a> Search<'a> {
         let is_known = |&row: &usize| workshop.outcomes.heads().any(|y| y[row].is_finite());
         let skipped = (WARM_UP * task.len() as f64) as usize;
         let rows: Vec<usize> = task.rows().skip(skipped).filter(is_known).collect();
-        let shortest = (HORIZONS_PER_BLOCK * workshop.time_scales().1) as usize;
+        let shortest = (HORIZONS_PER_BLOCK * time_scales(workshop.task).longest) as usize;
         Self {
             workshop,
             first: workshop.first_recipe(),
@@ -79,7 +80,7 @@ impl<'a> Search<'a> {
             best = self.improve(best, &[true], |recipe, age| recipe.age = age)?;
         }
         best = self.improve(best, &[false, true], |recipe, knots| recipe.knots = knots)?;
-        let factors = match first.penalty < workshop.time_scales().0 / 10.0 {
+        let factors = match first.penalty < time_scales(workshop.task).typical / 10.0 {
             true => [30.0, 1000.0],
             false => [0.02, 10.0],
         };

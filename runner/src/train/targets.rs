@@ -67,6 +67,22 @@ pub(super) fn time_scale(task: &Task<'_>, head: usize) -> f64 {
     }
 }
 
+/// The time scales of all of a task's heads, in rows.
+pub(super) struct TimeScales {
+    /// Their geometric mean.
+    pub typical: f64,
+    pub longest: f64,
+}
+
+pub(super) fn time_scales(task: &Task<'_>) -> TimeScales {
+    let logs = (0..task.heads.len()).map(|head| libm::log(time_scale(task, head)));
+    let logs: Vec<f64> = logs.collect();
+    TimeScales {
+        typical: libm::exp(stats::mean(&logs)),
+        longest: libm::exp(stats::largest(logs)),
+    }
+}
+
 /// The task's heads, with the offsets and gains that bring their departures to unit size.
 pub(super) fn scaled_heads(task: &Task<'_>) -> Vec<Head> {
     let raw = Targets::known(task, &task.heads);

@@ -10,7 +10,7 @@ use super::recipe::{History, Workshop, all};
 use super::ridge;
 use super::search::Candidate;
 use super::select::dot;
-use super::targets::{Targets, time_scale};
+use super::targets::{Targets, time_scale, time_scales};
 
 /// The network is judged on the rows after this many percent.
 const TRAINING_PERCENT: usize = 75;
@@ -80,7 +80,7 @@ pub(super) fn choose(
         .flatten()
         .for_each(|row| side[row] = Some(false));
     // The last outcomes before the split reach past it.
-    let overlap = (3.0 * workshop.time_scales().1) as usize;
+    let overlap = (3.0 * time_scales(workshop.task).longest) as usize;
     for part in early {
         let is_split = side.get(part.end) == Some(&Some(false)) && task.dataset.place(part.end) > 0;
         let length = part
@@ -105,7 +105,8 @@ pub(super) fn choose(
         late: on(false),
         seed,
     };
-    let horizons = (task.len() * (100 - TRAINING_PERCENT) / 100) as f64 / workshop.time_scales().0;
+    let horizons =
+        (task.len() * (100 - TRAINING_PERCENT) / 100) as f64 / time_scales(workshop.task).typical;
     if bench.early.len().min(bench.late.len()) < FEWEST_ROWS || horizons < FEWEST_HORIZONS {
         return Ok(None);
     }

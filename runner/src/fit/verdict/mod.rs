@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::bootstrap::{FEWEST_HORIZONS, FEWEST_ROWS};
 use super::scores::{Method, Score, Scores};
 use super::words::{count, number};
-use crate::train::Baseline;
+use crate::train::{Advice, Baseline};
 
 /// By chance alone, the outcomes of H held-out horizons lie off the training rows' level, which adds
 /// about 1.4/H to the mean's error. At three standard deviations it adds this much over H.
@@ -46,11 +46,42 @@ pub(super) struct Verdict {
     pub sentence: String,
     /// Whether a device should keep to a recommended baseline unless its world changes greatly.
     #[serde(skip)]
-    pub is_firm: bool,
+    is_firm: bool,
+}
+
+/// How well the scored rows stand for the question.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Evidence {
+    Fair,
+    /// They are another policy's, weighted by importance ratios.
+    Reweighted,
+    /// Many outcomes were never seen, so those that were are no fair sample.
+    CutShort,
 }
 
 impl Verdict {
-    pub fn of(scores: &Scores) -> Self {
+    /// The model is not given up for a baseline on `evidence` that cannot support that.
+    pub fn of(scores: &Scores, evidence: Evidence) -> Self {
+        let verdict = Self::by_steadiness(scores);
+        match evidence {
+            _ if verdict.advice().is_none() => verdict,
+            Evidence::CutShort => Self::cut_short(),
+            Evidence::Reweighted if !verdict.is_loss() => Self::undecided(scores, verdict.outcome),
+            _ => verdict,
+        }
+    }
+
+    /// The baseline that the head is to start as, if any.
+    pub fn advice(&self) -> Option<Advice> {
+        let Method::Baseline(baseline) = self.recommended? else {
+            return None;
+        };
+        let is_firm = self.is_firm;
+        Some(Advice { baseline, is_firm })
+    }
+
+    /// The verdict of the errors, unless a slight gain over persistence hides many bad stretches.
+    fn by_steadiness(scores: &Scores) -> Self {
         let verdict = Self::by_error(scores);
         let persistence = scores.get(Method::Baseline(Baseline::Persistence));
         let (Some(persistence), Some(learning)) = (persistence, scores.get(Method::Learning))
@@ -154,10 +185,10 @@ impl Verdict {
     }
 
     /// The verdict that keeps to tinytd, though the log has not shown that it is the best.
-    pub fn undecided(scores: &Scores, outcome: Outcome) -> Self {
+    fn undecided(scores: &Scores, outcome: Outcome) -> Self {
         let own = scores.get(Method::Frozen).zip(scores.get(Method::Learning));
         let (Some((frozen, learning)), Some(baseline)) = (own, scores.best_baseline()) else {
-            return Self::of(scores);
+            return Self::by_error(scores);
         };
         let (better, name) = (better(frozen, learning), baseline.name());
         let (own, rival) = (number(better.figure()), number(baseline.figure()));
@@ -183,12 +214,12 @@ impl Verdict {
     }
 
     /// Whether a baseline is shown to be better.
-    pub fn is_loss(&self) -> bool {
+    fn is_loss(&self) -> bool {
         self.outcome == Outcome::BaselineWins
     }
 
     /// The verdict where the rows that can be scored are no fair sample.
-    pub fn cut_short() -> Self {
+    fn cut_short() -> Self {
         Self {
             outcome: Outcome::TooLittleData,
             recommended: Some(Method::Learning),

@@ -31,7 +31,7 @@ fn judge(rows: usize, [frozen, learning, mean, ridge]: [f32; 4]) -> Verdict {
         methods: sizes.map(noise).into(),
         ..Forecasts::default()
     };
-    Verdict::of(&Scores::of(&forecasts, 0))
+    Verdict::of(&Scores::of(&forecasts, 0), Evidence::Fair)
 }
 
 #[test]
@@ -113,7 +113,10 @@ fn a_gain_in_level_alone_must_be_more_than_luck() {
             ],
             ..Forecasts::default()
         };
-        assert_eq!(Verdict::of(&Scores::of(&forecasts, 0)).outcome, outcome);
+        assert_eq!(
+            Verdict::of(&Scores::of(&forecasts, 0), Evidence::Fair).outcome,
+            outcome
+        );
     }
 }
 
@@ -140,7 +143,7 @@ fn a_slight_gain_in_wild_stretches_does_not_pay_for_a_loss_in_quiet_ones() {
             ..Forecasts::default()
         };
         assert_eq!(
-            Verdict::of(&Scores::of(&forecasts, 0)).recommended,
+            Verdict::of(&Scores::of(&forecasts, 0), Evidence::Fair).recommended,
             Some(method)
         );
     }
