@@ -1,16 +1,19 @@
 """Rows a second of tinytd and of river's linear regression, each predicting and learning.
 
 river is given as many features as tinytd's model has, ready made, while tinytd makes its own from
-the readings. Times are the process's CPU time, and each is the least of five runs.
+the readings. It runs bare, and behind the scaler that it needs on real readings, which tinytd has
+built in. Times are the process's CPU time, and each is the least of five runs.
 """
 
 import copy
 import time
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from river.linear_model import LinearRegression
+from river.preprocessing import StandardScaler
 
 import tinytd
 
@@ -42,8 +45,7 @@ def compare(readings: int, ram: str) -> None:
     noise = np.random.default_rng(1).normal(size=(SOME, features))
     made = pd.DataFrame(noise).add_prefix("x").to_dict("records")
 
-    def with_river() -> None:
-        regression = LinearRegression()
+    def with_river(regression: Any) -> None:
         for row in made:
             regression.predict_one(row)
             regression.learn_one(row, 1.0)
@@ -53,18 +55,22 @@ def compare(readings: int, ram: str) -> None:
         for row in rows:
             learner.observe(row, learn=True)
 
-    theirs = rate(with_river, SOME)
+    theirs = [
+        rate(lambda: with_river(LinearRegression()), SOME),
+        rate(lambda: with_river(StandardScaler() | LinearRegression()), SOME),
+    ]
     ours = [
         rate(lambda: model.predict(log, learn=True), ROWS),
         rate(lambda: model.predict(log), ROWS),
         rate(by_row, SOME),
     ]
-    cells = " | ".join(f"{one:,.0f} ({one / theirs:.1f}×)" for one in ours)
-    print(f"| {readings} | {ram} | {features} | {theirs:,.0f} | {cells} |", flush=True)
+    cells = [str(readings), ram, str(features), *(f"{one:,.0f}" for one in theirs)]
+    cells += [f"{one:,.0f} ({one / theirs[0]:.1f}×, {one / theirs[1]:.0f}×)" for one in ours]
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
-    print("| Readings | `ram` | Features | river | A frame | A frame, frozen | Row by row |")
-    print("|--:|--:|--:|--:|--:|--:|--:|")
+    print("| Readings | `ram` | Features | river | Scaled | A frame | Frozen | Row by row |")
+    print("|--:|--:|--:|--:|--:|--:|--:|--:|")
     for size in (3, "2KiB"), (4, "8KiB"), (12, "8KiB"):
         compare(*size)
