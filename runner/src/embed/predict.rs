@@ -100,6 +100,5 @@ pub(super) fn plain_entry(readings: &[f32], place: u64) -> Entry<'_> {
         time: 0,
         series: 0,
         place,
-        is_new: place == 0,
     }
 }

@@ -103,7 +103,7 @@ impl Stream {
         let mut entry = rows.next()?.context("the row holds no readings")?;
         if self.places.is_some() {
             // The reader has not seen the plain rows before its first.
-            (entry.place, entry.is_new) = (place, place == 0);
+            entry.place = place;
         }
         self.session.step(&entry)
     }

@@ -280,30 +280,25 @@ const HEADING: &str = "Reading the file";
 /// What stands between the cells of a row.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[repr(u8)]
 pub(crate) enum Separator {
     #[value(alias = "\t", alias = "\\t")]
-    Tab,
+    Tab = b'\t',
     #[value(alias = ";")]
-    Semicolon,
+    Semicolon = b';',
     #[value(alias = "|")]
-    Bar,
+    Bar = b'|',
     #[value(alias = ",")]
     #[default]
-    Comma,
+    Comma = b',',
     // Any run of spaces and tabs.
     #[value(alias = " ")]
-    Space,
+    Space = b' ',
 }
 
 impl Separator {
     pub fn byte(self) -> u8 {
-        match self {
-            Self::Tab => b'\t',
-            Self::Semicolon => b';',
-            Self::Bar => b'|',
-            Self::Comma => b',',
-            Self::Space => b' ',
-        }
+        self as u8
     }
 }
 

@@ -1,6 +1,7 @@
 //! Turns the flags that ask something into a model's questions.
 
 use anyhow::{Result, ensure};
+use itertools::iproduct;
 
 use super::args::{Length, LogArgs};
 use super::columns::{Columns, Discount, Reading, Test};
@@ -83,10 +84,9 @@ pub(super) fn questions(args: &LogArgs, subjects: &Subjects, columns: &Columns) 
         let place = columns.readings.iter().position(|other| other == reading);
         place.expect("every subject is a reading")
     };
-    let mut discounts = Vec::new();
-    for (at, &gamma) in args.gamma.iter().enumerate() {
-        discounts.push((args.order.of("gamma", at), Discount::Gamma(gamma)));
-    }
+    let gammas = args.gamma.iter().enumerate();
+    let gammas = gammas.map(|(at, &gamma)| (args.order.of("gamma", at), Discount::Gamma(gamma)));
+    let mut discounts: Vec<_> = gammas.collect();
     for (at, lengths) in args.horizon.iter().enumerate() {
         for &length in lengths {
             if let Span::Time { ticks, seconds } = span(length) {
@@ -98,22 +98,17 @@ pub(super) fn questions(args: &LogArgs, subjects: &Subjects, columns: &Columns) 
     let discounts = in_order(discounts);
 
     let mut asks = Vec::new();
-    for (at, signal) in subjects.signals.iter().enumerate() {
-        asks.extend(discounts.iter().map(|&discount| {
-            let (reading, name) = (place(signal), signal.to_string());
-            let ask = Ask::Average {
-                reading,
-                name,
-                discount,
-            };
-            (args.order.of("signal", at), ask)
-        }));
+    for ((at, signal), &discount) in iproduct!(subjects.signals.iter().enumerate(), &discounts) {
+        let ask = Ask::Average {
+            reading: place(signal),
+            name: signal.to_string(),
+            discount,
+        };
+        asks.push((args.order.of("signal", at), ask));
     }
-    if let Some(reward) = &columns.reward {
-        asks.extend(discounts.iter().map(|&discount| {
-            let name = reward.to_string();
-            (args.order.of("reward", 0), Ask::Sum { name, discount })
-        }));
+    for (reward, &discount) in iproduct!(&columns.reward, &discounts) {
+        let name = reward.to_string();
+        asks.push((args.order.of("reward", 0), Ask::Sum { name, discount }));
     }
     let windows: Vec<_> = args.within.concat().into_iter().map(span).collect();
     for pair in 0..subjects.events.len().max(windows.len()) {

@@ -35,10 +35,8 @@ pub(super) fn columns(
     let both = target.zip(numeric(&args.behavior_prob, "--behavior-prob")?);
     let mut terminal = args.terminal.as_deref();
     let ends = terminal.take_if(|text| *text == "end" && names.named(text).is_none());
-    let reward = args
-        .reward
-        .as_ref()
-        .map(|it| outcome(survey, it, "--reward"));
+    let reward = args.reward.as_ref();
+    let reward = reward.map(|text| outcome(survey, text, "--reward"));
     let terminal = terminal.map(|text| reading(survey, text, "--terminal"));
     let mut columns = Columns {
         reward: reward.transpose()?,
@@ -56,19 +54,17 @@ pub(super) fn columns(
         ..Columns::default()
     };
     let signals = args.signal.iter().map(|it| outcome(survey, it, "--signal"));
+    let events = args.until.iter().map(|text| event(survey, text));
     let subjects = Subjects {
         signals: signals.try_collect()?,
-        events: args
-            .until
-            .iter()
-            .map(|it| event(survey, it))
-            .try_collect()?,
+        events: events.try_collect()?,
     };
     let asked: Vec<_> = subjects.readings().cloned().collect();
     let given = args.inputs.iter().flat_map(|list| names.split(list));
+    let given = given.map(|text| input(survey, &text));
     let inputs = match args.inputs.is_empty() {
         true => defaults::inputs(survey, &columns, &asked, tally)?,
-        false => (given.map(|text| input(survey, &text)).flatten_ok()).try_collect()?,
+        false => given.flatten_ok().try_collect()?,
     };
     let others = chain(&inputs, &asked).filter(|input| !subjects.signals.contains(input));
     columns.readings = distinct(others.chain(&subjects.signals).cloned());
@@ -336,15 +332,15 @@ pub(super) fn evident_time(survey: &Survey) -> Option<Time> {
     let names = &survey.layout.names;
     let spread = ["year", "month", "day", "hour", "minute", "second"].into_iter();
     let spread = spread.take_while(|name| names.named(name).is_some());
-    let (spread, first) = (spread.collect_vec(), || survey.profiles.iter());
-    let stamp = first().find(|profile| profile.is_time());
+    let (spread, all) = (spread.collect_vec(), || survey.profiles.iter());
+    let stamp = all().find(|profile| profile.is_time());
     if stamp.is_none() && spread.len() >= 3 {
         return time(survey, &spread.join(",")).ok();
     }
     // InfluxDB writes the query's start and stop, which never change, before each row's time.
-    let moving = first().find(|it| (it.is_time() && it.changes() > 0) || it.counts_time());
+    let moving = all().find(|it| (it.is_time() && it.changes() > 0) || it.counts_time());
     // The clock of a long table may start again for each reading.
     let is_long = survey.format.pivot.is_some() && survey.sorted.is_none();
-    let named = first().find(|profile| is_long && names::suggests_time(profile.written()));
+    let named = all().find(|profile| is_long && names::suggests_time(profile.written()));
     time(survey, moving.or(stamp).or(named)?.name()).ok()
 }

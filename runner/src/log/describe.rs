@@ -279,8 +279,11 @@ impl fmt::Display for Description {
         writeln!(f)?;
         let time = self.time.iter().map(TimeSummary::to_string);
         let counts = self.counts.iter().map(Count::to_string);
-        let command = (self.suggestion.iter()).map(|it| format!("To start from: {it}"));
-        chain!(time, counts, self.notes.clone(), command).try_for_each(|line| writeln!(f, "{line}"))
+        for line in chain!(time, counts, self.notes.clone()) {
+            writeln!(f, "{line}")?;
+        }
+        let mut command = self.suggestion.iter();
+        command.try_for_each(|command| writeln!(f, "To start from: {command}"))
     }
 }
 

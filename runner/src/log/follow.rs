@@ -56,6 +56,7 @@ impl Follower<'_> {
     fn open(&self, source: Source) -> Result<Rows> {
         let (columns, format) = (self.columns, &self.format);
         let (name, is_stream) = (source.name.clone(), source.is_stream());
+        // A stream has no layout as a whole, since it cannot be read twice.
         let table = match Layout::of_file(&source, format) {
             Ok(layout) if self.is_long(&layout) => {
                 let time = columns.time.as_ref().map(Time::flag);
@@ -175,7 +176,8 @@ impl Follower<'_> {
 fn is_convincing(layout: &Layout, binding: &Binding) -> bool {
     let (readings, valued) = (&binding.columns.readings, &layout.valued);
     let fits = if binding.by_place {
-        (readings.iter()).all(|it| it.text().is_some() || valued[it.column.index()])
+        let is_readable = |it: &Reading| it.text().is_some() || valued[it.column.index()];
+        readings.iter().all(is_readable)
             && valued.iter().filter(|&&valued| valued).count() >= readings.len().min(2)
     } else {
         readings.iter().all(|it| it.column.number <= layout.usual)

@@ -129,7 +129,7 @@ impl Fleet {
         let (start, mut spans) = (dataset.len(), Vec::new());
         while let Some(entry) = rows.next()? {
             let row = dataset.len();
-            if entry.is_new {
+            if entry.place == 0 {
                 spans.push((row, row));
             } else if entry.after_gap {
                 dataset.cut_after(spans[entry.series].1);

@@ -51,7 +51,8 @@ pub(super) fn suggest(survey: &Survey, time: Option<&Time>, step: Option<f64>) -
             add(&flag.replace('_', "-"), Some(text));
         }
     }
-    let doubt = (survey.sorted.as_ref()).and_then(|it| Some(&it.doubt.as_ref()?.0));
+    let sorted = survey.sorted.as_ref();
+    let doubt = sorted.and_then(|sorted| Some(&sorted.doubt.as_ref()?.0));
     add("series", survey.series.as_ref().or(doubt).cloned());
     add(outcome, Some(name(subject)));
     add("terminal", named("terminated").or(named("done")).map(name));

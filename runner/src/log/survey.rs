@@ -164,7 +164,8 @@ impl Survey {
     /// The number of columns, but for empty ones with no name at the end of the rows.
     pub fn width(&self) -> usize {
         let is_used = |it: &Profile| it.filled() > 0 || !it.written().is_empty();
-        (self.profiles.iter().rposition(is_used)).map_or(0, |last| last + 1)
+        let last = self.profiles.iter().rposition(is_used);
+        last.map_or(0, |last| last + 1)
     }
 
     /// A clock for the reopened file, which knows all that its dates show of their order.

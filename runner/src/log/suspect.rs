@@ -45,8 +45,12 @@ impl Split {
             profile.numbers > 0 && !profile.is_constant() && profile.counts().is_none() && !is_clock
         };
         let readings = survey.profiles.iter().filter(is_reading).collect_vec();
-        let is_value =
-            |it: &&Profile| (words(it.name()).first()).is_some_and(|it| has_word(it, VALUES));
+        let is_value = |it: &&Profile| {
+            words(it.name())
+                .iter()
+                .take(1)
+                .any(|it| has_word(it, VALUES))
+        };
         let values = match readings[..] {
             [only] => Some(only),
             [_, _] | [_, _, _] => readings.iter().copied().find(is_value),
@@ -64,7 +68,8 @@ impl Split {
         };
         let mut keys = survey.profiles.iter().filter(is_key).collect_vec();
         keys.sort_by_key(|key| (key.is_numeric(), !has_word(key.name(), KEYS)));
-        let evident = (keys.iter().copied()).find(|key| is_evident(survey, key, values.is_some()));
+        let splits = |key: &&Profile| is_evident(survey, key, values.is_some());
+        let evident = keys.iter().copied().find(splits);
         keys.retain(|key| !has_rewards && 5 * key.changes() >= survey.rows);
         keys.truncate(COLUMNS_TRIED);
         let key = match evident {
@@ -82,7 +87,8 @@ impl Split {
 
     pub fn warning(&self) -> String {
         let key = quote(&self.key);
-        let pivot = (self.values.as_deref().map(quote)).map_or(String::new(), |values| {
+        let pivot = self.values.as_ref().map_or(String::new(), |values| {
+            let values = quote(values);
             format!("if it names each row's reading, pass --pivot {key} --values {values}; ")
         });
         format!(

@@ -42,7 +42,8 @@ impl Long {
             "--pivot, --values, --time and --series each need a column of their own"
         );
         let free = (0..names.len()).filter(is_free);
-        let unit = (free.clone()).find(|&at| has_word(names.get(at), "unit units"));
+        let is_unit = |&at: &usize| has_word(names.get(at), "unit units");
+        let unit = free.clone().find(is_unit);
         let others = free.filter(|&at| at != value && Some(at) != unit && !valued[at]);
         Ok(Self {
             joins: if has_time {
@@ -86,9 +87,10 @@ impl Long {
             let cells = self.others.iter().map(|&at| table.cell(at));
             let first = || (count, cells.clone().map(str::to_owned).collect());
             let (track, texts) = tracks.entry((table.series, place)).or_insert_with(first);
-            if let Some(at) = cells.zip(texts).position(|(cell, text)| cell != text) {
+            let other = cells.zip(texts).position(|(cell, text)| cell != text);
+            if let Some(at) = other.filter(|_| sorted.doubt.is_none()) {
                 let column = table.layout.names.get(self.others[at]);
-                (sorted.doubt).get_or_insert_with(|| (column.to_owned(), excerpt(name)));
+                sorted.doubt = Some((column.to_owned(), excerpt(name)));
             }
             blocks += usize::from(std::mem::replace(&mut previous, *track) != *track);
             let mut time = 0;

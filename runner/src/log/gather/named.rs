@@ -4,6 +4,7 @@ use std::collections::{HashMap, VecDeque};
 
 use anyhow::Result;
 use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
 use serde_json::value::RawValue;
 
 use super::{Form, Joins, Record, Records, number_name};
@@ -141,7 +142,8 @@ fn object(text: &str, record: &mut Record) -> Option<()> {
     flatten("", text, DEPTH, record).or_else(|| flatten("", &respelled(text), DEPTH, record))
 }
 
-/// Mends how Python and C print what JSON cannot say, and how Python prints a dict.
+/// Mends how Python and C print what JSON cannot say, how Python prints a dict, and the comma that
+/// a loop leaves after its last item.
 fn respelled(text: &str) -> String {
     let nulls = "-Infinity Infinity NaN -nan nan -inf inf None".split(' ');
     let flags = [("True", "true"), ("False", "false")];
@@ -150,7 +152,11 @@ fn respelled(text: &str) -> String {
         text = text.replace(&format!(": {from}"), &format!(":{from}"));
         text = text.replace(&format!(":{from}"), &format!(":{to}"));
     }
-    text
+    let mut parts = text.split_inclusive(['}', ']']).map(|part| {
+        let (items, close) = part.split_at(part.rfind(['}', ']']).unwrap_or(part.len()));
+        items.trim_end_matches([',', ' ']).to_owned() + close
+    });
+    parts.join("")
 }
 
 /// Adds each value in `json` under its path, as in `air.temp` or `accel.0`. Numbers stay as they

@@ -33,8 +33,6 @@ pub(crate) struct Entry<'a> {
     pub series: usize,
     /// The rows of the series before this one.
     pub place: u64,
-    /// Whether this is the first row of its series.
-    pub is_new: bool,
 }
 
 /// The rows of one file, as a model reads them.
@@ -136,7 +134,6 @@ impl Rows {
             time,
             series,
             place,
-            is_new: place == 0,
         }))
     }
 
@@ -158,7 +155,11 @@ impl Rows {
         let mut event = Event {
             ticks: 0,
             reward: self.reward.as_ref().map_or(0.0, |_| f32::NAN),
-            ratio: (self.columns.probabilities.as_ref()).map_or(1.0, |_| f32::NAN),
+            ratio: if self.columns.probabilities.is_some() {
+                f32::NAN
+            } else {
+                1.0
+            },
             link: Link::Cut,
         };
         let mut after_gap = false;

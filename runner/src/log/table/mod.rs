@@ -125,10 +125,12 @@ impl Table {
     /// Moves to the next data row and its series, if there is one.
     pub fn advance(&mut self) -> Result<bool> {
         let has_row = match &mut self.gather {
-            Some(gather) => gather.next(&mut self.cells)?.is_some_and(|line| {
-                (self.row, self.line, self.is_whole) = (self.row + 1, line, true);
-                true
-            }),
+            Some(gather) => {
+                let line = gather.next(&mut self.cells)?;
+                (self.line, self.is_whole) = (line.unwrap_or(self.line), true);
+                self.row += u64::from(line.is_some());
+                line.is_some()
+            }
             None => self.sift()?,
         };
         if let Some(column) = self.series_column.filter(|_| has_row && self.is_usable()) {
@@ -207,7 +209,8 @@ impl Table {
 
     /// Large codes are compared as `f64`, since their neighbours round to the same `f32`.
     fn is_code(&mut self, column: usize, value: f32) -> bool {
-        let near = (self.codes(column)).find_map(|code| code.1.filter(|&it| it as f32 == value));
+        let is_near = |code: &f64| *code as f32 == value;
+        let near = self.codes(column).filter_map(|code| code.1).find(is_near);
         near.is_some_and(|code| value.abs() > 1e30 || self.number(column) == Ok(code))
     }
 

@@ -118,6 +118,15 @@ fn json_is_flattened_and_its_broken_lines_are_counted() {
 }
 
 #[test]
+fn a_comma_after_the_last_item_of_json_loses_no_line() {
+    let loaded = read(
+        "{\"g\":[1,2,],\"air\":{\"temp\":3, },}\n".repeat(2),
+        "--signal temp --gamma 0",
+    );
+    assert_eq!(readings(&loaded), "[[1.0, 2.0, 3.0], [1.0, 2.0, 3.0]]");
+}
+
+#[test]
 fn readings_that_share_a_name_in_a_sketch_are_kept_apart() {
     for (round, names, row) in [
         (
