@@ -5,6 +5,7 @@ mod cli;
 pub mod embed;
 
 mod dataset;
+mod feed;
 mod fit;
 mod inspect;
 mod log;

@@ -1,5 +1,6 @@
 //! `tinytd inspect`: what was understood of a log, or what a model holds.
 
+mod contents;
 pub(crate) mod model;
 pub(crate) mod pipeline;
 

@@ -1,17 +1,16 @@
-//! What a model holds.
+//! A model's file: its questions, its columns and its [contents](super::contents).
 
 use std::fmt;
 use std::path::Path;
 
 use anyhow::Result;
 use serde::Serialize;
-use tinytd::pipeline::{Design, Pipeline, Settings};
-use tinytd::{Activation, Discount, Encoding, Health, Kind, Preset, Question, Shape, Status};
+use tinytd::Kind;
+use tinytd::pipeline::{Pipeline, Settings};
 
-use super::pipeline::{self, Family};
-use crate::export;
-use crate::heap::{self, Learner, Predictor};
-use crate::log::{Columns, excerpt, plural};
+use super::contents::{Contents, Method, Network, of_learner, of_predictor};
+use super::pipeline;
+use crate::log::{Columns, excerpt};
 use crate::model_file::ModelFile;
 use crate::question;
 
@@ -46,48 +45,6 @@ struct Answer {
     #[serde(skip_serializing_if = "Option::is_none")]
     network_share: Option<f32>,
 }
-
-/// What only a version-2 model has.
-#[derive(Serialize)]
-struct Method {
-    model: String,
-    features: Vec<Family>,
-    learning: String,
-    #[serde(skip)]
-    second_part: &'static str,
-    /// The lengths after which it expects the world to repeat.
-    periods: Vec<String>,
-    /// The share of outcomes that its intervals should hold.
-    interval: Option<serde_json::Value>,
-    /// False for a checkpoint of frozen firmware.
-    can_learn: bool,
-}
-
-/// What the core holds.
-#[derive(Serialize)]
-struct Contents {
-    learner: &'static str,
-    network: Network,
-    /// Bytes on a 32-bit chip, stack aside.
-    ram: usize,
-    frozen_ram: Option<usize>,
-    settings: Fields,
-    health: Fields,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    method: Option<Method>,
-}
-
-#[derive(Serialize)]
-struct Network {
-    inputs: usize,
-    width: usize,
-    depth: usize,
-    weights: usize,
-    activation: &'static str,
-}
-
-/// Named values, in order.
-struct Fields(Vec<(&'static str, serde_json::Value)>);
 
 pub(crate) fn describe(path: &Path, file: &ModelFile) -> Result<Description> {
     let (model, labels) = (file.model(), &file.labels);
@@ -131,201 +88,6 @@ pub(crate) fn describe(path: &Path, file: &ModelFile) -> Result<Description> {
         columns: labels.columns.clone(),
         contents,
     })
-}
-
-fn of_predictor(predictor: &Predictor) -> Contents {
-    let config = predictor.config();
-    let discount = match config.discount {
-        Discount::Horizon(ticks) => ("horizon_ticks", number(ticks)),
-        Discount::PerStep(gamma) => ("gamma", number(gamma)),
-        _ => ("gamma", serde_json::Value::Null),
-    };
-    let encoding = match config.encoding {
-        Encoding::Knots(knots) => format!("{knots} knots"),
-        other => format!("{other:?}").to_lowercase(),
-    };
-    let predicts = if config.question == Question::Reward {
-        "reward"
-    } else {
-        "signal"
-    };
-    let preset = if config.preset == Preset::Stationary {
-        "stationary"
-    } else {
-        "tracking"
-    };
-    Contents {
-        learner: "predictor",
-        network: Network::new(config.shape(), config.activation),
-        ram: heap::predictor_ram(config.footprint()),
-        frozen_ram: Some(heap::predictor_ram(config.frozen_footprint())),
-        settings: Fields(vec![
-            ("predicts", predicts.into()),
-            discount,
-            ("encoding", encoding.into()),
-            ("preset", preset.into()),
-            ("step_size", number(config.step_size)),
-            ("trace_decay", number(config.trace_decay)),
-            ("off_policy", config.off_policy.into()),
-            ("anchored", config.anchored.into()),
-        ]),
-        health: counters(predictor.health()),
-        method: None,
-    }
-}
-
-impl Contents {
-    /// Puts what is true of a pipeline, whose state has this `length`, in the place of the rest.
-    fn set_pipeline(&mut self, design: &Design<'_>, length: usize, columns: &Columns) {
-        let settings = design.settings;
-        self.network = Network {
-            inputs: design.features.len(),
-            width: settings.units.into(),
-            depth: (settings.units > 0).into(),
-            weights: pipeline::weights(design),
-            activation: Activation::Relu.name(),
-        };
-        (self.ram, self.frozen_ram) = (export::ram(design), Some(export::frozen_ram(design)));
-        let forgets = settings.forgetting > 0.0 || settings.has(Settings::OUTPUT_LEARNS);
-        for (name, value) in &mut self.settings.0 {
-            *value = match *name {
-                "encoding" => "features".into(),
-                "preset" if !forgets => "stationary".into(),
-                "step_size" => number(settings.step_size),
-                "trace_decay" => number(settings.trace_decay),
-                _ => continue,
-            };
-        }
-        let tick = columns.time.as_ref().and_then(|time| time.tick);
-        let periods = design.periods.iter().map(|period| {
-            let length = f64::from(period.length);
-            match tick {
-                _ if period.timed == 0 => question::Span::Rows(length).to_string(),
-                Some(tick) => question::Span::Time {
-                    ticks: length,
-                    seconds: length * tick.seconds(),
-                }
-                .to_string(),
-                None => format!("{length} ticks"),
-            }
-        });
-        self.method = Some(Method {
-            model: pipeline::sort(design),
-            features: pipeline::families(design),
-            learning: pipeline::learning(design),
-            second_part: pipeline::second_part(design),
-            periods: periods.collect(),
-            interval: (settings.miss_rate > 0.0).then(|| number(1.0 - settings.miss_rate)),
-            can_learn: length == design.layout().words,
-        });
-    }
-}
-
-impl Method {
-    fn lines(&self) -> [(&'static str, String); 5] {
-        let count = |family: &Family| plural(family.count as u64, family.kind);
-        let features: Vec<_> = self.features.iter().map(count).collect();
-        let interval = self.interval.as_ref();
-        let learning = match self.can_learn {
-            true => &self.learning,
-            false => "nothing: it was exported frozen",
-        };
-        [
-            ("Model", self.model.clone()),
-            ("Features", features.join(", ")),
-            ("Periods", self.periods.join(", ")),
-            ("Learns", learning.to_owned()),
-            (
-                "Intervals",
-                interval.map_or(String::new(), |share| {
-                    format!("meant to hold {share} of outcomes")
-                }),
-            ),
-        ]
-    }
-}
-
-fn counters(health: Health) -> Fields {
-    let counters = [
-        ("observations", health.observations),
-        ("updates", health.updates),
-        ("refused", health.refused),
-        ("outliers", health.outliers),
-        ("gaps", health.gaps),
-        ("repeated_times", health.repeated_times),
-        ("backward_times", health.backward_times),
-        ("long_steps", health.long_steps),
-        ("large_ratios", health.large_ratios),
-        ("divergences", health.divergences),
-        ("unfamiliar", health.unfamiliar),
-        ("odd_steps", health.odd_steps),
-    ];
-    Fields(counters.map(|(name, count)| (name, count.into())).into())
-}
-
-fn of_learner(learner: &Learner) -> Contents {
-    let config = learner.config();
-    let status = match learner.status() {
-        Status::Healthy => "healthy",
-        Status::ProjectionBinding => "projection_binding",
-        _ => "diverged",
-    };
-    Contents {
-        learner: if config.method == tinytd::Method::Gtd {
-            "gtd"
-        } else {
-            "semi_gradient"
-        },
-        network: Network::new(config.shape, config.activation),
-        ram: heap::learner_ram(config.footprint()),
-        frozen_ram: None,
-        settings: Fields(vec![
-            ("radius", number(config.radius)),
-            ("averaged", config.averaged.into()),
-        ]),
-        health: Fields(vec![
-            ("steps", learner.steps().into()),
-            ("status", status.into()),
-        ]),
-        method: None,
-    }
-}
-
-/// A number with only the digits of its `f32`. Infinity becomes null.
-fn number(value: f32) -> serde_json::Value {
-    value.to_string().parse().unwrap_or_default()
-}
-
-impl Network {
-    fn new(shape: Shape, activation: Activation) -> Self {
-        Self {
-            inputs: shape.inputs,
-            width: shape.width,
-            depth: shape.depth,
-            weights: shape.weights(),
-            activation: activation.name(),
-        }
-    }
-}
-
-impl Serialize for Fields {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.iter().map(|(name, value)| (name, value)))
-    }
-}
-
-impl fmt::Display for Fields {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let field = |(name, value): &(&str, serde_json::Value)| {
-            let value = if value.is_null() {
-                "none".to_owned()
-            } else {
-                value.to_string()
-            };
-            format!("{} {}", name.replace('_', " "), value.trim_matches('"'))
-        };
-        f.write_str(&self.0.iter().map(field).collect::<Vec<_>>().join(", "))
-    }
 }
 
 impl Description {

@@ -6,6 +6,7 @@ use tinytd::{Discount, Health, Kind, Question};
 
 use super::fleet::Fleet;
 use crate::dataset::Link;
+use crate::feed::feed;
 use crate::heap::{Learner, Predictor};
 use crate::log::{Columns, Entry, Purpose};
 use crate::model_file::{Labels, ModelFile};
@@ -109,21 +110,8 @@ impl Engine {
                 if entry.after_gap {
                     pipeline.gap();
                 }
-                if !pipeline.design().periods.is_empty() {
-                    pipeline.set_clock(entry.time, entry.place);
-                }
-                if pipeline.observe(row.readings, row.event.ticks).is_ok() {
-                    read(pipeline, values);
-                    if pipeline.design().sums_rewards() {
-                        pipeline.reward(row.event.reward).ok();
-                    }
-                    pipeline.importance_ratio(row.event.ratio).ok();
-                }
-                match link {
-                    Link::Continues => {}
-                    Link::Terminated => pipeline.terminate(),
-                    Link::Cut => pipeline.gap(),
-                }
+                let clock = || (entry.time, entry.place);
+                feed(pipeline, row, clock, |pipeline| read(pipeline, values));
             }
         }
         Ok(())

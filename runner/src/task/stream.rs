@@ -6,7 +6,8 @@ use anyhow::{Result, ensure};
 use tinytd::pipeline::{Head, Pipeline};
 
 use super::Task;
-use crate::dataset::Link;
+use crate::dataset::Row;
+use crate::feed::feed;
 
 /// Rows between two chances to stop.
 const ROWS_PER_POLL: usize = 1 << 14;
@@ -53,39 +54,22 @@ impl Task<'_> {
         pipeline: &mut Pipeline<'_>,
         mut visit: impl FnMut(usize, &Pipeline<'_>),
     ) -> Result<()> {
-        let (sums, repeats) = (
-            pipeline.design().sums_rewards(),
-            !pipeline.design().periods.is_empty(),
-        );
         for part in &self.parts {
             pipeline.begin_series();
             for index in part.clone() {
                 if index % ROWS_PER_POLL == 0 {
                     self.watch.advance(0)?;
                 }
-                let event = self.dataset.row(index).event;
-                if repeats {
-                    pipeline.set_clock(self.dataset.time(index), self.dataset.place(index));
+                let (readings, mut event) = (readings(index), self.dataset.row(index).event);
+                if !self.rewards.admits(event.reward) {
+                    event.reward = f32::NAN;
                 }
-                // The pipeline counts what it refuses, and learns nothing across it.
-                if pipeline
-                    .observe(readings(index).as_ref(), event.ticks)
-                    .is_ok()
-                {
-                    visit(index, pipeline);
-                    if sums {
-                        let believed = self.rewards.admits(event.reward);
-                        pipeline
-                            .reward(if believed { event.reward } else { f32::NAN })
-                            .ok();
-                    }
-                    pipeline.importance_ratio(event.ratio).ok();
-                }
-                match event.link {
-                    Link::Continues => {}
-                    Link::Terminated => pipeline.terminate(),
-                    Link::Cut => pipeline.gap(),
-                }
+                let row = Row {
+                    readings: readings.as_ref(),
+                    event,
+                };
+                let clock = || (self.dataset.time(index), self.dataset.place(index));
+                feed(pipeline, row, clock, |pipeline| visit(index, pipeline));
             }
             pipeline.gap();
         }
