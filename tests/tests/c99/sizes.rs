@@ -93,3 +93,31 @@ fn long_random_models_take_what_is_printed() {
         check(&Export::of(&Model::random(seed), seed % 6 == 5), WIDE_SLACK);
     }
 }
+
+#[test]
+#[ignore = "long"]
+fn long_fitted_models_of_each_kind_take_what_is_printed() {
+    let questions = [
+        "--signal volts --gamma 0.9",
+        "--signal volts --gamma 0.9 --inputs volts",
+        "--signal celsius --signal amps --gamma 0.8",
+        "--signal celsius --time t_ms --horizon 2s --hold",
+        "--signal amps --gamma 0.9 --period 100",
+        "--signal amps>18 --time t_ms --horizon 1s --interval 0.8",
+        "--signal volts --gamma 0.9 --angle celsius",
+        "--reward amps --gamma 0.9",
+        "--reward volts<3.5 --gamma 0.95 --terminal amps>22 --interval 0.9",
+        "--until volts<3.5 --within 30",
+        "--until volts<3.5 --within 3s --time t_ms --interval 0.9",
+        SIX_ANSWERS,
+    ];
+    let log = Log::cell(4000);
+    for question in questions {
+        for ram in ["--ram 2KiB", "--ram 4KiB", "--ram 12KiB"] {
+            println!("{question} {ram}");
+            let (export, _) = log.fit_words(&format!("{question} {ram}"));
+            check(&export, SLACK);
+            check(&Export::in_folder(export.scratch, true), SLACK);
+        }
+    }
+}
