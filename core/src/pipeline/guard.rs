@@ -1,7 +1,7 @@
 //! The first stage: keeps bad readings out, and standardises the rest.
 
 use super::maths::{exceeds, fraction, greatest, least, within};
-use super::records::Input;
+use super::records::{Input, Settings};
 use super::stages::{Linked, Stages};
 use super::state::{Scaler, count};
 use super::{LIMIT, Pipeline, is_fault_code};
@@ -112,9 +112,10 @@ impl Input {
 }
 
 impl<L: Linked> Pipeline<'_, L> {
-    /// Whether each reading is there, or may be stood in for. If all are missing, nothing is known.
+    /// Whether each reading is there, or may be stood in for. If all are missing, nothing is known,
+    /// unless readings come only when they change.
     pub(super) fn is_complete(&self, readings: &[f32]) -> bool {
-        let mut present = readings.len() == 1;
+        let mut present = readings.len() == 1 || self.design.settings.has(Settings::HOLD);
         let waits = self.design.inputs.iter().zip(self.state.missing.iter());
         for (reading, (input, &missing)) in readings.iter().zip(waits) {
             if reading.is_finite() {

@@ -1,7 +1,7 @@
 //! What holds for every design.
 
 use rand_core::Rng;
-use tinytd::pipeline::{Counters, Design, Feature, Linked, Pipeline, Stages};
+use tinytd::pipeline::{Counters, Design, Feature, Head, Linked, Pipeline, Settings, Stages};
 
 use crate::rig::{Parts, Rig};
 use crate::samples::{self, run};
@@ -44,6 +44,23 @@ fn a_refused_input_is_counted_and_breaks_the_link_and_does_nothing_else() {
             rig.pipeline().observe(&[0.3, 0.2, 0.1], 17).unwrap();
             assert_eq!(rig.pipeline().counters().updates, 0);
         }
+    }
+}
+
+#[test]
+fn a_row_with_no_reading_is_answered_only_if_readings_are_held() {
+    for flags in [0, Settings::HOLD] {
+        let mut parts = Parts::linear(2).discounted(Head::AVERAGE, 0.9);
+        parts.settings.flags |= flags;
+        parts
+            .inputs
+            .iter_mut()
+            .for_each(|input| input.patience = u32::MAX);
+        let mut rig = parts.start();
+        let mut pipeline = rig.pipeline();
+        assert!(pipeline.observe(&[f32::NAN; 2], 0).is_err());
+        pipeline.observe(&[0.5, 0.25], 1).unwrap();
+        assert_eq!(pipeline.observe(&[f32::NAN; 2], 2).is_ok(), flags != 0);
     }
 }
 

@@ -156,6 +156,7 @@ impl<'a> Task<'a> {
         for &input in &subjects {
             self.subjects[input] = vec![f32::NAN; self.dataset.len()];
         }
+        let may_be_empty = self.inputs.len() == 1 || self.settings.has(Settings::HOLD);
         let mut missing = vec![u32::MAX; usuals.len()];
         let mut last = vec![f32::NAN; usuals.len()];
         for row in self.parts.iter().cloned().flatten() {
@@ -163,7 +164,7 @@ impl<'a> Task<'a> {
             let mut waits = readings.iter().zip(&self.inputs).zip(&missing);
             let is_complete = waits.all(|((reading, input), &missing)| {
                 reading.is_finite() || missing < input.patience
-            }) && (readings.len() == 1 || readings.iter().any(|x| x.is_finite()));
+            }) && (may_be_empty || readings.iter().any(|x| x.is_finite()));
             self.usable[row] = is_complete;
             for (input, &reading) in readings.iter().enumerate() {
                 let is_lacking = (1..=missing[input]).contains(&self.inputs[input].patience);
