@@ -102,6 +102,13 @@ def test_an_index_of_durations_is_the_time(room: pd.DataFrame) -> None:
     assert_array_equal([model.observe(row)["value"] for _, row in room.iterrows()], table["value"])
 
 
+def test_rows_of_an_index_of_periods_have_their_times(room: pd.DataFrame) -> None:
+    room = room[:600].set_axis(pd.period_range("2024-01-01", periods=600, freq="min"))
+    model = tinytd.fit(room, signal="room", horizon="10min", ram=2048.0)
+    answers = [model.observe(row)["value"] for _, row in room.iterrows()]
+    assert_array_equal(answers, model.predict(room)["value"])
+
+
 def test_plain_numbers_give_what_their_log_does(fitted: tinytd.Model, room: pd.DataFrame) -> None:
     room.to_csv("room.csv")
     fitted.save("model")

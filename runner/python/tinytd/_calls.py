@@ -53,6 +53,8 @@ def _words(value: object) -> list[str]:
         return [f"{value.total_seconds():f}s"]
     if isinstance(value, np.timedelta64):
         return [f"{value / np.timedelta64(1, 's'):.9f}s"]
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return [str(int(value))]
     if isinstance(value, Iterable) and not isinstance(value, str):
         return [word for one in value for word in _words(one)]
     return [str(value)]

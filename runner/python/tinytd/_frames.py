@@ -84,7 +84,8 @@ def length(table: list[Column]) -> int:
     counts = [len(cells) // {"d": 8, "q": 8, "f": 4, "U": 1}[kind] for _, kind, cells in table]
     for (name, _, _), count in zip(table, counts):
         if count != counts[0]:
-            raise Error(f"column `{name}` has {count} rows, but `{table[0][0]}` has {counts[0]}")
+            rows = "1 row" if count == 1 else f"{count} rows"
+            raise Error(f"column `{name}` has {rows}, but `{table[0][0]}` has {counts[0]}")
     return counts[0]
 
 
@@ -107,6 +108,8 @@ def cell(value: Any) -> float | str:
         return value
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return ""
+    if is_a(value, "pandas", "Period"):
+        value = value.to_timestamp()
     if isinstance(value, datetime.timedelta):
         value = (
             value.to_timedelta64() if hasattr(value, "to_timedelta64") else np.timedelta64(value)

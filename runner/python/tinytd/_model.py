@@ -301,4 +301,5 @@ def _without_row_number(error: Error) -> Error:
 
 
 def _is_time(label: object) -> bool:
-    return _frames.is_a(label, "pandas", "Timestamp") or _frames.is_a(label, "pandas", "Timedelta")
+    kinds = "Timestamp", "Timedelta", "Period"
+    return type(label).__name__ == "NaTType" or any(_frames.is_a(label, "pandas", k) for k in kinds)
