@@ -83,13 +83,17 @@ impl<'a> Comparison<'a> {
     }
 
     pub fn figures(&self) -> [String; 2] {
-        [self.own, self.baseline].map(|entrant| number(entrant.score.figure()))
+        let own = match self.finding.verdict.recommended {
+            Some(Method::Frozen) => self.finding.held_out.get(Method::Frozen),
+            _ => None,
+        };
+        [own.unwrap_or(self.own.score), self.baseline.score].map(|score| number(score.figure()))
     }
 
     pub fn pictures(&self) -> Result<Vec<Picture>> {
         let series = self.series();
         // Off-policy, the largest errors only show where the importance ratios were largest.
-        let worst = (!self.task.is_off_policy()).then(|| self.worst(&series));
+        let worst = (!self.task.is_off_policy()).then(|| self.worst(&self.runs()));
         let calibration = self.forecasts.is_chance.then(|| self.calibration());
         let charts = [Some(self.overview(&series)), worst.flatten(), calibration];
         let draw = |(mut chart, caption): (Chart, String)| {
@@ -109,6 +113,13 @@ impl<'a> Comparison<'a> {
         let all = 0..self.forecasts.rows.len();
         let timeline = self.timeline(&all);
         split(all, |at| timeline.starts_series(at))
+    }
+
+    /// The same, cut at the pauses that a chart leaves out.
+    fn runs(&self) -> Vec<Range<usize>> {
+        let all = 0..self.forecasts.rows.len();
+        let timeline = self.timeline(&all);
+        split(all, |at| timeline.starts_series(at) || timeline.resumes(at))
     }
 
     fn overview(&self, series: &[Range<usize>]) -> (Chart, String) {
@@ -134,13 +145,13 @@ impl<'a> Comparison<'a> {
         (self.overlay(title, range), caption)
     }
 
-    /// The stretch of one series with the most squared error, unless rows are too few to have one.
-    fn worst(&self, series: &[Range<usize>]) -> Option<(Chart, String)> {
+    /// The stretch of one run with the most squared error, unless rows are too few to have one.
+    fn worst(&self, runs: &[Range<usize>]) -> Option<(Chart, String)> {
         let rows = self.forecasts.rows.len();
         let length = ((STRETCH.0 * self.task.length(self.head)) as usize).max(STRETCH.1);
         let length = length.min((STRETCH.2 * rows as f64) as usize);
         let squares = self.squares(self.own, 0..rows);
-        let (stretch, whole) = heaviest(&squares, series, length).filter(|_| length > 1)?;
+        let (stretch, whole) = heaviest(&squares, runs, length).filter(|_| length > 1)?;
         let shown = stretch.start.saturating_sub(length).max(whole.start)
             ..(stretch.end + length).min(whole.end);
         let timeline = self.timeline(&shown);
@@ -189,7 +200,10 @@ impl<'a> Comparison<'a> {
         let x = |at: usize| timeline.position(at - range.start);
         let width = x(range.end - 1) - x(range.start);
         let longest = width * BREAK.0.max(BREAK.1 / range.len() as f64);
-        let is_break = |at| timeline.starts_series(at - range.start) || x(at) - x(at - 1) > longest;
+        let is_break = |at: usize| {
+            let place = at - range.start;
+            timeline.starts_series(place) || timeline.resumes(place) || x(at) - x(at - 1) > longest
+        };
         let runs = split(range.clone(), is_break);
 
         let line = |name: &str, value: &dyn Fn(usize) -> [f64; 3]| {
