@@ -171,12 +171,22 @@ fn reading(survey: &Survey, text: &str, flag: &str) -> Result<Reading> {
         None => (survey.find(name, flag)?, ""),
     };
     let operand = test.trim_start_matches(['=', '<', '>']);
+    let sign = &test[..test.len() - operand.len()];
+    // Names are matched without their punctuation, which must not swallow the `!` of `a!=1`.
+    let subject = text[..text.len() - test.len()].trim();
+    let ends = [subject.chars().next(), subject.chars().next_back()];
+    let is_operator = |c: char| "!~-|^*/".contains(c) && !profile.column.name.contains(c);
+    ensure!(
+        !ends.into_iter().flatten().any(is_operator) && !["=<", "=>", "<>"].contains(&sign),
+        "{flag}: `{text}` is no test that tinytd knows; those are COL=TEXT, COL<LIMIT, COL<=LIMIT, \
+         COL>LIMIT and COL>=LIMIT. For any other, add a column of 0 and 1 to the log"
+    );
     let limit = || {
         numeric(profile, flag)?;
         let limit = number::plain::<f32>(operand.trim()).filter(|limit| limit.is_finite());
         limit.with_context(|| format!("{flag}: `{operand}` is not a number to compare with"))
     };
-    let test = match &test[..test.len() - operand.len()] {
+    let test = match sign {
         "" => None,
         "<" => Some(Test::Below(limit()?)),
         ">" => Some(Test::Above(limit()?)),

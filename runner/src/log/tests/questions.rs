@@ -218,3 +218,18 @@ fn questions_past_the_limits_are_refused() {
     let off_policy = "--until end --within 2 --target-prob a --behavior-prob b";
     assert_refused(BENCH, off_policy, &["--target-prob"]);
 }
+
+#[test]
+fn an_operator_is_never_taken_for_a_names_punctuation() {
+    for test in [
+        "b!=3", "mode~=x", "!b<3", "-b<3", "|b|<3", "b=>3", "b=<3", "b<>3", "-b",
+    ] {
+        let flags = format!("--signal={test} --gamma 0.9");
+        assert_refused(BENCH, &flags, &["no test that tinytd knows"]);
+    }
+    let loaded = read(
+        "V-,ok!\n1,a\n2,b\n3,a\n",
+        "--signal v-<3 --signal ok!=a --gamma 0.5",
+    );
+    assert_eq!(loaded.questions.asks.len(), 2);
+}
