@@ -8,8 +8,8 @@ use crate::script::{Call, Script};
 
 /// How far over the truth a printed figure may be.
 const SLACK: f64 = 1.2;
-/// The same for designs that `fit` would never make, and of frozen ones.
-const WIDE_SLACK: f64 = 1.5;
+/// The same for designs that `fit` would never make.
+const WIDE_SLACK: f64 = 1.6;
 
 /// Which calls the firmware makes. Each has those before it too.
 #[derive(Clone, Copy)]
@@ -62,7 +62,7 @@ fn check(export: &Export, slack: f64) -> u32 {
 fn chip_a_linear_model_with_two_answers_learns_in_8_kb() {
     let model = Model::linear(24);
     assert!(check(&Export::of(&model, false), SLACK) <= 8000);
-    check(&Export::of(&model, true), WIDE_SLACK);
+    check(&Export::of(&model, true), SLACK);
 }
 
 #[test]

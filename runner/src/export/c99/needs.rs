@@ -1,8 +1,8 @@
 //! The memory that a C99 export needs.
 //!
 //! RAM and the model's flash are exact. Code and stack are estimates for a Cortex-M0 under GCC 12 at
-//! `-Os`, from the length of the model's own source. Their constants make the tightest bound on
-//! about 120 fitted and random models, plus a margin. `tests/tests/c99/sizes.rs` checks them.
+//! `-Os`, from the length of the model's own source and from its stages. Their constants bound over a
+//! hundred fitted and random models, with a margin. `tests/tests/c99/sizes.rs` checks them.
 
 use std::fmt;
 
@@ -39,13 +39,15 @@ impl Needs {
         let (design, uses) = (factory.design(), &factory.uses);
         let ram = size_of_val(&*factory.state);
         // A loop over one item is no loop.
-        let (heads, inputs) = (design.heads.len() > 1, design.inputs.len() > 1);
+        let (heads, horizons) = (design.heads.len() > 1, design.horizons.len() > 1);
         let code = 2 * words - 1240 + when(heads, 440) + when(ram > NEAR_STATE, 380);
         let stack = if uses.learning {
             let solver = when(uses.solves, if uses.lstd { 90 } else { 24 });
-            148 + words / 22 + solver + when(heads, 33) + when(inputs, 14)
+            316 + solver + when(heads, 32) + when(horizons, 24) + when(uses.profiles, 44)
         } else {
-            180 + when(uses.intervals || uses.profiles, 48)
+            let stages =
+                when(uses.intervals, 32) + when(uses.windows, 24) + when(uses.profiles, 56);
+            176 + (stages + when(heads, 8)).min(96)
         };
         let constants = [factory.design_words(), factory.learned(), factory.matrix()];
         let saved = factory.file.model().bytes().len();
