@@ -59,9 +59,14 @@ impl Forecasts {
 
     /// The share of outcomes that lay within their intervals.
     fn coverage(&self) -> Option<f64> {
+        // An outcome is a sum in which each row of a horizon has been rounded.
+        let rows = self.outcomes.len() as f64 / self.horizons.max(1.0);
+        let rounding = f64::from(f32::EPSILON) * rows.max(1.0);
         let pairs = self.intervals.iter().zip(&self.outcomes);
-        let held =
-            pairs.filter(|&(&[low, high], &outcome)| (low..=high).contains(&(outcome as f32)));
+        let held = pairs.filter(|&(&ends, &outcome)| {
+            let ([low, high], slack) = (ends.map(f64::from), rounding * outcome.abs());
+            (low - slack..=high + slack).contains(&outcome)
+        });
         (!self.intervals.is_empty()).then(|| held.count() as f64 / self.intervals.len() as f64)
     }
 }

@@ -187,7 +187,11 @@ impl Summary {
             true => "Fitted on every row",
             false => "Fitted on default settings, since this log cannot tell others from them",
         };
-        format!("{how}: {}.", self.settings)
+        let clock = match self.settings.has_periods() {
+            true => " A device must be told where it is in each period, by set_clock.",
+            false => "",
+        };
+        format!("{how}: {}.{clock}", self.settings)
     }
 }
 

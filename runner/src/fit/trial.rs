@@ -101,11 +101,11 @@ impl Trial {
 
 /// The held-out rows that a head can be scored on, and what came after them.
 fn facts(training: &Task<'_>, held_out: &Task<'_>, head: usize) -> Forecasts {
-    if !training
-        .outcomes(head)
-        .iter()
-        .any(|outcome| outcome.is_finite())
-    {
+    let waits = held_out.heads[head].waits();
+    let known = training.outcomes(head);
+    // On the row of an event there is nothing to learn.
+    let teaches = |row: usize| known[row].is_finite() && !(waits && training.is_event(head, row));
+    if !training.rows().any(teaches) {
         return Forecasts::default();
     }
     let outcomes = held_out.outcomes(head);
@@ -113,7 +113,6 @@ fn facts(training: &Task<'_>, held_out: &Task<'_>, head: usize) -> Forecasts {
         .rows()
         .filter(|&row| outcomes[row].is_finite())
         .collect();
-    let waits = held_out.heads[head].waits();
     let is_onset = |&row: &usize| {
         held_out.is_event(head, row)
             && (held_out.starts_run(row) || !held_out.is_event(head, row - 1))

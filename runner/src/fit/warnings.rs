@@ -44,11 +44,19 @@ pub(super) fn of(task: &Task<'_>, trial: &Trial, values: &[Vec<f32>]) -> Vec<Str
 
 fn of_head(task: &Task<'_>, head: usize, values: &[f32]) -> Option<String> {
     if task.heads[head].waits() {
-        let has_event = task.rows().any(|row| task.is_event(head, row));
+        let is_event = |row| task.is_event(head, row);
+        let how = match task.rows().any(is_event) {
+            _ if task.heads[head].kind != Head::CHANCE => return None,
+            false => "never happens in",
+            true if task.rows().filter(|&row| task.is_usable(row)).all(is_event) => {
+                "holds in every row of"
+            }
+            true => return None,
+        };
         let description = &task.loaded.questions.answers()[head].description;
-        return (!has_event && task.heads[head].kind == Head::CHANCE).then(|| {
-            format!("the event never happens in this log, so nothing is known of {description}")
-        });
+        return Some(format!(
+            "the event {how} this log, so nothing is known of {description}"
+        ));
     }
     let steps = || task.steps(head).map(|(_, step)| step);
     if steps().next().is_none() {

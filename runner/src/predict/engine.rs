@@ -29,7 +29,12 @@ impl Engine {
             );
             return Ok(Self::Learner(Box::new(file.learner()?)));
         }
-        if let Some((design, state)) = file.fresh_pipeline(learn)? {
+        let fresh = file.fresh_pipeline(learn);
+        ensure!(
+            !matches!(fresh, Err(tinytd::Error::Frozen)),
+            "--learn: this was saved by a frozen export, and cannot learn; use the model that was exported"
+        );
+        if let Some((design, state)) = fresh? {
             return Ok(Self::Pipeline(Fleet::new(design, state)?));
         }
         let mut predictor = file.predictor()?;

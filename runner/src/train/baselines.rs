@@ -91,10 +91,8 @@ impl Advised {
         Ok(fitted)
     }
 
-    /// The words of RAM that its features take at most.
-    pub fn words(&self) -> usize {
-        let terms = self.linear.0.iter();
-        terms.map(|term| 1 + usize::from(term.0.remembers())).sum()
+    pub fn features(&self) -> impl Iterator<Item = Feature> {
+        self.linear.0.iter().map(|term| term.0)
     }
 
     /// Makes it its head's network, with the whole share.
@@ -164,6 +162,10 @@ impl Baseline {
             (Self::Mean, _) => return Ok(mean(task, (head, index), known)),
             (Self::Persistence, _) => return Ok((head.kind == Head::AVERAGE).then(Linear::default)),
             (Self::Line | Self::Table, None) => return Ok(None),
+            // A label has no trend.
+            (Self::Line, Some(input)) if task.loaded.columns.readings[input].test.is_some() => {
+                return Ok(None);
+            }
             (Self::Line, _) => {
                 let [trend, mut reach] = reach(task, index);
                 // Any reach at all makes the event certain.
@@ -180,8 +182,7 @@ impl Baseline {
             (Self::Table, Some(input)) => Knots::of(task, input).by_value(),
             (Self::Ridge, _) => ridge_features(task, index, outcomes),
         };
-        // It gets at most half of the free RAM, at two words a feature.
-        let most = (budget.free / 16 / heads.len()).max(1);
+        let most = budget.baseline_features(heads.len());
         let mut plan = Plan {
             features: [constant]
                 .into_iter()

@@ -19,13 +19,15 @@ const WAITED_HORIZONS: f64 = 3.0;
 const CODE_FLASH: usize = 5 * 1024;
 const LEAST_FLASH: usize = 7 * 1024;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Budget {
     ram: usize,
     /// The bytes beyond those of the smallest model.
     pub free: usize,
-    /// Kept from least squares, for a network and for a baseline's features.
-    reserved: usize,
+    /// The features of the baselines that every plan will be given.
+    later: Vec<Feature>,
+    /// The rows that will wait for a window's outcome, each with all of its features.
+    replayed: usize,
 }
 
 impl Budget {
@@ -35,7 +37,8 @@ impl Budget {
         let mut budget = Self {
             ram,
             free: 0,
-            reserved: 0,
+            later: Vec::new(),
+            replayed: 0,
         };
         let mut least = Plan::of(task);
         // A constant, and room for one more and for a baseline's level for each head.
@@ -49,16 +52,25 @@ impl Budget {
             "--ram {ram} is too little: these inputs and questions need at least {needed} bytes"
         );
         budget.free = ram - needed;
-        budget.reserved = 4 * budget.units();
+        budget.set_pending(task, &mut least);
+        if task.heads.iter().any(|head| head.waits()) {
+            budget.replayed = least.settings.pending.into();
+        }
         Ok(budget)
     }
 
-    /// Keeps so many more `words` from least squares.
-    pub fn reserving(self, words: usize) -> Self {
+    /// The same, for plans that will be given these features too.
+    pub fn leaving_room_for(&self, later: impl Iterator<Item = Feature>) -> Self {
         Self {
-            reserved: self.reserved + 4 * words,
-            ..self
+            later: later.collect(),
+            ..self.clone()
         }
+    }
+
+    /// The most features for each of so many `baselines`, which share half of the free RAM.
+    pub fn baseline_features(&self, baselines: usize) -> usize {
+        let bytes = 4 * (2 + self.replayed);
+        (self.free / 2 / bytes / baselines).max(1)
     }
 
     /// Whether the part is so small that each stage's code counts.
@@ -76,14 +88,20 @@ impl Budget {
         (self.free / 48 / profiles.max(1)).clamp(4, BINS)
     }
 
-    /// Whether a plan of least squares alone leaves what is reserved.
+    /// Whether a plan of least squares alone leaves room for a network's units.
     pub fn leaves_room(&self, plan: &Plan) -> bool {
-        plan.ram() + self.reserved <= self.ram
+        self.ram_of(plan) + 4 * self.units() <= self.ram
     }
 
-    /// Whether a whole plan fits in RAM, with so many `words` to spare.
-    pub fn holds(&self, plan: &Plan, words: usize) -> bool {
-        plan.ram() + 4 * words <= self.ram
+    /// Whether a whole plan fits in RAM.
+    pub fn holds(&self, plan: &Plan) -> bool {
+        self.ram_of(plan) <= self.ram
+    }
+
+    fn ram_of(&self, plan: &Plan) -> usize {
+        let mut plan = plan.clone();
+        plan.features.extend(&self.later);
+        plan.ram()
     }
 
     /// How many more words a plan's stored form may have.

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use tinytd::pipeline::Pipeline;
 
+use super::baselines::Advised;
 use super::plan::{Model, Plan};
 use super::ridge;
 use super::sample::Sample;
@@ -24,38 +25,71 @@ const UNSEEN_WIDENING: f32 = 1.2;
 /// The most recent errors that those are taken from.
 const MOST_ERRORS: usize = 100_000;
 
-/// Gives the model that `plan` is after the rows of `task`.
-/// `longest` is the longest time scale in rows.
-pub(super) fn learn(task: &Task<'_>, plan: &mut Plan, longest: f64) -> Result<Model> {
+/// A head's recent activity and error at some rows, each in order of size.
+#[derive(Clone, Default)]
+struct Course {
+    activities: Vec<f32>,
+    errors: Vec<f32>,
+}
+
+/// Lets `plan` learn from the rows of `task`, with its shares held still.
+fn run(task: &Task<'_>, mut plan: Plan) -> Result<(Model, Vec<Course>)> {
     // The network has seen these rows, and the scalings are already theirs.
-    let mut host = plan.clone();
-    host.settings.step_size = 0.0;
-    host.heads.iter_mut().for_each(|head| head.penalty = FIXED);
-    let mut model = host.start_for(task)?;
-    let mut errors = vec![Vec::new(); plan.heads.len()];
-    let mut activities = errors.clone();
+    plan.settings.step_size = 0.0;
+    plan.heads.iter_mut().for_each(|head| head.penalty = FIXED);
+    let mut model = plan.start_for(task)?;
+    let mut courses = vec![Course::default(); plan.heads.len()];
     let (mut seen, stride) = (0, task.len().div_ceil(MOST_ERRORS));
     task.stream(&mut model.pipeline(), |_, pipeline| {
         seen += 1;
         // The first errors are those of a model that knows nothing.
         if seen > task.len() / 10 && seen % stride == 0 {
-            for (head, errors) in errors.iter_mut().enumerate() {
+            for (head, Course { activities, errors }) in courses.iter_mut().enumerate() {
                 errors.push(pipeline.recent_error(head).min(FIXED / 2.0));
-                activities[head].push(pipeline.recent_activity(head).min(FIXED / 2.0));
+                activities.push(pipeline.recent_activity(head).min(FIXED / 2.0));
             }
         }
     })?;
+    for course in &mut courses {
+        course.activities.sort_by(f32::total_cmp);
+        course.errors.sort_by(f32::total_cmp);
+    }
+    Ok((model, courses))
+}
 
-    for ((head, errors), activities) in plan.heads.iter_mut().zip(&mut errors).zip(&mut activities)
-    {
-        activities.sort_by(f32::total_cmp);
-        errors.sort_by(f32::total_cmp);
-        let limit = |sorted: &[f32], (share, factor): (f64, f32)| {
-            quantile(sorted, share).map_or(0.0, |size| factor * size)
-        };
+/// Gives the model that `plan` is after the rows of `task`.
+/// `longest` is the longest time scale in rows.
+pub(super) fn learn(
+    task: &Task<'_>,
+    plan: &mut Plan,
+    longest: f64,
+    advised: &[Advised],
+) -> Result<Model> {
+    let limit = |sorted: &[f32], (share, factor): (f64, f32)| {
+        quantile(sorted, share).map_or(0.0, |size| factor * size)
+    };
+    // A baseline's answers may never move, but least squares is no surprise when it takes over.
+    let mut relieved = plan.clone();
+    advised
+        .iter()
+        .for_each(|one| relieved.heads[one.head].share = 0.0);
+    let (own, relief) = rayon::join(
+        || run(task, plan.clone()),
+        || {
+            (!advised.is_empty())
+                .then(|| run(task, relieved))
+                .transpose()
+        },
+    );
+    let ((mut model, courses), relief) = (own?, relief?);
+    let reliefs = relief.as_ref().map_or(&courses, |(_, courses)| courses);
+
+    for ((head, course), relief) in plan.heads.iter_mut().zip(&courses).zip(reliefs) {
+        let Course { activities, errors } = course;
+        let busy = limit(errors, EXPECTED[1]).max(limit(&relief.errors, EXPECTED[1]));
         let calm = limit(activities, EXPECTED[0]);
         let rests = calm < RESTING * head.activity;
-        head.expected = [if rests { 0.0 } else { calm }, limit(errors, EXPECTED[1])];
+        head.expected = [if rests { 0.0 } else { calm }, busy];
         // A series starts from this, and must not start with a surprise.
         head.error = head
             .error

@@ -68,16 +68,16 @@ pub(crate) fn train(
 ) -> Result<Trained> {
     let (budget, heads) = (Budget::new(task, options.ram)?, scaled_heads(task));
     let advised = Advised::fit(task, &heads, advice, &budget)?;
-    let spare = advised.iter().map(Advised::words).sum();
+    let remaining = budget.leaving_room_for(advised.iter().flat_map(Advised::features));
     let needs_network = advised.len() < heads.len();
 
     let recent = task.within(last_parts(task));
-    let workshop = Workshop::new(&recent, heads, budget.reserving(spare))?;
+    let workshop = Workshop::new(&recent, heads, remaining)?;
     let search = Search::new(&workshop);
     let linear = search.run()?;
     let returns = Targets::returns(&recent, &workshop.catalogue.plan.heads, &linear.answers);
     let trunk = match needs_network {
-        true => trunk::choose(&workshop, (&linear, &returns), spare, options.seed)?,
+        true => trunk::choose(&workshop, (&linear, &returns), options.seed)?,
         false => None,
     };
 
@@ -89,7 +89,7 @@ pub(crate) fn train(
     advised.iter().for_each(|one| one.install(&mut plan));
     let mut weights = Vec::new();
     if let Some(merged) = merge(&workshop, linear.recipe, &advised)
-        && budget.holds(&merged.0, 0)
+        && budget.holds(&merged.0)
     {
         (plan, weights) = merged;
     }
@@ -97,7 +97,12 @@ pub(crate) fn train(
     if !plan.settings.has(Flags::NETWORK) && plan.settings.miss_rate == 0.0 && !waits {
         plan.settings.pending = 0;
     }
-    let mut model = deploy::learn(task, &mut plan, time_scales(&recent).longest)?;
+    // Only then does a device count the steps that are unlike the log's.
+    if plan.settings.longest_step == 0 && plan.periods.iter().any(|period| period.timed != 0) {
+        plan.settings.longest_step = u32::MAX / 2;
+    }
+    let longest = time_scales(&recent).longest;
+    let mut model = deploy::learn(task, &mut plan, longest, &advised)?;
 
     let mut pipeline = model.pipeline();
     let mut used = vec![None; plan.heads.len()];

@@ -65,28 +65,37 @@ impl Settings {
     }
 }
 
-impl fmt::Display for Settings {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let many = |count: usize, noun| plural(count as u64, noun);
-        let mut names: Vec<_> = self
-            .baselines
-            .iter()
-            .flatten()
-            .map(|baseline| baseline.name())
+impl Settings {
+    /// The baselines that were saved in place of the learner, if any.
+    pub fn stand_ins(&self) -> Option<String> {
+        let is_used = |baseline: &Baseline| self.baselines.contains(&Some(*baseline));
+        let names: Vec<_> = Baseline::ALL
+            .into_iter()
+            .filter(is_used)
+            .map(Baseline::name)
             .collect();
-        let partly = if names.len() < self.baselines.len() {
+        let list = match names.split_last()? {
+            (last, []) => (*last).to_owned(),
+            (last, others) => format!("{} and {last}", others.join(", ")),
+        };
+        let partly = if self.baselines.contains(&None) {
             " for some answers"
         } else {
             ""
         };
-        names.sort_unstable();
-        names.dedup();
-        if !names.is_empty() {
-            write!(
-                f,
-                "{}{partly}, to be improved on while learning by ",
-                names.join(" and ")
-            )?;
+        Some(list + partly)
+    }
+
+    pub fn has_periods(&self) -> bool {
+        self.periods > 0
+    }
+}
+
+impl fmt::Display for Settings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let many = |count: usize, noun| plural(count as u64, noun);
+        if let Some(baselines) = self.stand_ins() {
+            write!(f, "{baselines}, to be improved on while learning by ")?;
         }
         let method = if self.lstd {
             "least-squares TD"

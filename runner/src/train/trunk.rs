@@ -63,11 +63,9 @@ struct Bench<'a> {
     seed: u64,
 }
 
-/// `spare` words of RAM are left free.
 pub(super) fn choose(
     workshop: &Workshop<'_>,
     (linear, returns): (&Candidate, &Targets),
-    spare: usize,
     seed: u64,
 ) -> Result<Option<Trunk>> {
     let (task, sample) = (workshop.task, &workshop.sample);
@@ -112,7 +110,7 @@ pub(super) fn choose(
     }
 
     bench.solve_windows(&linear.columns);
-    let shapes = shapes(workshop, linear, spare).into_par_iter();
+    let shapes = shapes(workshop, linear).into_par_iter();
     let tried: Vec<Trunk> = shapes
         .map(|shape| bench.attempt(shape))
         .collect::<Result<_>>()?;
@@ -132,7 +130,7 @@ pub(super) fn choose(
     let Some(mut best) = best.filter(helps) else {
         return Ok(None);
     };
-    bench.let_learn(&mut best, linear, spare)?;
+    bench.let_learn(&mut best, linear)?;
     task.watch.advance(10)?;
     let (examples, mut rounds) = (sample.of_columns(&best.columns), 1..best.rounds);
     let shape = (best.network.units, seed);
@@ -143,7 +141,7 @@ pub(super) fn choose(
 }
 
 /// The features and units of each network that is worth a try, the smallest first.
-fn shapes(workshop: &Workshop<'_>, linear: &Candidate, spare: usize) -> Vec<(Vec<usize>, usize)> {
+fn shapes(workshop: &Workshop<'_>, linear: &Candidate) -> Vec<(Vec<usize>, usize)> {
     let (catalogue, budget) = (&workshop.catalogue, &workshop.budget);
     let (solved, heads) = (linear.columns.len(), workshop.task.heads.len());
     let fits = |columns: &[usize], units: usize| {
@@ -151,7 +149,7 @@ fn shapes(workshop: &Workshop<'_>, linear: &Candidate, spare: usize) -> Vec<(Vec
         plan.settings.flags |= Settings::NETWORK;
         plan.settings.units = units as u16;
         let weights = columns.len() * units + heads * (columns.len() + units);
-        budget.holds(&plan, spare) && weights <= budget.flash_left(&plan)
+        budget.holds(&plan) && weights <= budget.flash_left(&plan)
     };
     let units = (4..=budget.units())
         .rev()
@@ -254,7 +252,7 @@ impl Bench<'_> {
     }
 
     /// Lets as much of a network learn on a device as memory allows, and tries the step sizes.
-    fn let_learn(&self, trunk: &mut Trunk, linear: &Candidate, spare: usize) -> Result<()> {
+    fn let_learn(&self, trunk: &mut Trunk, linear: &Candidate) -> Result<()> {
         let (task, budget) = (self.workshop.task, &self.workshop.budget);
         let mut plan = self
             .workshop
@@ -268,7 +266,7 @@ impl Bench<'_> {
         };
         let fits = |learns: &u32| {
             plan.settings.flags = fixed | learns;
-            budget.holds(&plan, spare) && budget.flash_left(&plan) > 0
+            budget.holds(&plan) && budget.flash_left(&plan) > 0
         };
         let Some(learns) = [Settings::OUTPUT_LEARNS | hidden, Settings::OUTPUT_LEARNS]
             .into_iter()

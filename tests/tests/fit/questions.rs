@@ -103,3 +103,40 @@ fn many_series_are_held_out_whole_and_their_age_can_matter() {
     assert_ne!(devices[split - 1], devices[split]);
     assert_at_most(fit.error("frozen"), 0.6 * fit.error("ridge"));
 }
+
+#[test]
+fn the_intervals_of_a_constant_hold_it() {
+    let log = log("k,x", 6000, 0, |_, rng| format!("5.3,{:.3}", noise(rng)));
+    for gamma in [0.9, 0.99] {
+        let fit = Fit::new(&log, &format!("--signal k --gamma {gamma} --interval 0.9"));
+        assert_eq!(fit.number("/held_out/coverage"), 1.0);
+    }
+}
+
+#[test]
+fn a_model_with_a_period_in_time_counts_a_clock_that_stands_still() {
+    let day = |step: usize| {
+        log("t,y", 2000, 0, move |row, rng| {
+            format!(
+                "{},{:.3}",
+                step * row,
+                f64::from(row % 48 < 20) + 0.1 * noise(rng)
+            )
+        })
+    };
+    let flags = "--signal y --gamma 0.8 --time t --time-unit s --period 1d";
+    let fit = Fit::new(&day(1800), flags);
+    let odd_steps = |step| {
+        fit.folder.write("new.csv", day(step));
+        fit.folder.run(&[
+            "predict",
+            "model.tinytd",
+            "new.csv",
+            "--learn",
+            "-o",
+            "after.tinytd",
+        ]);
+        fit.folder.json(&["inspect", "after.tinytd"])["health"]["odd_steps"].clone()
+    };
+    assert_eq!([odd_steps(1800), odd_steps(0)], [0, 1999]);
+}

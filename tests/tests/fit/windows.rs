@@ -223,3 +223,61 @@ fn real_cell_gauge_is_no_worse_than_a_voltage_table() {
         }
     }
 }
+
+/// Series that end with no warning, and whose readings are noise.
+fn fleet(seed: u64) -> String {
+    let mut unit = 0;
+    log("unit,x,y,r", 3000, seed, |_, rng| {
+        unit += u32::from(rng.random_bool(0.006));
+        format!(
+            "{unit},{:.3},{:.3},{:.3}",
+            normal(rng),
+            normal(rng),
+            normal(rng)
+        )
+    })
+}
+
+#[test]
+fn saved_baselines_beside_a_window_keep_to_the_ram() {
+    let questions = "--series unit --reward r --gamma 0.9 --until x<-2 --until y>2 --within 40";
+    for ram in [3000, 6500, 8192, 11000] {
+        let fit = Fit::new(&fleet(ram), &format!("{questions} --ram {ram}"));
+        assert!(fit.json["settings"]["baselines"].to_string().contains('"'));
+        assert_at_most(fit.number("/device/ram_bytes"), ram as f64);
+    }
+}
+
+#[test]
+fn learning_beside_a_saved_base_rate_is_no_surprise() {
+    let log = fleet(1);
+    let fit = Fit::new(&log, "--series unit --until end --within 20 --ram 4KiB");
+    assert_eq!(fit.json["recommended"], "mean");
+    let arguments = [
+        "predict",
+        "model.tinytd",
+        "log.csv",
+        "--learn",
+        "--surprise",
+    ];
+    let surprise = column(&fit.folder.run(&arguments), "surprise");
+    let alarms = surprise.iter().filter(|&&surprise| surprise > 1.0).count();
+    assert_at_most(alarms as f64, 0.05 * surprise.len() as f64);
+}
+
+#[test]
+fn an_event_that_always_holds_is_warned_of_and_a_label_has_no_straight_line() {
+    let always = Fit::new(&fleet(2), "--until x>-99 --within 20 --inputs x");
+    assert!(always.warnings().contains("holds in every row"));
+    assert_eq!(always.number("/held_out/scored_rows"), 0.0);
+
+    let modes = log("mode", 2000, 0, |row, _| {
+        ["on", "off"][usize::from(row % 50 < 45)].into()
+    });
+    let label = Fit::new(&modes, "--until mode=on --within 20");
+    let errors = &label.json["held_out"]["errors"];
+    assert!(
+        errors["mean"].is_object() && errors["line"].is_null(),
+        "{errors}"
+    );
+}

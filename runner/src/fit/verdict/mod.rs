@@ -125,8 +125,8 @@ impl Verdict {
                 recommended: None,
                 is_firm: false,
                 sentence: "Too little data to judge: no row can be scored on each side of the \
-                           split, because too few are followed by several unbroken horizons or an \
-                           episode's end."
+                           split, because too few are followed by several unbroken horizons, an \
+                           episode's end or a whole wait."
                     .into(),
             };
         };
