@@ -102,6 +102,9 @@ pub(crate) fn load_from(sources: Vec<Source>, args: &LogArgs) -> Result<Loaded> 
         fleet.read(&mut rows, &mut dataset)?;
         rows.add_to(&mut tally);
     }
+    if let (Some(column), None) = (&columns.series, &args.terminal) {
+        tally.warnings.extend(fleet.shortness(&column.name));
+    }
     dataset.group(&fleet.members, columns.ends);
     check(&dataset, &columns, leading, &mut tally).map_err(explain)?;
     tally.warnings.extend(lost_rows(&dataset, &columns));
@@ -150,6 +153,17 @@ impl Fleet {
             *member = numbers[*member as usize];
         }
         Ok(())
+    }
+
+    /// The warning that the series of `column` are too short to have a future.
+    fn shortness(&self, column: &str) -> Option<String> {
+        let (series, rows) = (self.named.len(), self.members.len());
+        (series > 1 && rows < 3 * series).then(|| {
+            format!(
+                "--series: column `{column}` cuts {rows} rows into {series} series, and nothing is \
+                 learned from one into the next; it should name a device or an episode"
+            )
+        })
     }
 }
 

@@ -98,8 +98,9 @@ pub(super) fn set_clock(
             rows if rows >= LONG_HORIZON && is_told => Some("spans thousands of them"),
             _ => None,
         };
+        let what = horizon.map_or("window", |_| "horizon");
         tally.warnings.extend(problem.map(|problem| {
-            format!("rows are about {step} s apart, so a horizon of {reach} s {problem}; check --time-unit")
+            format!("rows are about {step} s apart, so a {what} of {reach} s {problem}; check --time-unit")
         }));
     }
     Ok(calendar)

@@ -167,7 +167,7 @@ impl Verdict {
             let contrast = contrast(baseline, better);
             let sentence = match is_too_little {
                 true => format!(
-                    "{}: until there is more, use {name}, {contrast}.",
+                    "{}. Until the log is longer, use {name}, {contrast}.",
                     shortage(scores)
                 ),
                 false => format!(
@@ -206,7 +206,7 @@ impl Verdict {
                     format!("Use tinytd, though this log cannot tell it from {name}: {figures}.")
                 }
                 _ => format!(
-                    "{}: until there is more, use tinytd: {figures} for {name}.",
+                    "{}. Until the log is longer, use tinytd: {figures} for {name}.",
                     shortage(scores)
                 ),
             },

@@ -144,6 +144,16 @@ fn a_row_with_no_time_takes_the_last() {
 }
 
 #[test]
+fn a_reach_past_the_whole_log_is_called_what_its_flag_calls_it() {
+    let rows: String = (0..40).map(|t| format!("{t},{}\n", t % 7)).collect();
+    let log = format!("t_s,x\n{rows}");
+    let loaded = read(&log, "--signal x --time t_s --horizon 1h");
+    assert_warns(&loaded, "a horizon of 3600 s is longer");
+    let loaded = read(&log, "--until x>5 --time t_s --within 1h");
+    assert_warns(&loaded, "a window of 3600 s is longer");
+}
+
+#[test]
 fn open_times_name_the_flag_that_mends_them() {
     let bare = log("time", &["0", "10"]);
     assert_refused(&bare, FLAGS, &["`time`", "--time-unit"]);
