@@ -30,7 +30,7 @@ fn assert_quiet(log: impl AsRef<[u8]>, flags: &str) -> Loaded {
 fn series_of_a_row_or_two_are_doubted_unless_they_are_episodes() {
     let rows = (0..400).map(|row| format!("{},{}\n", row / 2, row % 7));
     let log = format!("id,x\n{}", rows.collect::<String>());
-    let flags = "--series id --reward x --inputs x --gamma 0.9";
+    let flags = "--series id --signal x --gamma 0.9";
     assert_warns(&read(&log, flags), "400 rows into 200 series");
     let episodes = read(&log, &format!("{flags} --terminal end"));
     assert_eq!(episodes.tally.warnings, [""; 0]);
