@@ -2,7 +2,7 @@
 
 river is given as many features as tinytd's model has, ready made, while tinytd makes its own from
 the readings. It runs bare, and behind the scaler that it needs on real readings, which tinytd has
-built in. Times are the process's CPU time, and each is the least of five runs.
+built in. They take turns, so that a busy spell slows all alike, and each keeps its least CPU time.
 """
 
 import copy
@@ -17,16 +17,19 @@ from river.preprocessing import StandardScaler
 
 import tinytd
 
-ROWS, SOME = 200_000, 10_000
+ROWS, SOME, ROUNDS = 200_000, 10_000, 15
 
 
-def rate(work: Callable[[], object], rows: int) -> float:
-    def seconds() -> float:
+def rates(*jobs: tuple[Callable[[], object], int]) -> list[float]:
+    """The best rate of each job, which is some work and its rows."""
+
+    def rate(work: Callable[[], object], rows: int) -> float:
         start = time.process_time()
         work()
-        return time.process_time() - start
+        return rows / (time.process_time() - start)
 
-    return rows / min(seconds() for _ in range(5))
+    rounds = [[rate(*job) for job in jobs] for _ in range(ROUNDS)]
+    return [max(results) for results in zip(*rounds)]
 
 
 def make_log(readings: int) -> pd.DataFrame:
@@ -55,17 +58,15 @@ def compare(readings: int, ram: str) -> None:
         for row in rows:
             learner.observe(row, learn=True)
 
-    theirs = [
-        rate(lambda: with_river(LinearRegression()), SOME),
-        rate(lambda: with_river(StandardScaler() | LinearRegression()), SOME),
-    ]
-    ours = [
-        rate(lambda: model.predict(log, learn=True), ROWS),
-        rate(lambda: model.predict(log), ROWS),
-        rate(by_row, SOME),
-    ]
-    cells = [str(readings), ram, str(features), *(f"{one:,.0f}" for one in theirs)]
-    cells += [f"{one:,.0f} ({one / theirs[0]:.1f}×, {one / theirs[1]:.0f}×)" for one in ours]
+    bare, scaled, *ours = rates(
+        (lambda: with_river(LinearRegression()), SOME),
+        (lambda: with_river(StandardScaler() | LinearRegression()), SOME),
+        (lambda: model.predict(log, learn=True), ROWS),
+        (lambda: model.predict(log), ROWS),
+        (by_row, SOME),
+    )
+    cells = [str(readings), ram, str(features), f"{bare:,.0f}", f"{scaled:,.0f}"]
+    cells += [f"{one:,.0f} ({one / bare:.1f}×, {one / scaled:.0f}×)" for one in ours]
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
