@@ -129,11 +129,17 @@ fn normal_cdf(z: f32) -> f32 {
 #[inline(always)]
 fn fast_exp2(t: f32) -> f32 {
     const C: [f32; 5] = EXP2;
+    let (whole_power, f) = split_power(t);
+    whole_power * (1.0 + f * (C[0] + f * (C[1] + f * (C[2] + f * (C[3] + f * C[4])))))
+}
+
+/// 2ᵏ and t − k, for the whole k nearest to t.
+#[inline(always)]
+pub(crate) fn split_power(t: f32) -> (f32, f32) {
     let t = t.clamp(-64.0, 64.0);
     let rounded = t + ROUNDER;
     let f = t - (rounded - ROUNDER);
-    let whole_power = f32::from_bits(rounded.to_bits().wrapping_add(127) << 23);
-    whole_power * (1.0 + f * (C[0] + f * (C[1] + f * (C[2] + f * (C[3] + f * C[4])))))
+    (f32::from_bits(rounded.to_bits().wrapping_add(127) << 23), f)
 }
 
 #[cfg(test)]

@@ -63,6 +63,8 @@ pub(crate) use tuned::read_out as read_value;
 #[cfg(target_arch = "x86_64")]
 pub use vector::InstructionSet;
 
+use crate::Activation;
+
 /// Whether [`multiply_pair`] is any faster than two calls of [`multiply`].
 pub(crate) const SHARES_READS: bool = cfg!(any(
     all(
@@ -72,6 +74,23 @@ pub(crate) const SHARES_READS: bool = cfg!(any(
     ),
     any(target_arch = "x86_64", target_arch = "aarch64"),
 ));
+
+/// `read_out` of two layers, where that is any faster than one after the other.
+#[inline(always)]
+#[allow(unused_variables)]
+pub(crate) fn read_pair(
+    activation: Activation,
+    [a, b]: [&mut [f32]; 2],
+    signs: Signs,
+) -> Option<[f32; 2]> {
+    match activation {
+        #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+        Activation::FastElu | Activation::FastSigmoid | Activation::FastTanh => {
+            Some(vector::read_pair(activation, a, b, signs).into())
+        }
+        _ => None,
+    }
+}
 
 /// Partial sums in a reduction.
 const LANES: usize = 16;

@@ -93,6 +93,18 @@ fn compare(inputs: usize, width: usize, zeros: u32, rng: &mut impl Rng) {
             value,
             portable::read_out(activation, &mut sums.clone(), signs)
         );
+        let (mut found, mut expected) =
+            ([wide.clone(), sums.clone()], [wide.clone(), sums.clone()]);
+        if let Some(values) = super::read_pair(
+            activation,
+            found.each_mut().map(|sums| &mut sums[..]),
+            signs,
+        ) {
+            let read = |sums: &mut Vector| portable::read_out(activation, sums, signs);
+            assert_eq!(values, expected.each_mut().map(read));
+            assert_same_bits(&found[0], &expected[0]);
+            assert_same_bits(&found[1], &expected[1]);
+        }
         assert_same!(k, sums => k::last_signal(activation, sums, signs));
         assert_same!(k, x => k::earlier_signal(activation, &matrix, &sums, x, 0.3));
     }

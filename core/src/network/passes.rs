@@ -172,6 +172,11 @@ impl Architecture {
         } else {
             self.run_layers_twice(weights, inputs, tape.reborrow(), next_tape.reborrow());
         }
+        if let Some(values) =
+            kernel::read_pair(self.activation, [tape.last, next_tape.last], self.signs())
+        {
+            return values;
+        }
         [
             kernel::read_out(self.activation, tape.last, self.signs()),
             match keeps_next {

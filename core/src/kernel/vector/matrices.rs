@@ -50,7 +50,7 @@ fn tiles<const T: usize>(values: &[f32]) -> &[[Block; T]] {
 }
 
 #[inline(always)]
-fn tiles_mut<const T: usize>(values: &mut [f32]) -> &mut [[Block; T]] {
+pub(super) fn tiles_mut<const T: usize>(values: &mut [f32]) -> &mut [[Block; T]] {
     values.as_chunks_mut().0.as_chunks_mut().0
 }
 

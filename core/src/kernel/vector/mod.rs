@@ -6,6 +6,7 @@ mod avx;
 #[cfg(target_arch = "x86_64")]
 mod detect;
 mod exact;
+mod fast;
 mod lanes;
 mod matrices;
 mod units;
@@ -138,6 +139,18 @@ kernels! {
             return signs.scale * units::signed_total::<L>(sums, signs);
         }
         units::read_each(activation, sums, signs)
+    }
+
+    // A tuple is returned in registers, where an array would go through memory.
+    fn read_pair<L>(activation: Activation, a: &mut [f32], b: &mut [f32], signs: Signs) -> (f32, f32) {
+        if a.len().is_multiple_of(L::TILE * LANES) {
+            for_each_of!([FastElu, FastSigmoid, FastTanh], activation, return match L::TILE {
+                4 => fast::read_pair::<L, 4>(activation, [a, b], signs),
+                2 => fast::read_pair::<L, 2>(activation, [a, b], signs),
+                _ => fast::read_pair::<L, 1>(activation, [a, b], signs),
+            }, ());
+        }
+        (read_out(activation, a, signs), read_out(activation, b, signs))
     }
 
     fn last_signal<L>(activation: Activation, kept: &mut [f32], signs: Signs) {
