@@ -39,7 +39,6 @@
 //! No feature changes a number.
 //!
 //! - `defmt`: `defmt::Format` for errors, settings and counters.
-//! - `ffi`: the C functions of `include/tinytd.h`, which `tinytd export --c` makes a library of.
 
 #![no_std]
 #![deny(unsafe_code)]
@@ -52,9 +51,6 @@ mod codec;
 mod config;
 pub mod embedded;
 mod error;
-#[cfg(feature = "ffi")]
-#[doc(hidden)]
-pub mod ffi;
 mod fingerprint;
 pub mod game;
 mod kernel;

@@ -3,9 +3,6 @@
 /// The manifest, as it is in the repository or as `cargo package` rewrote it.
 pub const MANIFEST: &str = include_str!("../Cargo.toml");
 
-/// The C header.
-pub const HEADER: &str = include_str!("../include/tinytd.h");
-
 /// The licences, by file name.
 pub const LICENCES: [(&str, &str); 2] = [
     ("LICENSE-APACHE", include_str!("../LICENSE-APACHE")),

@@ -29,6 +29,7 @@ mod export;
 mod heap;
 mod model_file;
 mod output;
+mod ram;
 
 pub use cli::main;
 pub use env::{Environment, Reading, Step};

@@ -99,7 +99,7 @@ fn every_export_of_a_fit_keeps_to_its_ram() {
             "-om",
         ]);
         let told = scratch.json(&["inspect", "m"])["ram"].as_u64().unwrap();
-        for language in ["--rust=m.rs", "--c=c"] {
+        for language in ["--rust=m.rs", "--c99=c"] {
             let needed = bytes(&scratch.json(&["export", "m", language]), "ram");
             assert!(
                 needed <= told && told <= limit,
@@ -122,7 +122,7 @@ fn each_answer_has_a_name_and_freezing_saves_memory() {
     for name in ["ram", "model_flash", "code_flash"] {
         assert!(bytes(&frozen, name) < bytes(&whole, name), "{name}");
     }
-    scratch.run(&["export", "m.tinytd", "--c", "c"]);
+    scratch.run(&["export", "m.tinytd", "--c99", "c"]);
     assert!(scratch.read("c/model.h").contains("MODEL_OUT_TIME,"));
 }
 
@@ -185,15 +185,15 @@ fn only_a_refitted_model_gets_other_labels() {
 
 #[test]
 fn a_users_own_files_are_never_replaced() {
-    let scratch = with_model(&[]);
-    scratch.write("Makefile", "mine");
+    let scratch = with_answers();
+    scratch.write("CMakeLists.txt", "mine");
     assert!(
         scratch
-            .refusal(&["export", "m.tinytd", "--c", "."])
-            .contains("Makefile")
+            .refusal(&["export", "m.tinytd", "--c99", "."])
+            .contains("CMakeLists.txt")
     );
-    assert_eq!(scratch.read("Makefile"), "mine");
-    assert!(!scratch.path("tinytd.h").exists() && !scratch.path("rust").exists());
+    assert_eq!(scratch.read("CMakeLists.txt"), "mine");
+    assert!(!scratch.path("model.h").exists());
 
     let model = fs::read(scratch.path("m.tinytd")).unwrap();
     assert!(
@@ -214,46 +214,19 @@ fn a_users_own_files_are_never_replaced() {
 }
 
 #[test]
-fn several_c_models_share_a_folder_and_its_library() {
-    let scratch = with_model(&[]);
-    scratch.run(&["export", "m.tinytd", "--c", "c"]);
-    let written = || {
-        scratch
-            .path("c/rust/tinytd/src/lib.rs")
-            .metadata()
-            .unwrap()
-            .modified()
-            .unwrap()
-    };
-    let first = written();
-    scratch.run(&["export", "m.tinytd", "--c", "c", "--name", "cell"]);
-    assert_eq!(written(), first);
-    assert!(
-        scratch
-            .read("c/cell.h")
-            .contains("tinytd_status cell_start(")
-    );
-    assert!(
-        scratch
-            .read("c/model.h")
-            .contains("tinytd_status model_start(")
-    );
-}
-
-#[test]
 fn wrong_arguments_say_what_is_wanted() {
-    let scratch = with_model(&[]);
+    let scratch = with_answers();
     scratch.write("log.csv", "a,b\n1,2\n");
     let cases: [(&[&str], &str); 6] = [
         (&["m.tinytd"], "--rust"),
         (
-            &["m.tinytd", "--rust", "m.rs", "--c", "c"],
+            &["m.tinytd", "--rust", "m.rs", "--c99", "c"],
             "cannot be used with",
         ),
         (&["m.tinytd", "--rust", "src/"], "file's name"),
-        (&["m.tinytd", "--c", "c", "--name", "a-b"], "letters"),
-        (&["m.tinytd", "--c", "log.csv"], "log.csv"),
-        (&["log.csv", "--c", "c"], "not a tinytd model"),
+        (&["m.tinytd", "--c99", "c", "--name", "a-b"], "letters"),
+        (&["m.tinytd", "--c99", "log.csv"], "log.csv"),
+        (&["log.csv", "--c99", "c"], "not a tinytd model"),
     ];
     for (arguments, expected) in cases {
         let message = scratch.refusal(&[&["export"], arguments].concat());

@@ -12,7 +12,6 @@ use tinytd::game::Payoffs;
 use tinytd::{
     Activation, Batch, Buffer, Error, Fixed, Footprint, Learner, LearnerConfig, Model, Network,
     Origin, Persistent, Predictor, PredictorConfig, Scaling, Schedule, Shape, Storage, Transition,
-    ffi,
 };
 
 #[panic_handler]
@@ -53,7 +52,6 @@ fn main() -> ! {
     network(any());
     settings(any(), any(), any());
     files();
-    c_interface();
     halt()
 }
 
@@ -179,43 +177,6 @@ fn checkpoints(learner: &mut impl Persistent) {
         keep(checkpoints.clear());
         keep(checkpoints.into_inner());
     }
-}
-
-fn c_interface() {
-    keep([
-        ffi::tinytd_answers as *const (),
-        ffi::tinytd_begin_series as _,
-        ffi::tinytd_buffer_size as _,
-        ffi::tinytd_checkpoint_clear as _,
-        ffi::tinytd_checkpoint_restore as _,
-        ffi::tinytd_checkpoint_save as _,
-        ffi::tinytd_equilibrium as _,
-        ffi::tinytd_gap as _,
-        ffi::tinytd_greedy as _,
-        ffi::tinytd_health as _,
-        ffi::tinytd_importance_ratio as _,
-        ffi::tinytd_interval as _,
-        ffi::tinytd_learner_fingerprint as _,
-        ffi::tinytd_learner_health as _,
-        ffi::tinytd_load as _,
-        ffi::tinytd_misuse as _,
-        ffi::tinytd_observe as _,
-        ffi::tinytd_predict as _,
-        ffi::tinytd_predictor_fingerprint as _,
-        ffi::tinytd_reward as _,
-        ffi::tinytd_save as _,
-        ffi::tinytd_set_clock as _,
-        ffi::tinytd_set_learning as _,
-        ffi::tinytd_start as _,
-        ffi::tinytd_start_at as _,
-        ffi::tinytd_start_version_1 as _,
-        ffi::tinytd_start_version_2 as _,
-        ffi::tinytd_status_text as _,
-        ffi::tinytd_step as _,
-        ffi::tinytd_surprise as _,
-        ffi::tinytd_terminate as _,
-        ffi::tinytd_value as _,
-    ]);
 }
 
 /// A driver that may do anything.

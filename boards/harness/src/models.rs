@@ -104,7 +104,7 @@ impl Needs {
         let close = (size..=size + 32).contains(&printed);
         ensure!(
             close,
-            "it takes {size} bytes of RAM, and export printed {printed}: mend runner/src/heap.rs"
+            "it takes {size} bytes of RAM, and export printed {printed}: mend runner/src/ram.rs"
         );
         Ok(())
     }
@@ -124,14 +124,14 @@ impl Needs {
     }
 }
 
-/// Exports `model` with `language`, which is `--rust` or `--c`. One named so is frozen.
-pub fn export(model: &Path, language: &str, to: &Path) -> Result<Needs> {
+/// Exports `model` as a Rust module. One named so is frozen.
+pub fn export(model: &Path, to: &Path) -> Result<Needs> {
     let name = model.file_name().unwrap_or_default().to_string_lossy();
     let frozen = name.starts_with("frozen").then_some("--frozen");
     json(
         tinytd("export")?
             .arg(model)
-            .arg(language)
+            .arg("--rust")
             .arg(to)
             .args(frozen),
     )

@@ -16,8 +16,7 @@ use embedded_storage::nor_flash::NorFlash;
 pub use error::CheckpointError;
 use record::Header;
 pub use record::{Dumped, find_in_dump, record_bytes};
-pub(crate) use slot::Granularity;
-use slot::{Front, Slot, round_up};
+use slot::{Front, Granularity, Slot, round_up};
 use survey::Saved;
 
 use crate::codec::{CHECKSUM, Source};
@@ -85,16 +84,7 @@ impl<'a, F: NorFlash, const BUFFER: usize> Checkpoints<'a, F, BUFFER> {
         region: Range<u32>,
         labels: &'a [u8],
     ) -> Result<Self, CheckpointError<F::Error>> {
-        Self::with_granularity(flash, Granularity::of::<F>(), region, labels)
-    }
-
-    /// For drivers in C, whose sizes are known only at run time.
-    pub(crate) fn with_granularity(
-        flash: F,
-        granularity: Granularity,
-        region: Range<u32>,
-        labels: &'a [u8],
-    ) -> Result<Self, CheckpointError<F::Error>> {
+        let granularity = Granularity::of::<F>();
         if !granularity.suits(BUFFER as u32) {
             return Err(CheckpointError::Granularity);
         }
@@ -122,10 +112,7 @@ impl<'a, F: NorFlash, const BUFFER: usize> Checkpoints<'a, F, BUFFER> {
         self.save_any(learner)
     }
 
-    pub(crate) fn save_any(
-        &mut self,
-        learner: &dyn Persist,
-    ) -> Result<u32, CheckpointError<F::Error>> {
+    fn save_any(&mut self, learner: &dyn Persist) -> Result<u32, CheckpointError<F::Error>> {
         let labels = self.labels;
         let length = self.measure(learner)?;
         let (slot, sequence) = self.survey()?.next_save(self.known);
@@ -174,10 +161,7 @@ impl<'a, F: NorFlash, const BUFFER: usize> Checkpoints<'a, F, BUFFER> {
         self.restore_any(learner)
     }
 
-    pub(crate) fn restore_any(
-        &mut self,
-        learner: &mut dyn Persist,
-    ) -> Result<u32, CheckpointError<F::Error>> {
+    fn restore_any(&mut self, learner: &mut dyn Persist) -> Result<u32, CheckpointError<F::Error>> {
         let survey = self.survey()?;
         let Some(newest) = survey.newest else {
             return Err(if survey.blank {
@@ -219,7 +203,7 @@ impl<'a, F: NorFlash, const BUFFER: usize> Checkpoints<'a, F, BUFFER> {
 }
 
 /// Resumes from the model in `source`, if it was saved with these `labels`.
-pub(crate) fn resume_labelled(
+fn resume_labelled(
     learner: &mut dyn Persist,
     source: &mut dyn Source,
     labels: &[u8],

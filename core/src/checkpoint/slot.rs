@@ -27,7 +27,7 @@ pub(super) enum Front {
 
 /// The smallest read, write and erase that a device can make, in bytes.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Granularity {
+pub(super) struct Granularity {
     pub read: u32,
     pub write: u32,
     pub erase: u32,

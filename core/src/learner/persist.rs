@@ -39,22 +39,6 @@ impl<S: Storage> Learner<S> {
         )
     }
 
-    /// As [`load_at`](Self::load_at), for C: `origin` has each layer in turn, as `[input][unit]`.
-    #[cfg(feature = "ffi")]
-    pub(crate) fn load_at_slice(
-        &mut self,
-        model: &Model<'_>,
-        origin: &'static [f32],
-    ) -> Result<(), Error> {
-        let shape = stored_config(model)?.shape;
-        crate::error::check_length(origin, shape.weights())?;
-        let (first, deeper) = origin
-            .split_at_checked(shape.inputs * shape.width)
-            .unwrap_or_default();
-        let origin = Weights { first, deeper };
-        self.read(&mut model.bytes(), model.layout(), Load::Any, Some(origin))
-    }
-
     /// Goes on from a model that this learner saved. It keeps its own step sizes, and refuses a
     /// model whose other settings differ.
     pub fn resume(&mut self, model: &Model<'_>) -> Result<(), Error> {

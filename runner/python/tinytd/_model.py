@@ -198,16 +198,15 @@ class Model:
         self,
         c99: Path | None = None,
         *,
-        c: Path | None = None,
         rust: Path | None = None,
         name: str | None = None,
         frozen: bool = False,
     ) -> dict[str, Any]:
         """Writes the model as source for firmware, and gives what `tinytd export --json` prints.
 
-        `c99` is a folder for plain C. `c` and `rust` are the exports that build with cargo.
+        `c99` is a folder for plain C. `rust` is the file of a Rust module.
         """
-        flags = _calls.flags({"c99": c99, "c": c, "rust": rust, "name": name, "frozen": frozen})
+        flags = _calls.flags({"c99": c99, "rust": rust, "name": name, "frozen": frozen})
         needs: dict[str, Any] = json.loads(self._present().export(flags)[1])
         return needs
 

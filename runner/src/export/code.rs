@@ -6,8 +6,6 @@
 use serde::Serialize;
 use tinytd::pipeline::{Feature, Stages};
 
-use super::Language;
-
 /// Bounds, in bytes.
 #[derive(Serialize)]
 pub(super) struct Code {
@@ -56,15 +54,12 @@ const DEEPEST_STACK: usize = 1240;
 /// Each pair of figures is for bare firmware, and for firmware that makes every call.
 struct Chip {
     name: &'static str,
-    /// Rust's code with no stage, and the size of a stage as a percentage of a Cortex-M0's.
+    /// The code with no stage, and the size of a stage as a percentage of a Cortex-M0's.
     base: [usize; 2],
     percent: [usize; 2],
     stack: [usize; 2],
     /// The stack of bare firmware with none of the [`DEEP`] stages.
     plain_stack: usize,
-    /// The C library has every stage.
-    c_code: [usize; 2],
-    c_stack: [usize; 2],
 }
 
 const CHIPS: [Chip; 3] = [
@@ -74,8 +69,6 @@ const CHIPS: [Chip; 3] = [
         percent: [107, 107],
         stack: [970, 1960],
         plain_stack: 660,
-        c_code: [47600, 53500],
-        c_stack: [1230, 2170],
     },
     Chip {
         name: "Cortex-M4F",
@@ -83,8 +76,6 @@ const CHIPS: [Chip; 3] = [
         percent: [100, 105],
         stack: [630, 1890],
         plain_stack: 310,
-        c_code: [48800, 54700],
-        c_stack: [1140, 2070],
     },
     Chip {
         name: "RV32IMAC",
@@ -92,14 +83,12 @@ const CHIPS: [Chip; 3] = [
         percent: [127, 127],
         stack: [800, 1810],
         plain_stack: 450,
-        c_code: [56500, 63000],
-        c_stack: [1090, 2090],
     },
 ];
 
 /// `readings` is the size of one observation, which firmware holds raw and converted, and the
 /// self-test once more.
-pub(super) fn of(stages: Stages, language: Language, readings: usize) -> Vec<Code> {
+pub(super) fn of(stages: Stages, readings: usize) -> Vec<Code> {
     let learns = usize::from(stages.has(Stages::LEARNING));
     let used = STAGES.iter().filter(|&&(stage, _)| stages.has(stage));
     let kinds = (stages.0 as u16).count_ones() as usize;
@@ -108,19 +97,18 @@ pub(super) fn of(stages: Stages, language: Language, readings: usize) -> Vec<Cod
             .map(|(_, [own, more])| own + learns * more)
             .sum::<usize>();
     let on = |chip: &Chip| {
-        let rust = [0, 1].map(|at| chip.base[at] + size * chip.percent[at] / 100);
-        let (code, stack) = match language {
-            Language::Rust if stages.has(DEEPEST) => (rust, [DEEPEST_STACK, chip.stack[1]]),
-            Language::Rust if stages.has(DEEP) => (rust, chip.stack),
-            Language::Rust => (rust, [chip.plain_stack, chip.stack[1]]),
-            Language::C => (chip.c_code, chip.c_stack),
+        let code = [0, 1].map(|at| chip.base[at] + size * chip.percent[at] / 100);
+        let bare_stack = match (stages.has(DEEPEST), stages.has(DEEP)) {
+            (true, _) => DEEPEST_STACK,
+            (_, true) => chip.stack[0],
+            _ => chip.plain_stack,
         };
         Code {
             name: chip.name,
             bare_code_flash: code[0],
-            bare_stack: stack[0] + 2 * readings,
+            bare_stack: bare_stack + 2 * readings,
             code_flash: code[1],
-            stack: stack[1] + 3 * readings,
+            stack: chip.stack[1] + 3 * readings,
         }
     };
     CHIPS.iter().map(on).collect()

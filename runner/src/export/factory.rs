@@ -2,9 +2,7 @@
 
 use anyhow::{Result, ensure};
 use tinytd::pipeline::{Design, Stages};
-use tinytd::{
-    Discount, Footprint, Kind, LearnerConfig, Method, PredictorConfig, Question, Schedule,
-};
+use tinytd::{Discount, Footprint, Kind, LearnerConfig, Method, PredictorConfig, Schedule};
 
 use crate::heap::{self, Learner};
 use crate::inspect::pipeline;
@@ -22,8 +20,6 @@ pub(super) struct Factory {
     pub shape: String,
     pub sort: String,
     pub readings: Vec<Reading>,
-    /// A usual value of each.
-    pub usual: Vec<f32>,
     pub frozen: bool,
     pub details: Details,
     /// What the self-test gives here, on the host.
@@ -31,7 +27,7 @@ pub(super) struct Factory {
 }
 
 pub(super) enum Details {
-    Predictor { rewards: bool, clock: bool },
+    Predictor { clock: bool },
     Learner { origin: Option<Origin> },
     Pipeline(Embedding),
 }
@@ -82,8 +78,6 @@ impl Factory {
         predictor.begin_series();
         let file = ModelFile::of_predictor(&predictor, labels)?;
         let config = *predictor.config();
-        let mut usual = vec![0.0; config.readings];
-        predictor.usual_readings(&mut usual)?;
         let mut footprint = file.model().footprint()?;
         let (shape, sort, details) = match predictor.design() {
             Some(design) => {
@@ -94,7 +88,6 @@ impl Factory {
             }
             None => {
                 let details = Details::Predictor {
-                    rewards: config.question == Question::Reward,
                     clock: matches!(config.discount, Discount::Horizon(_)),
                 };
                 let shape = footprint.shape.to_string();
@@ -102,7 +95,6 @@ impl Factory {
             }
         };
         Ok(Self {
-            usual,
             footprint,
             shape,
             sort,
@@ -135,7 +127,6 @@ impl Factory {
             shape: all.shape.to_string(),
             sort: format!("a {} network", all.shape),
             readings: readings(&file.labels, all.shape.inputs),
-            usual: vec![0.0; all.shape.inputs],
             frozen,
             details: Details::Learner { origin },
             fingerprint: file

@@ -20,25 +20,7 @@ use crate::output::Rendered;
 use factory::Factory;
 use files::Files;
 use needs::Needs;
-pub(crate) use needs::{frozen_ram, ram};
 use render::Context;
-
-/// The files of a C export. `model` in a name stands for `--name`.
-const C_FILES: [(&str, &str); 10] = [
-    ("tinytd.h", tinytd::source::HEADER),
-    ("model.h", include_str!("templates/model.h.j2")),
-    ("model.c", include_str!("templates/model.c.j2")),
-    ("example.c", include_str!("templates/example.c.j2")),
-    ("Makefile", include_str!("templates/Makefile.j2")),
-    (
-        "CMakeLists.txt",
-        include_str!("templates/CMakeLists.txt.j2"),
-    ),
-    ("qemu-arm.c", include_str!("templates/qemu-arm.c")),
-    ("qemu-arm.ld", include_str!("templates/qemu-arm.ld")),
-    ("rust/Cargo.toml", include_str!("templates/library.toml")),
-    ("rust/lib.rs", include_str!("templates/library.rs")),
-];
 
 const RUST_MODULE: &str = include_str!("templates/model.rs.j2");
 
@@ -47,8 +29,7 @@ const RUST_MODULE: &str = include_str!("templates/model.rs.j2");
 #[command(group = ArgGroup::new("language").required(true))]
 #[command(after_help = "Examples:
   tinytd export cell.tinytd --c99 cell
-  tinytd export cell.tinytd --rust src/cell.rs
-  tinytd export cell.tinytd --c cell && make -C cell run")]
+  tinytd export cell.tinytd --rust src/cell.rs")]
 pub(crate) struct ExportArgs {
     /// A model from `fit` or `simulate`, or a dump of a device's checkpoints
     model: PathBuf,
@@ -60,10 +41,6 @@ pub(crate) struct ExportArgs {
     /// Write a Rust module, and the core's source in the folder `tinytd` beside it
     #[arg(long, value_name = "FILE", group = "language")]
     rust: Option<PathBuf>,
-
-    /// Write a header, the model, an example, and files for Make and CMake. They call cargo
-    #[arg(long, value_name = "DIR", group = "language")]
-    c: Option<PathBuf>,
 
     /// What the C files and symbols are called, so that one firmware can hold several models
     #[arg(long, default_value = "model", conflicts_with = "rust", value_parser = c_name)]
@@ -78,17 +55,10 @@ pub(crate) struct ExportArgs {
     json: bool,
 }
 
-#[derive(Clone, Copy, Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Language {
-    Rust,
-    C,
-}
-
 #[derive(Serialize)]
 struct Summary {
-    language: Language,
-    /// The module or the folder.
+    language: &'static str,
+    /// The module.
     path: String,
     /// The folder with the core's source.
     core: String,
@@ -108,8 +78,6 @@ fn c_name(name: &str) -> Result<String> {
         valid,
         "use ASCII letters, digits and underscores, with a letter first"
     );
-    let taken = ["tinytd", "example"].contains(&&*name.to_lowercase());
-    ensure!(!taken, "the export has another file of that name");
     Ok(name.into())
 }
 
@@ -121,35 +89,25 @@ impl ExportArgs {
 
     /// Writes the files for a model that is already open.
     pub fn export(&self, file: &ModelFile) -> Result<Rendered> {
-        if let Some(folder) = &self.c99 {
-            return c99::export(self, file, folder);
-        }
-        let factory = Factory::new(file, self.frozen)?;
-        let (language, path, core) = match (&self.rust, &self.c) {
-            (Some(file), _) => (Language::Rust, file, file.with_file_name("tinytd")),
-            (_, Some(folder)) => (Language::C, folder, folder.join("rust/tinytd")),
+        match (&self.c99, &self.rust) {
+            (Some(folder), _) => c99::export(self, file, folder),
+            (_, Some(module)) => self.export_rust(file, module),
             (None, None) => unreachable!("clap requires one of them"),
-        };
-        let context = Context::new(&factory, language, &self.name);
-        let mut files = Files::with_core(core.clone())?;
-        match language {
-            Language::Rust => {
-                ensure!(
-                    !is_folder(path) && *path != core,
-                    "--rust takes a file's name, such as src/model.rs"
-                );
-                files.put(path.clone(), context.fill(RUST_MODULE)?);
-            }
-            Language::C => {
-                for (name, template) in C_FILES {
-                    let path = path.join(name.replace("model", &self.name));
-                    files.put_if_ours(path, context.fill(template)?)?;
-                }
-            }
         }
+    }
+
+    fn export_rust(&self, file: &ModelFile, path: &Path) -> Result<Rendered> {
+        let core = path.with_file_name("tinytd");
+        ensure!(
+            !is_folder(path) && *path != core,
+            "--rust takes a file's name, such as src/model.rs"
+        );
+        let factory = Factory::new(file, self.frozen)?;
+        let mut files = Files::with_core(core.clone())?;
+        files.put(path.into(), Context::new(&factory).fill(RUST_MODULE)?);
         files.write(&self.model)?;
         let summary = Summary {
-            language,
+            language: "rust",
             path: path.display().to_string(),
             core: core.display().to_string(),
             shape: factory.shape.clone(),
@@ -161,7 +119,7 @@ impl ExportArgs {
                 .map(|answer| answer.column)
                 .collect(),
             frozen: factory.frozen,
-            bytes: Needs::of(&factory, language),
+            bytes: Needs::of(&factory),
         };
         Rendered::of(&summary)
     }
@@ -186,15 +144,9 @@ impl fmt::Display for Summary {
             "Wrote {path}: {sort}, which {mode}. On a 32-bit chip it needs\n"
         )?;
         writeln!(f, "{}", self.bytes)?;
-        match self.language {
-            Language::Rust => write!(
-                f,
-                "Add the core to [dependencies], by its path from your Cargo.toml:\n  tinytd = {{ path = {core:?} }}"
-            ),
-            Language::C => write!(
-                f,
-                "Build and run the example, which needs cargo too:\n  make -C {path:?} run"
-            ),
-        }
+        write!(
+            f,
+            "Add the core to [dependencies], by its path from your Cargo.toml:\n  tinytd = {{ path = {core:?} }}"
+        )
     }
 }

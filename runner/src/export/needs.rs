@@ -6,35 +6,17 @@
 use std::fmt;
 
 use serde::Serialize;
-use tinytd::ffi::{TINYTD_SMALL_STATE_SIZE, TINYTD_STATE_SIZE};
-use tinytd::pipeline::Design;
 
-use super::Language;
 use super::code::{self, Code};
 use super::factory::{Details, Factory};
-use crate::heap;
+use crate::ram;
 
-/// The code for a version-1 model, with the self-test and checkpoints. The C library has both of
-/// its kinds of learner.
-const RUST_CODE: usize = 58 * 1024;
-const C_CODE: usize = 68 * 1024;
-/// Its stack. C's is more by its larger buffer for flash.
-const RUST_STACK: usize = 2560;
-const C_STACK: usize = 3328;
+/// The code for a version-1 model, with the self-test and checkpoints.
+const CODE: usize = 58 * 1024;
+/// Its stack.
+const STACK: usize = 2560;
 /// What solving a game takes beyond any other call. Only the papers' learners do that.
 const GAME_STACK: usize = 640;
-
-/// The bytes of RAM in which every export of `design` learns on a 32-bit chip, stack aside.
-pub(crate) fn ram(design: &Design<'_>) -> usize {
-    let layout = design.layout();
-    TINYTD_SMALL_STATE_SIZE + 4 * (layout.words - layout.front)
-}
-
-/// The same for an export that only predicts.
-pub(crate) fn frozen_ram(design: &Design<'_>) -> usize {
-    let layout = design.layout();
-    TINYTD_SMALL_STATE_SIZE + 4 * layout.frozen.saturating_sub(layout.front)
-}
 
 /// Sizes in bytes.
 #[derive(Serialize)]
@@ -54,18 +36,12 @@ pub(super) struct Needs {
 }
 
 impl Needs {
-    pub fn of(factory: &Factory, language: Language) -> Self {
-        let (footprint, is_rust) = (factory.footprint, matches!(language, Language::Rust));
+    pub fn of(factory: &Factory) -> Self {
         let ram = match &factory.details {
-            Details::Learner { .. } if is_rust => heap::learner_ram(footprint),
-            _ if is_rust => heap::predictor_ram(footprint),
-            Details::Pipeline(_) => TINYTD_SMALL_STATE_SIZE + 4 * footprint.words(),
-            _ => TINYTD_STATE_SIZE + 4 * footprint.words(),
+            Details::Learner { .. } => ram::learner(factory.footprint),
+            _ => ram::predictor(factory.footprint),
         };
-        let (mut code_flash, mut stack) = match language {
-            Language::Rust => (RUST_CODE, RUST_STACK),
-            Language::C => (C_CODE, C_STACK),
-        };
+        let (mut code_flash, mut stack) = (CODE, STACK);
         let scratch = 4 * factory.scratch();
         stack += scratch;
         let mut chips = Vec::new();
@@ -73,7 +49,7 @@ impl Needs {
             Details::Predictor { .. } => {}
             Details::Learner { .. } => stack += GAME_STACK,
             Details::Pipeline(pipeline) => {
-                chips = code::of(pipeline.stages, language, scratch);
+                chips = code::of(pipeline.stages, scratch);
                 let most = |part: fn(&Code) -> usize| chips.iter().map(part).max().unwrap_or(0);
                 (code_flash, stack) = (most(|chip| chip.code_flash), most(|chip| chip.stack));
             }

@@ -6,9 +6,8 @@ use serde::Serialize;
 use tinytd::pipeline::Stages;
 use tinytd::{Model, Question, Shape};
 
-use super::Language;
 use super::factory::{Details, Embedding, Factory, Origin};
-use super::names::{answer_identifier, c_literal, identifiers, rust_literal};
+use super::names::{answer_identifier, identifiers, rust_literal};
 
 #[derive(Serialize)]
 struct Input {
@@ -16,35 +15,26 @@ struct Input {
     literal: String,
     /// Whether it is 1 or 0, by a test of its column.
     tested: bool,
-    /// A value for the example.
-    usual: String,
 }
 
 /// What the templates may refer to.
 pub(super) struct Context(Value);
 
 impl Context {
-    pub fn new(factory: &Factory, language: Language, name: &str) -> Self {
-        let literal = match language {
-            Language::Rust => rust_literal,
-            Language::C => c_literal,
-        };
-        let inputs = identifiers(&factory.readings)
-            .into_iter()
-            .zip(&factory.readings);
-        let inputs = inputs
-            .zip(&factory.usual)
-            .map(|((identifier, reading), usual)| Input {
+    pub fn new(factory: &Factory) -> Self {
+        let named = identifiers(&factory.readings).into_iter();
+        let inputs = named
+            .zip(&factory.readings)
+            .map(|(identifier, reading)| Input {
                 identifier,
-                literal: literal(&reading.to_string()),
+                literal: rust_literal(&reading.to_string()),
                 tested: reading.test.is_some(),
-                usual: format!("{:?}", if reading.test.is_some() { 0.0 } else { *usual }),
             });
         let answers = factory.file.answers().into_iter().map(|answer| {
             context! {
                 identifier => answer_identifier(&answer.column),
-                column => literal(&answer.column),
-                meaning => Some(literal(&answer.description)).filter(|text| text.len() > 2),
+                column => rust_literal(&answer.column),
+                meaning => Some(rust_literal(&answer.description)).filter(|text| text.len() > 2),
             }
         });
         let embedding = match &factory.details {
@@ -52,25 +42,21 @@ impl Context {
             _ => None,
         };
         let has = |stage| embedding.is_some_and(|embedding| embedding.stages.has(stage));
-        let (predictor, rewards, clock) = match factory.details {
-            Details::Pipeline(_) => (true, has(Stages::SUMS), has(Stages::CLOCK)),
-            Details::Predictor { rewards, clock } => (true, rewards, clock),
-            Details::Learner { .. } => (false, false, false),
+        let (predictor, clock) = match factory.details {
+            Details::Pipeline(_) => (true, has(Stages::CLOCK)),
+            Details::Predictor { clock } => (true, clock),
+            Details::Learner { .. } => (false, false),
         };
         let (model, labels) = (factory.file.model(), &factory.file.labels);
         let tick = labels.columns.time.as_ref().and_then(|time| time.tick);
         let labels_start = model.labels().as_ptr().addr() - model.bytes().as_ptr().addr();
         let shape = factory.footprint.shape;
         Self(context! {
-            name,
-            NAME => name.to_uppercase(),
             version => env!("CARGO_PKG_VERSION"),
             answers => answers.collect::<Vec<_>>(),
             pipeline => embedding.map(|embedding| pipeline_context(embedding, &model)),
             intervals => has(Stages::INTERVALS),
-            periods => has(Stages::PERIODS),
             predictor,
-            rewards,
             clock,
             frozen => factory.frozen,
             tick => tick.map(|tick| tick.to_string()),
@@ -86,7 +72,7 @@ impl Context {
             bytes => table(model.bytes(), 16, |byte| format!("{byte:#04x}")),
             labels_start,
             labels_size => model.labels().len(),
-            origin => factory.origin().map(|origin| origin_context(origin, shape, language)),
+            origin => factory.origin().map(|origin| origin_context(origin, shape)),
             scratch => factory.scratch(),
             fingerprint => format!("{:#010x}", factory.fingerprint),
         })
@@ -121,31 +107,19 @@ fn pipeline_context(embedding: &Embedding, model: &Model<'_>) -> Value {
     }
 }
 
-/// Rust's `Origin::new` takes each layer as `[unit][input]`. C's array is used where it lies, so
-/// it is in the order that the core works in, `[input][unit]`.
-fn origin_context(origin: &Origin, shape: Shape, language: Language) -> Value {
+/// Rust's `Origin::new` takes each layer as `[unit][input]`.
+fn origin_context(origin: &Origin, shape: Shape) -> Value {
     let (first, deeper) = origin.weights.split_at(shape.inputs * shape.width);
     let layers = [first]
         .into_iter()
         .chain(deeper.chunks(shape.width * shape.width));
     let layers = layers.map(|layer| {
         let inputs = layer.len() / shape.width;
-        match language {
-            Language::Rust => table(&layer.chunks(inputs).collect::<Vec<_>>(), 1, |unit| {
-                format!("{unit:?}")
-            }),
-            Language::C => {
-                let transposed =
-                    (0..inputs).flat_map(|input| layer[input..].iter().step_by(inputs));
-                table(&transposed.collect::<Vec<_>>(), 6, |weight| {
-                    format!("{weight:?}f")
-                })
-            }
-        }
+        let units: Vec<_> = layer.chunks(inputs).collect();
+        table(&units, 1, |unit| format!("{unit:?}"))
     });
     context! {
         layers => layers.collect::<Vec<_>>(),
-        count => origin.weights.len(),
         positive_units => origin.positive_units,
     }
 }

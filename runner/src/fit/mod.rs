@@ -25,9 +25,9 @@ pub(crate) use self::summary::Summary;
 use self::summary::{Device, Finding};
 use self::trial::Trial;
 use self::verdict::{Evidence, Verdict};
-use crate::export;
 use crate::log::Loaded;
 use crate::model_file::{Labels, ModelFile};
+use crate::ram;
 use crate::task::{Task, Watch};
 use crate::train::{self, Options, Trained};
 
@@ -159,8 +159,8 @@ fn summarise(
         off_policy,
         model: request.model.clone(),
         device: Device {
-            ram_bytes: export::ram(&design),
-            frozen_ram_bytes: export::frozen_ram(&design),
+            ram_bytes: ram::learning(&design),
+            frozen_ram_bytes: ram::frozen(&design),
             weights: plan.heads.len() * usize::from(plan.settings.solved)
                 + plan.hidden.len()
                 + plan.output.len(),

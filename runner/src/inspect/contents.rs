@@ -7,9 +7,9 @@ use tinytd::pipeline::{Design, Settings};
 use tinytd::{Activation, Discount, Encoding, Health, Preset, Question, Shape, Status};
 
 use super::pipeline::{self, Family};
-use crate::heap::{self, Learner, Predictor};
+use crate::heap::{Learner, Predictor};
 use crate::log::{Columns, plural};
-use crate::{export, question};
+use crate::{question, ram};
 
 /// What only a version-2 model has.
 #[derive(Serialize)]
@@ -77,8 +77,8 @@ pub(super) fn of_predictor(predictor: &Predictor) -> Contents {
     Contents {
         learner: "predictor",
         network: Network::new(config.shape(), config.activation),
-        ram: heap::predictor_ram(config.footprint()),
-        frozen_ram: Some(heap::predictor_ram(config.frozen_footprint())),
+        ram: ram::predictor(config.footprint()),
+        frozen_ram: Some(ram::predictor(config.frozen_footprint())),
         settings: Fields(vec![
             ("predicts", predicts.into()),
             discount,
@@ -105,7 +105,7 @@ impl Contents {
             weights: pipeline::weights(design),
             activation: Activation::Relu.name(),
         };
-        (self.ram, self.frozen_ram) = (export::ram(design), Some(export::frozen_ram(design)));
+        (self.ram, self.frozen_ram) = (ram::learning(design), Some(ram::frozen(design)));
         let forgets = settings.forgetting > 0.0 || settings.has(Settings::OUTPUT_LEARNS);
         for (name, value) in &mut self.settings.0 {
             *value = match *name {
@@ -197,7 +197,7 @@ pub(super) fn of_learner(learner: &Learner) -> Contents {
             "semi_gradient"
         },
         network: Network::new(config.shape, config.activation),
-        ram: heap::learner_ram(config.footprint()),
+        ram: ram::learner(config.footprint()),
         frozen_ram: None,
         settings: Fields(vec![
             ("radius", number(config.radius)),

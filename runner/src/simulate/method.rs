@@ -11,6 +11,7 @@ use crate::env::sampler::Sample;
 use crate::exact::bellman::Backup;
 use crate::heap::{self, Learner};
 use crate::model_file::{Labels, ModelFile};
+use crate::ram;
 
 const MAX_BATCH_NUMBERS: usize = 1 << 27;
 
@@ -27,7 +28,7 @@ pub(super) fn settings(config: &LearnerConfig) -> Settings {
         activation: config.activation.name(),
         step_size: config.schedule.step_size(0),
         radius: Some(config.radius).filter(|radius| radius.is_finite()),
-        ram_bytes: heap::learner_ram(config.footprint()),
+        ram_bytes: ram::learner(config.footprint()),
     }
 }
 

@@ -11,6 +11,7 @@ use crate::env::features::{Features, StateFeatures};
 use crate::env::sampler::Sample;
 use crate::heap::{self, Predictor};
 use crate::model_file::{Labels, ModelFile};
+use crate::ram;
 
 /// Knots along each reading of a continuous problem.
 const KNOTS: u16 = 9;
@@ -128,7 +129,7 @@ impl Agent for Shaped<'_> {
             activation: config.activation.name(),
             step_size: config.step_size,
             radius: None,
-            ram_bytes: heap::predictor_ram(config.footprint()),
+            ram_bytes: ram::predictor(config.footprint()),
         }
     }
 

@@ -10,8 +10,8 @@ use crate::env::Problem;
 use crate::env::features::{Features, StateFeatures};
 use crate::env::sampler::Sample;
 use crate::evaluation::{Choice, Ending, Evaluator, Space, Task, Transition};
-use crate::export;
 use crate::model_file::{Labels, ModelFile};
+use crate::ram;
 
 /// It is shown the readings and makes its own features, unless the problem has a table of them.
 pub(super) struct Untuned<'a> {
@@ -117,7 +117,7 @@ impl Agent for Untuned<'_> {
             // Each step goes the whole way to the solution.
             step_size: 1.0,
             radius: None,
-            ram_bytes: export::ram(&design),
+            ram_bytes: ram::learning(&design),
         }
     }
 

@@ -61,7 +61,7 @@ impl Plan {
 
     /// The bytes of RAM in which it learns on a device.
     pub fn ram(&self) -> usize {
-        crate::export::ram(&self.design())
+        crate::ram::learning(&self.design())
     }
 
     /// A model that has learned nothing but its network's weights.

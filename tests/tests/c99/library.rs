@@ -219,7 +219,7 @@ fn what_cannot_be_exported_is_refused_and_no_file_is_harmed() {
     assert!(
         scratch
             .refusal(&["export", old, "--c99", "old"])
-            .contains("with --c,")
+            .contains("with --rust,")
     );
     assert!(!scratch.path("old").exists());
 

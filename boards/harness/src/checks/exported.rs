@@ -15,7 +15,7 @@ pub fn export_all(folder: &Path) -> Result<Vec<(&'static str, Needs)>> {
         let name = model.file_stem().and_then(|name| name.to_str());
         let name = name.context("it has no name")?;
         let module = folder.join(name).with_extension("rs");
-        Ok((name, export(model, "--rust", &module)?))
+        Ok((name, export(model, &module)?))
     };
     every_kind()?.iter().map(export_one).collect()
 }

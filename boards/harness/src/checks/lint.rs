@@ -14,7 +14,7 @@ const STRICT: [&str; 2] = ["--", "-Dwarnings"];
 pub fn check(target: Target) -> Result<String> {
     let folder = scratch(&format!("lint-{}", target.triple))?;
     export_all(&folder)?;
-    export(&adc()?.model, "--rust", &folder.join("adc.rs"))?;
+    export(&adc()?.model, &folder.join("adc.rs"))?;
     let mut clippy = cargo("clippy", target, OptLevel::Size);
     clippy
         .env("TINYTD_MODELS", &folder)
@@ -46,12 +46,8 @@ fn example() -> Result<()> {
         "-omodel",
     ];
     output(tinytd("fit")?.args(question).current_dir(&folder))?;
-    export(
-        &folder.join("model"),
-        "--rust",
-        &folder.join("src/model.rs"),
-    )?;
-    export(&gauge()?.model, "--rust", &folder.join("src/cell.rs"))?;
+    export(&folder.join("model"), &folder.join("src/model.rs"))?;
+    export(&gauge()?.model, &folder.join("src/cell.rs"))?;
     let cargo = || {
         let mut cargo = Command::new("cargo");
         cargo

@@ -6,9 +6,8 @@ use std::{env, fs, iter};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::build::{output, repository, scratch, target_dir};
+use crate::build::{output, repository, target_dir};
 use crate::models::binary;
-use crate::target::Target;
 
 /// Runs the `sh` blocks of a page of the manual as one script in `folder`, and gives its output.
 pub fn run(page: &str, folder: &Path) -> Result<String> {
@@ -29,11 +28,4 @@ pub fn run(page: &str, folder: &Path) -> Result<String> {
         .env("TINYTD", repository())
         .env("CARGO_TARGET_DIR", target_dir());
     output(bash.current_dir(folder)).with_context(|| format!("in docs/{page}"))
-}
-
-pub fn c(_: Target) -> Result<String> {
-    let printed = run("c.md", &scratch("manual-c")?)?;
-    let passes = printed.matches("the same bits as on the host").count();
-    ensure!(passes == 3, "{passes} of 3 self-tests were run:\n{printed}");
-    Ok("docs/c.md runs with Make and CMake on the host, and with Make in QEMU".into())
 }

@@ -1,9 +1,7 @@
 //! What `boards/run test` checks.
 
 mod bits;
-mod c;
 mod exported;
-mod header;
 mod lint;
 mod manual;
 mod memory;
@@ -33,7 +31,6 @@ const fn check(
 }
 
 pub const CHECKS: &[Check] = &[
-    check("header", &[RV32], header::check),
     check("bits", &ALL, bits::check),
     check("small-td", &[CORTEX_M4F], memory::small_td),
     check("large", &[RV32], memory::large),
@@ -50,19 +47,13 @@ pub const CHECKS: &[Check] = &[
     check("gauge-bare", &[CORTEX_M0], |on| {
         replay::in_rust(on, gauge()?, Bare)
     }),
-    check("gauge-c", &ALL, |on| replay::in_c(on, gauge()?, Whole)),
     check("adc-rust", &[RV32], |on| replay::in_rust(on, adc()?, Whole)),
-    check("adc-c", &ALL, |on| replay::in_c(on, adc()?, Bare)),
     check("robot-rust", &[CORTEX_M4F], |on| {
         replay::in_rust(on, robot()?, Whole)
     }),
     check("robot-bare", &[CORTEX_M0], |on| {
         replay::in_rust(on, robot()?, Bare)
     }),
-    check("robot-c", &ALL, |on| replay::in_c(on, robot()?, Whole)),
-    check("c-examples", &ALL, c::examples),
-    check("c-link", &[CORTEX_M4F, CORTEX_M0], c::link_orders),
-    check("c-manual", &[CORTEX_M4F], manual::c),
     check("microbit", &[CORTEX_M0], microbit::check),
 ];
 

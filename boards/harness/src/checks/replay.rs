@@ -6,9 +6,8 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 use tinytd::Model;
 
-use super::c;
 use crate::budgets::Usage;
-use crate::build::{OptLevel, boards, cargo, example_path, output, scratch};
+use crate::build::{OptLevel, cargo, example_path, output, scratch};
 use crate::image::Image;
 use crate::models::{Fitted, Needs, export, tinytd};
 use crate::qemu::Log;
@@ -21,8 +20,6 @@ const FLASH_BYTES: usize = 128 * 1024;
 const SMALL_RAM: u64 = 16 * 1024;
 /// The flash of a Cortex-M0 in which a linear model with two answers must learn.
 const SMALL_FLASH: u64 = 12_000;
-/// Statics of the C library's start-up code and files.
-const C_LIBRARY_RAM: u64 = 1536;
 /// What an export prints may be this many times what is measured.
 const SLACK: f64 = 1.2;
 
@@ -47,7 +44,7 @@ struct Replay {
 fn replay_rust(target: Target, fitted: &Fitted, extent: Extent) -> Result<Replay> {
     let folder = scratch(&format!("{}-{}", fitted.name, target.triple))?;
     let module = folder.join("model.rs");
-    let needs = export(&fitted.model, "--rust", &module)?;
+    let needs = export(&fitted.model, &module)?;
     let example = match extent {
         Extent::Bare => "bare",
         Extent::Whole => "replay",
@@ -88,27 +85,6 @@ pub fn small(target: Target, fitted: &Fitted) -> Result<String> {
     let fits = replay.usage.image.flash < SMALL_FLASH;
     ensure!(fits, "not under {SMALL_FLASH} bytes of flash: {found}");
     Ok(found)
-}
-
-pub fn in_c(target: Target, fitted: &Fitted, extent: Extent) -> Result<String> {
-    let folder = c::folder(target)?;
-    let needs = export(&fitted.model, "--c", &folder)?;
-    let rows = prepare(&folder, target, fitted)?;
-    let define = format!("LDFLAGS=-DWHOLE={}", u8::from(extent == Extent::Whole));
-    let main = boards().join("c/replay.c");
-    let elf = c::run(target, &main, &["FLOAT_PRINTF=", &define])?;
-    let usage = usage(&elf, &folder)?;
-    let printed = needs.get("ram")?;
-    let as_printed = (printed..printed + C_LIBRARY_RAM).contains(&usage.image.ram);
-    ensure!(as_printed, "export printed {printed} bytes of RAM: {usage}");
-    let replay = Replay {
-        folder,
-        needs,
-        usage,
-        rows,
-        extent,
-    };
-    replay.judge(fitted, target)
 }
 
 /// The firmware puts its stack's peak after its last value.

@@ -41,7 +41,7 @@ impl Factory {
         let learning = !frozen && source.fresh_pipeline(true).is_ok();
         let (design, mut state) = source.fresh_pipeline(learning)?.context(
             "--c99 takes the models that `fit` now saves. This is a version-1 model or one of the \
-             papers' learners: export it with --c, or fit again",
+             papers' learners: export it with --rust, or fit again",
         )?;
         let parsed = Design::parse(&design)?;
         let (layout, uses) = (parsed.layout(), Uses::of(&parsed, learning));
