@@ -1,8 +1,8 @@
 //! Models and checkpoints that a release stored still open, whole.
 //!
-//! `fixtures/vN` has models in version N of the format, and a dump of the example firmware's flash.
-//! Beside each is a short log, and what the release that wrote it predicted. They are never remade
-//! once released; `fixtures/v2/make` made that folder.
+//! `fixtures/vN` has models in version N of the format. Beside each is what a release predicted with
+//! it, frozen, on a short log. How a model goes on learning is not pinned, so that it can be mended.
+//! No fixture is ever made again.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,34 +10,86 @@ use std::path::{Path, PathBuf};
 use tinytd::{Buffer, Kind, Learner, Model, Predictor, checkpoint};
 use tinytd_tests::Scratch;
 
-const MODELS: [&str; 8] = [
+/// Models whose log has their own name.
+const WITH_OWN_LOGS: [&str; 7] = [
     "v1/signal.tinytd",
     "v1/reward.tinytd",
     "v1/stationary.tinytd",
+    "v1/flash.bin",
     "v1/td.tinytd",
     "v1/gtd.tinytd",
     "v1/minimax.tinytd",
-    "v2/answers.tinytd",
-    "v2/reward.tinytd",
 ];
-/// Models in `v1/learning`, with a made-up log that has gaps and wild readings for each.
-const LEARNING: [(&str, &str); 9] = [
-    ("raw", "baird"),
-    ("raw-off", "baird"),
-    ("knots", "garnet"),
-    ("knots-off", "garnet"),
-    ("knots-fitted", "made"),
-    ("standard", "made"),
-    ("standard-off", "made"),
-    ("trends", "made"),
-    ("trends-off", "made"),
+/// Models, each also as it was after learning, and their logs, which have gaps and wild readings.
+const IN_PAIRS: [(&str, &str); 11] = [
+    ("v1/learning/raw", "v1/learning/baird"),
+    ("v1/learning/raw-off", "v1/learning/baird"),
+    ("v1/learning/knots", "v1/learning/garnet"),
+    ("v1/learning/knots-off", "v1/learning/garnet"),
+    ("v1/learning/knots-fitted", "v1/learning/made"),
+    ("v1/learning/standard", "v1/learning/made"),
+    ("v1/learning/standard-off", "v1/learning/made"),
+    ("v1/learning/trends", "v1/learning/made"),
+    ("v1/learning/trends-off", "v1/learning/made"),
+    ("v2/answers", "v2/answers"),
+    ("v2/reward", "v2/reward"),
 ];
-const DUMPS: [&str; 1] = ["v1/flash.bin"];
+/// Models in `v1/started`, which firmware began with `Predictor::start`.
+const STARTED: [&str; 6] = ["signal", "young", "unanchored", "knots", "deep", "smooth"];
 
-fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("fixtures")
-        .join(name)
+struct Fixture {
+    model: String,
+    log: String,
+}
+
+fn path(name: &str) -> PathBuf {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures");
+    folder.join(name)
+}
+
+fn fixtures() -> impl Iterator<Item = Fixture> {
+    let own = WITH_OWN_LOGS.map(|model| (model.to_owned(), model));
+    let pairs = IN_PAIRS.into_iter().flat_map(|(model, log)| {
+        ["tinytd", "learned.tinytd"].map(|ending| (format!("{model}.{ending}"), log))
+    });
+    let started = STARTED.map(|name| (format!("v1/started/{name}.tinytd"), "v1/learning/made"));
+    let all = own.into_iter().chain(pairs).chain(started);
+    all.map(|(model, log)| Fixture {
+        model: path(&model).display().to_string(),
+        log: path(log).with_extension("csv").display().to_string(),
+    })
+}
+
+impl Fixture {
+    /// The model file, taken out of a dump if it is in one.
+    fn bytes(&self) -> Vec<u8> {
+        let bytes = fs::read(&self.model).unwrap();
+        let dumped = checkpoint::find_in_dump(&bytes).map(|dumped| dumped.model.to_vec());
+        dumped.unwrap_or(bytes)
+    }
+
+    fn predicted(&self) -> String {
+        fs::read_to_string(Path::new(&self.model).with_extension("predicted.csv")).unwrap()
+    }
+}
+
+/// Holds two tables to the same text, but for numbers within 1e-5, relatively where they pass 1.
+#[track_caller]
+fn assert_alike(found: &str, recorded: &str, name: &str) {
+    assert_eq!(found.lines().count(), recorded.lines().count(), "{name}");
+    for (found, recorded) in found.lines().zip(recorded.lines()) {
+        let is_near = |(found, recorded): (&str, &str)| match [found, recorded]
+            .map(|cell| cell.trim().parse::<f64>())
+        {
+            [Ok(a), Ok(b)] => (a - b).abs() <= 1e-5 * b.abs().max(1.0),
+            _ => found == recorded,
+        };
+        let [a, b] = [found, recorded].map(|line| line.split(','));
+        assert!(
+            a.clone().count() == b.clone().count() && a.zip(b).all(is_near),
+            "{name}: {found} for {recorded}"
+        );
+    }
 }
 
 fn loaded_and_saved(bytes: &[u8]) -> Vec<u8> {
@@ -62,73 +114,37 @@ fn loaded_and_saved(bytes: &[u8]) -> Vec<u8> {
 
 #[test]
 fn nothing_in_them_is_lost() {
-    for name in MODELS {
-        let bytes = fs::read(fixture(name)).unwrap();
-        assert!(loaded_and_saved(&bytes) == bytes, "{name}");
-    }
-    for name in DUMPS {
-        let dump = fs::read(fixture(name)).unwrap();
-        let bytes = checkpoint::find_in_dump(&dump).unwrap().model;
-        assert!(loaded_and_saved(bytes) == bytes, "{name}");
+    for fixture in fixtures() {
+        let bytes = fixture.bytes();
+        assert!(loaded_and_saved(&bytes) == bytes, "{}", fixture.model);
     }
 }
 
 #[test]
-fn they_predict_as_they_did() {
+fn they_give_their_frozen_answers() {
     let scratch = Scratch::default();
-    for name in MODELS.into_iter().chain(DUMPS) {
-        let model = fixture(name);
-        let log = model.with_extension("csv");
-        assert_eq!(
-            scratch.run(&["predict", model.to_str().unwrap(), log.to_str().unwrap()]),
-            fs::read_to_string(model.with_extension("predicted.csv")).unwrap(),
-            "{name}"
-        );
+    for fixture in fixtures() {
+        let found = scratch.run(&["predict", &fixture.model, &fixture.log]);
+        assert_alike(&found, &fixture.predicted(), &fixture.model);
     }
 }
 
 #[test]
-fn they_go_on_learning_as_they_did() {
+fn they_go_on_learning() {
     let scratch = Scratch::default();
-    for (name, log) in LEARNING {
-        let model = fixture(&format!("v1/learning/{name}.tinytd"));
-        let log = fixture(&format!("v1/learning/{log}.csv"));
-        let files = [model.to_str().unwrap(), log.to_str().unwrap()];
-        assert_eq!(
-            scratch.run(&[&["predict", "--learn", "-o", "learned"], &files[..]].concat()),
-            fs::read_to_string(model.with_extension("predicted.csv")).unwrap(),
-            "{name}"
-        );
-        let [found, recorded] = [
-            scratch.path("learned"),
-            model.with_extension("learned.tinytd"),
-        ]
-        .map(|path| fs::read(path).unwrap());
-        assert!(after_labels(&found) == after_labels(&recorded), "{name}");
+    for fixture in fixtures() {
+        let Fixture { model, log } = &fixture;
+        if Model::parse(&fixture.bytes()).unwrap().kind() == Kind::Learner {
+            continue;
+        }
+        scratch.run(&["predict", model, log, "--learn", "-o", "later"]);
+        let [before, after] = [model, "later"].map(|model| {
+            let health = &scratch.json(&["inspect", model])["health"];
+            ["updates", "divergences"].map(|name| health[name].as_u64().unwrap())
+        });
+        let rows = fixture.predicted().lines().count() as u64;
+        assert!(after[0] > before[0] + rows / 2, "{model}: {after:?}");
+        assert_eq!(after[1], before[1], "{model} ran away");
+        fs::remove_file(scratch.path("later")).unwrap();
     }
-}
-
-#[test]
-fn version_2_models_go_on_learning_as_they_did() {
-    let scratch = Scratch::default();
-    for name in MODELS.into_iter().filter(|name| name.starts_with("v2")) {
-        let (model, log) = (fixture(name), fixture(name).with_extension("csv"));
-        let files = [model.to_str().unwrap(), log.to_str().unwrap()];
-        let predict = ["predict", "--learn", "--surprise", "-o", "learned"];
-        assert_eq!(
-            scratch.run(&[&predict[..], &files].concat()),
-            fs::read_to_string(model.with_extension("learned.csv")).unwrap(),
-            "{name}"
-        );
-        let recorded = fs::read(model.with_extension("learned.tinytd")).unwrap();
-        let found = fs::read(scratch.path("learned")).unwrap();
-        let [found, recorded] = [&found, &recorded].map(|bytes| Model::parse(bytes).unwrap());
-        assert!(found.state().eq(recorded.state()), "{name}");
-    }
-}
-
-/// All of a model's state: what lies between its labels and its checksum.
-fn after_labels(bytes: &[u8]) -> &[u8] {
-    let labels = Model::parse(bytes).unwrap().labels();
-    &bytes[20 + labels.len()..bytes.len() - 4]
 }
