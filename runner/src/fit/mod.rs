@@ -146,6 +146,7 @@ fn summarise(
         !task.is_usable(row) && task.dataset.row(row).readings.iter().all(|x| x.is_finite())
     };
     let (design, plan) = (trained.plan.design(), &trained.plan);
+    let tick = file.labels.columns.time.as_ref().and_then(|time| time.tick);
     Ok(Summary {
         verdict: answers[0].verdict.clone(),
         question: answers[0].answer.description.clone(),
@@ -164,6 +165,8 @@ fn summarise(
             weights: plan.heads.len() * usize::from(plan.settings.solved)
                 + plan.hidden.len()
                 + plan.output.len(),
+            tick,
+            tick_seconds: tick.map(|tick| tick.seconds()),
             model_bytes: file.model().bytes().len(),
         },
         settings: trained.settings,

@@ -9,7 +9,7 @@ use super::off_policy::{Estimate, PolicyValues};
 use super::scores::{Score, Scores};
 use super::verdict::Verdict;
 use super::words::{count, number, resolved};
-use crate::log::{Tally, plural};
+use crate::log::{Tally, TimeUnit, plural};
 use crate::question::Answer;
 use crate::train::Settings;
 
@@ -56,6 +56,9 @@ pub(super) struct Device {
     pub model_bytes: usize,
     /// Each is one multiply and add in a prediction.
     pub weights: usize,
+    /// The unit of the time that it is given, if it has a clock.
+    pub tick: Option<TimeUnit>,
+    pub tick_seconds: Option<f64>,
 }
 
 /// A table of figures with their intervals, in words.
@@ -235,6 +238,9 @@ impl fmt::Display for Summary {
             writeln!(f, "\n{}", finding.verdict.sentence)?;
         }
         writeln!(f, "\n{}", self.training())?;
+        if let Some(tick) = self.device.tick {
+            writeln!(f, "The device gives the time in ticks of 1 {tick}.")?;
+        }
         writeln!(
             f,
             "Saved {}: {} bytes, and {} bytes of RAM while learning or {} frozen.",

@@ -91,6 +91,11 @@ pub(crate) struct LogArgs {
     #[arg(long, value_name = "COL", help_heading = "Columns")]
     pub angle: Vec<String>,
 
+    /// A column that is a plain reading, though it looks like a direction, a device's name or an
+    /// episode's end, or seems to hold fault codes. May be repeated
+    #[arg(long, value_name = "COL", help_heading = "Columns")]
+    pub as_is: Vec<String>,
+
     /// The columns to predict from, each with an optional test as in --signal [default: all
     /// numeric columns but time, flags, probabilities and the reward]
     #[arg(long, value_name = "A,B", help_heading = "Columns")]
@@ -210,6 +215,12 @@ pub(crate) struct Format {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub missing: Vec<String>,
 
+    /// The number that a word stands for: Low=39 in any column, or dose:empty=0 for the empty
+    /// cells of one; may be repeated
+    #[arg(long = "word", value_name = "[COL:]WORD=NUMBER", value_parser = word, help_heading = HEADING)]
+    #[serde(rename = "word", skip_serializing_if = "Vec::is_empty")]
+    pub words: Vec<String>,
+
     /// The unit of the time column, unless its name or its values state one
     #[arg(long, value_name = "UNIT", ignore_case = true, help_heading = HEADING)]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -273,6 +284,25 @@ impl Format {
         }
         found
     }
+}
+
+/// The column, if it names one, the word and the number of a `--word`.
+pub(super) fn split_word(text: &str) -> Option<(Option<&str>, &str, f32)> {
+    let (word, number) = text.rsplit_once('=')?;
+    let (column, word) = word
+        .rsplit_once(':')
+        .map_or((None, word), |it| (Some(it.0), it.1));
+    let word = if word == "empty" { "" } else { word.trim() };
+    Some((
+        column,
+        word,
+        number::plain(number).filter(|it: &f32| it.is_finite())?,
+    ))
+}
+
+fn word(text: &str) -> Result<String, &'static str> {
+    let word = split_word(text).map(|_| text.to_owned());
+    word.ok_or("give a word and its number, as in Low=39 or dose:empty=0")
 }
 
 const HEADING: &str = "Reading the file";

@@ -1,16 +1,14 @@
 //! Turns the user's flags into the columns of a model.
 
-use std::f32::consts::TAU;
-
 use anyhow::{Context, Result, bail, ensure};
 use itertools::{Itertools, chain};
 
-use super::args::{Format, LogArgs};
+use super::args::{Format, LogArgs, split_word};
 use super::ask::Subjects;
 use super::columns::{Column, Columns, Probabilities, Reading, Test, Time};
 use super::defaults::{self, equals, one_for_each_label};
 use super::moment::{DAY, Moment, Part, TimeUnit};
-use super::names::{self, Names, has_word, words};
+use super::names::{self, Names, has_word};
 use super::profile::{MAX_LABELS, Profile};
 use super::survey::Survey;
 use super::tally::{Tally, excerpt};
@@ -91,28 +89,15 @@ fn named_format(survey: &Survey) -> Result<Format> {
         Some(name) => anyhow::Ok(format!("{}={code}", survey.find(name, "--missing")?.name())),
         None => Ok(code.to_owned()),
     };
+    for (name, ..) in survey.format.words.iter().filter_map(|it| split_word(it)) {
+        name.map(|name| survey.find(name, "--word")).transpose()?;
+    }
     let codes = survey.format.missing_codes().into_iter();
     Ok(Format {
         missing: codes.map(named).try_collect()?,
         expected_name: None,
         ..survey.format.clone()
     })
-}
-
-/// Gives each reading that `--angle` names its full turn.
-pub(super) fn set_angles(args: &LogArgs, survey: &Survey, columns: &mut Columns) -> Result<()> {
-    for text in &args.angle {
-        let profile = numeric(survey.find(text, "--angle")?, "--angle")?;
-        let name = profile.name();
-        let says_degrees = name.contains('°') || words(name).iter().any(|it| it.starts_with("deg"));
-        let in_radians = profile.least[0].abs().max(profile.greatest[0]) < 6.3 && !says_degrees;
-        let is_plain = |it: &&mut Reading| it.column == profile.column && it.test.is_none();
-        let Some(plain) = columns.readings.iter_mut().find(is_plain) else {
-            bail!("--angle: `{text}` is neither a signal nor an input");
-        };
-        plain.turn = if in_radians { TAU } else { 360.0 };
-    }
-    Ok(())
 }
 
 /// The reading that an `--until` tests and its threshold, or none for the end.

@@ -178,6 +178,17 @@ pub(crate) enum Test {
 }
 
 impl Test {
+    /// Whether it holds of `number`, if it is a comparison with a limit.
+    pub(super) fn compare(&self, number: f32) -> Option<bool> {
+        match *self {
+            Self::Equals(_) | Self::Marks(_) => None,
+            Self::Below(limit) => Some(number < limit),
+            Self::Above(limit) => Some(number > limit),
+            Self::AtMost(limit) => Some(number <= limit),
+            Self::AtLeast(limit) => Some(number >= limit),
+        }
+    }
+
     /// Whether it compares a number with a limit.
     pub fn is_threshold(&self) -> bool {
         !matches!(self, Self::Equals(_) | Self::Marks(_))

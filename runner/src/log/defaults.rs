@@ -10,6 +10,9 @@ use super::profile::Profile;
 use super::survey::Survey;
 use super::tally::{Tally, excerpt, list};
 
+const UNEVEN: &str = "it has a number only now and then. If an empty cell means none, pass --word \
+                      COL:empty=0, and if the last value stands, --hold";
+
 /// Why a numeric column that has no other role is still no default input.
 pub(super) fn objection(survey: &Survey, profile: &Profile, columns: &Columns) -> Option<String> {
     let numeric = survey.profiles.iter().filter(|other| other.is_numeric());
@@ -25,8 +28,21 @@ pub(super) fn objection(survey: &Survey, profile: &Profile, columns: &Columns) -
         true => profile.first_row,
         false => profile.longest_wait.max(survey.rows - profile.last_row),
     };
+    // A slow sensor also comes at a steady pace.
+    let is_uneven = survey.layout.form == Form::Table
+        && !columns.hold
+        && profile.is_amount(survey.rows / 5)
+        && silence * profile.numbers > 2 * survey.rows + 2 * profile.numbers;
+    let name = names::loose(profile.written());
+    let present = name.strip_prefix("next").or(name.strip_suffix("next"));
+    let is_later = present.is_some_and(|name| survey.layout.names.named(name).is_some())
+        || (name == "done" && columns.terminal.is_some() && profile.is_pulsed());
     if let Some(role) = profile.counts() {
         Some(format!("it looks like {role}"))
+    } else if is_later {
+        Some("it is known only after its row".to_owned())
+    } else if is_uneven && profile.numbers < fullest.unwrap_or(0) {
+        Some(UNEVEN.to_owned())
     } else if 2 * profile.numbers < fullest.unwrap_or(0) && 10 * silence > survey.rows {
         Some("most rows have no number in it, for long stretches".to_owned())
     } else if columns.probabilities.is_some() && is_action() {
@@ -74,12 +90,12 @@ pub(super) fn inputs(
     let is_read = |it: &Profile| chain(&inputs, subjects).any(|read| read.column == it.column);
     for profile in &numeric {
         let name = excerpt(profile.name());
-        match reason(profile).filter(|_| !is_read(profile)) {
-            Some(reason) => tally.notes.push(format!(
-                "column `{name}` is not an input: {reason} (--inputs can name it)"
-            )),
-            None if subjects.contains(&plain(profile)) => {}
-            None => tally.warnings.extend(other_role(&name, columns)),
+        if let Some(reason) = reason(profile).filter(|_| !is_read(profile)) {
+            let note = format!("column `{name}` is not an input: {reason} (--inputs can name it)");
+            match reason == UNEVEN {
+                true => tally.warnings.push(note),
+                false => tally.notes.push(note),
+            }
         }
     }
     others.retain(|profile| !is_read(profile) && !profile.is_time());
@@ -126,27 +142,8 @@ pub(super) fn warn_of_order(survey: &Survey, tally: &mut Tally) {
             profile.is_time() || (name.len() > 1 && names::suggests_time(profile.written()));
         if is_clock && profile.runs_backwards() {
             tally.warnings.push(format!("column `{name}` runs backwards; if it is the time, sort the log with its oldest row first"));
-        } else if profile.steps.falls > 0 && profile.counts_time() {
-            tally.warnings.push(format!("column `{name}` steps back, as at a restart; name it with --time to learn nothing across that"));
         }
     }
-}
-
-/// The warning about a default input whose name says that it has another role.
-fn other_role(name: &str, columns: &Columns) -> Option<String> {
-    let advice = match names::loose(name).as_str() {
-        "terminated" | "terminal" | "done" if columns.terminal.is_none() => {
-            "if it marks an episode's end, pass it as --terminal"
-        }
-        "truncated" if columns.truncated.is_none() => {
-            "if it marks a cut episode, pass it as --truncated"
-        }
-        _ if names::words(name).first()? == "next" => {
-            "if it is only known later, leave it out with --inputs"
-        }
-        _ => return None,
-    };
-    Some(format!("column `{name}` is taken for an input; {advice}"))
 }
 
 /// One input for each label of a column, which is 1 where the column reads it.

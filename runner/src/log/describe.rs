@@ -6,18 +6,18 @@ use anyhow::{Context, Result, ensure};
 use itertools::{Itertools, chain};
 use serde::Serialize;
 
-use super::args::{Format, Separator};
+use super::args::{Format, LogArgs, Separator};
 use super::columns::{Columns, Time};
 use super::gather::Form;
 use super::moment::{self, Nanos};
 use super::number::{Mark, Numbers};
 use super::profile::Profile;
 use super::source::Source;
+use super::split::Split;
 use super::suggest::suggest;
 use super::survey::Survey;
-use super::suspect::{self, Split};
 use super::tally::{Count, Kind, excerpt, plural};
-use super::{choose, defaults, median};
+use super::{choose, defaults, imply, median};
 
 /// A step this many times the usual one is reported as a gap.
 const GAP_STEPS: Nanos = 10;
@@ -125,7 +125,7 @@ impl Description {
     /// Reads the log as it seems to be meant, for its clock and a command that would fit it.
     fn look_further(&mut self, survey: &mut Survey) -> Result<()> {
         let has_rewards = survey.layout.names.named("reward").is_some();
-        if let Some(split) = Split::find(survey, has_rewards)? {
+        if let Some(split) = Split::find(survey, has_rewards, |_| true)? {
             let form = match split.is_long {
                 true => "a long table, with the reading named",
                 false => "several series, told apart",
@@ -140,7 +140,8 @@ impl Description {
                 survey.scan()?;
             }
         }
-        self.notes.extend(suspect::of_pivot(survey));
+        let doubt = imply::check_pivot(&LogArgs::default(), survey).err();
+        self.notes.extend(doubt.map(|doubt| doubt.to_string()));
         let time = choose::likely_time(survey)?;
         if let Some(time) = &time {
             survey.series_column()?;
@@ -188,7 +189,7 @@ impl ColumnSummary {
             .filter(|_| profile.is_numeric())
             .map(|reason| format!("no default input: {reason}"));
         let code = profile.suspect_codes().into_iter().next();
-        let code = code.map(|code| format!("{} may be a code for --missing", suspect::code(code)));
+        let code = code.map(|(code, _)| format!("{code} may be a code for --missing"));
         let constant = profile.is_constant().then(|| "constant".to_owned());
         let label = |(text, count)| Label { text, count };
         Self {

@@ -31,6 +31,7 @@ pub(crate) fn follow(
     let last = columns.readings.last().map(|it| it.column.name.clone());
     let format = Format {
         missing: [&given.missing[..], &trained.missing].concat(),
+        words: [&given.words[..], &trained.words].concat(),
         encoding: given.encoding.clone().or(trained.encoding.clone()),
         pivot: given.pivot.clone().or(trained.pivot.clone()),
         expected_name: values.clone().or(last),

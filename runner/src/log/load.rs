@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use itertools::{Itertools, chain};
 
 use super::args::LogArgs;
@@ -12,10 +12,9 @@ use super::columns::{Columns, Reading};
 use super::rows::Rows;
 use super::source::Source;
 use super::survey::Survey;
-use super::suspect::{self, Split};
 use super::tally::{Tally, excerpt};
 use super::tick::set_clock;
-use super::{MAX_READINGS, MAX_ROWS, choose, median};
+use super::{MAX_READINGS, MAX_ROWS, choose, imply, median};
 use crate::dataset::Dataset;
 use crate::question::Questions;
 
@@ -42,34 +41,42 @@ pub(crate) fn load(args: &LogArgs) -> Result<Loaded> {
 pub(crate) fn load_from(sources: Vec<Source>, args: &LogArgs) -> Result<Loaded> {
     ask::check(args)?;
     let mut tally = Tally::default();
-    let logs = survey(sources, args, &mut tally)?;
+    let mut logs = survey(sources, args, &mut tally)?;
     // The flags are read against the first log with a header.
-    let leading = logs.iter().find(|log| !log.layout.names.is_headerless());
-    let leading = leading.unwrap_or(&logs[0]);
-    let (name, names) = (&leading.source.name, &leading.layout.names);
-    let split = Split::find(leading, args.reward.is_some()).context(name.clone())?;
-    let has_episodes =
-        args.terminal.as_ref().is_some_and(|flag| flag != "end") || args.truncated.is_some();
-    // A question about the column itself shows that the user knows what it is.
-    let asked = chain(&args.signal, &args.until).filter_map(|it| choose::split_test(names, it));
-    let asked = asked.map(|(column, _)| names.get(column)).collect_vec();
-    let split = split.filter(|split| !has_episodes && !asked.contains(&&*split.key));
-    let split = split.as_ref().map(Split::warning);
-    // What the log's form may be goes with a refusal too, since it is often the cause.
-    let explain = |error: anyhow::Error| match &split {
-        Some(split) => anyhow!("{name}: {error:#}. Also, {split}"),
-        None => error.context(name.clone()),
+    let lead = logs
+        .iter()
+        .position(|log| !log.layout.names.is_headerless());
+    let given_time = args.time.clone();
+    let (lead, mut args) = (lead.unwrap_or(0), args.clone());
+    let name = logs[lead].source.name.clone();
+    let explain = |error: anyhow::Error| error.context(name.clone());
+    let amend = |logs: &mut [Survey], args: &LogArgs| {
+        logs.iter_mut()
+            .try_for_each(|log| log.amend(args).context(log.source.name.clone()))
     };
-    let (mut columns, subjects) = choose::columns(args, leading, &mut tally).map_err(explain)?;
-    let calendar = set_clock(leading, &mut columns, args, &mut tally).map_err(explain)?;
-    if args.inputs.is_empty() {
-        keep_shared_inputs(&logs, &subjects, &mut columns, &mut tally);
+    imply::rows(&mut args, &logs[lead], &mut tally).map_err(explain)?;
+    amend(&mut logs, &args)?;
+    let chosen = choose::columns(&args, &logs[lead], &mut Tally::default()).map_err(explain)?;
+    for log in &logs {
+        let cells = imply::cells(&mut args, log, &chosen, &mut tally);
+        cells
+            .and(imply::check_pivot(&args, log))
+            .context(log.source.name.clone())?;
     }
-    let questions = ask::questions(args, &subjects, &columns);
-    let is_timed = |reading| questions.is_timed() && subjects.readings().any(|it| it == reading);
-    let timed = columns.readings.iter().positions(is_timed).collect_vec();
-    choose::set_angles(args, leading, &mut columns).map_err(explain)?;
-    tally.warnings.extend(split.clone());
+    amend(&mut logs, &args)?;
+    // A clock that was not named only shows restarts, and brings no periods.
+    args.time = given_time;
+    let (args, leading) = (&args, &logs[lead]);
+    let mut chosen = choose::columns(args, leading, &mut tally).map_err(explain)?;
+    let calendar = set_clock(leading, &mut chosen.0, args, &mut tally).map_err(explain)?;
+    if args.inputs.is_empty() {
+        keep_shared_inputs(&logs, &chosen.1, &mut chosen.0, &mut tally);
+    }
+    let questions = ask::questions(args, &chosen.1, &chosen.0);
+    let is_timed = |reading| questions.is_timed() && chosen.1.readings().any(|it| it == reading);
+    let timed = chosen.0.readings.iter().positions(is_timed).collect_vec();
+    imply::angles(args, leading, &mut chosen, &mut tally).map_err(explain)?;
+    let columns = chosen.0;
 
     let rows: u64 = logs.iter().map(|log| log.rows).sum();
     let width = columns.readings.len();
@@ -90,12 +97,7 @@ pub(crate) fn load_from(sources: Vec<Source>, args: &LogArgs) -> Result<Loaded> 
         let table = log.open().with_context(file)?;
         let binding =
             Binding::new(&columns, &table.layout, Purpose::Learning).with_context(file)?;
-        let doubts = suspect::of_columns(log, &binding.columns, &timed);
-        for doubt in chain(doubts, suspect::of_pivot(log)) {
-            if !tally.warnings.contains(&doubt) {
-                tally.warnings.push(doubt);
-            }
-        }
+        doubt(log, &binding.columns, &timed, &mut tally);
         let mut rows = Rows::new(table, &columns, binding, |table, time| {
             log.clock(table, time)
         });
@@ -115,6 +117,29 @@ pub(crate) fn load_from(sources: Vec<Source>, args: &LogArgs) -> Result<Loaded> 
         columns,
         tally,
     })
+}
+
+/// Warns about the `columns` that are read, which have their numbers in this log. `timed` are the
+/// places of the readings that timed questions are about.
+fn doubt(log: &Survey, columns: &Columns, timed: &[usize], tally: &mut Tally) {
+    for (at, reading) in columns.readings.iter().enumerate() {
+        let profile = log.profile(&reading.column);
+        let name = excerpt(profile.name());
+        let has_texts =
+            profile.texts > 0 && profile.labels.len() > 1 + profile.flags.min(2) as usize;
+        if profile.is_numeric() && has_texts {
+            let texts = profile.label_list();
+            tally.warn(format!(
+                "column `{name}` has several texts among its numbers: {texts}"
+            ));
+        }
+        if !columns.hold && timed.contains(&at) && profile.is_written_on_change() {
+            tally.warn(format!(
+                "rows seem to be written when `{name}` changes; if each value stands until the next \
+                 row, pass --hold"
+            ));
+        }
+    }
 }
 
 /// The series of all the logs.
@@ -258,7 +283,8 @@ fn lost_rows(dataset: &Dataset, columns: &Columns) -> Option<String> {
     (!lost.is_empty()).then(|| {
         format!(
             "of {} rows, many cannot be learned from, since a reading is long missing: {lost}. --inputs \
-             can leave a column out, and --hold says that its last value stands",
+             can leave a column out, --hold says that its last value stands, and --word COL:empty=0 that \
+             an empty cell is 0",
             dataset.len()
         )
     })

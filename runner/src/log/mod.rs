@@ -6,7 +6,7 @@
 //! 2. `layout` finds the table in the first lines, or `gather` makes one of named readings. `table`
 //!    gives its rows, with `number` and `moment` to read their cells.
 //! 3. `survey` makes a `profile` of each column. From these, `choose` and `ask` turn the user's
-//!    flags into [`Columns`] and questions, and `suspect` tells of flags that seem to be missing.
+//!    flags into [`Columns`] and questions, and `imply` supplies those that the log shows it needs.
 //! 4. `bind` finds those columns in a file, and `rows` and `clock` give what the predictor takes.
 //!
 //! There are three ways in: [`load`] reads whole logs for training, [`follow`] reads one row at a
@@ -23,6 +23,7 @@ mod defaults;
 mod describe;
 mod follow;
 mod gather;
+mod imply;
 mod layout;
 mod lines;
 mod load;
@@ -32,9 +33,9 @@ mod number;
 mod profile;
 mod rows;
 mod source;
+mod split;
 mod suggest;
 mod survey;
-mod suspect;
 mod table;
 mod tally;
 #[cfg(test)]

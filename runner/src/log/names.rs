@@ -217,6 +217,19 @@ pub(super) fn has_word(name: &str, known: &str) -> bool {
     words(name).iter().any(|word| is_among(word, known))
 }
 
+/// The word that says what a column is: the `node` of `sensor_node` and of `node_no`.
+pub(super) fn head_word(name: &str) -> String {
+    let mut words = words(name);
+    words.pop_if(|word| is_among(word, "id no nr num number idx index name"));
+    words.pop().unwrap_or_default()
+}
+
+/// Whether `name` is one that people give to a column of devices.
+pub(super) fn is_device(name: &str) -> bool {
+    const DEVICES: &str = "device node host mac address station serial engine machine location room site zone unit topic";
+    is_among(&head_word(name), DEVICES) || words(name).pop().is_some_and(|it| it == "id")
+}
+
 /// Whether `name` is one that people give to a clock.
 pub(super) fn suggests_time(name: &str) -> bool {
     const WORDS: &str = "t ts time times timestamp stamp datetime date epoch unix unixtime uptime \

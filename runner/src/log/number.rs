@@ -210,6 +210,24 @@ pub(super) fn is_missing(text: &str) -> bool {
     !starts_with_digit(word) && (word.is_empty() || is_among(word, WORDS))
 }
 
+/// An end of a sensor's range.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Side {
+    Under,
+    Over,
+}
+
+/// The end that `text` says a value was past, as `Low` and `>400` do.
+pub(super) fn out_of_range(text: &str) -> Option<Side> {
+    let bounds =
+        |signs: [char; 2]| text.starts_with(signs) && text.ends_with(|c: char| c.is_ascii_digit());
+    let is_under = bounds(['<', '≤']) || is_among(text, "low lo under underrange -ol niedrig");
+    let is_over = bounds(['>', '≥']) || is_among(text, "high hi over overrange overload ol hoch");
+    is_under
+        .then_some(Side::Under)
+        .or(is_over.then_some(Side::Over))
+}
+
 /// Whether `word` is among the `known`, which spaces separate, in any letter case.
 pub(super) fn is_among(word: &str, known: &str) -> bool {
     let mut known = known.as_bytes().split(|&byte| byte == b' ');

@@ -2,11 +2,12 @@
 
 use std::f64::consts::TAU;
 
+use itertools::Itertools;
 use tinytd::pipeline::is_fault_code;
 
 use super::columns::Column;
 use super::moment::Moment;
-use super::names::{self, Names};
+use super::names::{self, Names, has_word, loose};
 use super::number::{self, NoNumber};
 use super::table::Table;
 use super::tally::{excerpt, list};
@@ -19,6 +20,10 @@ const ENOUGH_STEPS: u64 = 20;
 
 /// A full turn, in degrees and in radians.
 const TURNS: [f64; 2] = [360.0, TAU];
+
+const DIRECTIONS: &str = "dir direction heading yaw azimuth bearing course angle phase wd";
+const QUANTITIES: &str =
+    "rate speed rpm temp temperature power w current a voltage v load vibration";
 
 /// What one column holds.
 #[derive(Clone, Debug, Default)]
@@ -41,6 +46,7 @@ pub(super) struct Profile {
     at_ends: [u64; 2],
     pub sum: f64,
     pub has_fractions: bool,
+    has_zero: bool,
     /// The first texts and flags, with their counts.
     pub labels: Vec<(String, u64)>,
     pub has_more_labels: bool,
@@ -149,6 +155,7 @@ impl Profile {
     fn add_number(&mut self, number: f64) -> f64 {
         self.numbers += 1;
         self.sum += number;
+        self.has_zero |= number == 0.0;
         self.has_fractions |= number != number as i64 as f64;
         if number < self.least[1] && number != self.least[0] {
             self.at_ends[0] *= u64::from(number > self.least[0]);
@@ -287,42 +294,78 @@ impl Profile {
         self.valid_dates.map(|valid| Some(&valid) == most)
     }
 
-    /// The numbers that look like codes for a missing reading: they lie far from all the rest, or
-    /// are leapt to for one row again and again.
-    pub fn suspect_codes(&self) -> Vec<f64> {
+    /// The numbers that look like codes for a missing reading, and whether each can be nothing else.
+    /// They lie far from all the rest, or are leapt to for one row again and again.
+    pub fn suspect_codes(&self) -> Vec<(String, bool)> {
         let rest = (self.greatest[1] - self.least[1]).max(0.0);
         let stands_apart = |([end, next], count): ([f64; 2], u64)| {
             // Only the size of a code is fixed: 999 is also written -999.9.
-            let is_code = is_fault_code(end.trunc() as f32);
+            let is_code = is_fault_code(end.trunc() as f32) || end == -127.0;
             let is_rare = 20 * count < self.numbers && end.fract() == 0.0;
             let is_odd = rest > 0.0 && (is_rare || (end <= -99.0 && next > end));
             let gap = (end - next).abs();
             (gap.is_finite() && ((is_code && gap > rest) || (is_odd && gap > 2.0 * rest)))
-                .then_some(end)
+                .then_some((end, is_code && rest > 0.0 && gap > 2.0 * rest))
         };
+        // A real pulse would not come to the same whole number each time, among fractions.
+        let spikes = self.steps.spikes.iter();
+        let spikes = spikes.filter(|&&(_, leaps, rows)| leaps > 1 && 4 * leaps >= 3 * rows);
+        let spikes = spikes
+            .filter(|_| rest > 0.0)
+            .map(|it| (it.0, self.has_fractions));
         let ends = [self.least, self.greatest].into_iter().zip(self.at_ends);
-        let mut codes: Vec<_> = ends.filter_map(stands_apart).collect();
-        for &(value, leaps, rows) in &self.steps.spikes {
-            if leaps > 1 && 4 * leaps >= 3 * rows && rest > 0.0 && !codes.contains(&value) {
-                codes.push(value);
-            }
-        }
-        codes.retain(|_| self.is_numeric());
-        codes
+        let codes = ends
+            .filter_map(stands_apart)
+            .chain(spikes)
+            .filter(|_| self.is_numeric());
+        let typed = |(code, is_sure): (f64, bool)| match code.fract() == 0.0 && code.abs() < 1e15 {
+            true => (code.to_string(), is_sure),
+            false => ((code as f32).to_string(), is_sure),
+        };
+        let codes = codes.map(typed).sorted_by_key(|&(_, is_sure)| !is_sure);
+        codes.unique_by(|(code, _)| code.clone()).collect()
     }
 
-    /// Whether it often leaps a whole turn, as a direction does. Unless its name says that it is
-    /// one, it must also fill the turn.
-    pub fn wraps(&self, is_named: bool) -> bool {
-        let (low, high) = (self.least[0], self.greatest[0]);
-        let mut turns = TURNS.into_iter().zip(self.steps.wraps);
-        turns.any(|(turn, [whole, half])| {
-            let fills =
-                |start: f64| (low - start).abs().max((high - start - turn).abs()) < turn / 100.0;
-            let is_within = low >= -0.51 * turn && high <= 1.01 * turn && high - low <= 1.01 * turn;
-            let is_evident = whole > 2 + half && (fills(0.0) || fills(-turn / 2.0));
-            is_within && whole > 0 && (is_named || is_evident)
-        })
+    /// Whether it is a flag that is set for single rows, or nearly so.
+    pub fn is_pulsed(&self) -> bool {
+        let is_flag = self.least == [0.0, 1.0] && self.greatest[0] == 1.0;
+        is_flag && self.at_ends[1] <= 2 * (self.steps.rises + 1)
+    }
+
+    /// Whether it has numbers but no 0, and is empty in most of the `rows`.
+    pub fn is_amount(&self, rows: u64) -> bool {
+        self.is_numeric() && 2 * self.numbers < rows && !self.has_zero
+    }
+
+    /// Whether its name is that of a direction, and not of something like `bearing_rpm`.
+    pub fn is_called_direction(&self) -> bool {
+        let name = self.name();
+        (has_word(name, DIRECTIONS) || loose(name).ends_with("dir")) && !has_word(name, QUANTITIES)
+    }
+
+    /// One full turn, if it is a direction.
+    pub fn turn(&self) -> f32 {
+        let name = self.name();
+        let says_degrees = name.contains('°') || has_word(name, "deg degs degree degrees");
+        let in_radians = self.least[0].abs().max(self.greatest[0]) < 6.3 && !says_degrees;
+        TURNS[usize::from(in_radians)] as f32
+    }
+
+    /// Whether it leaps a whole turn, as a direction does. Unless its name says that it is one, it
+    /// must do so often, fill the turn, and not rest at 0 as a load does that is switched off.
+    pub fn wraps(&self) -> bool {
+        let (low, high, in_radians) = (self.least[0], self.greatest[0], self.turn() < 7.0);
+        let (turn, [whole, half]) = (
+            f64::from(self.turn()),
+            self.steps.wraps[usize::from(in_radians)],
+        );
+        let fills =
+            |start: f64| (low - start).abs().max((high - start - turn).abs()) < turn / 100.0;
+        let is_within = low >= -0.51 * turn && high <= 1.01 * turn && high - low <= 1.001 * turn;
+        let rests = 4 * self.at_ends[0] > self.numbers;
+        let is_evident = whole > 2 + half && (fills(0.0) || fills(-turn / 2.0)) && !rests;
+        let may_be_one = self.is_numeric() && is_within && (self.has_fractions || !in_radians);
+        may_be_one && whole > 0 && (is_evident || self.is_called_direction())
     }
 
     /// Whether rows seem to be written when it changes. Either it never repeats though it moves in

@@ -7,7 +7,6 @@ use super::moment::{duration, seconds};
 use super::profile::Profile;
 use super::source::STANDARD_INPUT;
 use super::survey::Survey;
-use super::suspect;
 
 const HORIZONS: [&str; 9] = [
     "10ms", "100ms", "1s", "10s", "60s", "10min", "1h", "1d", "7d",
@@ -60,7 +59,7 @@ pub(super) fn suggest(survey: &Survey, time: Option<&Time>, step: Option<f64>) -
     add("time", time.map(Time::flag));
     add("horizon", horizon.map(str::to_owned));
     add("gamma", horizon.is_none().then(|| "0.95".into()));
-    for angle in readings.iter().filter(|it| suspect::is_angle(it)) {
+    for angle in readings.iter().filter(|it| it.wraps()) {
         add("angle", Some(name(angle)));
     }
     if horizon.is_some() && doubt.is_none() && readings.iter().any(|it| it.is_written_on_change()) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 
-use super::args::Format;
+use super::args::{Format, LogArgs};
 use super::clock::Clock;
 use super::columns::{Column, Time};
 use super::gather::{Form, Long, Replay, Sorted};
@@ -26,8 +26,9 @@ pub(super) struct Survey {
     pub series: Option<String>,
     pub layout: Layout,
     pub rows: u64,
-    /// The rows whose time is not later than that of the row before.
+    /// The rows whose time is not later than that of the row before, and those where it is earlier.
     pub stalls: u64,
+    pub rewinds: u64,
     pub profiles: Vec<Profile>,
     /// What is known of the decimal mark after the last row.
     pub numbers: Option<Numbers>,
@@ -52,6 +53,7 @@ impl Survey {
             series: series.map(str::to_owned),
             rows: 0,
             stalls: 0,
+            rewinds: 0,
             profiles: Vec::new(),
             numbers: None,
             counts: Vec::new(),
@@ -64,6 +66,19 @@ impl Survey {
             survey.pivot()?;
         }
         Ok(survey)
+    }
+
+    /// Takes over what was added to `args` since the survey, and scans again if that matters.
+    pub fn amend(&mut self, args: &LogArgs) -> Result<()> {
+        let (own, given) = (&mut self.format, &args.format);
+        self.time = self.time.take().or(args.time.clone());
+        let has_series = self.series.is_some() || args.series.is_none();
+        if has_series && (&own.missing, &own.words) == (&given.missing, &given.words) {
+            return Ok(());
+        }
+        (own.missing, own.words) = (given.missing.clone(), given.words.clone());
+        self.series = self.series.take().or(args.series.clone());
+        self.scan()
     }
 
     /// The file again, from its first row.
@@ -91,7 +106,7 @@ impl Survey {
             .map(|at| Profile::new(names, at))
             .collect_vec();
         let mut before = None;
-        self.stalls = 0;
+        (self.stalls, self.rewinds) = (0, 0);
         while table.advance()? {
             ensure!(
                 table.row <= MAX_ROWS
@@ -109,6 +124,7 @@ impl Survey {
             let time: Option<f64> = stamps.filter_map(|stamp| stamp.value).sum1();
             let time = time.or(clock.and_then(|clock| profiles[clock].value));
             let stalls = time.is_some() && time <= before;
+            self.rewinds += u64::from(stalls && time < before);
             (before, self.stalls) = (time.or(before), self.stalls + u64::from(stalls));
             for profile in &mut profiles {
                 profile.step(table.series, before.unwrap_or(0.0), stalls);

@@ -21,6 +21,13 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
+    /// Adds a warning, unless another log gave the same.
+    pub(super) fn warn(&mut self, warning: String) {
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+
     /// The counts and notes, one sentence each.
     pub fn sentences(&self) -> impl Iterator<Item = String> {
         let counts = self.counts.iter().map(Count::to_string);

@@ -6,7 +6,7 @@ use itertools::{Itertools, chain};
 use super::args::{Length, LogArgs};
 use super::bind::{Binding, Purpose};
 use super::columns::Columns;
-use super::moment::{DAY, DateOrder, Nanos, TimeUnit, seconds};
+use super::moment::{DateOrder, Nanos, SECOND, TimeUnit, seconds};
 use super::survey::Survey;
 use super::tally::Tally;
 use super::{choose, median};
@@ -53,7 +53,7 @@ pub(super) fn set_clock(
         "--time: column `{name}` runs backwards; sort the log with its oldest row first"
     );
     match (clock.unit, clock.stated) {
-        (Some(unit), _) if clock.is_unix && is_timed => tally.warnings.push(format!(
+        (Some(unit), _) if clock.is_unix && is_timed => tally.notes.push(format!(
             "column `{name}` is taken for Unix time in {unit}; --time-unit says otherwise"
         )),
         (Some(given), Some(stated)) if given != stated => tally.warnings.push(format!(
@@ -71,12 +71,8 @@ pub(super) fn set_clock(
     }
     let mean_step = steps.iter().copied().map(seconds).sum::<f64>() / steps.len() as f64;
     let typical = median(&steps).copied();
-    let finest = finest_tick(clock.unit, &steps, typical);
-    // A week may not cost a fast log its resolution, nor change the tick of a lone horizon.
-    let is_lone = args.signal.len() <= 1 && args.horizon.len() == 1 && longest.is_none();
-    let is_slow = typical.is_some_and(|step| step >= 100 * TimeUnit::Ms.nanos());
-    let week = (calendar && (!is_timed || (is_slow && !is_lone))).then_some(7 * DAY);
-    let longest = longest.max(week).unwrap_or(0);
+    let finest = finest_tick(typical.filter(|&step| is_timed || step >= SECOND));
+    let longest = longest.unwrap_or(0);
     let ticks = [TimeUnit::Ns, TimeUnit::Us, TimeUnit::Ms, TimeUnit::S];
     let fits = |tick: &TimeUnit| tick.nanos() >= finest.nanos() && longest < tick.nanos() << 31;
     let tick = ticks.into_iter().find(fits);
@@ -106,18 +102,15 @@ pub(super) fn set_clock(
     Ok(calendar)
 }
 
-/// The tick for a log with these forward steps: a millisecond, unless that is too coarse or fine.
-fn finest_tick(unit: Option<TimeUnit>, steps: &[Nanos], typical: Option<Nanos>) -> TimeUnit {
-    let (microsecond, millisecond) = (TimeUnit::Us.nanos(), TimeUnit::Ms.nanos());
-    let typical = typical.unwrap_or(millisecond);
-    // Seconds with three decimals miss a whole millisecond by their rounding alone.
-    let is_whole = |step: &Nanos| (step + 500) % millisecond < 1000;
-    let is_fine = matches!(unit, Some(TimeUnit::Us | TimeUnit::Ns))
-        || (typical < 100 * millisecond && !steps.iter().all(is_whole));
+/// The tick for a log with this usual step. Firmware counts milliseconds, so that is the tick
+/// unless rows would share one, or one lost row would make a step too long for 31 bits.
+fn finest_tick(typical: Option<Nanos>) -> TimeUnit {
+    // A log of 1 kHz may run a little fast.
+    let resolves = |tick: TimeUnit, step: Nanos| 10 * step >= 9 * tick.nanos();
     match typical {
-        step if step < microsecond => TimeUnit::Ns,
-        step if step < microsecond << 29 && is_fine => TimeUnit::Us,
-        step if step < millisecond << 29 => TimeUnit::Ms,
-        _ => TimeUnit::S,
+        Some(step) if !resolves(TimeUnit::Us, step) => TimeUnit::Ns,
+        Some(step) if !resolves(TimeUnit::Ms, step) => TimeUnit::Us,
+        Some(step) if step >= TimeUnit::Ms.nanos() << 30 => TimeUnit::S,
+        _ => TimeUnit::Ms,
     }
 }

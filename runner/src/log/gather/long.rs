@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::{Joins, Record, Records, number_name};
 use crate::log::args::Format;
 use crate::log::clock::Clock;
-use crate::log::names::has_word;
+use crate::log::names::{has_word, is_device};
 use crate::log::table::Table;
 use crate::log::tally::{Count, Kind, excerpt};
 use crate::log::{MAX_SERIES, number};
@@ -88,15 +88,17 @@ impl Long {
             let first = || (count, cells.clone().map(str::to_owned).collect());
             let (track, texts) = tracks.entry((table.series, place)).or_insert_with(first);
             let other = cells.zip(texts).position(|(cell, text)| cell != text);
-            if let Some(at) = other.filter(|_| sorted.doubt.is_none()) {
-                let column = table.layout.names.get(self.others[at]);
-                sorted.doubt = Some((column.to_owned(), excerpt(name)));
-            }
             blocks += usize::from(std::mem::replace(&mut previous, *track) != *track);
-            let mut time = 0;
+            let (mut time, mut clashes) = (0, false);
             if let Some(clock) = &mut clock {
-                clock.advance(table, *track)?;
+                clashes = clock.advance(table, *track)?.is_some_and(|step| step <= 0);
                 time = clock.now(*track).unwrap_or(0);
+            }
+            if let Some(at) = other.filter(|_| sorted.doubt.is_none())
+                && let column = table.layout.names.get(self.others[at])
+                && (clashes || is_device(column))
+            {
+                sorted.doubt = Some((column.to_owned(), excerpt(name)));
             }
             sorted.entries.push(Entry {
                 time: time.clamp(i64::MIN.into(), i64::MAX.into()) as i64,
@@ -171,7 +173,7 @@ pub(in crate::log) struct Sorted {
     /// The keys and the value of each entry, each ended by a zero.
     text: String,
     counts: Vec<Count>,
-    /// A column of text that is not the same on all rows of one reading, and that reading.
+    /// A column of text that seems to tell apart the rows of one reading, and that reading.
     pub doubt: Option<(String, String)>,
 }
 

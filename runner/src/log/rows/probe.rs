@@ -34,18 +34,14 @@ impl Probe {
 
     /// The reading in the present row, or NaN.
     pub fn read(&self, table: &mut Table) -> Result<f32> {
-        let (holds, limit): (fn(&f32, &f32) -> bool, _) = match &self.test {
-            None => return number(table, self.column),
-            Some(Test::Equals(text)) => return Ok(self.equals(table, text, false)),
-            Some(Test::Marks(text)) => return Ok(self.equals(table, text, true)),
-            Some(Test::Below(limit)) => (f32::lt, limit),
-            Some(Test::Above(limit)) => (f32::gt, limit),
-            Some(Test::AtMost(limit)) => (f32::le, limit),
-            Some(Test::AtLeast(limit)) => (f32::ge, limit),
-        };
-        Ok(match number(table, self.column)? {
-            missing if missing.is_nan() => missing,
-            number => holds(&number, limit).into(),
+        Ok(match &self.test {
+            None => number(table, self.column)?,
+            Some(Test::Equals(text)) => self.equals(table, text, false),
+            Some(Test::Marks(text)) => self.equals(table, text, true),
+            Some(test) => match number(table, self.column)? {
+                missing if missing.is_nan() => missing,
+                number => (test.compare(number) == Some(true)).into(),
+            },
         })
     }
 
@@ -76,6 +72,11 @@ fn number(table: &mut Table, column: usize) -> Result<f32> {
         // In a gathered row this only says that the reading came at another time.
         Err(_) if table.gather.is_some() && table.cell(column).is_empty() => {}
         Err(NoNumber::Missing) => table.count_cell(Kind::Missing, column),
+        // Taken as missing, it would silence an alarm just when the value is furthest out.
+        Err(NoNumber::Text) if number::out_of_range(table.cell(column)).is_some() => {
+            let problem = "is out of range; give it a number with --word WORD=NUMBER, or name it with --missing";
+            bail!(table.fault(column, problem))
+        }
         Err(NoNumber::Text) => table.count_cell(Kind::Unreadable, column),
     }
     Ok(f32::NAN)

@@ -27,8 +27,8 @@ impl Rows {
                     Some("A long table is put in order of time only if it is named as a file")
                 }
                 Kind::Unreadable => Some(
-                    "If it says that the value was out of range, write the range's end in its place; \
-                     if there was no reading, name it with --missing",
+                    "If it stands for a number, give that with --word; if there was no reading, name it \
+                     with --missing",
                 ),
                 kind if kind.is_alarming() && count.count * 20 > rows => Some(
                     "That is over 5% of the rows; `tinytd inspect` shows how the file was read",

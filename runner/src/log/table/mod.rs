@@ -10,7 +10,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use indexmap::IndexSet;
 
 use super::MAX_SERIES;
-use super::args::{Format, Separator};
+use super::args::{Format, Separator, split_word};
 use super::cells::{Cells, Splitter};
 use super::gather::{Form, Gather, Named, Records};
 use super::layout::Layout;
@@ -47,6 +47,8 @@ pub(super) struct Table {
     pub gather: Option<Gather>,
     /// The user's codes for a missing value: the column if it is only one, the text and its number.
     missing: Vec<(Option<usize>, String, Option<f64>)>,
+    /// The user's words for numbers, likewise.
+    words: Vec<(Option<usize>, String, f32)>,
     /// The lines above the first row, which a device prints again when it restarts.
     heading: BTreeSet<String>,
     /// Where each column now is, after a header in another order.
@@ -81,15 +83,20 @@ impl Table {
 
     fn empty(file: &str, layout: Layout, format: &Format) -> Self {
         let by_custom = (layout.separator == Separator::Semicolon).then_some(Mark::Comma);
-        let code = |(name, code): (Option<&str>, &str)| {
-            let column = name.map_or(Some(None), |name| layout.names.meant(name).map(Some))?;
-            Some((column, code.to_owned(), number::plain(code)))
-        };
+        let place =
+            |name: Option<&str>| name.map_or(Some(None), |it| layout.names.meant(it).map(Some));
+        let code = |(name, code)| Some((place(name)?, str::to_owned(code), number::plain(code)));
+        let word = |(name, word, number)| Some((place(name)?, str::to_owned(word), number));
         let codes = format.missing_codes().into_iter();
         Self {
             file: file.to_owned(),
             numbers: Numbers::new(format.decimal, format.likely_decimal.or(by_custom)),
             missing: codes.filter_map(code).collect(),
+            words: format
+                .words
+                .iter()
+                .filter_map(|it| word(split_word(it)?))
+                .collect(),
             shortest_end: usize::MAX,
             layout,
             ..Self::default()
@@ -185,6 +192,11 @@ impl Table {
 
     /// The finite reading in `column`, where a flag is 1 or 0.
     pub fn reading(&mut self, column: usize) -> Result<f32, NoNumber> {
+        for (only, word, number) in &self.words {
+            if only.is_none_or(|it| it == column) && word.eq_ignore_ascii_case(self.cell(column)) {
+                return Ok(*number);
+            }
+        }
         match self.convert::<f32>(column) {
             Ok((value, is_converted)) if value.is_finite() && !self.is_code(column, value) => {
                 if is_converted {

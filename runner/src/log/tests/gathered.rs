@@ -74,7 +74,8 @@ fn devices_in_a_long_table_are_kept_apart_or_named() {
     let loaded = read(log, &format!("{PIVOT} --series host"));
     assert_eq!(readings(&loaded), "[[1.0], [2.0], [11.0], [12.0]]");
     assert_eq!(links(&loaded), "-C-C");
-    assert_warns(&read(log, PIVOT), "--series host");
+    assert_refused(log, PIVOT, &["--series host", "--as-is host"]);
+    assert_eq!(read(log, &format!("{PIVOT} --as-is host")).dataset.len(), 4);
     let both = read(
         log,
         "--pivot host,key --values value --signal b.temp --gamma 0",
@@ -85,15 +86,9 @@ fn devices_in_a_long_table_are_kept_apart_or_named() {
 #[test]
 fn a_long_table_that_is_not_pivoted_is_named() {
     for log in [IN_TURN, IN_BLOCKS] {
-        assert_warns(
-            &read(log, "--signal value --gamma 0.9"),
-            "--pivot key --values value",
-        );
-        assert_refused(
-            log,
-            "--signal temp --gamma 0.9",
-            &["--pivot key --values value"],
-        );
+        for flags in ["--signal value --gamma 0.9", "--signal temp --gamma 0.9"] {
+            assert_refused(log, flags, &["--pivot key --values value"]);
+        }
         let description = describe(source(log), &Format::default(), None, None).unwrap();
         let command = "tinytd fit log.csv --pivot key --values value --signal temp --time t_s";
         assert!(description.to_string().contains(command), "{description}");

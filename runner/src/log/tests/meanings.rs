@@ -1,5 +1,5 @@
-//! Tables whose rows mean something other than they seem to. Each gets its flag named, and a
-//! plain log that looks much the same gets no warning.
+//! Tables whose rows mean something other than they seem to. Each is read as it is meant or
+//! refused with its flag, and a plain log that looks much the same is left alone.
 
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -58,39 +58,158 @@ fn a_log_that_is_written_on_change_is_named() {
     assert_quiet(log("t_s,x", |n, _| format!("{n},{}", n / 9 % 2)), BY_TIME);
 }
 
+/// The name of the column of series, if the log is read with one.
+fn series(log: &str, flags: &str) -> Option<String> {
+    assert_quiet(log, flags).columns.series.map(|it| it.name)
+}
+
 #[test]
-fn devices_and_episodes_are_named_whatever_their_column_is_called() {
-    let in_turn = |name: fn(usize) -> String| {
-        log("t_s,q,x", |n, x| {
-            format!("{n},{},{}", name(n % 3), x + 5.0 * (n % 3) as f32)
-        })
-    };
-    let in_blocks = log("t_s,q,x", |n, x| format!("{},{},{x}", n % 100, n / 100));
-    for log in [
-        in_turn(|n| format!("dev{n}")),
-        in_turn(|n| n.to_string()),
-        in_blocks,
+fn devices_are_told_apart_without_a_flag() {
+    let level = |n: usize, x| x + 5.0 * n as f32;
+    for (log, flags) in [
+        (
+            log("t_s,node,x", |n, x| {
+                format!("{n},n{},{}", n % 3, level(n % 3, x))
+            }),
+            BY_TIME,
+        ),
+        (
+            log("t_s,dev_id,x", |n, x| {
+                format!("{n},{},{}", n % 2, level(n % 2, x))
+            }),
+            BY_TIME,
+        ),
+        (
+            log("t_s,q,x,y", |n, x| format!("{},n{},{x},{x}", n / 2, n % 2)),
+            BY_TIME,
+        ),
+        (
+            log("t_s,q,x", |n, x| format!("{},{},{x}", n % 100, n / 100)),
+            BY_TIME,
+        ),
+        (
+            log("q,age,x", |n, x| {
+                format!("{},{},{}", n / 50, n % 50, level(n % 50, x))
+            }),
+            BY_ROW,
+        ),
     ] {
-        assert_warns(&read(&log, BY_TIME), "--series q");
+        let key = series(&log, flags).expect(&log[..20]);
+        let told = read(&log, &format!("{flags} --series {key}"));
+        let implied = read(&log, flags);
         assert_eq!(
-            assert_quiet(log, &format!("{BY_TIME} --series q"))
-                .columns
-                .names(),
-            ["x"]
+            (&implied.columns, links(&implied)),
+            (&told.columns, links(&told))
+        );
+        assert_eq!(readings(&implied), readings(&told));
+        assert_eq!(
+            read(&log, &format!("{flags} --as-is {key}")).columns.series,
+            None
         );
     }
-    let aged = log("q,age,x", |n, x| format!("{},{},{x}", n / 50, n % 50));
-    assert_warns(&read(aged, BY_ROW), "--series q");
-    let episodes = log("episode,x,r", |n, x| format!("{},{x},1", n / 5));
-    assert_warns(
-        &read(episodes, "--reward r --gamma 0.9"),
-        "--series episode",
-    );
-    assert_quiet(
+}
+
+#[test]
+fn a_column_that_may_name_devices_is_asked_about() {
+    for prefix in ["dev", ""] {
+        let log = log("t_s,q,x", |n, x| {
+            format!("{n},{prefix}{},{}", n % 3, x + 5.0 * (n % 3) as f32)
+        });
+        assert_refused(&log, BY_TIME, &["--series q", "--as-is q"]);
+        assert_eq!(series(&log, &format!("{BY_TIME} --series q")).unwrap(), "q");
+        assert_eq!(series(&log, &format!("{BY_TIME} --as-is q")), None);
+    }
+}
+
+#[test]
+fn states_and_calendars_are_not_series() {
+    let load = |is_on: usize, x| x + 900.0 * is_on as f32;
+    for log in [
         log("mode,x", |n, x| format!("{},{x}", ["a", "b"][n / 40 % 2])),
+        log("action,x", |n, x| {
+            format!("{},{}", n * n / 7 % 3, load(n * n / 7 % 3, x))
+        }),
+        log("relay,x", |n, x| format!("{},{}", n % 2, load(n % 2, x))),
+        log("engine,x", |n, x| {
+            format!("{},{}", n / 5 % 2, load(n / 5 % 2, x))
+        }),
+        log("room,x", |n, x| {
+            format!("{},{x}", ["hall", "den", "shed"][n / 8 % 3])
+        }),
+        log("day,hour,x", |n, x| {
+            format!("{},{},{}", n / 24, n % 24, x + (n % 24) as f32)
+        }),
+        log("run_hours,x", |n, x| format!("{},{x}", n / 60)),
+        // A cycler writes the last row of a step and the first of the next at one time.
+        log("t_s,step,x", |n, x| {
+            format!("{},{},{x}", n - n / 40, ["rest", "charge"][n / 40 % 2])
+        }),
+    ] {
+        assert_eq!(series(&log, BY_ROW), None, "{}", &log[..20]);
+    }
+}
+
+#[test]
+fn episodes_are_ended_or_asked_about() {
+    let reward = "--reward r --gamma 0.9";
+    let numbered = log("episode,x,r", |n, x| format!("{},{x},1", n / 5));
+    assert_refused(&numbered, reward, &["--series episode", "--terminal end"]);
+    let ended = read(&numbered, &format!("{reward} --terminal end"));
+    assert_eq!(links(&ended), "----T".repeat(80));
+
+    let flagged = |header| {
+        let flags = |n| [4, 9].map(|last| u8::from(n % 10 == last));
+        log(header, |n, x| {
+            format!("{x},{x},1,{},{}", flags(n)[0], flags(n)[1])
+        })
+    };
+    let gymnasium = assert_quiet(flagged("x,next_x,r,terminated,truncated"), reward);
+    assert_eq!(links(&gymnasium), "----T----C".repeat(40));
+    assert_eq!(gymnasium.columns.names(), ["x"]);
+    let gym = flagged("x,y,r,done,z");
+    assert_refused(&gym, reward, &["--terminal done", "--truncated done"]);
+    let kept = read(&gym, &format!("{reward} --as-is done"));
+    assert_eq!(kept.columns.names(), ["x", "y", "done", "z"]);
+    // A machine that stays done for a while is in a state.
+    assert_quiet(log("done,x", |n, x| format!("{},{x}", n / 30 % 2)), BY_ROW);
+}
+
+#[test]
+fn nothing_is_learned_across_a_restart_of_an_unnamed_clock() {
+    let loaded = read(
+        log("millis,x", |n, x| format!("{},{x}", n % 300 * 10)),
         BY_ROW,
     );
-    assert_quiet(log("action,x", |n, x| format!("{},{x}", n * n % 3)), BY_ROW);
+    assert_eq!(links(&loaded).find('C'), Some(299));
+}
+
+#[test]
+fn amounts_are_zero_where_none_was_given() {
+    let sparse = |header| {
+        log(header, |n, x| {
+            format!(
+                "{},{x}",
+                if [3, 9, 11, 200, 390].contains(&n) {
+                    "4"
+                } else {
+                    ""
+                }
+            )
+        })
+    };
+    let doses = assert_quiet(sparse("dose,x"), BY_ROW);
+    let given = |loaded: &Loaded| [3, 4].map(|row| loaded.dataset.row(row).readings[0]);
+    assert_eq!(given(&doses), [4.0, 0.0]);
+    assert_eq!(
+        streamed(sparse("dose,x"), &doses.columns).unwrap(),
+        readings(&doses)
+    );
+    let unknown = read(sparse("q,x"), BY_ROW);
+    assert_eq!(unknown.columns.names(), ["x"]);
+    assert_warns(&unknown, ":empty=0");
+    let told = assert_quiet(sparse("q,x"), &format!("{BY_ROW} --word q:empty=0"));
+    assert_eq!(given(&told), [4.0, 0.0]);
+    assert_refused(sparse("q,x"), "--reward q --gamma 0.9", &["q:empty=0"]);
 }
 
 #[test]
@@ -113,7 +232,7 @@ fn a_slow_sensor_is_an_input_and_a_dead_one_is_named() {
 }
 
 #[test]
-fn glitches_are_named_and_can_be_missing_in_one_column() {
+fn glitches_are_missing_in_their_own_column() {
     let glitched = |code: f32, level: f32| {
         log("y,x", |n, x| {
             format!(
@@ -125,7 +244,10 @@ fn glitches_are_named_and_can_be_missing_in_one_column() {
     };
     for (code, level) in [(85.0, 0.0), (0.0, 30_000.0), (-127.0, 0.0)] {
         let (log, flag) = (glitched(code, level), format!("x={code}"));
-        assert_warns(&read(&log, BY_ROW), &flag);
+        let implied = read(&log, BY_ROW);
+        assert_warns(&implied, &flag);
+        let kept = assert_quiet(&log, &format!("{BY_ROW} --as-is x"));
+        assert_eq!(kept.dataset.row(45).readings[1], code);
         let mended = assert_quiet(&log, &format!("{BY_ROW} --missing 2={code}"));
         assert_eq!(
             (
@@ -134,6 +256,7 @@ fn glitches_are_named_and_can_be_missing_in_one_column() {
             ),
             (4, &vec![flag])
         );
+        assert_eq!(implied.columns, mended.columns);
         assert_eq!(streamed(&log, &mended.columns).unwrap(), readings(&mended));
     }
     // A total that grows from nothing has no range for a zero to stand apart from.
@@ -192,31 +315,64 @@ fn prefixes_are_converted_to_the_unit_that_the_model_learned() {
 }
 
 #[test]
-fn words_among_numbers_are_named_however_rare() {
-    let words = |n, x: f32| match n {
+fn words_for_the_ends_of_a_range_are_never_missing() {
+    let words = log("x", |n, _| match n {
         100 => "Low".into(),
-        200 => "High".into(),
-        _ => x.to_string(),
-    };
-    let loaded = read(log("x", words), BY_ROW);
-    assert_warns(&loaded, "`Low`, `High`");
-    assert_quiet(log("x", words), &format!("{BY_ROW} --missing x=Low,High"));
+        200 => ">400".into(),
+        _ => (55 + n % 100).to_string(),
+    });
+    let ends = |loaded: &Loaded| [100, 200].map(|row| loaded.dataset.row(row).readings[0]);
+    let alarm = read(&words, "--until x<70 --within 6");
+    assert_eq!(ends(&alarm), [55.0, 154.0]);
+    assert_warns(&alarm, "x:Low=55");
+    assert_eq!(
+        streamed("x\n60\nLOW\n", &alarm.columns).unwrap(),
+        "[[60.0], [55.0]]"
+    );
+    let unseen = streamed("x\n60\nHigh\n", &alarm.columns).unwrap_err();
+    assert!(format!("{unseen:#}").contains("--word"));
+    for flags in [BY_ROW, "--until x<55 --within 6"] {
+        assert_refused(&words, flags, &["`Low`", "--word"]);
+    }
+    let told = assert_quiet(&words, &format!("{BY_ROW} --word low=39 --word x:>400=160"));
+    assert_eq!(ends(&told), [39.0, 160.0]);
+    assert_quiet(&words, &format!("{BY_ROW} --missing x=Low,>400"));
 }
 
 #[test]
-fn directions_are_named_and_given_their_turn() {
+fn directions_are_given_their_turn_or_asked_about() {
+    let turn_of = |log: &str, flags: &str| assert_quiet(log, flags).columns.readings[0].turn;
     for turn in [360.0, std::f32::consts::TAU] {
-        let log = log("x", |_, x| {
-            format!("{}", ((x - 20.0) * turn / 30.0).rem_euclid(turn))
-        });
-        assert_warns(&read(&log, BY_ROW), "--angle x");
-        let loaded = assert_quiet(log, &format!("{BY_ROW} --angle x"));
-        assert_eq!(loaded.columns.readings[0].turn, turn);
+        let north = |name| {
+            log(name, |_, x| {
+                format!("{}", ((x - 20.0) * turn / 30.0).rem_euclid(turn))
+            })
+        };
+        assert_eq!(turn_of(&north("heading"), "--signal 1 --gamma 0.9"), turn);
+        assert_refused(north("x"), BY_ROW, &["--angle x", "--as-is x"]);
+        assert_eq!(turn_of(&north("x"), &format!("{BY_ROW} --angle x")), turn);
+        assert_eq!(turn_of(&north("x"), &format!("{BY_ROW} --as-is x")), 0.0);
     }
-    assert_quiet(
-        log("x", |n, x| format!("{}", (n / 20 % 2) as f32 * (x + 310.0))),
-        BY_ROW,
-    );
+    for log in [
+        log("x", |n, x| {
+            format!("{}", (n / 20 % 2) as f32 * (x / 10.0 + 357.0))
+        }),
+        log("bearing_rpm", |n, x| {
+            format!("{}", (n / 20 % 2) as f32 * (x + 310.0))
+        }),
+        log("phase", |n, _| format!("{}", n / 9 % 7)),
+        log("hour", |n, _| format!("{}", n % 24)),
+        log("percent", |n, _| {
+            format!("{}", 100.0 - (n % 40) as f32 * 2.5)
+        }),
+    ] {
+        assert_eq!(
+            turn_of(&log, "--signal 1 --gamma 0.9"),
+            0.0,
+            "{}",
+            &log[..20]
+        );
+    }
 }
 
 #[test]

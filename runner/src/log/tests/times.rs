@@ -101,8 +101,8 @@ fn a_date_and_a_time_of_day_are_joined() {
 #[test]
 fn an_integer_clock_passes_through_and_may_wrap() {
     for name in ["millis", "time_us"] {
-        let loaded = read(log(name, &["4294967290", "4", "4", "5000", "20"]), FLAGS);
-        assert_eq!(ticks(&loaded), [4_294_967_290, 4, 4, 5000, 20]);
+        let loaded = read(log(name, &["4294967290", "4", "4", "500", "20"]), FLAGS);
+        assert_eq!(ticks(&loaded), [4_294_967_290, 4, 4, 500, 20]);
         assert_eq!(links(&loaded), "----C");
         let kinds = [Kind::ClockWraps, Kind::TimeRepeats, Kind::TimeGoesBack];
         assert_eq!(kinds.map(|kind| counted(&loaded, kind)), [1, 1, 1]);
@@ -110,9 +110,24 @@ fn an_integer_clock_passes_through_and_may_wrap() {
 }
 
 #[test]
-fn the_tick_suits_the_steps() {
-    let fast = read(log("t (s)", &["0", "0.010078907", "0.020158291"]), FLAGS);
-    assert_eq!(ticks(&fast), [0, 10_079, 20_158]);
+fn the_tick_is_a_millisecond_unless_the_log_cannot_be_told_in_it() {
+    for (name, times, expected) in [
+        ("t (s)", ["0", "0.020078", "0.039158"], [20, 19]),
+        ("t_us", ["4294957296", "10000", "30400"], [20, 21]),
+        ("t_ns", ["0", "999000", "1998000"], [1, 1]),
+        (
+            "t",
+            ["2024-01-01", "2024-01-08", "2024-01-15"],
+            [604_800_000; 2],
+        ),
+        ("t (s)", ["0", "0.000125", "0.00025"], [125, 125]),
+    ] {
+        assert_eq!(
+            steps(&read(log(name, &times), FLAGS)),
+            expected,
+            "{times:?}"
+        );
+    }
     let nanos = read(
         log("t_ns", &["1706745599000000499", "1706745599000001501"]),
         FLAGS,
