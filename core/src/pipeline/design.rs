@@ -2,10 +2,10 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::records::{Feature, Head, Horizon, Input, Period, Profile, Settings};
+use super::records::{Code, Feature, Head, Horizon, Input, Period, Profile, Settings};
 use super::stages::Stages;
 use super::words::{Table, first};
-use crate::error::{Error, Setting, is_magnitude, require};
+use crate::error::Error;
 
 /// The lengths of a design's tables. They are its first record.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
@@ -23,7 +23,7 @@ pub(super) struct Counts {
     pub heads: u8,
     /// The features that a pending row keeps: all, or none if nothing learns from them.
     pub replayed: u16,
-    pub unused: u16,
+    pub codes: u16,
 }
 
 /// All that is constant in a pipeline. Start from [`EMPTY`](Self::EMPTY) and fill the tables in,
@@ -49,12 +49,14 @@ pub struct Design<'a> {
     pub hidden: &'a [f32],
     /// Its output weights as `[head][feature, then unit]`, unless they learn.
     pub output: &'a [f32],
+    /// Its output weights for a clock that is not set, if it is [clockless](Settings::CLOCKLESS).
+    pub clockless: &'a [f32],
+    /// The values that stand for missing ones.
+    pub codes: &'a [Code],
 }
 
 /// The most features that least squares covers, which keeps a state's size within 32 bits.
 pub(super) const MOST_SOLVED: u16 = 2048;
-/// The most answers.
-const MOST_HEADS: usize = 32;
 /// The most hidden units, and the most pending rows.
 pub(super) const MOST_UNITS: u16 = 1024;
 
@@ -70,20 +72,14 @@ impl<'a> Design<'a> {
         heads: &[],
         hidden: &[],
         output: &[],
+        clockless: &[],
+        codes: &[],
     };
-
-    /// Reads and checks the words that [`words`](Self::words) gave.
-    pub fn parse(words: &'a [u32]) -> Result<Self, Error> {
-        let (design, _) = Self::view(words)?;
-        design.check()?;
-        require(design.words().eq(words.iter().copied()), Error::Corrupt)?;
-        Ok(design)
-    }
 
     /// The stored form.
     pub fn words(&self) -> impl Iterator<Item = u32> + use<'a> {
         let counts: [u32; size_of::<Counts>() / 4] = bytemuck::cast(self.counts());
-        let tables: [&[u32]; 9] = [
+        let tables: [&[u32]; 11] = [
             bytemuck::must_cast_slice(core::slice::from_ref(self.settings)),
             bytemuck::must_cast_slice(self.inputs),
             bytemuck::must_cast_slice(self.features),
@@ -93,6 +89,8 @@ impl<'a> Design<'a> {
             bytemuck::must_cast_slice(self.heads),
             bytemuck::must_cast_slice(self.hidden),
             bytemuck::must_cast_slice(self.output),
+            bytemuck::must_cast_slice(self.clockless),
+            bytemuck::must_cast_slice(self.codes),
         ];
         counts
             .into_iter()
@@ -116,6 +114,8 @@ impl<'a> Design<'a> {
             heads: words.table(counts.heads.into()),
             hidden: words.table(constant(hidden, Settings::HIDDEN_LEARNS)),
             output: words.table(constant(output, Settings::OUTPUT_LEARNS)),
+            clockless: words.table(if settings.has(Settings::CLOCKLESS) { output } else { 0 }),
+            codes: words.table(counts.codes.into()),
         };
         Ok((design, counts))
     }
@@ -134,132 +134,52 @@ impl<'a> Design<'a> {
             horizons: self.horizons.len() as u8,
             heads: self.heads.len() as u8,
             replayed: if replays { features } else { 0 },
-            unused: 0,
+            codes: self.codes.len() as u16,
         }
     }
 
-    /// Refuses a design whose parts do not fit together.
-    pub fn check(&self) -> Result<(), Error> {
+    /// Whether any of its heads takes rewards.
+    pub fn sums_rewards(&self) -> bool {
+        self.heads.iter().any(|head| head.kind == Head::SUM)
+    }
+
+    /// The stages that it uses.
+    pub fn stages(&self) -> Stages {
         let settings = self.settings;
-        let (hidden, output) = self.counts().network(settings);
-        let constant = |count, learns| if settings.has(learns) { 0 } else { count };
-        let tables = [self.periods.len(), self.profiles.len(), self.horizons.len()];
-        Setting::Shape.require(
-            (1..=usize::from(u16::MAX)).contains(&self.inputs.len())
-                && (1..=usize::from(u16::MAX)).contains(&self.features.len())
-                && (1..=MOST_HEADS).contains(&self.heads.len())
-                && tables.iter().all(|&length| length <= MOST_HEADS)
-                && usize::from(settings.solved) <= self.features.len()
-                && settings.solved <= MOST_SOLVED
-                && settings.units.max(settings.pending) <= MOST_UNITS
-                && self.hidden.len() == constant(hidden, Settings::HIDDEN_LEARNS)
-                && self.output.len() == constant(output, Settings::OUTPUT_LEARNS)
-                && crate::kernel::all_finite(self.hidden)
-                && crate::kernel::all_finite(self.output),
-        )?;
-        self.check_settings()?;
-        Setting::Scaling.require(self.inputs.iter().all(is_input))?;
-        let mut features = self.features.iter().enumerate();
-        Setting::Shape.require(features.all(|(index, feature)| self.is_feature(index, feature)))?;
-        self.check_clock()?;
-        Setting::Horizon.require(self.horizons.iter().all(|horizon| self.is_horizon(horizon)))?;
-        Setting::Question.require(self.heads.iter().all(|head| self.is_head(head)))
+        let heads = |kind| self.heads.iter().any(|head| head.kind == kind);
+        let clock = settings.has(Settings::TIMED)
+            || settings.longest_step != 0
+            || self.periods.iter().any(|period| period.timed != 0)
+            || self.horizons.iter().any(|horizon| horizon.timed != 0);
+        let (solves, lstd) = (settings.solved > 0, settings.has(Settings::LSTD));
+        let wraps = self.inputs.iter().any(|input| input.turn > 0.0);
+        let stages = [
+            (Stages::CLOCK, clock),
+            (Stages::PERIODS, !self.periods.is_empty()),
+            (Stages::PROFILES, !self.profiles.is_empty()),
+            (Stages::DIRECTIONS, wraps),
+            (Stages::AVERAGES, heads(Head::AVERAGE)),
+            (Stages::SUMS, heads(Head::SUM)),
+            (Stages::WINDOWS, self.heads.iter().any(Head::waits)),
+            (Stages::REGRESSION, solves && !lstd),
+            (Stages::LSTD, solves && lstd),
+            (Stages::NETWORK, settings.has(Settings::NETWORK)),
+            (Stages::GRADIENT, settings.has(Settings::OUTPUT_LEARNS)),
+            (Stages::OFF_POLICY, settings.has(Settings::OFF_POLICY)),
+            (Stages::PENDING, settings.pending > 0),
+            (Stages::INTERVALS, settings.miss_rate > 0.0),
+            (Stages::LEARNING, true),
+        ];
+        let features = self.features.iter();
+        let features = features.map(|feature| (Stages::feature(feature.kind), true));
+        let used = features.chain(stages).filter(|&(_, used)| used);
+        Stages(used.fold(0, |all, (stage, _)| all | stage))
     }
 
-    fn check_settings(&self) -> Result<(), Error> {
-        let settings = self.settings;
-        let stages = self.stages();
-        let needs = |flag, other| !settings.has(flag) || settings.has(other);
-        Setting::Method.require(
-            settings.flags < 2 * Settings::HIDDEN_LEARNS
-                && needs(Settings::HIDDEN_LEARNS, Settings::OUTPUT_LEARNS)
-                && needs(Settings::OUTPUT_LEARNS, Settings::NETWORK)
-                && (settings.units == 0 || settings.has(Settings::NETWORK))
-                && !(stages.has(Stages::WINDOWS)
-                    && settings.has(Settings::LSTD | Settings::OFF_POLICY)),
-        )?;
-        Setting::TraceDecay.require(is_share(settings.trace_decay))?;
-        let shares = [settings.step_size, settings.adaptation, settings.miss_rate];
-        Setting::StepSize.require(
-            shares.into_iter().all(is_share)
-                && (0.0..=0.5).contains(&settings.forgetting)
-                && (1e-9..=1e9).contains(&settings.penalty)
-                && is_magnitude(settings.stride)
-                && is_magnitude(settings.stride_rows),
-        )
-    }
-
-    fn check_clock(&self) -> Result<(), Error> {
-        let is_period = |period: &Period| (1..1 << 31).contains(&period.length) && period.timed < 2;
-        let mut start = 0;
-        let is_profile = |profile: &Profile| {
-            let follows = usize::from(profile.start) == start;
-            start += usize::from(profile.bins);
-            follows
-                && profile.bins > 0
-                && start <= usize::from(u16::MAX)
-                && usize::from(profile.input) < self.inputs.len()
-                && usize::from(profile.period) < self.periods.len()
-                && is_share(profile.rate)
-        };
-        Setting::Horizon
-            .require(self.periods.iter().all(is_period) && self.profiles.iter().all(is_profile))
-    }
-
-    fn is_feature(&self, index: usize, feature: &Feature) -> bool {
-        let sources = match feature.kind {
-            Feature::CONSTANT | Feature::AGE => 1,
-            Feature::LEVEL..=Feature::TENT | Feature::DIRECTION => self.inputs.len(),
-            Feature::PRODUCT if (feature.parameter as usize) < index => index,
-            Feature::SINE | Feature::COSINE => self.periods.len(),
-            Feature::AHEAD | Feature::BEHIND => self.profiles.len(),
-            Feature::REACH => self.horizons.len(),
-            _ => 0,
-        };
-        let timed = self.settings.has(Settings::TIMED);
-        let largest = match feature.kind {
-            Feature::PRODUCT | Feature::SINE | Feature::COSINE => f32::from(u16::MAX),
-            _ if feature.remembers() && timed => f32::MAX,
-            _ => 1.0,
-        };
-        usize::from(feature.source) < sources
-            && (0.0..=largest).contains(&feature.parameter)
-            && feature.centre.is_finite()
-            && feature.gain.is_finite()
-    }
-
-    fn is_horizon(&self, horizon: &Horizon) -> bool {
-        let length = match (horizon.kind, horizon.timed) {
-            (Horizon::DISCOUNT, 0) => is_share(horizon.length),
-            _ => horizon.length > 0.0 && horizon.length.is_finite(),
-        };
-        length
-            && horizon.kind <= Horizon::AT_LEAST
-            && horizon.timed < 2
-            && (horizon.input as usize) < self.inputs.len()
-            && !horizon.threshold.is_nan()
-    }
-
-    fn is_head(&self, head: &Head) -> bool {
-        let horizon = self.horizons.get(usize::from(head.horizon));
-        horizon.is_some_and(|horizon| head.waits() == (horizon.kind != Horizon::DISCOUNT))
-            && head.kind <= Head::TIME
-            && usize::from(head.input) < self.inputs.len()
-            && head.offset.is_finite()
-            && head.gain > 0.0
-            && head.gain.is_finite()
-            && head.bounds[0] <= head.bounds[1]
-            && is_share(head.recency)
-            && [
-                head.share,
-                head.penalty,
-                head.activity,
-                head.error,
-                head.quantile,
-            ]
-            .into_iter()
-            .chain(head.expected)
-            .all(|size| (0.0..=super::heads::RUNAWAY).contains(&size))
+    /// The first version of the model file that can hold it.
+    pub fn version(&self) -> u16 {
+        let is_plain = self.settings.flags < Settings::PACED && self.codes.is_empty();
+        if is_plain { 2 } else { 3 }
     }
 }
 
@@ -276,17 +196,4 @@ impl Counts {
             usize::from(self.heads) * (features + units),
         )
     }
-}
-
-fn is_input(input: &Input) -> bool {
-    let ([floor, ceiling], [low, high]) = (input.fence, input.familiar);
-    let limit = super::LIMIT;
-    [-limit, floor, low, high, ceiling, limit].is_sorted()
-        && input.centre.abs() <= limit
-        && is_magnitude(input.spread)
-        && is_magnitude(input.turn)
-}
-
-fn is_share(value: f32) -> bool {
-    (0.0..=1.0).contains(&value)
 }

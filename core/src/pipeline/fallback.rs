@@ -1,4 +1,5 @@
-//! How far to believe a departure: the network's share of it, and the fallback on persistence.
+//! How far to believe a departure: the network's share of it, its interval, and the fallback on
+//! persistence.
 //!
 //! An average's answer is its signal's present value plus w·y, where y is the learned departure and
 //! w the trust in it. A model that is sound in busy times can go on claiming large moves when the
@@ -11,10 +12,8 @@
 
 use super::maths::{approach, exceeds, flush, greatest, least, within};
 use super::records::{Head, Settings};
-use super::state::{Calibration, Outcome, Recent, Traces};
+use super::state::{BANDS, Calibration, Outcome, Recent, Traces};
 
-/// Modest claims, then bold ones that are small, middling and large.
-pub(super) const BANDS: usize = 4;
 /// A claim is bold if it is this many times persistence's recent error.
 const BOLD: f32 = 1.5;
 /// The edges between bold claims' bands, in typical departures. A solar panel's claims are all bold
@@ -31,6 +30,10 @@ const WINDOW_HASTE: f32 = 1.5;
 /// It rests on at least so many outcomes, and at most so many horizons.
 const SHARE_OUTCOMES: f32 = 30.0;
 const SHARE_HORIZONS: f32 = 1000.0;
+/// How far one outcome moves an interval's width.
+const QUANTILE_RATE: f32 = 0.05;
+/// The quantile stays within these, from where it can soon come back.
+const QUANTILES: [f32; 2] = [1e-3, 1e3];
 
 /// A departure, as the fallback sees it.
 #[derive(Clone, Copy)]
@@ -104,6 +107,14 @@ impl Calibration {
                 *trace = flush(*trace + claim.eligibility);
             }
         }
+    }
+
+    /// Widens an interval that missed, and narrows one that did not.
+    pub fn learn_quantile(&mut self, settings: &Settings, outcome: &Outcome) {
+        let missed = (outcome.value - outcome.answered).abs() > outcome.width;
+        let excess = if missed { 1.0 } else { 0.0 } - settings.miss_rate;
+        let quantile = self.quantile * (1.0 + QUANTILE_RATE * excess);
+        self.quantile = within(quantile, QUANTILES[0], QUANTILES[1]);
     }
 
     /// Moves the network's share toward the ridge regression of outcomes on its lead.

@@ -1,256 +1,216 @@
-//! The first stage: keeps bad readings out, and standardises the rest.
+//! The first stage: keeps bad readings out, and notes how the rest have changed.
+//!
+//! The last good value stands in for a reading that is missing or not believed, but only for a few
+//! rows. A reading past its fence is believed once it varies, since a dead sensor gives one value.
 
-use super::maths::{exceeds, fraction, greatest, least, within};
-use super::records::{Input, Settings};
+use super::build::Build;
+use super::maths::exceeds;
+use super::records::{Input, LIMIT, Settings};
 use super::stages::{Linked, Stages};
-use super::state::{Scaler, count};
-use super::{LIMIT, Pipeline, is_fault_code};
-use crate::error::Error;
+use super::state::{Scaler, count, next_turn};
+use super::words::at;
+use crate::slices::copy;
 
-/// A scaling that has left the design's has its fence this many spreads from its mean.
-const FENCE_SPREADS: f32 = 32.0;
-/// The spread widens once a reading's mean deviation is twice the design's spread.
-const SPREAD_PER_DEVIATION: f32 = 0.5;
-/// The centre follows a mean that is this many spreads away, until it is back within one.
-const DRIFT_SPREADS: f32 = 3.0;
-/// A reading with less spread than this does not vary.
-const LEAST_SPREAD: f32 = 1e-16;
-/// A reward this many times larger than any before is doubted.
-const REWARD_FENCE: f32 = 64.0;
-/// Each doubted reward widens that fence by this factor, so that a true one soon gets in.
-const REWARD_WIDENING: f32 = 8.0;
-/// Importance ratios count as this at most. Beyond it, one row would outweigh all others.
-const LARGEST_RATIO: f32 = 100.0;
+/// A glitch is stood in for during so many rows, even where a missing reading is not.
+const GLITCH_ROWS: u32 = 4;
+/// After so many refused rows, the history no longer says anything of the present.
+const OUTAGE_ROWS: u32 = 8;
+/// A fault code of this size is the end of an integer's range, and so a fault even inside the fence.
+const FULL_SCALE: f32 = 32766.0;
+/// [`Guard::wild`] for readings that are believed. Other values but zero are a hash of one that is not.
+const BELIEVED: u8 = u8::MAX;
 
-/// What the guard makes of an observation, from best to worst.
+/// Whether `reading` is a value that buses and loggers give for a failed sensor, or is past [`LIMIT`].
+pub fn is_fault_code(reading: f32) -> bool {
+    const CODES: [f32; 8] = [999.0, 9999.0, 99999.0, 32767.0, 32768.0, 65535.0, 2_147_483_648.0, 4_294_967_296.0];
+    let bits = reading.abs().to_bits();
+    exceeds(reading, LIMIT) || CODES.iter().any(|code| code.to_bits() == bits)
+}
+
+/// What the guard makes of some readings, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Verdict {
     Usual,
     /// Outside the range of training, but inside the fence.
     Unfamiliar,
-    /// Past the fence, and a fault code: the last good value stands in, however long that lasts.
-    Fault,
-    /// Past the fence. Out of the blue, the last good value stands in; after another, it is believed.
+    /// Past the design's fence, but inside one that has widened.
+    Abroad,
+    /// Not believed, and stood in for.
+    Glitch,
+    /// Past the fence, and believed.
     Wild,
 }
 
-impl Scaler {
-    pub(super) fn new(input: &Input) -> Self {
-        Self {
-            gain: gain_of(input.spread),
-            ..Self::default()
+/// What came of a call's readings.
+#[derive(Clone, Copy)]
+pub(super) struct Admission {
+    /// None if they are refused.
+    pub verdict: Option<Verdict>,
+    /// Whether the history must start anew, after an outage or wild readings.
+    pub restarts: bool,
+}
+
+pub(super) struct Guard<'a> {
+    pub scalers: &'a mut [Scaler],
+    /// Each input's last good value, and for how many rows it has been missing.
+    pub readings: &'a mut [f32],
+    pub missing: &'a mut [u32],
+    /// Each input's value at the last row if the design is paced, and its change since that row.
+    pub marks: &'a mut [f32],
+    pub changes: &'a mut [f32],
+    /// Zero, unless the last call had a reading past its fence.
+    pub wild: &'a mut u8,
+    /// The input whose scaling moves next.
+    pub adapting: &'a mut u16,
+}
+
+impl Guard<'_> {
+    /// Takes the design's scalings.
+    pub fn start<L: Linked>(&mut self, design: &Build<'_, L>) {
+        for (scaler, input) in self.scalers.iter_mut().zip(design.inputs) {
+            *scaler = Scaler::new(input);
         }
     }
 
-    /// `reading` in spreads from the centre.
-    #[inline]
-    pub(super) fn level(&self, input: &Input, reading: f32) -> f32 {
-        ((reading - input.centre) - self.shift) * self.gain
-    }
-
-    fn spread(&self, input: &Input) -> f32 {
-        greatest(input.spread, SPREAD_PER_DEVIATION * self.deviation)
-    }
-
-    /// `reading`, brought within the design's fence or the one about its recent values.
-    fn fenced(&self, input: &Input, reading: f32) -> f32 {
-        let (mean, reach) = (input.centre + self.mean, FENCE_SPREADS * self.deviation);
-        let [floor, ceiling] = input.fence;
-        within(
-            reading,
-            least(floor, mean - reach),
-            greatest(ceiling, mean + reach),
-        )
-    }
-
-    /// Follows a reading that has moved or grown for good, and comes home when the reading does.
-    fn adapt(&mut self, input: &Input, reading: f32, rate: f32) {
-        let distance = (self.fenced(input, reading) - input.centre) - self.mean;
-        self.mean = significant(self.mean + rate * distance);
-        self.deviation = significant(self.deviation + rate * (distance.abs() - self.deviation));
-        let spread = self.spread(input);
-        let away = self.shift.abs() > spread;
-        let leash = if away { spread } else { DRIFT_SPREADS * spread };
-        let target = if self.mean.abs() > leash {
-            self.mean
-        } else {
-            0.0
-        };
-        self.shift = significant(self.shift + rate * (target - self.shift));
-        self.gain = gain_of(spread);
-    }
-}
-
-/// A number in a reading's own units, or zero if it is too small to be a spread.
-#[inline]
-pub(super) fn significant(value: f32) -> f32 {
-    if exceeds(value, LEAST_SPREAD) {
-        value
-    } else {
-        0.0
-    }
-}
-
-fn gain_of(spread: f32) -> f32 {
-    if exceeds(spread, LEAST_SPREAD) {
-        1.0 / spread
-    } else {
-        0.0
-    }
-}
-
-impl Input {
-    /// The change from one value to another. That of a direction is the shorter way round.
-    #[inline]
-    pub fn change(&self, from: f32, to: f32) -> f32 {
-        if self.turn > 0.0 {
-            self.turn * fraction((to - from) / self.turn)
-        } else {
-            to - from
+    /// Forgets the readings.
+    pub fn begin<L: Linked>(&mut self, design: &Build<'_, L>) {
+        for (reading, input) in self.readings.iter_mut().zip(design.inputs) {
+            *reading = input.centre;
         }
-    }
-}
-
-impl<L: Linked> Pipeline<'_, L> {
-    /// Whether each reading is there, or may be stood in for. If all are missing, nothing is known,
-    /// unless readings come only when they change.
-    pub(super) fn is_complete(&self, readings: &[f32]) -> bool {
-        let mut present = readings.len() == 1 || self.design.settings.has(Settings::HOLD);
-        let waits = self.design.inputs.iter().zip(self.state.missing.iter());
-        for (reading, (input, &missing)) in readings.iter().zip(waits) {
-            if reading.is_finite() {
-                present = true;
-            } else if missing >= input.patience {
-                return false;
-            }
-        }
-        present
+        self.marks.fill(0.0);
+        *self.wild = 0;
+        self.expire();
     }
 
-    /// From a refused row, keeps the believable readings of inputs that have no stand-in. Otherwise
-    /// inputs that take turns could never start.
-    pub(super) fn gather(&mut self, readings: &[f32]) {
-        let state = &mut self.state;
-        let scalings = self.design.inputs.iter().zip(state.scalers.iter());
-        let history = state.readings.iter_mut().zip(state.missing.iter_mut());
-        let all = readings.iter().zip(scalings).zip(history);
-        for ((&reading, (input, scaler)), (last, missing)) in all {
-            let is_lacking = input.patience > 0 && *missing >= input.patience;
-            if is_lacking && reading.is_finite() && scaler.fenced(input, reading) == reading {
+    /// Lets no reading so far stand in for another.
+    pub fn expire(&mut self) {
+        self.missing.fill(u32::MAX);
+    }
+
+    /// Takes the readings that are believed, if the rest may be stood in for. If all are missing,
+    /// nothing is known, unless readings come only when they change. Only a row uses up patience.
+    pub fn admit<L: Linked>(&mut self, design: &Build<'_, L>, raw: &[f32], is_row: bool) -> Admission {
+        let was_believed = *self.wild == BELIEVED;
+        let verdict = self.judge(design, raw);
+        let mut restarts = was_believed && *self.wild != BELIEVED;
+        let holds = design.settings.has(Settings::HOLD);
+        let history = self.readings.iter_mut().zip(self.missing.iter_mut());
+        let all = design.inputs.iter().zip(history).zip(&mut *self.changes);
+        for ((input, (last, missing)), change) in all {
+            let reading = core::mem::take(change);
+            if !reading.is_finite() {
+                // A value that is held would otherwise stand in for a glitch for ever.
+                if holds && reading.is_infinite() {
+                    *missing = u32::MAX;
+                } else if is_row {
+                    count(missing);
+                }
+                restarts |= design.is_vigilant() && missing.saturating_sub(input.patience) > OUTAGE_ROWS;
+            } else if verdict.is_some() {
+                *change = change_of::<L>(input, *last, reading);
+                (*last, *missing) = (reading, 0);
+            } else if input.patience > 0 && *missing >= input.patience {
+                // Inputs that take turns could not start, were nothing kept of a refused row.
                 (*last, *missing) = (reading, 0);
             }
         }
+        Admission { verdict, restarts }
     }
 
-    /// Takes the readings that are believed, and notes how each has changed.
-    pub(super) fn admit(&mut self, readings: &[f32], follows: bool) -> Verdict {
-        let state = &mut self.state;
-        let mut worst = Verdict::Usual;
-        let scalings = self.design.inputs.iter().zip(state.scalers.iter());
-        let history = state.readings.iter_mut().zip(state.missing.iter_mut());
-        let all = readings.iter().zip(scalings).zip(history);
-        for (((&reading, (input, scaler)), (last, missing)), change) in all.zip(&mut *state.changes)
-        {
-            let before = if follows { *last } else { reading };
-            *change = 0.0;
-            if !reading.is_finite() {
-                count(missing);
+    /// Leaves in `changes` each reading that is believed, NaN for a missing one and infinity for a glitch.
+    fn judge<L: Linked>(&mut self, design: &Build<'_, L>, raw: &[f32]) -> Option<Verdict> {
+        let mut present = raw.len() == 1 || design.settings.has(Settings::HOLD);
+        let (mut worst, mut complete, mut wild) = (Verdict::Usual, true, 0);
+        let inputs = design.inputs.iter().zip(&*self.scalers).zip(&*self.missing);
+        let all = raw.iter().zip(inputs).zip(&mut *self.changes);
+        for (index, ((&reading, ((input, scaler), &missing)), believed)) in (0..).zip(all) {
+            if !reading.is_finite() || design.is_missing_code(index, reading) {
+                complete &= missing < input.patience;
+                *believed = f32::NAN;
                 continue;
             }
-            *missing = 0;
-            let verdict = if input.familiar[0] <= reading && reading <= input.familiar[1] {
-                Verdict::Usual
-            } else if scaler.fenced(input, reading) == reading {
-                Verdict::Unfamiliar
-            } else if is_fault_code(reading) {
-                Verdict::Fault
+            (present, *believed) = (true, reading);
+            if input.familiar[0] <= reading && reading <= input.familiar[1] {
+                continue;
+            }
+            let is_inside = scaler.fenced(input, reading) == reading;
+            let verdict = if is_fault_code(reading) && (!is_inside || exceeds(reading, FULL_SCALE)) {
+                Verdict::Glitch
+            } else if is_inside {
+                let is_abroad = reading < input.fence[0] || reading > input.fence[1];
+                if is_abroad && input.spread > 0.0 { Verdict::Abroad } else { Verdict::Unfamiliar }
             } else {
-                Verdict::Wild
+                wild = if wild == 0 { doubt(*self.wild, input, reading) } else { wild };
+                if wild == BELIEVED { Verdict::Wild } else { Verdict::Glitch }
             };
+            if verdict == Verdict::Glitch {
+                complete &= missing < input.patience.max(GLITCH_ROWS);
+                *believed = f32::INFINITY;
+            }
             worst = worst.max(verdict);
-            let believed = verdict == Verdict::Wild && self.run.wild != 0;
-            if verdict < Verdict::Fault || believed {
-                *last = reading;
-                *change = match L::STAGES.has(Stages::DIRECTIONS) {
-                    true => input.change(before, reading),
-                    false => reading - before,
-                };
+        }
+        *self.wild = wild;
+        (present && complete).then_some(worst)
+    }
+
+    /// Makes the changes those since the last row, of which there is none unless this one `follows`.
+    pub fn measure<L: Linked>(&mut self, design: &Build<'_, L>, follows: bool) {
+        if !follows {
+            self.changes.fill(0.0);
+        } else if design.is_paced() {
+            let values = self.marks.iter().zip(&*self.readings).zip(design.inputs);
+            for (change, ((&mark, &reading), input)) in self.changes.iter_mut().zip(values) {
+                *change = change_of::<L>(input, mark, reading);
             }
         }
-        self.run.wild = u8::from(worst == Verdict::Wild);
-        if worst >= Verdict::Unfamiliar {
-            count(&mut self.common.counters.unfamiliar);
-        }
-        if worst >= Verdict::Fault {
-            count(&mut self.common.counters.outliers);
-        }
-        worst
+    }
+
+    /// Notes that the readings are those of a row.
+    #[inline]
+    pub fn mark(&mut self) {
+        copy(self.marks, self.readings);
     }
 
     /// Moves the scaling of the input whose turn it is.
-    pub(super) fn adapt_scaling(&mut self) {
-        let index = next_turn(&mut self.common.adapting, self.design.inputs.len());
-        let (input, reading) = (
-            self.design.inputs.get(index),
-            self.state.readings.get(index),
-        );
-        if let (Some(scaler), Some(input), Some(&reading)) =
-            (self.state.scalers.get_mut(index), input, reading)
+    pub fn adapt<L: Linked>(&mut self, design: &Build<'_, L>) {
+        let index = next_turn(self.adapting, design.inputs.len());
+        if let (Some(scaler), Some(input)) = (self.scalers.get_mut(index), design.inputs.get(index))
             && !(L::STAGES.has(Stages::DIRECTIONS) && input.turn > 0.0)
         {
-            scaler.adapt(input, reading, self.design.settings.adaptation);
+            scaler.adapt(input, at(self.readings, index), design.settings.adaptation);
         }
     }
 
-    /// Adds to the reward that followed the last observation, which is otherwise zero. One that is
-    /// not finite, or far beyond all before it, is refused, and nothing is learned across it.
-    pub fn reward(&mut self, reward: f32) -> Result<(), Error> {
-        let total = self.run.reward + reward;
-        if exceeds(total, LIMIT) {
-            return Err(self.refuse(Error::NonFinite));
+    /// Takes the design's scalings again where they have strayed, and says whether any had.
+    pub fn come_home<L: Linked>(&mut self, design: &Build<'_, L>) -> bool {
+        let mut any = false;
+        for (scaler, input) in self.scalers.iter_mut().zip(design.inputs) {
+            if scaler.has_strayed(input) {
+                (*scaler, any) = (Scaler::new(input), true);
+            }
         }
-        let [low, high] = &mut self.common.rewards;
-        let largest = greatest(-*low, *high);
-        let doubted = exceeds(total, REWARD_FENCE * largest.abs());
-        if doubted && is_fault_code(total) {
-            return Err(self.refuse(Error::NonFinite));
-        }
-        if doubted && largest > 0.0 {
-            (*low, *high) = (REWARD_WIDENING * *low, REWARD_WIDENING * *high);
-            return Err(self.refuse(Error::NonFinite));
-        }
-        (*low, *high) = (least(*low, total), greatest(*high, total));
-        self.run.reward = total;
-        Ok(())
+        any
     }
 
-    /// Gives the probability of the action taken after the last observation under the policy being
-    /// evaluated, over that under the policy being followed. It is otherwise one.
-    pub fn importance_ratio(&mut self, ratio: f32) -> Result<(), Error> {
-        crate::error::check_ratio(ratio).map_err(|error| self.refuse(error))?;
-        if exceeds(ratio, LARGEST_RATIO) {
-            count(&mut self.common.counters.large_ratios);
-        }
-        self.run.ratio = super::maths::clip(ratio, LARGEST_RATIO);
-        Ok(())
-    }
-
-    /// Counts a refused input, and learns nothing across the hole that it leaves.
-    pub(super) fn refuse(&mut self, error: Error) -> Error {
-        count(&mut self.common.counters.refused);
-        self.run.linked = 0;
-        error
+    /// What brings an input's changes to its spreads.
+    #[inline]
+    pub fn gain(&self, input: usize) -> f32 {
+        self.scalers.get(input).map_or(0.0, |scaler| scaler.gain)
     }
 }
 
-/// Gives `turn`, and moves it on round `count` places.
-#[inline]
-pub(super) fn next_turn(turn: &mut u16, count: usize) -> usize {
-    let index = usize::from(*turn);
-    *turn = if index + 1 < count {
-        turn.wrapping_add(1)
-    } else {
-        0
-    };
-    index
+/// What to make of a reading past its fence, given what was made of the last call's.
+fn doubt(before: u8, input: &Input, reading: f32) -> u8 {
+    let hash = (reading.to_bits().wrapping_mul(0x9E37_79B9) >> 25) as u8 + 1;
+    // An input that never varied in the log may well rest on one other value.
+    let is_alive = before != hash || input.spread == 0.0;
+    if before != 0 && is_alive { BELIEVED } else { hash }
+}
+
+#[inline(always)]
+fn change_of<L: Linked>(input: &Input, from: f32, to: f32) -> f32 {
+    match L::STAGES.has(Stages::DIRECTIONS) {
+        true => input.change(from, to),
+        false => to - from,
+    }
 }

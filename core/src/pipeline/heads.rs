@@ -1,15 +1,16 @@
-//! The last stage: from each head's departures to its answer, its interval and its surprise.
+//! Each head's departure from its anchor: what the estimators say, how far that is trusted, and how
+//! it has fared.
 
-use super::Pipeline;
+use super::build::Build;
+use super::clock::Transition;
 use super::fallback::Claim;
+use super::guard::Guard;
 use super::maths::{approach, clip, exceeds, flush, greatest, least, within};
-use super::records::{Head, Horizon, Settings};
+use super::records::{Head, Horizon, RUNAWAY, Settings};
 use super::stages::{Linked, Stages};
-use super::step::Transition;
+use super::state::{Calibration, Expected, Recent, Traces, Work};
 use super::words::at;
 
-/// A departure this many times the typical one is beyond any honest value.
-pub(super) const RUNAWAY: f32 = 1e6;
 /// The slow mean of a head's activity spans this many horizons.
 const USUAL_HORIZONS: f32 = 100.0;
 /// An interval's width rests on the recent error plus this share of the usual one, since a calm can
@@ -18,179 +19,186 @@ const CALM_SHARE: f32 = 0.5;
 /// For a window, it rests on the variance of an outcome of that mean, plus this.
 const LEAST_VARIANCE: f32 = 0.05;
 
-impl<'a, L: Linked> Pipeline<'a, L> {
-    #[inline]
-    pub(super) fn horizon_of(&self, head: &Head) -> &'a Horizon {
-        const NONE: &Horizon = &bytemuck::zeroed();
-        self.design
-            .horizons
-            .get(usize::from(head.horizon))
-            .unwrap_or(NONE)
+pub(super) struct Heads<'a> {
+    pub work: &'a mut [Work],
+    /// γ of the last step, for each horizon.
+    pub discounts: &'a mut [f32],
+    pub calibrations: &'a mut [Calibration],
+    pub expected: &'a mut [Expected],
+    pub recent: &'a mut [Recent],
+    pub traces: &'a mut [Traces],
+}
+
+/// Whether the test of a head's window holds for these readings.
+#[inline]
+pub(super) fn is_event<L: Linked>(design: &Build<'_, L>, head: &Head, readings: &[f32]) -> bool {
+    let horizon = design.horizon_of(head);
+    design.is_window(head) && horizon.holds(at(readings, horizon.input as usize))
+}
+
+/// What turns the units of a head's anchor into those of its departures.
+#[inline]
+pub(super) fn gain_of<L: Linked>(design: &Build<'_, L>, head: &Head, guard: &Guard<'_>) -> f32 {
+    match design.is_average(head) {
+        true => guard.gain(head.input.into()) * head.gain,
+        false => head.gain,
+    }
+}
+
+impl Heads<'_> {
+    /// Takes the design's view of each head, before any evidence.
+    pub fn start<L: Linked>(&mut self, design: &Build<'_, L>) {
+        for (calibration, head) in self.calibrations.iter_mut().zip(design.heads) {
+            *calibration = Calibration::new(head);
+        }
+        self.expected.fill(Expected::default());
     }
 
-    #[inline]
-    fn is_average(head: &Head) -> bool {
-        L::STAGES.has(Stages::AVERAGES) && head.kind == Head::AVERAGE
+    /// Forgets the recent past.
+    pub fn begin<L: Linked>(&mut self, design: &Build<'_, L>) {
+        let heads = design.heads.iter().zip(&*self.calibrations);
+        for (recent, (head, calibration)) in self.recent.iter_mut().zip(heads) {
+            *recent = Recent { departure: 0.0, error: head.error, activity: calibration.usual, movement: 0.0, swing: 1.0 };
+        }
     }
 
-    #[inline]
-    pub(super) fn is_window(head: &Head) -> bool {
-        L::STAGES.has(Stages::WINDOWS) && head.waits()
-    }
-
-    /// Whether the test of a head's window holds for the latest readings.
-    pub(super) fn is_event(&self, head: &Head) -> bool {
-        let horizon = self.horizon_of(head);
-        horizon.holds(at(self.state.readings, horizon.input as usize))
-    }
-
-    /// What turns the units of a head's anchor into those of its departures.
-    fn gain_of(&self, head: &Head) -> f32 {
-        match self.state.scalers.get(usize::from(head.input)) {
-            Some(scaler) if Self::is_average(head) => scaler.gain * head.gain,
-            _ => head.gain,
+    /// Finds each horizon's γ for a step of so many `ticks`.
+    pub fn discount<L: Linked>(&mut self, design: &Build<'_, L>, ticks: u32) {
+        for (discount, horizon) in self.discounts.iter_mut().zip(design.horizons) {
+            *discount = match L::STAGES.has(Stages::CLOCK) {
+                true if horizon.kind == Horizon::DISCOUNT => horizon.discount(ticks),
+                _ => 1.0 - horizon.length,
+            };
         }
     }
 
     /// The cumulant of each head's departure y = G − anchor, for which y = cumulant + γ y′. A
     /// signal's large steady part thus cancels before anything is rounded.
-    pub(super) fn find_cumulants(&mut self, terminal: bool) {
-        for (index, head) in self.design.heads.iter().enumerate() {
-            let discount = at(self.state.discounts, head.horizon.into());
-            let cumulant = match at(self.state.changes, head.input.into()) {
-                _ if L::STAGES.has(Stages::SUMS) && head.kind == Head::SUM => {
-                    self.run.reward - (1.0 - discount) * head.offset
-                }
-                _ if terminal || Self::is_window(head) => 0.0,
-                change if self.design.settings.has(Settings::HOLD) => discount * change,
+    pub fn find_cumulants<L: Linked>(&mut self, design: &Build<'_, L>, guard: &Guard<'_>, reward: f32, terminal: bool) {
+        for (head, work) in design.heads.iter().zip(&mut *self.work) {
+            let discount = at(self.discounts, head.horizon.into());
+            let cumulant = match at(guard.changes, head.input.into()) {
+                _ if design.is_sum(head) => reward - (1.0 - discount) * head.offset,
+                _ if terminal || design.is_window(head) => 0.0,
+                change if design.settings.has(Settings::HOLD) => discount * change,
                 change => change,
             };
-            let cumulant = clip(cumulant * self.gain_of(head), RUNAWAY);
-            if let Some(work) = self.state.work.get_mut(index) {
-                work.cumulant = cumulant;
-            }
+            work.cumulant = clip(cumulant * gain_of(design, head, guard), RUNAWAY);
         }
     }
 
     /// The weight ω of the latest row in least squares. Busy stretches have the noisiest returns,
     /// so a row counts for less the more its signals have been moving.
-    pub(super) fn row_weight(&self) -> f32 {
+    pub fn row_weight<L: Linked>(&self, design: &Build<'_, L>) -> f32 {
         let (mut count, mut busy) = (0.0, 0.0);
-        let records = self.state.recent.iter().zip(self.state.calibrations.iter());
-        for (head, (recent, calibration)) in self.design.heads.iter().zip(records) {
-            if Self::is_average(head) && calibration.usual > 0.0 {
+        let records = self.recent.iter().zip(&*self.calibrations);
+        for (head, (recent, calibration)) in design.heads.iter().zip(records) {
+            if design.is_average(head) && calibration.usual > 0.0 {
                 count += 1.0;
                 busy += recent.activity / calibration.usual;
             }
         }
-        if count > 0.0 {
-            2.0 * count / (count + busy)
-        } else {
-            1.0
+        if count > 0.0 { 2.0 * count / (count + busy) } else { 1.0 }
+    }
+
+    /// Notes how far each head's `network` departure lies beyond that of least squares. Gives false
+    /// if any has run away.
+    pub fn compare<L: Linked>(&mut self, design: &Build<'_, L>, network: impl Fn(usize) -> f32) -> bool {
+        let mut is_sane = true;
+        for (index, work) in self.work.iter_mut().enumerate() {
+            let lead = if design.has_network() { network(index) - work.linear } else { 0.0 };
+            is_sane &= !(exceeds(work.linear, RUNAWAY) || exceeds(lead, RUNAWAY));
+            work.lead = flush(lead);
+        }
+        is_sane
+    }
+
+    /// The mixture of a head's two departures.
+    #[inline]
+    pub fn mixture(&self, index: usize) -> f32 {
+        match (self.work.get(index), self.calibrations.get(index)) {
+            (Some(work), Some(calibration)) => flush(work.linear + calibration.mix() * work.lead),
+            _ => 0.0,
         }
     }
 
-    /// Mixes a head's two departures, and notes how the last ones fared. Gives false if they have
-    /// run away.
-    pub(super) fn weigh(
+    /// The departure that a head answers with, and the claim that the fallback judged it as.
+    #[inline]
+    pub fn departure<L: Linked>(&self, design: &Build<'_, L>, (index, head): (usize, &Head), readings: &[f32]) -> (f32, Option<Claim>) {
+        let mixture = self.mixture(index);
+        if design.is_window(head) {
+            let certain = head.departure_of_event(1.0);
+            return match is_event(design, head, readings) {
+                true => (certain, None),
+                false => (within(mixture, head.departure_of_no_event(), certain), None),
+            };
+        }
+        match (self.recent.get(index), self.calibrations.get(index)) {
+            (Some(recent), Some(calibration)) if design.is_average(head) => {
+                let claim = Claim::new(mixture, recent.swing, head.recency);
+                (flush(mixture * calibration.trust_in(&claim)), Some(claim))
+            }
+            _ => (mixture, None),
+        }
+    }
+
+    /// Moves a head on to the row that `transition` leads to, and gives the TD error of its answers.
+    pub fn advance<L: Linked>(
         &mut self,
-        index: usize,
-        head: &Head,
+        design: &Build<'_, L>,
+        (index, head): (usize, &Head),
+        readings: &[f32],
         transition: Transition,
         learns: bool,
-    ) -> bool {
-        let state = &self.state;
-        let (Some(&work), Some(&(mut recent)), Some(&(mut calibration))) = (
-            state.work.get(index),
-            state.recent.get(index),
-            state.calibrations.get(index),
-        ) else {
-            return true;
-        };
-        let discount = at(state.discounts, head.horizon.into());
-        let lead = match self.has_network() {
-            true => self.network_departure(index) - work.linear,
-            false => 0.0,
-        };
-        if exceeds(work.linear, RUNAWAY) || exceeds(lead, RUNAWAY) {
-            return false;
-        }
-        let lead = flush(lead);
-        let mut departure = flush(work.linear + calibration.mix() * lead);
-        if transition.linked {
-            approach(&mut recent.activity, work.cumulant.abs(), head.recency);
-        }
-        let mut claim = None;
-        if Self::is_average(head) {
-            if transition.linked {
-                recent.follow(work.cumulant, discount, head.recency);
+    ) -> f32 {
+        let discount = at(self.discounts, head.horizon.into());
+        let cumulant = self.work.get(index).map_or(0.0, |work| work.cumulant);
+        if let Some(recent) = self.recent.get_mut(index).filter(|_| transition.linked) {
+            approach(&mut recent.activity, cumulant.abs(), head.recency);
+            if design.is_average(head) {
+                recent.follow(cumulant, discount, head.recency);
             }
-            let claim = claim.insert(Claim::new(departure, recent.swing, head.recency));
-            departure = flush(departure * calibration.trust_in(claim));
         }
-        let departure = self.possible(head, departure);
-        let error = match Self::is_window(head) {
-            _ if !transition.linked => 0.0,
-            true => departure - recent.departure,
-            false => flush(work.cumulant + discount * departure - recent.departure),
+        let (departure, claim) = self.departure(design, (index, head), readings);
+        let Some(recent) = self.recent.get_mut(index) else {
+            return 0.0;
         };
-
+        let before = core::mem::replace(&mut recent.departure, departure);
+        let mut error = 0.0;
         if transition.linked {
+            error = match design.is_window(head) {
+                true => departure - before,
+                false => flush(cumulant + discount * departure - before),
+            };
             approach(&mut recent.error, error.abs(), head.recency);
-            if L::STAGES.has(Stages::PENDING) && learns && !Self::is_window(head) {
-                let error = flush(transition.ratio * error);
-                self.extend_returns(index, head, error, transition.ratio);
-            }
         }
-        if learns && let (Some(claim), Some(traces)) = (claim, self.state.traces.get_mut(index)) {
-            let rate = head.recency / USUAL_HORIZONS;
-            approach(&mut calibration.usual, recent.activity, rate);
+        if learns && let Some(expected) = self.expected.get_mut(index).filter(|_| design.is_vigilant()) {
+            expected.settle(head, recent);
+        }
+        if learns
+            && let (Some(claim), Some(calibration), Some(traces)) =
+                (claim, self.calibrations.get_mut(index), self.traces.get_mut(index))
+        {
+            approach(&mut calibration.usual, recent.activity, head.recency / USUAL_HORIZONS);
             let decay = match transition.linked {
                 true => discount * least(transition.ratio, 1.0),
                 false => 0.0,
             };
             calibration.learn_trust(traces, claim, transition.ratio * error, decay);
         }
-        if let Some(work) = self.state.work.get_mut(index) {
-            work.lead = lead;
-        }
-        recent.departure = departure;
-        if let (Some(kept), Some(learned)) = (
-            self.state.recent.get_mut(index),
-            self.state.calibrations.get_mut(index),
-        ) {
-            (*kept, *learned) = (recent, calibration);
-        }
-        true
+        error
     }
 
-    /// A window's departure within what its outcomes can be. Others are bounded as answers.
-    fn possible(&self, head: &Head, departure: f32) -> f32 {
-        if !Self::is_window(head) {
-            return departure;
-        }
-        let certain = head.departure_of_event(1.0);
-        if self.is_event(head) {
-            certain
-        } else {
-            within(departure, -head.offset * head.gain, certain)
-        }
-    }
-
-    /// The half-width of a head's interval, in the units of its departures.
-    pub(super) fn half_width(&self, index: usize, head: &Head) -> f32 {
-        let (Some(recent), Some(calibration)) = (
-            self.state.recent.get(index),
-            self.state.calibrations.get(index),
-        ) else {
+    /// The half-width of the interval about a head's `departure`.
+    pub fn half_width<L: Linked>(&self, design: &Build<'_, L>, (index, head): (usize, &Head), departure: f32) -> f32 {
+        let (Some(recent), Some(calibration), true) =
+            (self.recent.get(index), self.calibrations.get(index), design.has_intervals())
+        else {
             return 0.0;
         };
-        if !(L::STAGES.has(Stages::INTERVALS) && self.design.settings.miss_rate > 0.0) {
-            return 0.0;
-        }
-        let scale = if Self::is_window(head) {
+        let scale = if design.is_window(head) {
             // An outcome from 0 to 1 varies least where its mean is near either end.
-            let mean = head.offset + recent.departure / head.gain;
+            let mean = head.offset + departure / head.gain;
             (greatest(0.0, mean * (1.0 - mean)) + LEAST_VARIANCE) * head.gain
         } else {
             recent.error + CALM_SHARE * head.error
@@ -198,91 +206,9 @@ impl<'a, L: Linked> Pipeline<'a, L> {
         calibration.quantile * scale
     }
 
-    /// The answer for a `departure`, in the user's units. `reading` is the head's input.
-    pub(super) fn answer(&self, head: &Head, reading: f32, departure: f32) -> f32 {
-        let gain = self.gain_of(head);
-        let distance = if gain > 0.0 { departure / gain } else { 0.0 };
-        let [mut low, mut high] = head.bounds;
-        if Self::is_average(head) {
-            let input = self.design.inputs.get(usize::from(head.input));
-            if let Some(input) =
-                input.filter(|input| L::STAGES.has(Stages::DIRECTIONS) && input.turn > 0.0)
-            {
-                let middle = 0.5 * (low + high);
-                return within(middle + input.change(middle, reading + distance), low, high);
-            }
-            // A signal that has passed a bound can go as far again.
-            low = least(low, reading + (reading - low));
-            high = greatest(high, reading + (reading - high));
-            return within(reading + distance, low, high);
-        }
-        let mut answer = head.offset + distance;
-        if head.kind == Head::SUM {
-            // A sum has no sign that no reward has had.
-            let [lowest, highest] = self.common.rewards;
-            low = if lowest < 0.0 { low } else { 0.0 };
-            high = if highest > 0.0 { high } else { 0.0 };
-        } else if departure >= head.departure_of_event(1.0) {
-            answer = 1.0;
-        }
-        if head.kind == Head::TIME {
-            answer = (1.0 - answer) * high;
-        }
-        within(answer, low, high)
-    }
-
-    /// Writes a head's answer and interval.
-    pub(super) fn publish(&mut self, index: usize, head: &Head, reading: f32, departure: f32) {
-        let answer = self.answer(head, reading, departure);
-        let mut interval = [answer; 2];
-        if L::STAGES.has(Stages::INTERVALS)
-            && self.design.settings.miss_rate > 0.0
-            && !(Self::is_window(head) && self.is_event(head))
-        {
-            let width = self.half_width(index, head);
-            let width = if head.kind == Head::TIME {
-                -width
-            } else {
-                width
-            };
-            interval =
-                [departure - width, departure + width].map(|end| self.answer(head, reading, end));
-        }
-        if let (Some(place), Some(work)) = (
-            self.state.answers.get_mut(index),
-            self.state.work.get_mut(index),
-        ) {
-            (*place, work.interval) = (answer, interval);
-        }
-    }
-
-    /// How far the world is from behaving as predicted: the recent TD error over the greatest that is
-    /// expected or, as with a stuck sensor, the least activity that is expected over the recent
-    /// one. It is that of the most surprised head. Values up to 1 are usual.
-    pub fn surprise(&self) -> f32 {
-        let mut surprise = 0.0;
-        for (head, recent) in self.design.heads.iter().zip(self.state.recent.iter()) {
-            let [calm, busy] = head.expected;
-            if busy > 0.0 {
-                surprise = greatest(surprise, recent.error / busy);
-            }
-            let activity = greatest(recent.activity, calm * (1.0 / RUNAWAY));
-            if activity > 0.0 {
-                surprise = greatest(surprise, calm / activity);
-            }
-        }
-        least(surprise, RUNAWAY)
-    }
-}
-
-impl Horizon {
-    /// Whether a window's test holds for this value of its input.
+    /// The departure that a head answered the last row with.
     #[inline]
-    pub fn holds(&self, reading: f32) -> bool {
-        match self.kind {
-            Self::AT_MOST => reading <= self.threshold,
-            Self::AT_LEAST => reading >= self.threshold,
-            _ => false,
-        }
+    pub fn answered(&self, index: usize) -> f32 {
+        self.recent.get(index).map_or(0.0, |recent| recent.departure)
     }
 }

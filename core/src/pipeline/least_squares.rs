@@ -20,12 +20,12 @@
 //! **The penalty.** Forgetting would wind A down to nothing while a sensor is stuck. So the ridge
 //! penalty that is forgotten is put back, one feature at a time.
 
-use super::Pipeline;
-use super::guard::next_turn;
+use super::build::Build;
+use super::clock::Transition;
 use super::maths::{exceeds, flush, least};
 use super::records::{Horizon, Settings};
 use super::stages::{Linked, Stages};
-use super::step::Transition;
+use super::state::{Outcome, Renewal, Traces, Work, next_turn};
 use super::words::at;
 use crate::kernel::triangle::{self, ordered_dot};
 use crate::kernel::{add_scaled, copy, dot, multiply};
@@ -34,72 +34,92 @@ use crate::slices::{rows_mut, run, run_mut};
 /// A transition that would leave LSTD's matrix this near to singular is passed over.
 const NEAR_SINGULAR: f32 = 0.05;
 
-impl<L: Linked> Pipeline<'_, L> {
-    #[inline]
-    fn solved(&self) -> usize {
-        self.design.settings.solved.into()
-    }
+/// The weights of least squares, and all that they go on learning from.
+pub(super) struct LeastSquares<'a> {
+    /// `[head][solved feature]`: those in use, and those for the clock's other state.
+    pub weights: &'a mut [f32],
+    pub idle: &'a mut [f32],
+    pub matrix: &'a mut [f32],
+    pub eligibility: &'a mut [f32],
+    pub previous: &'a mut [f32],
+    pub renewal: &'a mut Renewal,
+}
 
-    #[inline]
-    fn is_lstd(&self) -> bool {
-        !L::STAGES.has(Stages::REGRESSION)
-            || (L::STAGES.has(Stages::LSTD) && self.design.settings.has(Settings::LSTD))
-    }
+/// A row to learn from, and the step that led to it.
+pub(super) struct Lesson<'a> {
+    pub transition: Transition,
+    pub features: &'a [f32],
+    /// γ for each horizon.
+    pub discounts: &'a [f32],
+    /// ω.
+    pub weight: f32,
+}
 
-    /// Sets the weights to zero and the matrix to the penalty alone.
-    pub(super) fn reset_least_squares(&mut self) {
-        let (size, penalty) = (self.solved(), self.design.settings.penalty);
-        self.state.weights.fill(0.0);
-        self.state.matrix.fill(0.0);
+#[inline]
+fn is_lstd<L: Linked>(design: &Build<'_, L>) -> bool {
+    !L::STAGES.has(Stages::REGRESSION) || design.has(Stages::LSTD, Settings::LSTD)
+}
+
+impl LeastSquares<'_> {
+    /// Sets the weights in use to zero, and the matrix to the penalty alone.
+    pub fn reset<L: Linked>(&mut self, design: &Build<'_, L>) {
+        let (size, penalty) = (design.solved(), design.settings.penalty);
+        self.weights.fill(0.0);
+        self.matrix.fill(0.0);
+        self.eligibility.fill(0.0);
         for index in 0..size {
-            if self.is_lstd() {
-                for inverse in rows_mut(self.state.matrix, size * size) {
+            if is_lstd(design) {
+                for inverse in rows_mut(self.matrix, size * size) {
                     set(inverse, index * size + index, 1.0 / penalty);
                 }
             } else {
-                set(triangle::column(self.state.matrix, size, index), 0, penalty);
+                set(triangle::column(self.matrix, size, index), 0, penalty);
             }
         }
     }
 
     /// Each head's departure by the weights as they are.
-    pub(super) fn predict_linear(&mut self) {
-        let size = self.solved();
-        for (index, work) in self.state.work.iter_mut().enumerate() {
-            work.linear = ordered_dot(run(self.state.weights, index, size), self.state.features);
+    pub fn predict<L: Linked>(&self, design: &Build<'_, L>, features: &[f32], work: &mut [Work]) {
+        for (index, work) in work.iter_mut().enumerate() {
+            work.linear = ordered_dot(run(self.weights, index, design.solved()), features);
         }
     }
 
-    /// Learns from `transition`, and from the features that it arrives at with the `weight` ω.
-    /// The heads' departures stay those of the new weights.
-    pub(super) fn learn_linear(&mut self, transition: Transition, weight: f32) {
-        if self.solved() == 0 {
+    /// Learns from `lesson`. The heads' departures in `work` stay those of the new weights.
+    pub fn learn<L: Linked>(
+        &mut self,
+        design: &Build<'_, L>,
+        lesson: &Lesson<'_>,
+        (work, pasts): (&mut [Work], &mut [Traces]),
+        spare: &mut [f32],
+    ) {
+        if design.solved() == 0 {
             return;
         }
         // LSTD adds a row for each transition, and regression for each observation.
-        let forgets = if self.is_lstd() {
-            self.learn_lstd(transition);
-            transition.linked
+        let forgets = if is_lstd(design) {
+            self.learn_lstd(design, lesson, work, spare);
+            lesson.transition.linked
         } else {
-            self.regress(transition, weight);
-            !transition.terminal
+            self.regress(design, lesson, (work, pasts), spare);
+            !lesson.transition.terminal
         };
         if forgets {
-            self.renew_penalty();
+            self.renew_penalty(design, spare);
         }
     }
 
-    fn regress(&mut self, transition: Transition, weight: f32) {
-        let (size, settings) = (self.solved(), self.design.settings);
-        let state = &mut self.state;
-        let (x, spare) = (run(state.features, 0, size), run_mut(state.spare, 0, size));
+    fn regress<L: Linked>(&mut self, design: &Build<'_, L>, lesson: &Lesson<'_>, (work, pasts): (&mut [Work], &mut [Traces]), spare: &mut [f32]) {
+        let (size, settings) = (design.solved(), design.settings);
+ let Lesson { transition, weight, .. } = *lesson;
+        let (x, spare) = (run(lesson.features, 0, size), run_mut(spare, 0, size));
         let keep = 1.0 - settings.forgetting;
         if !transition.terminal {
             copy(spare, x);
-            triangle::add_row(state.matrix, keep, spare, weight);
+            triangle::add_row(self.matrix, keep, spare, weight);
         }
-        let horizons = self.design.horizons.iter().zip(&*state.discounts);
-        let traces = rows_mut(state.eligibility, size);
+        let horizons = design.horizons.iter().zip(lesson.discounts);
+        let traces = rows_mut(self.eligibility, size);
         for (index, ((horizon, &discount), trace)) in horizons.zip(traces).enumerate() {
             if L::STAGES.has(Stages::WINDOWS) && horizon.kind != Horizon::DISCOUNT {
                 continue;
@@ -112,10 +132,10 @@ impl<L: Linked> Pipeline<'_, L> {
                 *direction = *z;
                 *z = flush(decay * *z + weight * x);
             }
-            triangle::solve(state.matrix, spare);
+            triangle::solve(self.matrix, spare);
             let effect = ordered_dot(spare, x);
-            let heads = self.design.heads.iter().zip(rows_mut(state.weights, size));
-            let pasts = state.work.iter_mut().zip(state.traces.iter_mut());
+            let heads = design.heads.iter().zip(rows_mut(self.weights, size));
+            let pasts = work.iter_mut().zip(pasts.iter_mut());
             for ((head, weights), (work, past)) in heads.zip(pasts) {
                 if usize::from(head.horizon) == index {
                     let error = work.cumulant + discount * work.linear - past.linear;
@@ -128,26 +148,25 @@ impl<L: Linked> Pipeline<'_, L> {
         }
     }
 
-    fn learn_lstd(&mut self, transition: Transition) {
-        let (size, settings) = (self.solved(), self.design.settings);
-        let state = &mut self.state;
-        let x = run(state.features, 0, size);
-        let (direction, difference) = state.spare.split_at_mut_checked(size).unwrap_or_default();
+    fn learn_lstd<L: Linked>(&mut self, design: &Build<'_, L>, lesson: &Lesson<'_>, work: &mut [Work], spare: &mut [f32]) {
+        let (size, settings, transition) = (design.solved(), design.settings, lesson.transition);
+        let x = run(lesson.features, 0, size);
+        let (direction, difference) = spare.split_at_mut_checked(size).unwrap_or_default();
         let difference = run_mut(difference, 0, size);
-        let horizons = rows_mut(state.matrix, size * size).zip(rows_mut(state.eligibility, size));
-        for (index, ((inverse, trace), &discount)) in horizons.zip(&*state.discounts).enumerate() {
+        let horizons = rows_mut(self.matrix, size * size).zip(rows_mut(self.eligibility, size));
+        for (index, ((inverse, trace), &discount)) in horizons.zip(lesson.discounts).enumerate() {
             let mut decay = 0.0;
             if transition.linked {
                 for ((difference, before), after) in
-                    difference.iter_mut().zip(&*state.previous).zip(x)
+                    difference.iter_mut().zip(&*self.previous).zip(x)
                 {
                     *difference = flush(before - discount * after);
                 }
                 multiply(inverse, trace, direction);
                 let keep = 1.0 - settings.forgetting;
                 let gain = add_to_inverse(inverse, keep, direction, difference, transition.ratio);
-                let heads = self.design.heads.iter().zip(rows_mut(state.weights, size));
-                for ((head, weights), work) in heads.zip(state.work.iter_mut()) {
+                let heads = design.heads.iter().zip(rows_mut(self.weights, size));
+                for ((head, weights), work) in heads.zip(work.iter_mut()) {
                     if usize::from(head.horizon) == index {
                         let error = work.cumulant - ordered_dot(weights, difference);
                         add_scaled(weights, direction, flush(gain * error));
@@ -160,32 +179,31 @@ impl<L: Linked> Pipeline<'_, L> {
                 *z = flush(decay * *z + x);
             }
         }
-        copy(state.previous, x);
+        copy(self.previous, x);
     }
 
     /// Every so many rows, adds a row that says that one weight is zero. That feature's weights
     /// and its part of the factor are flushed too, which is often enough to keep them normal.
-    fn renew_penalty(&mut self) {
-        let (size, settings, is_lstd) = (self.solved(), self.design.settings, self.is_lstd());
-        if next_turn(&mut self.common.unrenewed, settings.renewal.into()) != 0 {
+    fn renew_penalty<L: Linked>(&mut self, design: &Build<'_, L>, spare: &mut [f32]) {
+        let (size, settings) = (design.solved(), design.settings);
+        if next_turn(&mut self.renewal.rows, settings.renewal.into()) != 0 {
             return;
         }
-        let feature = next_turn(&mut self.common.renewing, size);
+        let feature = next_turn(&mut self.renewal.feature, size);
         let rows_passed = f32::from(settings.renewal) * f32::from(settings.solved);
         let penalty = settings.penalty * settings.forgetting * rows_passed;
-        let state = &mut self.state;
-        let (direction, unit) = state.spare.split_at_mut_checked(size).unwrap_or_default();
+        let (direction, unit) = spare.split_at_mut_checked(size).unwrap_or_default();
         let shrink = |weights: &mut [f32], direction: &[f32], gain: f32| {
             add_scaled(weights, direction, -gain * flush(at(weights, feature)));
             set(weights, feature, flush(at(weights, feature)));
         };
-        if is_lstd {
+        if is_lstd(design) {
             let unit = run_mut(unit, 0, size);
             set_unit(unit, feature);
-            for (index, inverse) in rows_mut(state.matrix, size * size).enumerate() {
+            for (index, inverse) in rows_mut(self.matrix, size * size).enumerate() {
                 copy(direction, run(inverse, feature, size));
                 let gain = add_to_inverse(inverse, 1.0, direction, unit, penalty);
-                for (head, weights) in self.design.heads.iter().zip(rows_mut(state.weights, size)) {
+                for (head, weights) in design.heads.iter().zip(rows_mut(self.weights, size)) {
                     if usize::from(head.horizon) == index {
                         shrink(weights, direction, gain);
                     }
@@ -193,11 +211,11 @@ impl<L: Linked> Pipeline<'_, L> {
             }
         } else {
             set_unit(direction, feature);
-            triangle::add_row(state.matrix, 1.0, direction, penalty);
+            triangle::add_row(self.matrix, 1.0, direction, penalty);
             set_unit(direction, feature);
-            triangle::solve(state.matrix, direction);
-            rows_mut(state.weights, size).for_each(|weights| shrink(weights, direction, penalty));
-            for entry in triangle::column(state.matrix, size, feature)
+            triangle::solve(self.matrix, direction);
+            rows_mut(self.weights, size).for_each(|weights| shrink(weights, direction, penalty));
+            for entry in triangle::column(self.matrix, size, feature)
                 .iter_mut()
                 .skip(1)
             {
@@ -206,22 +224,15 @@ impl<L: Linked> Pipeline<'_, L> {
         }
     }
 
-    /// Moves the weights of each window's head toward the outcome of the pending row at `place`,
-    /// which stands for all the rows since the one before it.
-    pub(super) fn learn_outcomes(&mut self, place: usize) {
-        let (size, rows_per_sample) = (self.solved(), self.design.settings.stride_rows);
-        let state = &mut self.state;
-        let x = run(
-            run(state.replayed, place, self.design.features.len()),
-            0,
-            size,
-        );
-        let direction = run_mut(state.spare, 0, size);
+    /// Moves the weights of each window's head toward its outcome of a pending row with the features
+    /// `x`, which stands for all the rows since the one before it.
+    pub fn learn_outcomes<L: Linked>(&mut self, design: &Build<'_, L>, x: &[f32], outcomes: &[Outcome], spare: &mut [f32]) {
+        let (size, rows_per_sample) = (design.solved(), design.settings.stride_rows);
+        let (x, direction) = (run(x, 0, size), run_mut(spare, 0, size));
         copy(direction, x);
-        triangle::solve(state.matrix, direction);
+        triangle::solve(self.matrix, direction);
         let gain = rows_per_sample / (1.0 + rows_per_sample * ordered_dot(direction, x));
-        let outcomes = state.outcomes.iter().skip(place * self.design.heads.len());
-        let heads = self.design.heads.iter().zip(rows_mut(state.weights, size));
+        let heads = design.heads.iter().zip(rows_mut(self.weights, size));
         for ((head, weights), outcome) in heads.zip(outcomes) {
             if head.waits() && outcome.is_kept() {
                 let error = outcome.value - ordered_dot(weights, x);

@@ -11,6 +11,14 @@ pub(crate) fn flush(value: f32) -> f32 {
     if magnitude(value) < TINY { 0.0 } else { value }
 }
 
+/// A number in a reading's own units, or zero if it is too small to be a spread.
+#[inline]
+pub(super) fn significant(value: f32) -> f32 {
+    /// A reading with less spread than this does not vary.
+    const LEAST_SPREAD: f32 = 1e-16;
+    if exceeds(value, LEAST_SPREAD) { value } else { 0.0 }
+}
+
 /// `value`, or zero if it is negative or tiny.
 #[inline]
 pub(super) fn rectify(value: f32) -> f32 {

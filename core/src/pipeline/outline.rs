@@ -41,8 +41,9 @@ impl Outline {
     }
 }
 
-/// The counters of a state that starts with `scratch` words, and whether learning is switched on.
-pub(crate) fn peek([front, back]: [&[u32]; 2], scratch: usize) -> (Counters, bool) {
+/// The counters of a state that starts with `scratch` words, whether learning is switched on, and
+/// whether its clock is still to be set.
+pub(crate) fn peek([front, back]: [&[u32]; 2], scratch: usize) -> (Counters, bool, bool) {
     let start = match scratch.checked_sub(front.len()) {
         Some(further) => back.get(further..),
         None => front.get(scratch..),
@@ -52,5 +53,5 @@ pub(crate) fn peek([front, back]: [&[u32]; 2], scratch: usize) -> (Counters, boo
         &const { bytemuck::zeroed::<Common>() },
         bytemuck::must_cast_ref,
     );
-    (common.counters, common.learning != 0)
+    (common.counters, common.learning != 0, common.clock_unset != 0)
 }

@@ -1,50 +1,41 @@
 //! A few rows that wait for what follows them. A window's heads, the network, its share and the
 //! intervals learn from these, in memory that does not grow with the horizon.
 
-use super::Pipeline;
-use super::maths::{flush, least, within};
+use super::build::Build;
+use super::heads::{Heads, is_event};
+use super::maths::{flush, least};
 use super::records::{Head, Horizon};
-use super::stages::{Linked, Stages};
-use super::state::Outcome;
-use super::step::Transition;
+use super::stages::Linked;
+use super::state::{Outcome, Queue};
 use super::words::at;
-use crate::slices::{copy, run_mut};
+use crate::slices::{copy, run, run_mut};
 
-/// How far one outcome moves an interval's width.
-const QUANTILE_RATE: f32 = 0.05;
-/// The quantile stays within these, from where it can soon come back.
-const QUANTILES: [f32; 2] = [1e-3, 1e3];
-
-impl Outcome {
-    pub const NONE: Self = Self {
-        open: 0.0,
-        value: 0.0,
-        answered: 0.0,
-        linear: 0.0,
-        lead: 0.0,
-        width: -1.0,
-    };
-
-    #[inline]
-    pub fn is_kept(&self) -> bool {
-        self.width.is_sign_positive()
-    }
+pub(super) struct Pending<'a> {
+    /// `[row][head]`.
+    pub outcomes: &'a mut [Outcome],
+    /// `[row][feature]`.
+    pub replayed: &'a mut [f32],
+    pub queue: &'a mut Queue,
 }
 
-impl Head {
-    /// The departure of a window whose event comes with the share `left` of it still to run.
-    #[inline]
-    pub(super) fn departure_of_event(&self, left: f32) -> f32 {
-        let outcome = if self.kind == Self::CHANCE { 1.0 } else { left };
-        (outcome - self.offset) * self.gain
+impl Pending<'_> {
+    /// Lets all the rows go, unlearned.
+    pub fn clear(&mut self) {
+        self.outcomes.fill(Outcome::NONE);
     }
-}
 
-impl<L: Linked> Pipeline<'_, L> {
-    /// The outcomes of one head, in all pending rows.
+    /// The features and the outcomes of the row at `place`.
     #[inline]
-    fn outcomes_of(&mut self, head: usize) -> impl Iterator<Item = &mut Outcome> {
-        let (mut rest, heads) = (&mut *self.state.outcomes, self.design.heads.len().max(1));
+    pub fn row<L: Linked>(&mut self, design: &Build<'_, L>, place: usize) -> (&[f32], &mut [Outcome]) {
+        let heads = design.heads.len();
+        let outcomes = self.outcomes.get_mut(place * heads..).and_then(|rest| rest.get_mut(..heads));
+        (run(self.replayed, place, design.features.len()), outcomes.unwrap_or_default())
+    }
+
+    /// The outcomes of one head, in all rows.
+    #[inline]
+    fn of_head<L: Linked>(&mut self, design: &Build<'_, L>, head: usize) -> impl Iterator<Item = &mut Outcome> {
+        let (mut rest, heads) = (&mut *self.outcomes, design.heads.len().max(1));
         core::iter::from_fn(move || {
             let (row, later) = core::mem::take(&mut rest).split_at_mut_checked(heads)?;
             rest = later;
@@ -52,146 +43,85 @@ impl<L: Linked> Pipeline<'_, L> {
         })
     }
 
-    /// Adds a discounted head's TD error to the returns that are open.
-    pub(super) fn extend_returns(&mut self, index: usize, head: &Head, error: f32, ratio: f32) {
-        let decay = at(self.state.discounts, head.horizon.into()) * least(ratio, 1.0);
-        for outcome in self.outcomes_of(index) {
+    /// Adds a discounted head's TD error to the returns that are open, which then `decay`.
+    pub fn extend_returns<L: Linked>(&mut self, design: &Build<'_, L>, head: usize, error: f32, decay: f32) {
+        for outcome in self.of_head(design, head) {
             outcome.value += outcome.open * error;
             outcome.open = flush(outcome.open * decay);
         }
     }
 
-    /// Lets `elapsed` pass in the open windows of a head, and closes them if the `event` has come.
-    pub(super) fn extend_windows(&mut self, index: usize, head: &Head, elapsed: f32, event: bool) {
-        let window = self.horizon_of(head).length;
-        for outcome in self.outcomes_of(index).filter(|outcome| outcome.open > 0.0) {
-            outcome.open -= elapsed;
-            if event && outcome.open >= 0.0 {
-                outcome.value = head.departure_of_event(outcome.open / window);
-                outcome.open = 0.0;
+    /// Closes the open windows of a head whose `event` has come, `elapsed` after the last row. If
+    /// this `is_row` too, that time passes in the others.
+    pub fn extend_windows<L: Linked>(&mut self, design: &Build<'_, L>, (index, head): (usize, &Head), elapsed: f32, event: bool, is_row: bool) {
+        let window = design.horizon_of(head).length;
+        for outcome in self.of_head(design, index).filter(|outcome| outcome.open > 0.0) {
+            let left = outcome.open - elapsed;
+            if event && left >= 0.0 {
+                (outcome.value, outcome.open) = (head.departure_of_event(left / window), 0.0);
+            } else if is_row {
+                outcome.open = left;
             }
         }
     }
 
-    /// Learns from every pending row, as nothing more will be seen of what followed them.
+    /// Completes every outcome, as nothing more will be seen of what followed the rows.
     ///
     /// To drop a window that was cut short would leave only the early events. So the last answer
     /// stands for the rest of it, as if the event were as likely at any time.
-    pub(super) fn close_pending(&mut self, transition: Transition) {
-        for (index, head) in self.design.heads.iter().enumerate() {
-            let window = self.horizon_of(head).length;
-            let last = self
-                .state
-                .recent
-                .get(index)
-                .map_or(0.0, |recent| recent.departure);
-            for outcome in self.outcomes_of(index).filter(|outcome| outcome.open > 0.0) {
-                if L::STAGES.has(Stages::WINDOWS) && head.waits() {
+    pub fn complete<L: Linked>(&mut self, design: &Build<'_, L>, heads: &Heads<'_>) {
+        for (index, head) in design.heads.iter().enumerate() {
+            let (window, last) = (design.horizon_of(head).length, heads.answered(index));
+            for outcome in self.of_head(design, index).filter(|outcome| outcome.open > 0.0) {
+                if design.is_window(head) {
                     let left = outcome.open / window;
-                    let share = if head.kind == Head::CHANCE {
-                        left
-                    } else {
-                        left * left
-                    };
+                    let share = if head.kind == Head::CHANCE { left } else { left * left };
                     outcome.value += share * (last - outcome.value);
                 }
                 // Part of its error is unseen, so it says nothing of the interval.
                 (outcome.open, outcome.width) = (0.0, least(outcome.width, 0.0));
             }
         }
-        for place in 0..self.design.settings.pending {
-            self.retire(place.into(), transition);
-        }
     }
 
-    /// If it is time, learns from the oldest pending row and keeps the latest in its place.
-    pub(super) fn rotate_pending(&mut self, elapsed: f32, transition: Transition) {
-        let (settings, heads) = (self.design.settings, self.design.heads);
-        let place = self.run.place as usize;
-        self.run.due -= elapsed;
-        let mut oldest = heads
-            .iter()
-            .zip(self.state.outcomes.iter().skip(place * heads.len()));
-        if self.run.due > 0.0 || oldest.any(|(head, outcome)| head.waits() && outcome.open > 0.0) {
-            return;
-        }
-        self.retire(place, transition);
+    /// Lets `elapsed` pass, and gives the place of the oldest row if it is time for a new one there.
+    pub fn due<L: Linked>(&mut self, design: &Build<'_, L>, elapsed: f32) -> Option<usize> {
+        self.queue.due -= elapsed;
+        let (place, is_early) = (self.queue.place as usize, self.queue.due > 0.0);
+        let mut oldest = design.heads.iter().zip(self.row(design, place).1);
+        let waits = is_early || oldest.any(|(head, outcome)| head.waits() && outcome.open > 0.0);
+        (!waits).then_some(place)
+    }
 
-        for (index, head) in heads.iter().enumerate() {
-            let answered = self
-                .state
-                .recent
-                .get(index)
-                .map_or(0.0, |recent| recent.departure);
-            let work = self.state.work.get(index).copied().unwrap_or_default();
-            let mut outcome = Outcome {
+    /// Keeps the latest row in the place that is due. `draw` differs from row to row.
+    pub fn keep<L: Linked>(&mut self, design: &Build<'_, L>, heads: &Heads<'_>, (readings, features): (&[f32], &[f32]), draw: u32) {
+        let place = self.queue.place as usize;
+        let records = heads.work.iter().zip(self.row(design, place).1);
+        for ((index, head), (work, outcome)) in design.heads.iter().enumerate().zip(records) {
+            let answered = heads.answered(index);
+            *outcome = Outcome {
                 open: 1.0,
                 value: answered,
                 answered,
                 linear: flush(work.linear),
                 lead: work.lead,
-                width: self.half_width(index, head),
+                width: heads.half_width(design, (index, head), answered),
             };
-            if L::STAGES.has(Stages::WINDOWS) && head.waits() {
-                let horizon = self.horizon_of(head);
-                (outcome.open, outcome.value) = (horizon.length, -head.offset * head.gain);
+            if is_event(design, head, readings) {
+                *outcome = Outcome::NONE;
+            } else if design.is_window(head) {
                 // An end is told after its row, so the window must outlast its own last row.
-                if horizon.kind == Horizon::END {
-                    outcome.open = f32::from_bits(horizon.length.to_bits().wrapping_add(1));
-                }
-                if self.is_event(head) {
-                    outcome = Outcome::NONE;
-                }
-            }
-            if let Some(kept) = self.state.outcomes.get_mut(place * heads.len() + index) {
-                *kept = outcome;
+                let horizon = design.horizon_of(head);
+                let bits = horizon.length.to_bits().wrapping_add((horizon.kind == Horizon::END).into());
+                (outcome.open, outcome.value) = (f32::from_bits(bits), head.departure_of_no_event());
             }
         }
-        let count = self.design.features.len();
-        copy(
-            run_mut(self.state.replayed, place, count),
-            self.state.features,
-        );
+        copy(run_mut(self.replayed, place, design.features.len()), features);
 
-        self.run.place = if place + 1 < settings.pending.into() {
-            place as u32 + 1
-        } else {
-            0
-        };
+        let settings = design.settings;
+        self.queue.place = if place + 1 < settings.pending.into() { place as u32 + 1 } else { 0 };
         // An even stride could fall in with a cycle of the world, and see only one part of it.
-        let dither = self.common.counters.updates.wrapping_mul(0x9E37_79B9) >> 30;
-        self.run.due = settings.stride * at(&[0.625, 0.875, 1.125, 1.375], dither as usize);
-    }
-
-    /// Learns from the pending row at `place`, if there is one, and frees the place.
-    fn retire(&mut self, place: usize, transition: Transition) {
-        let (settings, heads) = (self.design.settings, self.design.heads);
-        let first = place * heads.len();
-        let kept = heads.iter().zip(self.state.outcomes.iter().skip(first));
-        let (mut any, mut windows) = (false, false);
-        for (head, _) in kept.filter(|(_, outcome)| outcome.is_kept()) {
-            (any, windows) = (true, windows || head.waits());
-        }
-        if L::STAGES.has(Stages::WINDOWS) && windows {
-            self.learn_outcomes(place);
-        }
-        if L::STAGES.has(Stages::GRADIENT) && any && !self.state.output.is_empty() {
-            self.descend(place, transition);
-        }
-        let outcomes = self.state.outcomes.iter_mut().skip(first);
-        let records = self.state.calibrations.iter_mut().zip(outcomes);
-        for (head, (calibration, outcome)) in heads.iter().zip(records) {
-            // With nothing to mix with, a share under 1 would act as a heavier discount.
-            if L::STAGES.has(Stages::NETWORK) && settings.solved > 0 && outcome.is_kept() {
-                calibration.learn_share(settings, head, outcome);
-            }
-            if L::STAGES.has(Stages::INTERVALS) && outcome.width > 0.0 {
-                let missed = (outcome.value - outcome.answered).abs() > outcome.width;
-                let excess = if missed { 1.0 } else { 0.0 } - settings.miss_rate;
-                let quantile = calibration.quantile * (1.0 + QUANTILE_RATE * excess);
-                calibration.quantile = within(quantile, QUANTILES[0], QUANTILES[1]);
-            }
-            *outcome = Outcome::NONE;
-        }
+        let dither = draw.wrapping_mul(0x9E37_79B9) >> 30;
+        self.queue.due = settings.stride * at(&[0.625, 0.875, 1.125, 1.375], dither as usize);
     }
 }

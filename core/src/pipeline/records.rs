@@ -2,6 +2,34 @@
 
 use bytemuck::{Pod, Zeroable};
 
+/// No reading or reward may be larger, which leaves room for sums and for the largest gain.
+pub const LIMIT: f32 = 1e20;
+/// A departure this many times the typical one is beyond any honest value.
+pub(super) const RUNAWAY: f32 = 1e6;
+
+/// An enumeration that any stored word is a value of. `Design::check` refuses the unknown ones.
+macro_rules! kind {
+    ($(#[$doc:meta])* $name:ident($number:ty)) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
+        #[repr(transparent)]
+        pub struct $name(pub $number);
+    };
+}
+
+kind!(
+    /// One of the constants of [`Feature`].
+    FeatureKind(u16)
+);
+kind!(
+    /// One of the constants of [`Horizon`].
+    HorizonKind(u16)
+);
+kind!(
+    /// One of the constants of [`Head`].
+    HeadKind(u8)
+);
+
 /// What holds for the whole pipeline.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
@@ -18,7 +46,8 @@ pub struct Settings {
     pub flags: u32,
     /// With a clock, a step of more ticks than this is a gap.
     pub longest_step: u32,
-    /// The shortest and the longest step, in ticks, that are not counted as odd.
+    /// The shortest and the longest step, in ticks, that are not counted as odd. If the design is
+    /// [paced](Self::PACED), the first is its own step.
     pub usual_steps: [u32; 2],
     /// The share of their memory that the least-squares weights lose at each row (1 − β).
     pub forgetting: f32,
@@ -54,11 +83,27 @@ impl Settings {
     pub const OUTPUT_LEARNS: u32 = 1 << 5;
     /// Its hidden weights do too.
     pub const HIDDEN_LEARNS: u32 = 1 << 6;
+    /// The model has a step of its own. A call that comes sooner gets answers, but moves no history
+    /// and teaches nothing. With [`HOLD`](Self::HOLD), the steps between two calls are made up.
+    pub const PACED: u32 = 1 << 7;
+    /// There is a second set of weights, which answer without the periods until the clock is set.
+    pub const CLOCKLESS: u32 = 1 << 8;
+    /// The model watches over itself: fences close again, nonsense is forgotten, surprise settles,
+    /// windows agree, and intervals keep their coverage even while it is frozen.
+    pub const VIGILANT: u32 = 1 << 9;
+    /// All the flags that there are.
+    pub(super) const KNOWN: u32 = (1 << 10) - 1;
 
     /// Whether any of `flags` is set.
     #[inline]
     pub const fn has(&self, flags: u32) -> bool {
         self.flags & flags != 0
+    }
+
+    /// Whether rows wait for their outcomes even while the model is frozen, for its intervals' sake.
+    #[inline]
+    pub const fn watches_frozen(&self) -> bool {
+        self.has(Self::VIGILANT) && self.miss_rate.to_bits() << 1 != 0
     }
 }
 
@@ -80,12 +125,27 @@ pub struct Input {
     pub patience: u32,
 }
 
+/// A value that a sensor gives in place of a reading, and that counts as a missing one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Code {
+    /// The input, or [`REWARD`](Self::REWARD).
+    pub input: u32,
+    /// The value.
+    pub value: f32,
+}
+
+impl Code {
+    /// Stands for the reward, in the place of an input.
+    pub const REWARD: u32 = u32::MAX;
+}
+
 /// One feature: (its kind's quantity − `centre`) · `gain`, clipped.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Feature {
     /// One of this type's constants.
-    pub kind: u16,
+    pub kind: FeatureKind,
     /// The input, period, profile, horizon or earlier feature that it is made from.
     pub source: u16,
     /// What its kind says. A *memory* is the share kept at each row or, if the pipeline is timed,
@@ -102,43 +162,52 @@ impl Feature {
     pub const CLIP: f32 = 12.0;
 
     /// One.
-    pub const CONSTANT: u16 = 0;
+    pub const CONSTANT: FeatureKind = FeatureKind(0);
     /// An input, standardised.
-    pub const LEVEL: u16 = 1;
+    pub const LEVEL: FeatureKind = FeatureKind(1);
     /// An input less its moving average. The parameter is the average's memory.
-    pub const TREND: u16 = 2;
+    pub const TREND: FeatureKind = FeatureKind(2);
     /// The same, less the trend before it in the list: the movement at one time scale.
-    pub const BAND: u16 = 3;
+    pub const BAND: FeatureKind = FeatureKind(3);
     /// An input's moving average.
-    pub const AVERAGE: u16 = 4;
+    pub const AVERAGE: FeatureKind = FeatureKind(4);
     /// The moving average of the size of an input's changes.
-    pub const ACTIVITY: u16 = 5;
+    pub const ACTIVITY: FeatureKind = FeatureKind(5);
     /// A level clipped at ±1: a ramp between two knots.
-    pub const RAMP: u16 = 6;
+    pub const RAMP: FeatureKind = FeatureKind(6);
     /// A level that gives 1 at the knot `centre` and falls to 0 at the knots beside it.
-    pub const TENT: u16 = 7;
+    pub const TENT: FeatureKind = FeatureKind(7);
     /// An earlier feature times the one whose index is the parameter.
-    pub const PRODUCT: u16 = 8;
+    pub const PRODUCT: FeatureKind = FeatureKind(8);
     /// The sine of a direction, advanced by the parameter in turns.
-    pub const DIRECTION: u16 = 9;
+    pub const DIRECTION: FeatureKind = FeatureKind(9);
     /// The sine of a period's harmonic, whose number is the parameter.
-    pub const SINE: u16 = 10;
+    pub const SINE: FeatureKind = FeatureKind(10);
     /// Its cosine.
-    pub const COSINE: u16 = 11;
+    pub const COSINE: FeatureKind = FeatureKind(11);
     /// The sum of a profile's coming changes, discounted by the parameter for each bin.
-    pub const AHEAD: u16 = 12;
+    pub const AHEAD: FeatureKind = FeatureKind(12);
     /// The trend that a profile expected. The parameter is its memory.
-    pub const BEHIND: u16 = 13;
+    pub const BEHIND: FeatureKind = FeatureKind(13);
     /// The time since the series began.
-    pub const AGE: u16 = 14;
+    pub const AGE: FeatureKind = FeatureKind(14);
     /// The share of a window that is left when the trend before it in the list, carried on in a
     /// straight line, meets the threshold. The parameter is that trend's time constant in windows.
-    pub const REACH: u16 = 15;
+    pub const REACH: FeatureKind = FeatureKind(15);
 
     /// Whether it keeps a word of history.
     #[inline]
     pub const fn remembers(&self) -> bool {
-        matches!(self.kind, Self::TREND..=Self::ACTIVITY | Self::BEHIND)
+        matches!(
+            self.kind,
+            Self::TREND | Self::BAND | Self::AVERAGE | Self::ACTIVITY | Self::BEHIND
+        )
+    }
+
+    /// Whether it rests on the phase of a period.
+    #[inline]
+    pub const fn is_of_clock(&self) -> bool {
+        matches!(self.kind, Self::SINE | Self::COSINE | Self::AHEAD | Self::BEHIND)
     }
 }
 
@@ -173,7 +242,7 @@ pub struct Profile {
 #[repr(C)]
 pub struct Horizon {
     /// One of this type's constants.
-    pub kind: u16,
+    pub kind: HorizonKind,
     /// 1 if the length is in ticks, 0 if in rows.
     pub timed: u16,
     /// A window's length. For a discount, 1 − γ or, if timed, the h of γ = exp(−elapsed / h).
@@ -186,13 +255,29 @@ pub struct Horizon {
 
 impl Horizon {
     /// The future is discounted.
-    pub const DISCOUNT: u16 = 0;
+    pub const DISCOUNT: HorizonKind = HorizonKind(0);
     /// A window in which the episode may terminate.
-    pub const END: u16 = 1;
+    pub const END: HorizonKind = HorizonKind(1);
     /// A window in which the input may be at most the threshold.
-    pub const AT_MOST: u16 = 2;
+    pub const AT_MOST: HorizonKind = HorizonKind(2);
     /// A window in which the input may be at least the threshold.
-    pub const AT_LEAST: u16 = 3;
+    pub const AT_LEAST: HorizonKind = HorizonKind(3);
+
+    /// Whether a window's test holds for this value of its input.
+    #[inline]
+    pub fn holds(&self, reading: f32) -> bool {
+        match self.kind {
+            Self::AT_MOST => reading <= self.threshold,
+            Self::AT_LEAST => reading >= self.threshold,
+            _ => false,
+        }
+    }
+
+    /// Whether it is a window with a test.
+    #[inline]
+    pub const fn tests(&self) -> bool {
+        matches!(self.kind, Self::AT_MOST | Self::AT_LEAST)
+    }
 }
 
 /// One question: a general value function, whose answer is its anchor plus a learned departure.
@@ -200,7 +285,7 @@ impl Horizon {
 #[repr(C)]
 pub struct Head {
     /// One of this type's constants.
-    pub kind: u8,
+    pub kind: HeadKind,
     /// Its horizon.
     pub horizon: u8,
     /// The input whose average it gives.
@@ -232,17 +317,30 @@ pub struct Head {
 
 impl Head {
     /// The weighted future average of an input: G = (1 − γ) c′ + γ G′.
-    pub const AVERAGE: u8 = 0;
+    pub const AVERAGE: HeadKind = HeadKind(0);
     /// The discounted sum of rewards: G = r + γ G′.
-    pub const SUM: u8 = 1;
+    pub const SUM: HeadKind = HeadKind(1);
     /// The chance that the window's event comes within it.
-    pub const CHANCE: u8 = 2;
+    pub const CHANCE: HeadKind = HeadKind(2);
     /// The expected wait for that event, counted up to the window's length.
-    pub const TIME: u8 = 3;
+    pub const TIME: HeadKind = HeadKind(3);
 
     /// Whether its horizon is a window.
     #[inline]
     pub const fn waits(&self) -> bool {
-        self.kind >= Self::CHANCE
+        self.kind.0 >= Self::CHANCE.0
+    }
+
+    /// The departure of a window whose event comes with the share `left` of it still to run.
+    #[inline]
+    pub(super) fn departure_of_event(&self, left: f32) -> f32 {
+        let outcome = if self.kind == Self::CHANCE { 1.0 } else { left };
+        (outcome - self.offset) * self.gain
+    }
+
+    /// The departure of a window whose event does not come.
+    #[inline]
+    pub(super) fn departure_of_no_event(&self) -> f32 {
+        -self.offset * self.gain
     }
 }

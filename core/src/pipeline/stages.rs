@@ -1,7 +1,6 @@
 //! Which stages a design uses, so that firmware links no others.
 
-use super::design::Design;
-use super::records::{Head, Settings};
+use super::records::FeatureKind;
 
 /// A set of stages and kinds of feature.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,8 +39,8 @@ impl Stages {
     pub const LEARNING: u32 = 1 << 30;
 
     /// The member that stands for a kind of [`Feature`](super::Feature).
-    pub const fn feature(kind: u16) -> u32 {
-        1 << (kind & 15)
+    pub const fn feature(kind: FeatureKind) -> u32 {
+        1 << (kind.0 & 15)
     }
 
     /// Whether it has any of `stages`.
@@ -63,44 +62,4 @@ pub struct Everything;
 
 impl Linked for Everything {
     const STAGES: Stages = Stages(u32::MAX);
-}
-
-impl Design<'_> {
-    /// Whether any of its heads takes rewards.
-    pub fn sums_rewards(&self) -> bool {
-        self.heads.iter().any(|head| head.kind == Head::SUM)
-    }
-
-    /// The stages that it uses.
-    pub fn stages(&self) -> Stages {
-        let settings = self.settings;
-        let heads = |kind| self.heads.iter().any(|head| head.kind == kind);
-        let clock = settings.has(Settings::TIMED)
-            || settings.longest_step != 0
-            || self.periods.iter().any(|period| period.timed != 0)
-            || self.horizons.iter().any(|horizon| horizon.timed != 0);
-        let (solves, lstd) = (settings.solved > 0, settings.has(Settings::LSTD));
-        let wraps = self.inputs.iter().any(|input| input.turn > 0.0);
-        let stages = [
-            (Stages::CLOCK, clock),
-            (Stages::PERIODS, !self.periods.is_empty()),
-            (Stages::PROFILES, !self.profiles.is_empty()),
-            (Stages::DIRECTIONS, wraps),
-            (Stages::AVERAGES, heads(Head::AVERAGE)),
-            (Stages::SUMS, heads(Head::SUM)),
-            (Stages::WINDOWS, self.heads.iter().any(Head::waits)),
-            (Stages::REGRESSION, solves && !lstd),
-            (Stages::LSTD, solves && lstd),
-            (Stages::NETWORK, settings.has(Settings::NETWORK)),
-            (Stages::GRADIENT, settings.has(Settings::OUTPUT_LEARNS)),
-            (Stages::OFF_POLICY, settings.has(Settings::OFF_POLICY)),
-            (Stages::PENDING, settings.pending > 0),
-            (Stages::INTERVALS, settings.miss_rate > 0.0),
-            (Stages::LEARNING, true),
-        ];
-        let features = self.features.iter();
-        let features = features.map(|feature| (Stages::feature(feature.kind), true));
-        let used = features.chain(stages).filter(|&(_, used)| used);
-        Stages(used.fold(0, |all, (stage, _)| all | stage))
-    }
 }

@@ -15,9 +15,11 @@ use core::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use super::design::{Counts, Design};
-use super::fallback::BANDS;
 use super::records::Settings;
 use super::words::Cursor;
+
+/// Modest claims, then bold ones that are small, middling and large.
+pub(super) const BANDS: usize = 4;
 
 /// Where the parts of a state lie, in words.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -80,14 +82,21 @@ pub struct Counters {
 pub(super) struct Common {
     pub counters: Counters,
     pub learning: u8,
-    pub unused: u8,
+    /// Whether the periods are left out, as the clock is not set.
+    pub clock_unset: u8,
     /// The input whose scaling moves next.
     pub adapting: u16,
-    /// The feature whose penalty is renewed next, and the rows since the last renewal.
-    pub renewing: u16,
-    pub unrenewed: u16,
+    pub renewal: Renewal,
     /// The least and the greatest reward that is known to come.
     pub rewards: [f32; 2],
+}
+
+/// The feature whose penalty is renewed next, and the rows since the last renewal.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Renewal {
+    pub feature: u16,
+    pub rows: u16,
 }
 
 /// The single values of one series.
@@ -96,24 +105,66 @@ pub(super) struct Common {
 pub(super) struct Run {
     /// Whether there was an observation since the last gap.
     pub running: u8,
-    /// Whether the step from the last observation to the next can be learned from.
+    /// Whether the step from the last row to the next can be learned from.
     pub linked: u8,
-    /// Whether the last observation had a reading past its fence.
+    /// What the guard made of the last readings past their fence.
     pub wild: u8,
-    /// Whether the phases are already those of the next observation.
+    /// What is known of the phases.
     pub phased: u8,
-    /// The clock at the last observation that got answers, and at the last of any kind.
-    pub ticks: u32,
-    pub phase_ticks: u32,
+    pub times: Times,
+    pub sequel: Sequel,
+    pub queue: Queue,
+}
+
+/// Where a series stands in time.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Times {
+    /// The caller's clock at the last row, and at the last call of any kind.
+    pub row: u32,
+    pub call: u32,
     /// The time since the series began, and since the last gap.
     pub age: f32,
     pub unbroken: f32,
-    /// What followed the last observation.
+}
+
+/// What followed the last row.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Sequel {
     pub reward: f32,
     pub ratio: f32,
-    /// The time until the next row is kept, and the place that it will take.
+}
+
+/// The time until the next row is kept, and the place that it will take.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Queue {
     pub due: f32,
     pub place: u32,
+}
+
+/// A spell of readings or rewards past the fences of the design. Times are in horizons.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Excursion {
+    /// The least and the greatest reward of the log.
+    pub rewards: [f32; 2],
+    /// How long it has been away, and how long back at home.
+    pub away: f32,
+    pub home: f32,
+    /// Whether anything was learned away.
+    pub learned: u16,
+    /// Spells that ended in forgetting.
+    pub returns: u16,
+}
+
+/// The shares by which the limits of what is no surprise to a head have given way.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Expected {
+    pub calm: f32,
+    pub busy: f32,
 }
 
 /// How one input is standardised. Places count from the design's centre.
@@ -184,6 +235,15 @@ pub(super) struct Outcome {
     pub width: f32,
 }
 
+impl Outcome {
+    pub const NONE: Self = Self { width: -1.0, ..bytemuck::zeroed() };
+
+    #[inline]
+    pub fn is_kept(&self) -> bool {
+        self.width.is_sign_positive()
+    }
+}
+
 /// What is worked out for each head at one observation.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -218,6 +278,10 @@ pub(super) struct State<'a> {
     pub hidden: &'a mut [f32],
     pub output: &'a mut [f32],
     pub calibrations: &'a mut [Calibration],
+    /// The weights of least squares for a clock that is not set.
+    pub clockless: &'a mut [f32],
+    pub excursion: &'a mut [Excursion],
+    pub expected: &'a mut [Expected],
 
     pub run: &'a mut [Run],
     pub phases: &'a mut [u32],
@@ -226,13 +290,15 @@ pub(super) struct State<'a> {
     pub missing: &'a mut [u32],
     pub memories: &'a mut [f32],
     pub recent: &'a mut [Recent],
+    /// In a paced design, each input's value at the last row.
+    pub marks: &'a mut [f32],
 
     pub traces: &'a mut [Traces],
     /// `[horizon][solved feature]`.
     pub eligibility: &'a mut [f32],
     /// For LSTD, the solved features of the last observation.
     pub previous: &'a mut [f32],
-    /// `[pending row][head]`.
+    /// `[pending row][head]`. They end the history if intervals learn from them while frozen.
     pub outcomes: &'a mut [Outcome],
     /// `[pending row][feature]`.
     pub replayed: &'a mut [f32],
@@ -272,7 +338,8 @@ impl<'a> State<'a> {
             asked: 0,
             front: 0,
         };
-        let (scratch, history, frozen, shared);
+        let (scratch, history, frozen, shared, watched);
+        let watches = settings.watches_frozen();
         let state = Self {
             answers: words.table(heads),
             work: words.table(heads),
@@ -291,6 +358,9 @@ impl<'a> State<'a> {
             hidden: words.table(when(Settings::HIDDEN_LEARNS, hidden)),
             output: words.table(output),
             calibrations: words.table(heads),
+            clockless: words.table(when(Settings::CLOCKLESS, heads * solved)),
+            excursion: words.table(when(Settings::VIGILANT, 1)),
+            expected: words.table(when(Settings::VIGILANT, heads)),
 
             run: {
                 history = words.asked;
@@ -301,14 +371,16 @@ impl<'a> State<'a> {
             missing: words.table(inputs),
             memories: words.table(counts.memories.into()),
             recent: words.table(heads),
+            marks: words.table(when(Settings::PACED, inputs)),
 
             traces: {
+                watched = words.table(if watches { pending * heads } else { 0 });
                 frozen = words.asked;
                 words.table(heads)
             },
             eligibility: words.table(horizons * solved),
             previous: words.table(when(Settings::LSTD, solved)),
-            outcomes: words.table(pending * heads),
+            outcomes: if watches { watched } else { words.table(pending * heads) },
             replayed: words.table(pending * usize::from(counts.replayed)),
 
             matrix: {
@@ -340,4 +412,12 @@ impl Design<'_> {
 #[inline]
 pub(super) fn count(counter: &mut u32) {
     *counter = counter.saturating_add(1);
+}
+
+/// Gives `turn`, and moves it on round `count` places.
+#[inline]
+pub(super) fn next_turn(turn: &mut u16, count: usize) -> usize {
+    let index = usize::from(*turn);
+    *turn = if index + 1 < count { turn.wrapping_add(1) } else { 0 };
+    index
 }

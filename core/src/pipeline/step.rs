@@ -1,99 +1,93 @@
-//! One observation, through all the stages in turn.
+//! One call, through all the stages in turn.
 
-use super::features::Interval;
+use super::view::Pipeline;
+use super::answers::{Anchors, reconcile};
+use super::clock::{Interval, Transition};
+use super::excursion::Homecoming;
 use super::guard::Verdict;
-use super::records::{Horizon, Settings};
+use super::heads::is_event;
+use super::least_squares::Lesson;
+use super::maths::{flush, least};
+use super::records::{Code, Head, Horizon, Settings};
 use super::stages::{Linked, Stages};
 use super::state::{Outcome, count};
+use super::trunk::Replay;
 use super::words::at;
-use super::{Pipeline, is_fault_code};
-use crate::error::{Error, check_finite, check_length};
-
-/// The step out of the last observation.
-#[derive(Clone, Copy)]
-pub(super) struct Transition {
-    /// Whether it can be learned from.
-    pub linked: bool,
-    /// Whether it ends the episode.
-    pub terminal: bool,
-    /// ρ.
-    pub ratio: f32,
-}
-
-impl Transition {
-    const BROKEN: Self = Self {
-        linked: false,
-        terminal: false,
-        ratio: 0.0,
-    };
-}
+use crate::error::{Error, check_finite, check_length, check_ratio};
 
 impl<L: Linked> Pipeline<'_, L> {
     /// Takes the next readings, learns from the step that led to them, and works out the
     /// [`answers`](Self::answers).
     ///
-    /// `ticks` is the time on a clock that may wrap. Readings that are missing for longer than
-    /// their patience are refused; that is counted, and nothing is learned across it. Readings past
-    /// their fence get answers but are not learned from.
+    /// `ticks` is the time on a clock that may wrap. A reading that is missing, or stuck past its
+    /// fence, for longer than its patience is refused. That is counted, and nothing is learned
+    /// across it. Readings that vary past their fence get only the answers that need no weights.
     pub fn observe(&mut self, readings: &[f32], ticks: u32) -> Result<(), Error> {
         check_length(readings, self.design.inputs.len())?;
-        if L::STAGES.has(Stages::PERIODS) && !self.design.periods.is_empty() {
-            self.advance_phases(ticks);
+        self.keep_time(ticks);
+        let is_early = self.clock.is_early(&self.design);
+        let admission = self.guard.admit(&self.design, readings, !is_early);
+        if admission.restarts {
+            self.clock.stop();
         }
-        if !self.is_complete(readings) {
-            self.gather(readings);
-            return Err(self.refuse(Error::NonFinite));
-        }
-        count(&mut self.common.counters.observations);
-        let elapsed = self.advance_clock(ticks);
-        let sound = self.admit(readings, elapsed.is_some()) < Verdict::Fault;
-        let transition = match elapsed {
-            Some(_) if sound => self.transition(false),
-            _ => Transition::BROKEN,
+        let Some(verdict) = admission.verdict else {
+            *self.linked &= u8::from(is_early);
+            return Err(self.refusal());
         };
-        if !transition.linked {
-            self.close();
-        }
-        let step = self.pass_time(elapsed);
-        let learns = self.is_learning() && sound;
+        self.count(verdict);
 
-        if self.is_learning() {
-            self.adapt_scaling();
+        let is_sane = match is_early && !admission.restarts {
+            true => self.glance(verdict),
+            false => self.take_row(verdict, self.clock.elapsed()),
+        };
+        // Weights say nothing of readings that are past all they have met.
+        let is_known = is_sane && verdict != Verdict::Wild;
+        let (design, believed) = (&self.design, &*self.guard.readings);
+        let needs_no_weights = |head: &Head| design.is_average(head) || is_event(design, head, believed);
+        if verdict == Verdict::Wild && !design.heads.iter().all(needs_no_weights) {
+            return Err(self.refusal());
         }
-        self.encode(step, None);
-        if self.has_network() {
-            self.activate();
-        }
-        self.evaluate(transition, learns);
-        for (index, head) in self.design.heads.iter().enumerate() {
-            let input = usize::from(head.input);
-            let mut reading = at(self.state.readings, input);
-            let mut departure = self
-                .state
-                .recent
-                .get(index)
-                .map_or(0.0, |recent| recent.departure);
-            // An outlier may be a true jump, after which lagging by a row would lose to persistence.
-            if !sound && self.is_learning() && head.kind == super::Head::AVERAGE {
-                let given = at(readings, input);
-                reading = if is_fault_code(given) { reading } else { given };
-                departure = 0.0;
-            }
-            self.publish(index, head, reading, departure);
-        }
+        count(&mut self.counters.observations);
+        self.publish(None, |pipeline, (index, head)| match is_known {
+            _ if is_event(&pipeline.design, head, pipeline.guard.readings) => head.departure_of_event(1.0),
+            false => 0.0,
+            true if is_early => (pipeline.heads).departure(&pipeline.design, (index, head), pipeline.guard.readings).0,
+            true => pipeline.heads.answered(index),
+        });
+        Ok(())
+    }
 
-        if learns {
-            if L::STAGES.has(Stages::PROFILES) && transition.linked {
-                self.learn_profiles(step.ticks);
-            }
-            if self.has_pending() {
-                if L::STAGES.has(Stages::WINDOWS) {
-                    self.watch_windows(step.ticks, false);
-                }
-                self.rotate_pending(step.length, transition);
-            }
+    /// Adds to the reward that followed the last observation, which is otherwise zero. One that is
+    /// missing, or far beyond all before it, is refused, and nothing is learned across it.
+    pub fn reward(&mut self, reward: f32) -> Result<(), Error> {
+        let (usual, is_away) = (self.excursion.first()).map_or(([0.0; 2], false), |it| (it.rewards, it.is_on()));
+        let verdict = match self.design.is_missing_code(Code::REWARD, reward) {
+            true => Verdict::Glitch,
+            false => self.rewards.add(reward, usual),
+        };
+        if self.is_learning() && let Some(excursion) = self.excursion.first_mut() {
+            excursion.note(verdict, self.design.recency());
         }
-        (self.run.linked, self.run.reward, self.run.ratio) = (sound.into(), 0.0, 1.0);
+        match verdict {
+            Verdict::Wild if is_away => self.rewards.widen_slowly(self.design.recency()),
+            Verdict::Wild => self.rewards.widen(),
+            Verdict::Glitch => {}
+            _ => return Ok(()),
+        }
+        *self.linked = 0;
+        Err(self.refusal())
+    }
+
+    /// Gives the probability of the action taken after the last observation under the policy being
+    /// evaluated, over that under the policy being followed. It is otherwise one.
+    pub fn importance_ratio(&mut self, ratio: f32) -> Result<(), Error> {
+        check_ratio(ratio).inspect_err(|_| {
+            count(&mut self.counters.refused);
+            *self.linked = 0;
+        })?;
+        if self.rewards.set_ratio(ratio) {
+            count(&mut self.counters.large_ratios);
+        }
         Ok(())
     }
 
@@ -102,24 +96,27 @@ impl<L: Linked> Pipeline<'_, L> {
     /// limit, ends with a [`gap`](Self::gap).
     pub fn terminate(&mut self) {
         let transition = self.transition(true);
-        if transition.linked && self.is_learning() {
-            self.state.discounts.fill(0.0);
-            self.state.features.fill(0.0);
+        if transition.linked && (self.is_learning() || self.is_watching()) {
+            self.heads.discounts.fill(0.0);
+            self.features.values.fill(0.0);
             self.evaluate(transition, true);
-            if L::STAGES.has(Stages::WINDOWS) {
-                self.watch_windows(0, true);
+            for (index, head) in self.design.heads.iter().enumerate() {
+                if self.design.is_window(head) && self.design.horizon_of(head).kind == Horizon::END {
+                    (self.pending).extend_windows(&self.design, (index, head), 0.0, true, true);
+                }
             }
         }
         self.end_run();
-        self.run.age = 0.0;
+        self.clock.times.age = 0.0;
     }
 
     /// Says that the next observation does not follow from the last, as after a reboot or lost
     /// samples. Nothing is learned across a gap, and the moving averages start anew.
     pub fn gap(&mut self) {
-        if self.run.running != 0 {
-            count(&mut self.common.counters.gaps);
+        if self.clock.is_running() {
+            count(&mut self.counters.gaps);
         }
+        self.clock.lose_rows(&self.design);
         self.end_run();
     }
 
@@ -128,140 +125,289 @@ impl<L: Linked> Pipeline<'_, L> {
     pub fn evaluate_steady(&mut self, readings: &[f32]) -> Result<(), Error> {
         check_length(readings, self.design.inputs.len())?;
         check_finite(readings)?;
-        let step = Interval {
-            ticks: 0,
-            length: 0.0,
-            most_kept: 0.0,
-        };
-        self.encode(step, Some(readings));
-        if self.has_network() {
-            self.activate();
-        }
-        self.predict_linear();
-        for (index, head) in self.design.heads.iter().enumerate() {
-            let mut departure = self.state.work.get(index).map_or(0.0, |work| work.linear);
-            if let Some(calibration) = self
-                .state
-                .calibrations
-                .get(index)
-                .filter(|_| self.has_network())
-            {
-                departure += calibration.mix() * (self.network_departure(index) - departure);
+        self.encode(&Interval::default(), Some(readings));
+        self.estimate();
+        self.publish(Some(readings), |pipeline, (index, head)| {
+            match is_event(&pipeline.design, head, readings) {
+                true => head.departure_of_event(1.0),
+                false => pipeline.heads.mixture(index),
             }
-            let horizon = self.horizon_of(head);
-            if horizon.holds(at(readings, horizon.input as usize)) {
-                departure = head.departure_of_event(1.0);
-            }
-            self.publish(index, head, at(readings, head.input.into()), departure);
-        }
+        });
         Ok(())
     }
 
+    /// Moves the clock to a call. Where readings are held, it makes up the rows that lie before.
+    fn keep_time(&mut self, ticks: u32) {
+        if self.clock.call(&self.design, ticks, self.counters) {
+            self.end_run();
+        }
+        let is_unset = self.clock.is_unset(&self.design);
+        if is_unset != self.is_clockless() {
+            self.break_link();
+            self.change_weights();
+        }
+        if self.design.is_paced() && self.design.settings.has(Settings::HOLD) && *self.linked != 0 {
+            let stride = self.clock.stride(&self.design);
+            while self.clock.is_overdue(stride) {
+                self.take_row(Verdict::Usual, stride);
+            }
+        }
+    }
+
+    fn count(&mut self, verdict: Verdict) {
+        if verdict >= Verdict::Unfamiliar {
+            count(&mut self.counters.unfamiliar);
+        }
+        if verdict >= Verdict::Glitch {
+            count(&mut self.counters.outliers);
+        }
+    }
+
+    fn refusal(&mut self) -> Error {
+        count(&mut self.counters.refused);
+        Error::NonFinite
+    }
+
+    /// Finds the departures between two rows. Gives false if they have run away.
+    fn glance(&mut self, verdict: Verdict) -> bool {
+        self.guard.measure(&self.design, true);
+        self.encode(&self.clock.glance(&self.design), None);
+        // A held reading tells of every event, however short.
+        if self.design.settings.has(Settings::HOLD) && verdict < Verdict::Glitch && self.is_watching() {
+            self.watch_windows(self.clock.elapsed(), false);
+        }
+        self.estimate()
+    }
+
+    /// Takes the guard's readings as the row that comes so many `ticks` after the last. Gives false
+    /// if the departures had run away.
+    fn take_row(&mut self, verdict: Verdict, ticks: u32) -> bool {
+        let is_sound = verdict < Verdict::Glitch;
+        if self.is_learning() {
+            self.follow_excursion(verdict);
+        }
+        let step = self.clock.advance(&self.design, ticks);
+        self.guard.measure(&self.design, step.follows);
+        self.guard.mark();
+        if !(step.follows && is_sound && *self.linked != 0) {
+            self.break_link();
+        }
+        let transition = self.transition(false);
+        self.heads.discount(&self.design, step.ticks);
+        if self.is_learning() {
+            self.guard.adapt(&self.design);
+        }
+
+        self.encode(&step, None);
+        let is_sane = self.evaluate(transition, is_sound);
+
+        if L::STAGES.has(Stages::PROFILES) && transition.linked && self.is_learning() && !self.is_clockless() {
+            (self.features.profiles).learn(&self.design, &self.guard, &self.clock, &step);
+        }
+        if is_sound && self.is_watching() {
+            self.watch_windows(step.ticks, true);
+            self.rotate_pending(step.length, transition);
+        }
+        *self.linked = is_sound.into();
+        self.rewards.clear();
+        is_sane
+    }
+
     fn transition(&self, terminal: bool) -> Transition {
-        match self.run.linked {
+        let is_weighted = self.design.has(Stages::OFF_POLICY, Settings::OFF_POLICY);
+        match *self.linked {
             0 => Transition::BROKEN,
             _ => Transition {
                 linked: true,
                 terminal,
-                ratio: if L::STAGES.has(Stages::OFF_POLICY)
-                    && self.design.settings.has(Settings::OFF_POLICY)
-                {
-                    self.run.ratio
-                } else {
-                    1.0
-                },
+                ratio: if is_weighted { self.rewards.sequel.ratio } else { 1.0 },
             },
         }
     }
 
-    /// Works out what a step of so many ticks, or the start of a run, does to the discounts and
-    /// the moving averages.
-    fn pass_time(&mut self, elapsed: Option<u32>) -> Interval {
-        let ticks = elapsed.unwrap_or(0);
-        for (discount, horizon) in self.state.discounts.iter_mut().zip(self.design.horizons) {
-            *discount = match L::STAGES.has(Stages::CLOCK) {
-                true if horizon.kind == Horizon::DISCOUNT => horizon.discount(ticks),
-                _ => 1.0 - horizon.length,
-            };
-        }
-        let length = Self::length_of(self.design.settings.has(Settings::TIMED), ticks);
-        let mut most_kept = 0.0;
-        if elapsed.is_some() {
-            self.run.age += length;
-            self.run.unbroken += length;
-            if self.run.unbroken > 0.0 {
-                most_kept = self.run.unbroken / (self.run.unbroken + length);
-            }
-        } else {
-            self.run.unbroken = 0.0;
-        }
-        Interval {
-            ticks,
-            length,
-            most_kept,
+    /// Works out the features and the hidden units.
+    fn encode(&mut self, step: &Interval, steady: Option<&[f32]>) {
+        (self.features).update(&self.design, (&self.guard, &self.clock), step, steady);
+        if self.design.has_network() {
+            self.trunk.activate(&self.design, self.features.values);
         }
     }
 
-    /// Learns from `transition` if it `learns`, and finds each head's departure.
-    fn evaluate(&mut self, transition: Transition, learns: bool) {
-        self.find_cumulants(transition.terminal);
-        self.predict_linear();
+    /// Asks both estimators. Gives false if either has run away.
+    fn estimate(&mut self) -> bool {
+        (self.least_squares).predict(&self.design, self.features.values, self.heads.work);
+        self.compare()
+    }
+
+    fn compare(&mut self) -> bool {
+        let (phi, clockless) = (&*self.features.values, self.is_clockless());
+        let network = |head| self.trunk.departure(&self.design, head, phi, clockless);
+        self.heads.compare(&self.design, network)
+    }
+
+    /// Learns from `transition` if the row `is_sound`, and moves each head on. Gives false if the
+    /// weights had run away, and so start again.
+    fn evaluate(&mut self, transition: Transition, is_sound: bool) -> bool {
+        let learns = is_sound && self.is_learning();
+        let (design, reward) = (&self.design, self.rewards.sequel.reward);
+        (self.heads).find_cumulants(design, &self.guard, reward, transition.terminal);
+        (self.least_squares).predict(design, self.features.values, self.heads.work);
         if learns {
             if transition.linked {
-                count(&mut self.common.counters.updates);
+                count(&mut self.counters.updates);
             }
-            self.learn_linear(transition, self.row_weight());
+            let lesson = Lesson {
+                transition,
+                features: self.features.values,
+                weight: self.heads.row_weight(design),
+                discounts: self.heads.discounts,
+            };
+            let heads = (&mut *self.heads.work, &mut *self.heads.traces);
+            self.least_squares.learn(design, &lesson, heads, self.spare);
         }
-        let mut heads = self.design.heads.iter().enumerate();
-        if !heads.all(|(index, head)| self.weigh(index, head, transition, learns)) {
-            self.recover();
+        if !self.compare() {
+            count(&mut self.counters.divergences);
+            self.heads.recent.fill(bytemuck::zeroed());
+            self.forget();
+            return false;
         }
-    }
-
-    /// Starts the weights again from zero, after they have run away. A call would make firmware
-    /// keep the whole view in memory, at a cost of flash.
-    #[inline(always)]
-    fn recover(&mut self) {
-        count(&mut self.common.counters.divergences);
-        self.state.recent.fill(bytemuck::zeroed());
-        if self.is_learning() {
-            self.reset_least_squares();
-            self.state.output.fill(0.0);
-            self.state.correction.fill(0.0);
-            self.state.eligibility.fill(0.0);
-            self.state.traces.fill(bytemuck::zeroed());
-            self.state.outcomes.fill(Outcome::NONE);
-        }
-    }
-
-    /// Lets a step of so many ticks pass in every window, or the episode end.
-    fn watch_windows(&mut self, ticks: u32, terminal: bool) {
-        for (index, head) in self.design.heads.iter().enumerate() {
-            let horizon = self.horizon_of(head);
-            if head.waits() && !terminal {
-                let elapsed = Self::length_of(horizon.timed != 0, ticks);
-                self.extend_windows(index, head, elapsed, self.is_event(head));
-            } else if horizon.kind == Horizon::END {
-                self.extend_windows(index, head, 0.0, true);
+        let (design, watches) = (&self.design, transition.linked && self.is_watching());
+        for (index, head) in design.heads.iter().enumerate() {
+            let error = (self.heads).advance(design, (index, head), self.guard.readings, transition, learns);
+            if watches && !design.is_window(head) {
+                let decay = at(self.heads.discounts, head.horizon.into()) * least(transition.ratio, 1.0);
+                (self.pending).extend_returns(design, index, flush(transition.ratio * error), decay);
             }
         }
+        true
     }
 
+    /// Writes the answers and intervals for the `departure` of each head, from the guard's readings
+    /// or from `steady` ones.
     #[inline]
-    fn has_pending(&self) -> bool {
-        L::STAGES.has(Stages::PENDING) && self.design.settings.pending > 0
+    fn publish(&mut self, steady: Option<&[f32]>, departure: impl Fn(&Self, (usize, &Head)) -> f32) {
+        for (index, head) in self.design.heads.iter().enumerate() {
+            let departure = departure(self, (index, head));
+            let width = self.heads.half_width(&self.design, (index, head), departure);
+            let anchors = Anchors {
+                guard: &self.guard,
+                readings: steady.unwrap_or(self.guard.readings),
+                rewards: *self.rewards.known,
+            };
+            let said = anchors.answer_within(&self.design, head, departure, width);
+            if let (Some(answer), Some(work)) = (self.answers.get_mut(index), self.heads.work.get_mut(index)) {
+                (*answer, work.interval) = said;
+            }
+        }
+        if self.design.has(Stages::WINDOWS, Settings::VIGILANT) {
+            reconcile(&self.design, self.answers, self.heads.work);
+        }
     }
 
-    /// Learns what can still be learned from the rows before a break.
-    pub(super) fn close(&mut self) {
-        if self.has_pending() && self.is_learning() {
-            self.close_pending(Transition::BROKEN);
+    /// Follows a spell past the design's fences, and undoes it if it has ended.
+    fn follow_excursion(&mut self, verdict: Verdict) {
+        let (design, recency) = (&self.design, self.design.recency());
+        let Some(excursion) = self.excursion.first_mut().filter(|_| design.is_vigilant()) else {
+            return;
+        };
+        excursion.note(verdict, recency);
+        if !excursion.is_on() {
+            if L::STAGES.has(Stages::SUMS) {
+                self.rewards.close(excursion.rewards, recency);
+            }
+        } else if verdict == Verdict::Usual && let Some(homecoming) = excursion.rest(recency) {
+            if excursion.rewards != [0.0; 2] {
+                *self.rewards.known = excursion.rewards;
+            }
+            if self.guard.come_home(design) | (homecoming == Homecoming::ForgetWeights) {
+                self.clock.stop();
+            }
+            if homecoming == Homecoming::ForgetWeights {
+                self.heads.start(design);
+                self.heads.begin(design);
+                self.forget();
+            }
+        }
+    }
+
+    /// Starts all the weights that learn again from zero.
+    fn forget(&mut self) {
+        if self.is_learning() {
+            self.least_squares.reset(&self.design);
+            self.trunk.reset();
+            self.heads.traces.fill(bytemuck::zeroed());
+            self.pending.clear();
+        }
+    }
+
+    /// Lets so many ticks pass in every window, or only looks for events if this is no row.
+    fn watch_windows(&mut self, ticks: u32, is_row: bool) {
+        let design = &self.design;
+        for (index, head) in design.heads.iter().enumerate().filter(|(_, head)| design.is_window(head)) {
+            let elapsed = design.length_of(design.horizon_of(head).timed != 0, ticks);
+            let event = is_event(design, head, self.guard.readings);
+            (self.pending).extend_windows(design, (index, head), elapsed, event, is_row);
+        }
+    }
+
+    /// If it is time, learns from the oldest pending row and keeps the latest in its place.
+    fn rotate_pending(&mut self, elapsed: f32, transition: Transition) {
+        if let Some(place) = self.pending.due(&self.design, elapsed) {
+            self.retire(place, transition);
+            let draw = match self.is_learning() {
+                true => self.counters.updates,
+                false => self.clock.times.age.to_bits(),
+            };
+            let row = (&*self.guard.readings, &*self.features.values);
+            self.pending.keep(&self.design, &self.heads, row, draw);
+        }
+    }
+
+    /// Learns from the pending row at `place`, if there is one, and frees the place.
+    fn retire(&mut self, place: usize, transition: Transition) {
+        let (design, learns, clockless) = (&self.design, self.is_learning(), self.is_clockless());
+        let (features, outcomes) = self.pending.row(design, place);
+        let kept = || design.heads.iter().zip(&*outcomes).filter(|(_, outcome)| outcome.is_kept());
+        if learns && kept().any(|(head, _)| design.is_window(head)) {
+            (self.least_squares).learn_outcomes(design, features, outcomes, self.spare);
+        }
+        if learns && design.has(Stages::GRADIENT, Settings::OUTPUT_LEARNS) && !clockless && kept().next().is_some() {
+            let replay = Replay {
+                features,
+                outcomes,
+                transition,
+                discounts: self.heads.discounts,
+                next: self.features.values,
+            };
+            self.trunk.descend(design, &replay, self.spare);
+        }
+        let records = self.heads.calibrations.iter_mut().zip(outcomes);
+        for (head, (calibration, outcome)) in design.heads.iter().zip(records) {
+            // With nothing to mix with, a share under 1 would act as a heavier discount.
+            if learns && design.has_network() && design.solved() > 0 && outcome.is_kept() {
+                calibration.learn_share(design.settings, head, outcome);
+            }
+            if L::STAGES.has(Stages::INTERVALS) && outcome.width > 0.0 {
+                calibration.learn_quantile(design.settings, outcome);
+            }
+            *outcome = Outcome::NONE;
+        }
+    }
+
+    /// Learns what can still be learned from the rows so far, and nothing from the step out of them.
+    fn break_link(&mut self) {
+        *self.linked = 0;
+        if self.is_watching() {
+            self.pending.complete(&self.design, &self.heads);
+            for place in 0..self.design.settings.pending {
+                self.retire(place.into(), Transition::BROKEN);
+            }
         }
     }
 
     fn end_run(&mut self) {
-        self.close();
-        (self.run.running, self.run.linked) = (0, 0);
-        self.state.missing.fill(u32::MAX);
+        self.break_link();
+        self.clock.stop();
+        self.guard.expire();
     }
 }

@@ -18,11 +18,11 @@
 //! v ← v − η γρ (c · φ) φ′      c ← (1 − η) c + η (G − f(x) − c · φ) φ
 //! ```
 
-use super::Pipeline;
+use super::build::Build;
+use super::clock::Transition;
 use super::maths::{clip, flush, rectify};
-use super::records::Settings;
 use super::stages::{Linked, Stages};
-use super::step::Transition;
+use super::state::Outcome;
 use super::words::at;
 use crate::kernel::triangle::ordered_dot;
 use crate::kernel::{add_scaled, multiply};
@@ -65,39 +65,51 @@ fn add_features(weights: &mut [f32], x: &[f32], units: &[f32], step: f32) {
     add_scaled(through, units, step);
 }
 
-impl<L: Linked> Pipeline<'_, L> {
-    #[inline]
-    pub(super) fn has_network(&self) -> bool {
-        L::STAGES.has(Stages::NETWORK) && self.design.settings.has(Settings::NETWORK)
+/// The network's weights that learn. The others are the design's.
+pub(super) struct Trunk<'a> {
+    pub hidden: &'a mut [f32],
+    pub output: &'a mut [f32],
+    pub correction: &'a mut [f32],
+}
+
+/// A pending row whose outcomes are known.
+pub(super) struct Replay<'a> {
+    pub features: &'a [f32],
+    pub outcomes: &'a [Outcome],
+    /// The step that has just brought it to an end, that step's discounts, and the φ′ after it.
+    pub transition: Transition,
+    pub discounts: &'a [f32],
+    pub next: &'a [f32],
+}
+
+impl Trunk<'_> {
+    /// Completes φ, which starts with the features, by the hidden units.
+    pub fn activate<L: Linked>(&self, design: &Build<'_, L>, phi: &mut [f32]) {
+        let (x, units) = phi.split_at_mut_checked(design.features.len()).unwrap_or_default();
+        activate(either(self.hidden, design.hidden), x, units);
     }
 
-    /// Works out the hidden units for the latest features.
-    pub(super) fn activate(&mut self) {
-        let parts = self
-            .state
-            .features
-            .split_at_mut_checked(self.design.features.len());
-        let (x, units) = parts.unwrap_or_default();
-        activate(either(self.state.hidden, self.design.hidden), x, units);
+    /// The network's departure for a head. A `clockless` φ has output weights of its own.
+    pub fn departure<L: Linked>(&self, design: &Build<'_, L>, head: usize, phi: &[f32], clockless: bool) -> f32 {
+        let output = match clockless {
+            true => design.clockless,
+            false => either(self.output, design.output),
+        };
+        ordered_dot(run(output, head, phi.len()), phi)
     }
 
-    /// The network's departure for the latest features.
-    pub(super) fn network_departure(&self, head: usize) -> f32 {
-        let output = either(self.state.output, self.design.output);
-        ordered_dot(
-            run(output, head, self.state.features.len()),
-            self.state.features,
-        )
+    /// Sets the output weights that learn to zero.
+    pub fn reset(&mut self) {
+        self.output.fill(0.0);
+        self.correction.fill(0.0);
     }
 
-    /// Moves the network toward the outcomes of the pending row at `place`, which `transition` has
-    /// just brought to an end.
-    pub(super) fn descend(&mut self, place: usize, transition: Transition) {
-        let (settings, state) = (self.design.settings, &mut self.state);
-        let (count, width) = (self.design.features.len(), state.features.len());
-        let x = run(state.replayed, place, count);
-        let units = run_mut(state.spare, 0, settings.units.into());
-        activate(either(state.hidden, self.design.hidden), x, units);
+    /// Moves the network toward the outcomes of a pending row.
+    pub fn descend<L: Linked>(&mut self, design: &Build<'_, L>, replay: &Replay<'_>, spare: &mut [f32]) {
+        let (settings, x, transition) = (design.settings, replay.features, replay.transition);
+        let (count, width) = (design.features.len(), replay.next.len());
+        let units = run_mut(spare, 0, settings.units.into());
+        activate(either(self.hidden, design.hidden), x, units);
         let norm = ordered_dot(x, x);
         let output_norm = 1.0 + norm + ordered_dot(units, units);
         let mut step_size = settings.step_size;
@@ -107,20 +119,19 @@ impl<L: Linked> Pipeline<'_, L> {
         }
         let all_off = units.iter().all(|unit| unit.to_bits() == 0);
 
-        let outcomes = state.outcomes.iter().skip(place * self.design.heads.len());
-        let heads = self.design.heads.iter().zip(outcomes);
+        let heads = design.heads.iter().zip(replay.outcomes);
         for (index, ((head, outcome), weights)) in
-            heads.zip(rows_mut(state.output, width)).enumerate()
+            heads.zip(rows_mut(self.output, width)).enumerate()
         {
             if !outcome.is_kept() {
                 continue;
             }
             let error = clip(outcome.value - read_out(weights, x, units), LARGEST_ERROR);
             let mut rate = step_size / output_norm;
-            if !state.hidden.is_empty() {
+            if !self.hidden.is_empty() {
                 let through = weights.get(count..).unwrap_or_default();
                 rate = step_size / (output_norm + norm * ordered_dot(through, through));
-                for (row, &x) in rows_mut(state.hidden, units.len()).zip(x) {
+                for (row, &x) in rows_mut(self.hidden, units.len()).zip(x) {
                     let step = flush(rate * error * x);
                     for ((weight, through), unit) in row.iter_mut().zip(through).zip(&*units) {
                         let helps = through.is_sign_negative() == error.is_sign_negative();
@@ -132,12 +143,12 @@ impl<L: Linked> Pipeline<'_, L> {
             }
             add_features(weights, x, units, flush(rate * error));
 
-            if L::STAGES.has(Stages::OFF_POLICY) && !state.correction.is_empty() {
-                let correction = run_mut(state.correction, index, width);
+            if L::STAGES.has(Stages::OFF_POLICY) && !self.correction.is_empty() {
+                let correction = run_mut(self.correction, index, width);
                 let expected = clip(read_out(correction, x, units), LARGEST_ERROR);
-                let bootstrap = at(state.discounts, head.horizon.into()) * transition.ratio;
+                let bootstrap = at(replay.discounts, head.horizon.into()) * transition.ratio;
                 if transition.linked {
-                    add_scaled(weights, state.features, flush(-rate * bootstrap * expected));
+                    add_scaled(weights, replay.next, flush(-rate * bootstrap * expected));
                 }
                 for weight in &mut *correction {
                     *weight = flush((1.0 - rate) * *weight);

@@ -36,6 +36,9 @@ pub struct Health {
     /// Steps far shorter or longer than those of training. Many point to a tick of another length.
     /// The version-1 learner does not count them.
     pub odd_steps: u64,
+    /// Whether the model is doing without its periods, until [`set_clock`](crate::Predictor::set_clock)
+    /// is called.
+    pub clock_unset: bool,
 }
 
 impl From<pipeline::Counters> for Health {
@@ -53,6 +56,7 @@ impl From<pipeline::Counters> for Health {
             divergences: counters.divergences.into(),
             unfamiliar: counters.unfamiliar.into(),
             odd_steps: counters.odd_steps.into(),
+ clock_unset: false,
         }
     }
 }

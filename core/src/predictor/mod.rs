@@ -262,7 +262,8 @@ impl<S: Storage> Predictor<S> {
         }
         self.outline()
             .map_or_else(Health::default, |(outline, state)| {
-                peek(state, outline.layout.scratch).0.into()
+                let (counters, _, clock_unset) = peek(state, outline.layout.scratch);
+ Health { clock_unset, ..counters.into() }
             })
     }
 

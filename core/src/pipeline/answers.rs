@@ -1,0 +1,82 @@
+//! The last stage: from a head's departure to its answer and interval, in the user's units and
+//! within what is possible.
+
+use super::build::Build;
+use super::guard::Guard;
+use super::heads::{gain_of, is_event};
+use super::maths::{greatest, least, within};
+use super::records::Head;
+use super::stages::{Linked, Stages};
+use super::state::Work;
+use super::words::at;
+
+/// What the answers rest on, beside their departures.
+pub(super) struct Anchors<'a, 'b> {
+    pub guard: &'a Guard<'b>,
+    pub readings: &'a [f32],
+    /// The least and the greatest reward that is known to come.
+    pub rewards: [f32; 2],
+}
+
+impl Anchors<'_, '_> {
+    /// The answer for a `departure`, and the ends of an interval with this half-`width`.
+    pub fn answer_within<L: Linked>(&self, design: &Build<'_, L>, head: &Head, departure: f32, width: f32) -> (f32, [f32; 2]) {
+        let answer = self.answer(design, head, departure);
+        if !design.has_intervals() || is_event(design, head, self.readings) {
+            return (answer, [answer; 2]);
+        }
+        let width = if head.kind == Head::TIME { -width } else { width };
+        let ends = [departure - width, departure + width];
+        (answer, ends.map(|end| self.answer(design, head, end)))
+    }
+
+    fn answer<L: Linked>(&self, design: &Build<'_, L>, head: &Head, departure: f32) -> f32 {
+        let gain = gain_of(design, head, self.guard);
+        let distance = if gain > 0.0 { departure / gain } else { 0.0 };
+        let [mut low, mut high] = head.bounds;
+        if design.is_average(head) {
+            let reading = at(self.readings, head.input.into());
+            let input = design.inputs.get(usize::from(head.input));
+            if let Some(input) = input.filter(|input| L::STAGES.has(Stages::DIRECTIONS) && input.turn > 0.0) {
+                let middle = 0.5 * (low + high);
+                return within(middle + input.change(middle, reading + distance), low, high);
+            }
+            // A signal that has passed a bound can go as far again.
+            low = least(low, reading + (reading - low));
+            high = greatest(high, reading + (reading - high));
+            return within(reading + distance, low, high);
+        }
+        let mut answer = head.offset + distance;
+        if head.kind == Head::SUM {
+            // A sum has no sign that no reward has had.
+            let [lowest, highest] = self.rewards;
+            low = if lowest < 0.0 { low } else { 0.0 };
+            high = if highest > 0.0 { high } else { 0.0 };
+        } else if departure >= head.departure_of_event(1.0) {
+            answer = 1.0;
+        }
+        if head.kind == Head::TIME {
+            answer = (1.0 - answer) * high;
+        }
+        within(answer, low, high)
+    }
+}
+
+/// Raises each chance and wait to those of the same event in shorter windows, which it includes.
+pub(super) fn reconcile<L: Linked>(design: &Build<'_, L>, answers: &mut [f32], work: &mut [Work]) {
+    let windows = || design.heads.iter().enumerate().filter(|(_, head)| head.waits());
+    for (shorter, other) in windows() {
+        let floor = at(answers, shorter);
+        let ends = work.get(shorter).map_or([floor; 2], |work| work.interval);
+        for (longer, head) in windows() {
+            let (a, b) = (design.horizon_of(other), design.horizon_of(head));
+            let is_alike = (head.kind, a.kind, a.timed, a.input) == (other.kind, b.kind, b.timed, b.input);
+            if is_alike && a.threshold == b.threshold && a.length < b.length
+                && let (Some(answer), Some(work)) = (answers.get_mut(longer), work.get_mut(longer))
+            {
+                *answer = greatest(*answer, floor);
+                work.interval = [0, 1].map(|end| greatest(at(&work.interval, end), at(&ends, end)));
+            }
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! Refuses a design whose parts do not fit together.
+
+use super::design::{Design, MOST_SOLVED, MOST_UNITS};
+use super::records::{Code, Feature, Head, Horizon, Input, LIMIT, Period, Profile, RUNAWAY, Settings};
+use super::stages::Stages;
+use crate::error::{Error, Setting, is_magnitude, require};
+
+/// The most answers.
+const MOST_HEADS: usize = 32;
+
+impl<'a> Design<'a> {
+    /// Reads and checks the words that [`words`](Self::words) gave.
+    pub fn parse(words: &'a [u32]) -> Result<Self, Error> {
+        let (design, _) = Self::view(words)?;
+        design.check()?;
+        require(design.words().eq(words.iter().copied()), Error::Corrupt)?;
+        Ok(design)
+    }
+
+    /// Refuses a design whose parts do not fit together.
+    pub fn check(&self) -> Result<(), Error> {
+        let settings = self.settings;
+        let (hidden, output) = self.counts().network(settings);
+        let constant = |count, learns| if settings.has(learns) { 0 } else { count };
+        let tables = [self.periods.len(), self.profiles.len(), self.horizons.len()];
+        Setting::Shape.require(
+            (1..=usize::from(u16::MAX)).contains(&self.inputs.len())
+                && (1..=usize::from(u16::MAX)).contains(&self.features.len())
+                && (1..=MOST_HEADS).contains(&self.heads.len())
+                && tables.iter().all(|&length| length <= MOST_HEADS)
+                && usize::from(settings.solved) <= self.features.len()
+                && settings.solved <= MOST_SOLVED
+                && settings.units.max(settings.pending) <= MOST_UNITS
+                && self.hidden.len() == constant(hidden, Settings::HIDDEN_LEARNS)
+                && self.output.len() == constant(output, Settings::OUTPUT_LEARNS)
+                && self.clockless.len() == if settings.has(Settings::CLOCKLESS) { output } else { 0 }
+ && self.codes.len() <= usize::from(u16::MAX)
+ && crate::kernel::all_finite(self.clockless)
+                && crate::kernel::all_finite(self.hidden)
+                && crate::kernel::all_finite(self.output),
+        )?;
+        self.check_settings()?;
+        let is_code = |code: &Code| {
+            code.value.is_finite() && (code.input == Code::REWARD || (code.input as usize) < self.inputs.len())
+        };
+        Setting::Scaling.require(self.inputs.iter().all(is_input) && self.codes.iter().all(is_code))?;
+        let mut features = self.features.iter().enumerate();
+        Setting::Shape.require(features.all(|(index, feature)| self.is_feature(index, feature)))?;
+        self.check_clock()?;
+        Setting::Horizon.require(self.horizons.iter().all(|horizon| self.is_horizon(horizon)))?;
+        Setting::Question.require(self.heads.iter().all(|head| self.is_head(head)))
+    }
+
+    fn check_settings(&self) -> Result<(), Error> {
+        let settings = self.settings;
+        let stages = self.stages();
+        let needs = |flag, other| !settings.has(flag) || settings.has(other);
+        Setting::Method.require(
+            settings.flags & !Settings::KNOWN == 0
+ && needs(Settings::PACED, Settings::TIMED)
+ && !(settings.has(Settings::PACED) && settings.usual_steps[0] == 0)
+ && !(settings.has(Settings::PACED) && settings.has(Settings::OFF_POLICY))
+ && !(settings.has(Settings::CLOCKLESS) && self.periods.is_empty())
+                && needs(Settings::HIDDEN_LEARNS, Settings::OUTPUT_LEARNS)
+                && needs(Settings::OUTPUT_LEARNS, Settings::NETWORK)
+                && (settings.units == 0 || settings.has(Settings::NETWORK))
+                && !(stages.has(Stages::WINDOWS)
+                    && settings.has(Settings::LSTD | Settings::OFF_POLICY)),
+        )?;
+        Setting::TraceDecay.require(is_share(settings.trace_decay))?;
+        let shares = [settings.step_size, settings.adaptation, settings.miss_rate];
+        Setting::StepSize.require(
+            shares.into_iter().all(is_share)
+                && (0.0..=0.5).contains(&settings.forgetting)
+                && (1e-9..=1e9).contains(&settings.penalty)
+                && is_magnitude(settings.stride)
+                && is_magnitude(settings.stride_rows),
+        )
+    }
+
+    fn check_clock(&self) -> Result<(), Error> {
+        let is_period = |period: &Period| (1..1 << 31).contains(&period.length) && period.timed < 2;
+        let mut start = 0;
+        let is_profile = |profile: &Profile| {
+            let follows = usize::from(profile.start) == start;
+            start += usize::from(profile.bins);
+            follows
+                && profile.bins > 0
+                && start <= usize::from(u16::MAX)
+                && usize::from(profile.input) < self.inputs.len()
+                && usize::from(profile.period) < self.periods.len()
+                && is_share(profile.rate)
+        };
+        Setting::Horizon
+            .require(self.periods.iter().all(is_period) && self.profiles.iter().all(is_profile))
+    }
+
+    fn is_feature(&self, index: usize, feature: &Feature) -> bool {
+        let sources = match feature.kind {
+            Feature::CONSTANT | Feature::AGE => 1,
+            Feature::LEVEL | Feature::TREND | Feature::BAND | Feature::AVERAGE | Feature::ACTIVITY | Feature::RAMP | Feature::TENT | Feature::DIRECTION => self.inputs.len(),
+            Feature::PRODUCT if (feature.parameter as usize) < index => index,
+            Feature::SINE | Feature::COSINE => self.periods.len(),
+            Feature::AHEAD | Feature::BEHIND => self.profiles.len(),
+            Feature::REACH => self.horizons.len(),
+            _ => 0,
+        };
+        let timed = self.settings.has(Settings::TIMED);
+        let largest = match feature.kind {
+            Feature::PRODUCT | Feature::SINE | Feature::COSINE => f32::from(u16::MAX),
+            _ if feature.remembers() && timed => f32::MAX,
+            _ => 1.0,
+        };
+        usize::from(feature.source) < sources
+            && (0.0..=largest).contains(&feature.parameter)
+            && feature.centre.is_finite()
+            && feature.gain.is_finite()
+    }
+
+    fn is_horizon(&self, horizon: &Horizon) -> bool {
+        let length = match (horizon.kind, horizon.timed) {
+            (Horizon::DISCOUNT, 0) => is_share(horizon.length),
+            _ => horizon.length > 0.0 && horizon.length.is_finite(),
+        };
+        length
+            && horizon.kind.0 <= Horizon::AT_LEAST.0
+            && horizon.timed < 2
+            && (horizon.input as usize) < self.inputs.len()
+            && !horizon.threshold.is_nan()
+    }
+
+    fn is_head(&self, head: &Head) -> bool {
+        let horizon = self.horizons.get(usize::from(head.horizon));
+        horizon.is_some_and(|horizon| head.waits() == (horizon.kind != Horizon::DISCOUNT))
+            && head.kind.0 <= Head::TIME.0
+            && usize::from(head.input) < self.inputs.len()
+            && head.offset.is_finite()
+            && head.gain > 0.0
+            && head.gain.is_finite()
+            && head.bounds[0] <= head.bounds[1]
+            && is_share(head.recency)
+            && [
+                head.share,
+                head.penalty,
+                head.activity,
+                head.error,
+                head.quantile,
+            ]
+            .into_iter()
+            .chain(head.expected)
+            .all(|size| (0.0..=RUNAWAY).contains(&size))
+    }
+}
+
+fn is_input(input: &Input) -> bool {
+    let ([floor, ceiling], [low, high]) = (input.fence, input.familiar);
+    [-LIMIT, floor, low, high, ceiling, LIMIT].is_sorted()
+        && input.centre.abs() <= LIMIT
+        && is_magnitude(input.spread)
+        && is_magnitude(input.turn)
+}
+
+fn is_share(value: f32) -> bool {
+    (0.0..=1.0).contains(&value)
+}

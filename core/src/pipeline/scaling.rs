@@ -1,0 +1,62 @@
+//! How one input is standardised, and where its fence stands, as both follow a world that changes.
+
+use super::maths::{exceeds, fraction, greatest, least, significant, within};
+use super::records::Input;
+use super::state::Scaler;
+
+/// A scaling that has left the design's has its fence this many spreads from its mean.
+const FENCE_SPREADS: f32 = 32.0;
+/// The spread widens once a reading's mean deviation is twice the design's spread.
+const SPREAD_PER_DEVIATION: f32 = 0.5;
+/// The centre follows a mean that is this many spreads away, until it is back within one.
+const DRIFT_SPREADS: f32 = 3.0;
+
+impl Scaler {
+    pub fn new(input: &Input) -> Self {
+        Self { gain: gain_of(input.spread), ..Self::default() }
+    }
+
+    /// `reading` in spreads from the centre.
+    #[inline]
+    pub fn level(&self, input: &Input, reading: f32) -> f32 {
+        ((reading - input.centre) - self.shift) * self.gain
+    }
+
+    /// `reading`, brought within the design's fence or the one about its recent values.
+    pub fn fenced(&self, input: &Input, reading: f32) -> f32 {
+        let (mean, reach) = (input.centre + self.mean, FENCE_SPREADS * self.deviation);
+        let [floor, ceiling] = input.fence;
+        within(reading, least(floor, mean - reach), greatest(ceiling, mean + reach))
+    }
+
+    /// Follows a reading that has moved or grown for good, and comes home when the reading does.
+    pub fn adapt(&mut self, input: &Input, reading: f32, rate: f32) {
+        let distance = (self.fenced(input, reading) - input.centre) - self.mean;
+        self.mean = significant(self.mean + rate * distance);
+        self.deviation = significant(self.deviation + rate * (distance.abs() - self.deviation));
+        let spread = greatest(input.spread, SPREAD_PER_DEVIATION * self.deviation);
+        let away = self.shift.abs() > spread;
+        let leash = if away { spread } else { DRIFT_SPREADS * spread };
+        let target = if self.mean.abs() > leash { self.mean } else { 0.0 };
+        self.shift = significant(self.shift + rate * (target - self.shift));
+        self.gain = gain_of(spread);
+    }
+
+    /// Whether it has left the design's scaling. An input that never varied has none to leave.
+    pub fn has_strayed(&self, input: &Input) -> bool {
+        let reach = greatest(self.deviation, self.mean.abs());
+        input.spread > 0.0 && exceeds(reach, DRIFT_SPREADS * input.spread)
+    }
+}
+
+fn gain_of(spread: f32) -> f32 {
+    if significant(spread) > 0.0 { 1.0 / spread } else { 0.0 }
+}
+
+impl Input {
+    /// The change from one value to another. That of a direction is the shorter way round.
+    #[inline]
+    pub fn change(&self, from: f32, to: f32) -> f32 {
+        if self.turn > 0.0 { self.turn * fraction((to - from) / self.turn) } else { to - from }
+    }
+}

@@ -1,0 +1,307 @@
+//! A design and a state as the stages that they make, and the calls that take no readings.
+
+use super::build::Build;
+use super::clock::Clock;
+use super::design::Design;
+use super::features::Features;
+use super::guard::Guard;
+use super::heads::Heads;
+use super::least_squares::LeastSquares;
+use super::maths::{greatest, least, within};
+use super::pending::Pending;
+use super::profiles::Profiles;
+use super::records::{RUNAWAY, Settings};
+use super::rewards::Rewards;
+use super::stages::{Everything, Linked, Stages};
+use super::state::{Counters, Excursion, State};
+use super::trunk::Trunk;
+use crate::error::{Error, require};
+
+/// A design and a state, borrowed for some calls. `L` names the stages that are compiled in.
+pub struct Pipeline<'a, L = Everything> {
+    pub(super) design: Build<'a, L>,
+    pub(super) guard: Guard<'a>,
+    pub(super) rewards: Rewards<'a>,
+    pub(super) clock: Clock<'a>,
+    pub(super) features: Features<'a>,
+    pub(super) least_squares: LeastSquares<'a>,
+    pub(super) trunk: Trunk<'a>,
+    pub(super) heads: Heads<'a>,
+    pub(super) pending: Pending<'a>,
+    pub(super) answers: &'a mut [f32],
+
+    /// One if the design is vigilant.
+    pub(super) excursion: &'a mut [Excursion],
+    pub(super) counters: &'a mut Counters,
+    /// Whether the step out of the last row can be learned from.
+    pub(super) linked: &'a mut u8,
+    /// Scratch that the estimators take in turn.
+    pub(super) spare: &'a mut [f32],
+    learning: &'a mut u8,
+    clock_unset: &'a mut u8,
+}
+
+/// The weights of a pipeline, for a host that trains them in its own way.
+#[non_exhaustive]
+pub struct Weights<'a> {
+    /// Those of least squares, as `[head][solved feature]`.
+    pub linear: &'a mut [f32],
+    /// The same for a clock that is not set, if the design is [clockless](Settings::CLOCKLESS).
+    pub clockless: &'a mut [f32],
+    /// The network's hidden weights if they learn, shaped as [`Design::hidden`].
+    pub hidden: &'a mut [f32],
+    /// Its output weights if they learn, shaped as [`Design::output`].
+    pub output: &'a mut [f32],
+}
+
+impl<'a> Pipeline<'a> {
+    /// Views the words of a design that was checked, and of its state. A state of the
+    /// [frozen](super::Layout::frozen) length cannot learn.
+    pub fn new(design: &'a [u32], state: &'a mut [u32]) -> Result<Self, Error> {
+        Self::linking(design, state)
+    }
+}
+
+impl<'a, L: Linked> Pipeline<'a, L> {
+    /// As [`new`](Pipeline::new), with only the stages of `L` compiled in.
+    #[inline]
+    pub fn linking(design: &'a [u32], state: &'a mut [u32]) -> Result<Self, Error> {
+        Self::joining(design, [state, &mut []])
+    }
+
+    /// The same for a state in two parts, which meet where a table ends.
+    #[inline]
+    pub(crate) fn joining(design: &'a [u32], state: [&'a mut [u32]; 2]) -> Result<Self, Error> {
+        let (design, counts) = Design::view(design)?;
+        let length = state[0].len() + state[1].len();
+        let (state, layout) = State::of(counts, design.settings, state);
+        let too_small = Error::Capacity { needed: layout.words };
+        require(length >= layout.words || length == layout.frozen, too_small)?;
+        let ([common], [run]) = (state.common, state.run) else {
+            return Err(too_small);
+        };
+        let design = Build::new(design);
+        let (weights, idle) = match design.has(Stages::PERIODS, Settings::CLOCKLESS) && common.clock_unset != 0 {
+            true => (state.clockless, state.weights),
+            false => (state.weights, state.clockless),
+        };
+        Ok(Self {
+            design,
+            guard: Guard {
+                scalers: state.scalers,
+                readings: state.readings,
+                missing: state.missing,
+                marks: state.marks,
+                changes: state.changes,
+                wild: &mut run.wild,
+                adapting: &mut common.adapting,
+            },
+            rewards: Rewards { known: &mut common.rewards, sequel: &mut run.sequel },
+            clock: Clock {
+                times: &mut run.times,
+                running: &mut run.running,
+                phased: &mut run.phased,
+                phases: state.phases,
+            },
+            features: Features {
+                values: state.features,
+                memories: state.memories,
+                profiles: Profiles { bins: state.bins, cycles: state.cycles },
+            },
+            least_squares: LeastSquares {
+                weights,
+                idle,
+                matrix: state.matrix,
+                eligibility: state.eligibility,
+                previous: state.previous,
+                renewal: &mut common.renewal,
+            },
+            trunk: Trunk { hidden: state.hidden, output: state.output, correction: state.correction },
+            heads: Heads {
+                work: state.work,
+                discounts: state.discounts,
+                calibrations: state.calibrations,
+                expected: state.expected,
+                recent: state.recent,
+                traces: state.traces,
+            },
+            pending: Pending { outcomes: state.outcomes, replayed: state.replayed, queue: &mut run.queue },
+            answers: state.answers,
+            excursion: state.excursion,
+            counters: &mut common.counters,
+            linked: &mut run.linked,
+            spare: state.spare,
+            learning: &mut common.learning,
+            clock_unset: &mut common.clock_unset,
+        })
+    }
+
+    /// Sets up a state that is all zeros, with learning on. It answers with its anchors until it
+    /// has learned more.
+    pub fn start(&mut self) {
+        *self.learning = self.can_learn().into();
+        self.guard.start(&self.design);
+        self.heads.start(&self.design);
+        self.least_squares.reset(&self.design);
+        self.begin_series();
+    }
+
+    /// Forgets the history, so that the next observation is the first of another series. What was
+    /// learned stays. End the last series first, with a gap or by terminating it.
+    pub fn begin_series(&mut self) {
+        self.clock.begin(&self.design);
+        self.guard.begin(&self.design);
+        self.heads.begin(&self.design);
+        self.pending.clear();
+        (*self.linked, *self.rewards.sequel, *self.pending.queue) = Default::default();
+        if self.clock.is_unset(&self.design) != self.is_clockless() {
+            self.change_weights();
+        }
+    }
+
+    /// Says when the next observation comes, since the origin of the periods: in `ticks` or, for
+    /// periods that count rows, in `rows`. Call it after a reboot.
+    pub fn set_clock(&mut self, ticks: u64, rows: u64) {
+        self.clock.set(&self.design, ticks, rows);
+    }
+
+    /// Whether it is doing without its periods, as the clock is not set.
+    #[inline]
+    pub fn is_clockless(&self) -> bool {
+        self.design.has(Stages::PERIODS, Settings::CLOCKLESS) && *self.clock_unset != 0
+    }
+
+    /// Takes up the weights for the clock's other state.
+    pub(super) fn change_weights(&mut self) {
+        *self.clock_unset = (!self.is_clockless()).into();
+        core::mem::swap(&mut self.least_squares.weights, &mut self.least_squares.idle);
+    }
+
+    /// Its design.
+    pub fn design(&self) -> &Design<'a> {
+        &self.design
+    }
+
+    /// The answers to the last observation, one for each head.
+    pub fn answers(&self) -> &[f32] {
+        self.answers
+    }
+
+    /// The interval of the answer at `index`, if the design has intervals. A direction's may wrap.
+    pub fn interval(&self, index: usize) -> Option<[f32; 2]> {
+        let work = self.heads.work.get(index);
+        work.filter(|_| self.design.has_intervals()).map(|work| work.interval)
+    }
+
+    /// How far the world is from behaving as predicted, for the most surprised head: its recent TD
+    /// error over the greatest that is expected or, as with a stuck sensor, the least activity that
+    /// is expected over the recent one. Values up to 1 are usual.
+    pub fn surprise(&self) -> f32 {
+        let heads = self.design.heads.iter().zip(&*self.heads.recent).enumerate();
+        let surprises = heads.map(|(index, (head, recent))| {
+            let expected = self.heads.expected.get(index).copied().unwrap_or_default();
+            expected.surprise(head, recent)
+        });
+        surprises.fold(0.0, greatest)
+    }
+
+    /// Each input's last good value.
+    pub fn readings(&self) -> &[f32] {
+        self.guard.readings
+    }
+
+    /// The features of the last observation.
+    pub fn features(&self) -> &[f32] {
+        (self.features.values.get(..self.design.features.len())).unwrap_or_default()
+    }
+
+    /// Its weights.
+    pub fn weights(&mut self) -> Weights<'_> {
+        let is_clockless = self.is_clockless();
+        let LeastSquares { weights, idle, .. } = &mut self.least_squares;
+        let (linear, clockless) = if is_clockless { (idle, weights) } else { (weights, idle) };
+        Weights { linear, clockless, hidden: self.trunk.hidden, output: self.trunk.output }
+    }
+
+    /// Says how far a head's departures are trusted, from 0 for persistence to 1, until more is learned.
+    pub fn set_trust(&mut self, head: usize, trust: f32) {
+        if let Some(calibration) = self.heads.calibrations.get_mut(head) {
+            calibration.trust.fill(within(trust, 0.0, 1.0));
+        }
+    }
+
+    /// The most that any of a head's departures is trusted.
+    pub fn trust(&self, head: usize) -> f32 {
+        let bands = self.heads.calibrations.get(head).map(|it| it.trust);
+        bands.into_iter().flatten().fold(0.0, greatest)
+    }
+
+    /// Sets the half-width of a head's interval over its scale, until more is learned.
+    pub fn set_quantile(&mut self, head: usize, quantile: f32) {
+        if let Some(calibration) = self.heads.calibrations.get_mut(head) {
+            calibration.quantile = within(quantile, 0.0, RUNAWAY);
+        }
+    }
+
+    /// The recent size of a head's cumulant, in the units of its departures.
+    pub fn recent_activity(&self, head: usize) -> f32 {
+        self.heads.recent.get(head).map_or(0.0, |head| head.activity)
+    }
+
+    /// The network's share of a head's departure.
+    pub fn share(&self, head: usize) -> f32 {
+        self.heads.calibrations.get(head).map_or(0.0, |it| it.mix())
+    }
+
+    /// The recent size of a head's TD error, in the units of its departures.
+    pub fn recent_error(&self, head: usize) -> f32 {
+        self.heads.recent.get(head).map_or(0.0, |head| head.error)
+    }
+
+    /// Says that rewards from `low` to `high` are known to come.
+    pub fn expect_rewards(&mut self, low: f32, high: f32) {
+        *self.rewards.known = [least(0.0, low), greatest(0.0, high)];
+        if let Some(excursion) = self.excursion.first_mut() {
+            excursion.rewards = *self.rewards.known;
+        }
+    }
+
+    /// What it has met. Its caller may clear the counts.
+    pub fn counters(&mut self) -> &mut Counters {
+        self.counters
+    }
+
+    /// Whether there was an observation since the last gap or end of an episode.
+    pub fn is_running(&self) -> bool {
+        self.clock.is_running()
+    }
+
+    /// Whether learning is on.
+    #[inline]
+    pub fn is_learning(&self) -> bool {
+        *self.learning != 0 && self.can_learn()
+    }
+
+    /// Turns learning on or off. With it off, the weights and the scaling stay as they are.
+    pub fn set_learning(&mut self, learning: bool) -> Result<(), Error> {
+        require(!learning || self.can_learn(), Error::Frozen)?;
+        if learning != self.is_learning() {
+            self.pending.clear();
+            *self.linked = 0;
+        }
+        *self.learning = learning.into();
+        Ok(())
+    }
+
+    /// Whether rows wait for their outcomes.
+    #[inline]
+    pub(super) fn is_watching(&self) -> bool {
+        let for_intervals = L::STAGES.has(Stages::INTERVALS) && self.design.settings.watches_frozen();
+        self.design.has_pending() && (self.is_learning() || for_intervals)
+    }
+
+    #[inline]
+    fn can_learn(&self) -> bool {
+        L::STAGES.has(Stages::LEARNING) && !self.heads.traces.is_empty()
+    }
+}
