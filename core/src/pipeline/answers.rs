@@ -20,12 +20,22 @@ pub(super) struct Anchors<'a, 'b> {
 
 impl Anchors<'_, '_> {
     /// The answer for a `departure`, and the ends of an interval with this half-`width`.
-    pub fn answer_within<L: Linked>(&self, design: &Build<'_, L>, head: &Head, departure: f32, width: f32) -> (f32, [f32; 2]) {
+    pub fn answer_within<L: Linked>(
+        &self,
+        design: &Build<'_, L>,
+        head: &Head,
+        departure: f32,
+        width: f32,
+    ) -> (f32, [f32; 2]) {
         let answer = self.answer(design, head, departure);
         if !design.has_intervals() || is_event(design, head, self.readings) {
             return (answer, [answer; 2]);
         }
-        let width = if head.kind == Head::TIME { -width } else { width };
+        let width = if head.kind == Head::TIME {
+            -width
+        } else {
+            width
+        };
         let ends = [departure - width, departure + width];
         (answer, ends.map(|end| self.answer(design, head, end)))
     }
@@ -37,7 +47,9 @@ impl Anchors<'_, '_> {
         if design.is_average(head) {
             let reading = at(self.readings, head.input.into());
             let input = design.inputs.get(usize::from(head.input));
-            if let Some(input) = input.filter(|input| L::STAGES.has(Stages::DIRECTIONS) && input.turn > 0.0) {
+            if let Some(input) =
+                input.filter(|input| L::STAGES.has(Stages::DIRECTIONS) && input.turn > 0.0)
+            {
                 let middle = 0.5 * (low + high);
                 return within(middle + input.change(middle, reading + distance), low, high);
             }
@@ -64,14 +76,23 @@ impl Anchors<'_, '_> {
 
 /// Raises each chance and wait to those of the same event in shorter windows, which it includes.
 pub(super) fn reconcile<L: Linked>(design: &Build<'_, L>, answers: &mut [f32], work: &mut [Work]) {
-    let windows = || design.heads.iter().enumerate().filter(|(_, head)| head.waits());
+    let windows = || {
+        design
+            .heads
+            .iter()
+            .enumerate()
+            .filter(|(_, head)| head.waits())
+    };
     for (shorter, other) in windows() {
         let floor = at(answers, shorter);
         let ends = work.get(shorter).map_or([floor; 2], |work| work.interval);
         for (longer, head) in windows() {
             let (a, b) = (design.horizon_of(other), design.horizon_of(head));
-            let is_alike = (head.kind, a.kind, a.timed, a.input) == (other.kind, b.kind, b.timed, b.input);
-            if is_alike && a.threshold == b.threshold && a.length < b.length
+            let is_alike =
+                (head.kind, a.kind, a.timed, a.input) == (other.kind, b.kind, b.timed, b.input);
+            if is_alike
+                && a.threshold == b.threshold
+                && a.length < b.length
                 && let (Some(answer), Some(work)) = (answers.get_mut(longer), work.get_mut(longer))
             {
                 *answer = greatest(*answer, floor);

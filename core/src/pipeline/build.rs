@@ -26,7 +26,10 @@ impl<'a, L> Deref for Build<'a, L> {
 impl<'a, L: Linked> Build<'a, L> {
     #[inline(always)]
     pub fn new(design: Design<'a>) -> Self {
-        Self { design, linked: PhantomData }
+        Self {
+            design,
+            linked: PhantomData,
+        }
     }
 
     /// Whether `stage` is linked, and the design has `flag`.
@@ -84,7 +87,10 @@ impl<'a, L: Linked> Build<'a, L> {
     #[inline]
     pub fn horizon_of(&self, head: &Head) -> &'a Horizon {
         const NONE: &Horizon = &bytemuck::zeroed();
-        self.design.horizons.get(usize::from(head.horizon)).unwrap_or(NONE)
+        self.design
+            .horizons
+            .get(usize::from(head.horizon))
+            .unwrap_or(NONE)
     }
 
     /// The share of a horizon that one row takes, by the first head.
@@ -96,7 +102,11 @@ impl<'a, L: Linked> Build<'a, L> {
     /// The length of a step of so many `ticks`: in ticks if `timed`, and otherwise one row.
     #[inline(always)]
     pub fn length_of(&self, timed: bool, ticks: u32) -> f32 {
-        if L::STAGES.has(Stages::CLOCK) && timed { ticks as f32 } else { 1.0 }
+        if L::STAGES.has(Stages::CLOCK) && timed {
+            ticks as f32
+        } else {
+            1.0
+        }
     }
 
     /// Whether `value` is one of the design's codes for a missing value of `input`.

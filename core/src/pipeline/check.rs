@@ -1,7 +1,9 @@
 //! Refuses a design whose parts do not fit together.
 
 use super::design::{Design, MOST_SOLVED, MOST_UNITS};
-use super::records::{Code, Feature, Head, Horizon, Input, LIMIT, Period, Profile, RUNAWAY, Settings};
+use super::records::{
+    Code, Feature, Head, Horizon, Input, LIMIT, Period, Profile, RUNAWAY, Settings,
+};
 use super::stages::Stages;
 use crate::error::{Error, Setting, is_magnitude, require};
 
@@ -33,17 +35,24 @@ impl<'a> Design<'a> {
                 && settings.units.max(settings.pending) <= MOST_UNITS
                 && self.hidden.len() == constant(hidden, Settings::HIDDEN_LEARNS)
                 && self.output.len() == constant(output, Settings::OUTPUT_LEARNS)
-                && self.clockless.len() == if settings.has(Settings::CLOCKLESS) { output } else { 0 }
- && self.codes.len() <= usize::from(u16::MAX)
- && crate::kernel::all_finite(self.clockless)
+                && self.clockless.len()
+                    == if settings.has(Settings::CLOCKLESS) {
+                        output
+                    } else {
+                        0
+                    }
+                && self.codes.len() <= usize::from(u16::MAX)
+                && crate::kernel::all_finite(self.clockless)
                 && crate::kernel::all_finite(self.hidden)
                 && crate::kernel::all_finite(self.output),
         )?;
         self.check_settings()?;
         let is_code = |code: &Code| {
-            code.value.is_finite() && (code.input == Code::REWARD || (code.input as usize) < self.inputs.len())
+            code.value.is_finite()
+                && (code.input == Code::REWARD || (code.input as usize) < self.inputs.len())
         };
-        Setting::Scaling.require(self.inputs.iter().all(is_input) && self.codes.iter().all(is_code))?;
+        Setting::Scaling
+            .require(self.inputs.iter().all(is_input) && self.codes.iter().all(is_code))?;
         let mut features = self.features.iter().enumerate();
         Setting::Shape.require(features.all(|(index, feature)| self.is_feature(index, feature)))?;
         self.check_clock()?;
@@ -57,10 +66,10 @@ impl<'a> Design<'a> {
         let needs = |flag, other| !settings.has(flag) || settings.has(other);
         Setting::Method.require(
             settings.flags & !Settings::KNOWN == 0
- && needs(Settings::PACED, Settings::TIMED)
- && !(settings.has(Settings::PACED) && settings.usual_steps[0] == 0)
- && !(settings.has(Settings::PACED) && settings.has(Settings::OFF_POLICY))
- && !(settings.has(Settings::CLOCKLESS) && self.periods.is_empty())
+                && needs(Settings::PACED, Settings::TIMED)
+                && !(settings.has(Settings::PACED) && settings.usual_steps[0] == 0)
+                && !(settings.has(Settings::PACED) && settings.has(Settings::OFF_POLICY))
+                && !(settings.has(Settings::CLOCKLESS) && self.periods.is_empty())
                 && needs(Settings::HIDDEN_LEARNS, Settings::OUTPUT_LEARNS)
                 && needs(Settings::OUTPUT_LEARNS, Settings::NETWORK)
                 && (settings.units == 0 || settings.has(Settings::NETWORK))
@@ -98,7 +107,14 @@ impl<'a> Design<'a> {
     fn is_feature(&self, index: usize, feature: &Feature) -> bool {
         let sources = match feature.kind {
             Feature::CONSTANT | Feature::AGE => 1,
-            Feature::LEVEL | Feature::TREND | Feature::BAND | Feature::AVERAGE | Feature::ACTIVITY | Feature::RAMP | Feature::TENT | Feature::DIRECTION => self.inputs.len(),
+            Feature::LEVEL
+            | Feature::TREND
+            | Feature::BAND
+            | Feature::AVERAGE
+            | Feature::ACTIVITY
+            | Feature::RAMP
+            | Feature::TENT
+            | Feature::DIRECTION => self.inputs.len(),
             Feature::PRODUCT if (feature.parameter as usize) < index => index,
             Feature::SINE | Feature::COSINE => self.periods.len(),
             Feature::AHEAD | Feature::BEHIND => self.profiles.len(),

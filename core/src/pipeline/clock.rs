@@ -58,14 +58,22 @@ pub(super) struct Transition {
 }
 
 impl Transition {
-    pub const BROKEN: Self = Self { linked: false, terminal: false, ratio: 0.0 };
+    pub const BROKEN: Self = Self {
+        linked: false,
+        terminal: false,
+        ratio: 0.0,
+    };
 }
 
 impl Horizon {
     /// γ for a step of so many `ticks`.
     #[inline]
     pub fn discount(&self, ticks: u32) -> f32 {
-        if self.timed == 0 { 1.0 - self.length } else { decay(ticks as f32 / self.length) }
+        if self.timed == 0 {
+            1.0 - self.length
+        } else {
+            decay(ticks as f32 / self.length)
+        }
     }
 }
 
@@ -82,7 +90,11 @@ impl Clock<'_> {
     pub fn begin<L: Linked>(&mut self, design: &Build<'_, L>) {
         (*self.times, *self.running, *self.phased) = (Times::default(), 0, UNSET);
         for (phase, period) in self.phases.iter_mut().zip(design.periods) {
-            *phase = if period.timed == 0 { period.length.wrapping_sub(1) } else { 0 };
+            *phase = if period.timed == 0 {
+                period.length.wrapping_sub(1)
+            } else {
+                0
+            };
         }
     }
 
@@ -122,7 +134,12 @@ impl Clock<'_> {
 
     /// Moves to a call, whether or not that will be refused, and says whether its time breaks the run.
     /// Only differences of ticks are used, so the counter may wrap.
-    pub fn call<L: Linked>(&mut self, design: &Build<'_, L>, ticks: u32, counters: &mut Counters) -> bool {
+    pub fn call<L: Linked>(
+        &mut self,
+        design: &Build<'_, L>,
+        ticks: u32,
+        counters: &mut Counters,
+    ) -> bool {
         let before = core::mem::replace(&mut self.times.call, ticks);
         if L::STAGES.has(Stages::PERIODS) && !design.periods.is_empty() {
             self.advance_phases(design, before, ticks);
@@ -132,7 +149,11 @@ impl Clock<'_> {
             return false;
         }
         let ([shortest, longest], elapsed) = (settings.usual_steps, ticks.wrapping_sub(before));
-        let shortest = if design.is_paced() { shortest / ODD } else { shortest };
+        let shortest = if design.is_paced() {
+            shortest / ODD
+        } else {
+            shortest
+        };
         if elapsed < shortest || elapsed > longest {
             count(&mut counters.odd_steps);
         }
@@ -227,17 +248,32 @@ impl Clock<'_> {
             true => unbroken / (unbroken + length),
             false => 0.0,
         };
-        Interval { follows, ticks, length, most_kept, partial: None, ago: 0 }
+        Interval {
+            follows,
+            ticks,
+            length,
+            most_kept,
+            partial: None,
+            ago: 0,
+        }
     }
 
     /// How far a period had come, from 0 to 1, so many ticks `ago`. Half a tick keeps whole rows off
     /// the edges of bins.
     pub fn turns<L: Linked>(&self, design: &Build<'_, L>, period: usize, ago: u32) -> f32 {
-        let (Some(&phase), Some(period)) = (self.phases.get(period), design.periods.get(period)) else {
+        let (Some(&phase), Some(period)) = (self.phases.get(period), design.periods.get(period))
+        else {
             return 0.0;
         };
-        let back = if ago == 0 || period.timed == 0 { 0 } else { ago % period.length.max(1) };
-        let phase = phase.wrapping_sub(back).wrapping_add(if back > phase { period.length } else { 0 });
+        let back = if ago == 0 || period.timed == 0 {
+            0
+        } else {
+            ago % period.length.max(1)
+        };
+        let phase =
+            phase
+                .wrapping_sub(back)
+                .wrapping_add(if back > phase { period.length } else { 0 });
         (phase as f32 + 0.5) / period.length as f32
     }
 }

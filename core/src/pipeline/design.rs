@@ -114,7 +114,11 @@ impl<'a> Design<'a> {
             heads: words.table(counts.heads.into()),
             hidden: words.table(constant(hidden, Settings::HIDDEN_LEARNS)),
             output: words.table(constant(output, Settings::OUTPUT_LEARNS)),
-            clockless: words.table(if settings.has(Settings::CLOCKLESS) { output } else { 0 }),
+            clockless: words.table(if settings.has(Settings::CLOCKLESS) {
+                output
+            } else {
+                0
+            }),
             codes: words.table(counts.codes.into()),
         };
         Ok((design, counts))

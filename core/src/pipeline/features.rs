@@ -36,7 +36,9 @@ impl Features<'_> {
             slots = [].iter_mut();
         }
         for (index, feature) in design.features.iter().enumerate() {
-            let Feature { kind, parameter, .. } = *feature;
+            let Feature {
+                kind, parameter, ..
+            } = *feature;
             let source = usize::from(feature.source);
 
             let gain = || guard.gain(source);
@@ -47,9 +49,15 @@ impl Features<'_> {
             };
             let place = || Place::of(design, source, clock, step);
             let mut remember = |change: f32| {
-                let keep = if timed { parameter / (parameter + step.length) } else { parameter };
+                let keep = if timed {
+                    parameter / (parameter + step.length)
+                } else {
+                    parameter
+                };
                 let keep = least(step.most_kept, keep);
-                slots.next().map_or(0.0, |kept| recall(kept, feature, keep, change, partial))
+                slots
+                    .next()
+                    .map_or(0.0, |kept| recall(kept, feature, keep, change, partial))
             };
 
             let quantity = match kind {
@@ -60,7 +68,9 @@ impl Features<'_> {
                 }
                 Feature::LEVEL | Feature::RAMP | Feature::TENT => level(),
                 Feature::ACTIVITY if linked(Feature::ACTIVITY) => remember(change()) * gain(),
-                Feature::AVERAGE if linked(Feature::AVERAGE) => level() - remember(change()) * gain(),
+                Feature::AVERAGE if linked(Feature::AVERAGE) => {
+                    level() - remember(change()) * gain()
+                }
                 Feature::PRODUCT if linked(Feature::PRODUCT) => {
                     at(self.values, source) * at(self.values, parameter as usize)
                 }
@@ -73,19 +83,25 @@ impl Features<'_> {
                     sine(parameter * clock.turns(design, source, step.ago) + lead)
                 }
                 Feature::AHEAD if linked(Feature::AHEAD) => self.profiles.ahead(place(), parameter),
-                Feature::BEHIND if linked(Feature::BEHIND) => {
-                    remember(if clockless { 0.0 } else { self.profiles.expected(place()) })
-                }
+                Feature::BEHIND if linked(Feature::BEHIND) => remember(if clockless {
+                    0.0
+                } else {
+                    self.profiles.expected(place())
+                }),
                 Feature::AGE if linked(Feature::AGE) => clock.times.age,
                 Feature::REACH if linked(Feature::REACH) => (design.horizons.get(source))
-                    .map_or(0.0, |horizon| reach(horizon, guard.readings, parameter, trend)),
+                    .map_or(0.0, |horizon| {
+                        reach(horizon, guard.readings, parameter, trend)
+                    }),
                 _ => 1.0,
             };
             let scaled = (quantity - feature.centre) * feature.gain;
             if let Some(value) = self.values.get_mut(index) {
                 *value = match kind {
                     _ if clockless && feature.is_of_clock() => 0.0,
-                    Feature::TENT if linked(Feature::TENT) => flush(greatest(0.0, 1.0 - scaled.abs())),
+                    Feature::TENT if linked(Feature::TENT) => {
+                        flush(greatest(0.0, 1.0 - scaled.abs()))
+                    }
                     Feature::RAMP if linked(Feature::RAMP) => clip(scaled, 1.0),
                     _ => clip(scaled, Feature::CLIP),
                 };
@@ -103,7 +119,9 @@ fn recall(kept: &mut f32, feature: &Feature, keep: f32, change: f32, partial: Op
     match (partial, feature.kind) {
         (Some(_), Feature::ACTIVITY | Feature::BEHIND) => return *kept,
         (Some(part), _) => return significant((1.0 - part * (1.0 - keep)) * *kept + keep * change),
-        (None, Feature::ACTIVITY) => *kept = significant(change.abs() + keep * (*kept - change.abs())),
+        (None, Feature::ACTIVITY) => {
+            *kept = significant(change.abs() + keep * (*kept - change.abs()))
+        }
         (None, _) => *kept = significant(keep * (*kept + change)),
     }
     *kept
@@ -115,5 +133,9 @@ fn reach(horizon: &Horizon, readings: &[f32], span: f32, trend: f32) -> f32 {
     let distance = horizon.threshold - at(readings, horizon.input as usize);
     let needed = significant(span * significant(distance));
     let nears = needed.is_sign_negative() == trend.is_sign_negative();
-    if nears && needed.abs() < trend.abs() { (trend - needed) / trend } else { 0.0 }
+    if nears && needed.abs() < trend.abs() {
+        (trend - needed) / trend
+    } else {
+        0.0
+    }
 }

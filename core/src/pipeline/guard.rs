@@ -22,7 +22,16 @@ const BELIEVED: u8 = u8::MAX;
 
 /// Whether `reading` is a value that buses and loggers give for a failed sensor, or is past [`LIMIT`].
 pub fn is_fault_code(reading: f32) -> bool {
-    const CODES: [f32; 8] = [999.0, 9999.0, 99999.0, 32767.0, 32768.0, 65535.0, 2_147_483_648.0, 4_294_967_296.0];
+    const CODES: [f32; 8] = [
+        999.0,
+        9999.0,
+        99999.0,
+        32767.0,
+        32768.0,
+        65535.0,
+        2_147_483_648.0,
+        4_294_967_296.0,
+    ];
     let bits = reading.abs().to_bits();
     exceeds(reading, LIMIT) || CODES.iter().any(|code| code.to_bits() == bits)
 }
@@ -89,7 +98,12 @@ impl Guard<'_> {
 
     /// Takes the readings that are believed, if the rest may be stood in for. If all are missing,
     /// nothing is known, unless readings come only when they change. Only a row uses up patience.
-    pub fn admit<L: Linked>(&mut self, design: &Build<'_, L>, raw: &[f32], is_row: bool) -> Admission {
+    pub fn admit<L: Linked>(
+        &mut self,
+        design: &Build<'_, L>,
+        raw: &[f32],
+        is_row: bool,
+    ) -> Admission {
         let was_believed = *self.wild == BELIEVED;
         let verdict = self.judge(design, raw);
         let mut restarts = was_believed && *self.wild != BELIEVED;
@@ -105,7 +119,8 @@ impl Guard<'_> {
                 } else if is_row {
                     count(missing);
                 }
-                restarts |= design.is_vigilant() && missing.saturating_sub(input.patience) > OUTAGE_ROWS;
+                restarts |=
+                    design.is_vigilant() && missing.saturating_sub(input.patience) > OUTAGE_ROWS;
             } else if verdict.is_some() {
                 *change = change_of::<L>(input, *last, reading);
                 (*last, *missing) = (reading, 0);
@@ -134,14 +149,27 @@ impl Guard<'_> {
                 continue;
             }
             let is_inside = scaler.fenced(input, reading) == reading;
-            let verdict = if is_fault_code(reading) && (!is_inside || exceeds(reading, FULL_SCALE)) {
+            let verdict = if is_fault_code(reading) && (!is_inside || exceeds(reading, FULL_SCALE))
+            {
                 Verdict::Glitch
             } else if is_inside {
                 let is_abroad = reading < input.fence[0] || reading > input.fence[1];
-                if is_abroad && input.spread > 0.0 { Verdict::Abroad } else { Verdict::Unfamiliar }
+                if is_abroad && input.spread > 0.0 {
+                    Verdict::Abroad
+                } else {
+                    Verdict::Unfamiliar
+                }
             } else {
-                wild = if wild == 0 { doubt(*self.wild, input, reading) } else { wild };
-                if wild == BELIEVED { Verdict::Wild } else { Verdict::Glitch }
+                wild = if wild == 0 {
+                    doubt(*self.wild, input, reading)
+                } else {
+                    wild
+                };
+                if wild == BELIEVED {
+                    Verdict::Wild
+                } else {
+                    Verdict::Glitch
+                }
             };
             if verdict == Verdict::Glitch {
                 complete &= missing < input.patience.max(GLITCH_ROWS);
@@ -204,7 +232,11 @@ fn doubt(before: u8, input: &Input, reading: f32) -> u8 {
     let hash = (reading.to_bits().wrapping_mul(0x9E37_79B9) >> 25) as u8 + 1;
     // An input that never varied in the log may well rest on one other value.
     let is_alive = before != hash || input.spread == 0.0;
-    if before != 0 && is_alive { BELIEVED } else { hash }
+    if before != 0 && is_alive {
+        BELIEVED
+    } else {
+        hash
+    }
 }
 
 #[inline(always)]

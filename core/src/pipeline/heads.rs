@@ -58,7 +58,13 @@ impl Heads<'_> {
     pub fn begin<L: Linked>(&mut self, design: &Build<'_, L>) {
         let heads = design.heads.iter().zip(&*self.calibrations);
         for (recent, (head, calibration)) in self.recent.iter_mut().zip(heads) {
-            *recent = Recent { departure: 0.0, error: head.error, activity: calibration.usual, movement: 0.0, swing: 1.0 };
+            *recent = Recent {
+                departure: 0.0,
+                error: head.error,
+                activity: calibration.usual,
+                movement: 0.0,
+                swing: 1.0,
+            };
         }
     }
 
@@ -74,7 +80,13 @@ impl Heads<'_> {
 
     /// The cumulant of each head's departure y = G − anchor, for which y = cumulant + γ y′. A
     /// signal's large steady part thus cancels before anything is rounded.
-    pub fn find_cumulants<L: Linked>(&mut self, design: &Build<'_, L>, guard: &Guard<'_>, reward: f32, terminal: bool) {
+    pub fn find_cumulants<L: Linked>(
+        &mut self,
+        design: &Build<'_, L>,
+        guard: &Guard<'_>,
+        reward: f32,
+        terminal: bool,
+    ) {
         for (head, work) in design.heads.iter().zip(&mut *self.work) {
             let discount = at(self.discounts, head.horizon.into());
             let cumulant = match at(guard.changes, head.input.into()) {
@@ -98,15 +110,27 @@ impl Heads<'_> {
                 busy += recent.activity / calibration.usual;
             }
         }
-        if count > 0.0 { 2.0 * count / (count + busy) } else { 1.0 }
+        if count > 0.0 {
+            2.0 * count / (count + busy)
+        } else {
+            1.0
+        }
     }
 
     /// Notes how far each head's `network` departure lies beyond that of least squares. Gives false
     /// if any has run away.
-    pub fn compare<L: Linked>(&mut self, design: &Build<'_, L>, network: impl Fn(usize) -> f32) -> bool {
+    pub fn compare<L: Linked>(
+        &mut self,
+        design: &Build<'_, L>,
+        network: impl Fn(usize) -> f32,
+    ) -> bool {
         let mut is_sane = true;
         for (index, work) in self.work.iter_mut().enumerate() {
-            let lead = if design.has_network() { network(index) - work.linear } else { 0.0 };
+            let lead = if design.has_network() {
+                network(index) - work.linear
+            } else {
+                0.0
+            };
             is_sane &= !(exceeds(work.linear, RUNAWAY) || exceeds(lead, RUNAWAY));
             work.lead = flush(lead);
         }
@@ -124,7 +148,12 @@ impl Heads<'_> {
 
     /// The departure that a head answers with, and the claim that the fallback judged it as.
     #[inline]
-    pub fn departure<L: Linked>(&self, design: &Build<'_, L>, (index, head): (usize, &Head), readings: &[f32]) -> (f32, Option<Claim>) {
+    pub fn departure<L: Linked>(
+        &self,
+        design: &Build<'_, L>,
+        (index, head): (usize, &Head),
+        readings: &[f32],
+    ) -> (f32, Option<Claim>) {
         let mixture = self.mixture(index);
         if design.is_window(head) {
             let certain = head.departure_of_event(1.0);
@@ -172,14 +201,26 @@ impl Heads<'_> {
             };
             approach(&mut recent.error, error.abs(), head.recency);
         }
-        if learns && let Some(expected) = self.expected.get_mut(index).filter(|_| design.is_vigilant()) {
+        if learns
+            && let Some(expected) = self
+                .expected
+                .get_mut(index)
+                .filter(|_| design.is_vigilant())
+        {
             expected.settle(head, recent);
         }
         if learns
-            && let (Some(claim), Some(calibration), Some(traces)) =
-                (claim, self.calibrations.get_mut(index), self.traces.get_mut(index))
+            && let (Some(claim), Some(calibration), Some(traces)) = (
+                claim,
+                self.calibrations.get_mut(index),
+                self.traces.get_mut(index),
+            )
         {
-            approach(&mut calibration.usual, recent.activity, head.recency / USUAL_HORIZONS);
+            approach(
+                &mut calibration.usual,
+                recent.activity,
+                head.recency / USUAL_HORIZONS,
+            );
             let decay = match transition.linked {
                 true => discount * least(transition.ratio, 1.0),
                 false => 0.0,
@@ -190,10 +231,17 @@ impl Heads<'_> {
     }
 
     /// The half-width of the interval about a head's `departure`.
-    pub fn half_width<L: Linked>(&self, design: &Build<'_, L>, (index, head): (usize, &Head), departure: f32) -> f32 {
-        let (Some(recent), Some(calibration), true) =
-            (self.recent.get(index), self.calibrations.get(index), design.has_intervals())
-        else {
+    pub fn half_width<L: Linked>(
+        &self,
+        design: &Build<'_, L>,
+        (index, head): (usize, &Head),
+        departure: f32,
+    ) -> f32 {
+        let (Some(recent), Some(calibration), true) = (
+            self.recent.get(index),
+            self.calibrations.get(index),
+            design.has_intervals(),
+        ) else {
             return 0.0;
         };
         let scale = if design.is_window(head) {
@@ -209,6 +257,8 @@ impl Heads<'_> {
     /// The departure that a head answered the last row with.
     #[inline]
     pub fn answered(&self, index: usize) -> f32 {
-        self.recent.get(index).map_or(0.0, |recent| recent.departure)
+        self.recent
+            .get(index)
+            .map_or(0.0, |recent| recent.departure)
     }
 }

@@ -109,9 +109,17 @@ impl LeastSquares<'_> {
         }
     }
 
-    fn regress<L: Linked>(&mut self, design: &Build<'_, L>, lesson: &Lesson<'_>, (work, pasts): (&mut [Work], &mut [Traces]), spare: &mut [f32]) {
+    fn regress<L: Linked>(
+        &mut self,
+        design: &Build<'_, L>,
+        lesson: &Lesson<'_>,
+        (work, pasts): (&mut [Work], &mut [Traces]),
+        spare: &mut [f32],
+    ) {
         let (size, settings) = (design.solved(), design.settings);
- let Lesson { transition, weight, .. } = *lesson;
+        let Lesson {
+            transition, weight, ..
+        } = *lesson;
         let (x, spare) = (run(lesson.features, 0, size), run_mut(spare, 0, size));
         let keep = 1.0 - settings.forgetting;
         if !transition.terminal {
@@ -148,7 +156,13 @@ impl LeastSquares<'_> {
         }
     }
 
-    fn learn_lstd<L: Linked>(&mut self, design: &Build<'_, L>, lesson: &Lesson<'_>, work: &mut [Work], spare: &mut [f32]) {
+    fn learn_lstd<L: Linked>(
+        &mut self,
+        design: &Build<'_, L>,
+        lesson: &Lesson<'_>,
+        work: &mut [Work],
+        spare: &mut [f32],
+    ) {
         let (size, settings, transition) = (design.solved(), design.settings, lesson.transition);
         let x = run(lesson.features, 0, size);
         let (direction, difference) = spare.split_at_mut_checked(size).unwrap_or_default();
@@ -226,7 +240,13 @@ impl LeastSquares<'_> {
 
     /// Moves the weights of each window's head toward its outcome of a pending row with the features
     /// `x`, which stands for all the rows since the one before it.
-    pub fn learn_outcomes<L: Linked>(&mut self, design: &Build<'_, L>, x: &[f32], outcomes: &[Outcome], spare: &mut [f32]) {
+    pub fn learn_outcomes<L: Linked>(
+        &mut self,
+        design: &Build<'_, L>,
+        x: &[f32],
+        outcomes: &[Outcome],
+        spare: &mut [f32],
+    ) {
         let (size, rows_per_sample) = (design.solved(), design.settings.stride_rows);
         let (x, direction) = (run(x, 0, size), run_mut(spare, 0, size));
         copy(direction, x);

@@ -16,7 +16,11 @@ pub(crate) fn flush(value: f32) -> f32 {
 pub(super) fn significant(value: f32) -> f32 {
     /// A reading with less spread than this does not vary.
     const LEAST_SPREAD: f32 = 1e-16;
-    if exceeds(value, LEAST_SPREAD) { value } else { 0.0 }
+    if exceeds(value, LEAST_SPREAD) {
+        value
+    } else {
+        0.0
+    }
 }
 
 /// `value`, or zero if it is negative or tiny.

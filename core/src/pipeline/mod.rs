@@ -66,7 +66,8 @@ pub use design::Design;
 pub use guard::is_fault_code;
 pub(crate) use outline::{Outline, peek};
 pub use records::{
-    Code, Feature, FeatureKind, Head, HeadKind, Horizon, HorizonKind, Input, LIMIT, Period, Profile, Settings,
+    Code, Feature, FeatureKind, Head, HeadKind, Horizon, HorizonKind, Input, LIMIT, Period,
+    Profile, Settings,
 };
 pub use stages::{Everything, Linked, Stages};
 pub use state::{Counters, Layout};

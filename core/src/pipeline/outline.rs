@@ -53,5 +53,9 @@ pub(crate) fn peek([front, back]: [&[u32]; 2], scratch: usize) -> (Counters, boo
         &const { bytemuck::zeroed::<Common>() },
         bytemuck::must_cast_ref,
     );
-    (common.counters, common.learning != 0, common.clock_unset != 0)
+    (
+        common.counters,
+        common.learning != 0,
+        common.clock_unset != 0,
+    )
 }

@@ -26,15 +26,29 @@ impl Pending<'_> {
 
     /// The features and the outcomes of the row at `place`.
     #[inline]
-    pub fn row<L: Linked>(&mut self, design: &Build<'_, L>, place: usize) -> (&[f32], &mut [Outcome]) {
+    pub fn row<L: Linked>(
+        &mut self,
+        design: &Build<'_, L>,
+        place: usize,
+    ) -> (&[f32], &mut [Outcome]) {
         let heads = design.heads.len();
-        let outcomes = self.outcomes.get_mut(place * heads..).and_then(|rest| rest.get_mut(..heads));
-        (run(self.replayed, place, design.features.len()), outcomes.unwrap_or_default())
+        let outcomes = self
+            .outcomes
+            .get_mut(place * heads..)
+            .and_then(|rest| rest.get_mut(..heads));
+        (
+            run(self.replayed, place, design.features.len()),
+            outcomes.unwrap_or_default(),
+        )
     }
 
     /// The outcomes of one head, in all rows.
     #[inline]
-    fn of_head<L: Linked>(&mut self, design: &Build<'_, L>, head: usize) -> impl Iterator<Item = &mut Outcome> {
+    fn of_head<L: Linked>(
+        &mut self,
+        design: &Build<'_, L>,
+        head: usize,
+    ) -> impl Iterator<Item = &mut Outcome> {
         let (mut rest, heads) = (&mut *self.outcomes, design.heads.len().max(1));
         core::iter::from_fn(move || {
             let (row, later) = core::mem::take(&mut rest).split_at_mut_checked(heads)?;
@@ -44,7 +58,13 @@ impl Pending<'_> {
     }
 
     /// Adds a discounted head's TD error to the returns that are open, which then `decay`.
-    pub fn extend_returns<L: Linked>(&mut self, design: &Build<'_, L>, head: usize, error: f32, decay: f32) {
+    pub fn extend_returns<L: Linked>(
+        &mut self,
+        design: &Build<'_, L>,
+        head: usize,
+        error: f32,
+        decay: f32,
+    ) {
         for outcome in self.of_head(design, head) {
             outcome.value += outcome.open * error;
             outcome.open = flush(outcome.open * decay);
@@ -53,9 +73,19 @@ impl Pending<'_> {
 
     /// Closes the open windows of a head whose `event` has come, `elapsed` after the last row. If
     /// this `is_row` too, that time passes in the others.
-    pub fn extend_windows<L: Linked>(&mut self, design: &Build<'_, L>, (index, head): (usize, &Head), elapsed: f32, event: bool, is_row: bool) {
+    pub fn extend_windows<L: Linked>(
+        &mut self,
+        design: &Build<'_, L>,
+        (index, head): (usize, &Head),
+        elapsed: f32,
+        event: bool,
+        is_row: bool,
+    ) {
         let window = design.horizon_of(head).length;
-        for outcome in self.of_head(design, index).filter(|outcome| outcome.open > 0.0) {
+        for outcome in self
+            .of_head(design, index)
+            .filter(|outcome| outcome.open > 0.0)
+        {
             let left = outcome.open - elapsed;
             if event && left >= 0.0 {
                 (outcome.value, outcome.open) = (head.departure_of_event(left / window), 0.0);
@@ -72,10 +102,17 @@ impl Pending<'_> {
     pub fn complete<L: Linked>(&mut self, design: &Build<'_, L>, heads: &Heads<'_>) {
         for (index, head) in design.heads.iter().enumerate() {
             let (window, last) = (design.horizon_of(head).length, heads.answered(index));
-            for outcome in self.of_head(design, index).filter(|outcome| outcome.open > 0.0) {
+            for outcome in self
+                .of_head(design, index)
+                .filter(|outcome| outcome.open > 0.0)
+            {
                 if design.is_window(head) {
                     let left = outcome.open / window;
-                    let share = if head.kind == Head::CHANCE { left } else { left * left };
+                    let share = if head.kind == Head::CHANCE {
+                        left
+                    } else {
+                        left * left
+                    };
                     outcome.value += share * (last - outcome.value);
                 }
                 // Part of its error is unseen, so it says nothing of the interval.
@@ -94,7 +131,13 @@ impl Pending<'_> {
     }
 
     /// Keeps the latest row in the place that is due. `draw` differs from row to row.
-    pub fn keep<L: Linked>(&mut self, design: &Build<'_, L>, heads: &Heads<'_>, (readings, features): (&[f32], &[f32]), draw: u32) {
+    pub fn keep<L: Linked>(
+        &mut self,
+        design: &Build<'_, L>,
+        heads: &Heads<'_>,
+        (readings, features): (&[f32], &[f32]),
+        draw: u32,
+    ) {
         let place = self.queue.place as usize;
         let records = heads.work.iter().zip(self.row(design, place).1);
         for ((index, head), (work, outcome)) in design.heads.iter().enumerate().zip(records) {
@@ -112,14 +155,25 @@ impl Pending<'_> {
             } else if design.is_window(head) {
                 // An end is told after its row, so the window must outlast its own last row.
                 let horizon = design.horizon_of(head);
-                let bits = horizon.length.to_bits().wrapping_add((horizon.kind == Horizon::END).into());
-                (outcome.open, outcome.value) = (f32::from_bits(bits), head.departure_of_no_event());
+                let bits = horizon
+                    .length
+                    .to_bits()
+                    .wrapping_add((horizon.kind == Horizon::END).into());
+                (outcome.open, outcome.value) =
+                    (f32::from_bits(bits), head.departure_of_no_event());
             }
         }
-        copy(run_mut(self.replayed, place, design.features.len()), features);
+        copy(
+            run_mut(self.replayed, place, design.features.len()),
+            features,
+        );
 
         let settings = design.settings;
-        self.queue.place = if place + 1 < settings.pending.into() { place as u32 + 1 } else { 0 };
+        self.queue.place = if place + 1 < settings.pending.into() {
+            place as u32 + 1
+        } else {
+            0
+        };
         // An even stride could fall in with a cycle of the world, and see only one part of it.
         let dither = draw.wrapping_mul(0x9E37_79B9) >> 30;
         self.queue.due = settings.stride * at(&[0.625, 0.875, 1.125, 1.375], dither as usize);

@@ -30,8 +30,19 @@ pub(super) struct Place {
 }
 
 impl Place {
-    pub fn of<L: Linked>(design: &Build<'_, L>, profile: usize, clock: &Clock<'_>, step: &Interval) -> Self {
-        let Some(&Profile { period: index, start, bins, .. }) = design.profiles.get(profile) else {
+    pub fn of<L: Linked>(
+        design: &Build<'_, L>,
+        profile: usize,
+        clock: &Clock<'_>,
+        step: &Interval,
+    ) -> Self {
+        let Some(&Profile {
+            period: index,
+            start,
+            bins,
+            ..
+        }) = design.profiles.get(profile)
+        else {
             return Self::default();
         };
         let Some(period) = design.periods.get(usize::from(index)) else {
@@ -39,7 +50,8 @@ impl Place {
         };
         let position = clock.turns(design, index.into(), step.ago) * f32::from(bins);
         let bin = (position as u16).min(bins.saturating_sub(1));
-        let span = design.length_of(period.timed != 0, step.ticks) * f32::from(bins) / period.length as f32;
+        let span = design.length_of(period.timed != 0, step.ticks) * f32::from(bins)
+            / period.length as f32;
         Self {
             start: start.into(),
             bins: bins.into(),
@@ -58,7 +70,13 @@ impl Profiles<'_> {
 
     /// The sum of a profile's coming changes, with the `discount` for each bin.
     pub fn ahead(&self, place: Place, discount: f32) -> f32 {
-        let Place { start, bins, mut bin, rest, .. } = place;
+        let Place {
+            start,
+            bins,
+            mut bin,
+            rest,
+            ..
+        } = place;
         let mut sum = rest * at(self.bins, start + bin);
         let mut weight = 1.0 - rest * (1.0 - discount);
         for _ in 0..bins {
@@ -74,9 +92,18 @@ impl Profiles<'_> {
 
     /// Moves the present bin of each profile toward the last step's change. A young profile
     /// takes the plain mean.
-    pub fn learn<L: Linked>(&mut self, design: &Build<'_, L>, guard: &Guard<'_>, clock: &Clock<'_>, step: &Interval) {
-        for (index, (profile, cycles)) in design.profiles.iter().zip(&mut *self.cycles).enumerate() {
-            let Place { start, bin, span, .. } = Place::of(design, index, clock, step);
+    pub fn learn<L: Linked>(
+        &mut self,
+        design: &Build<'_, L>,
+        guard: &Guard<'_>,
+        clock: &Clock<'_>,
+        step: &Interval,
+    ) {
+        for (index, (profile, cycles)) in design.profiles.iter().zip(&mut *self.cycles).enumerate()
+        {
+            let Place {
+                start, bin, span, ..
+            } = Place::of(design, index, clock, step);
             let input = usize::from(profile.input);
             let change = clip(at(guard.changes, input) * guard.gain(input), Feature::CLIP);
             if let Some(mean) = self.bins.get_mut(start + bin) {

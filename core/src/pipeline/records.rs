@@ -207,7 +207,10 @@ impl Feature {
     /// Whether it rests on the phase of a period.
     #[inline]
     pub const fn is_of_clock(&self) -> bool {
-        matches!(self.kind, Self::SINE | Self::COSINE | Self::AHEAD | Self::BEHIND)
+        matches!(
+            self.kind,
+            Self::SINE | Self::COSINE | Self::AHEAD | Self::BEHIND
+        )
     }
 }
 

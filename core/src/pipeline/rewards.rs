@@ -78,7 +78,10 @@ impl Rewards<'_> {
     /// Starts on what follows a new row.
     #[inline]
     pub fn clear(&mut self) {
-        *self.sequel = Sequel { reward: 0.0, ratio: 1.0 };
+        *self.sequel = Sequel {
+            reward: 0.0,
+            ratio: 1.0,
+        };
     }
 }
 

@@ -13,7 +13,10 @@ const DRIFT_SPREADS: f32 = 3.0;
 
 impl Scaler {
     pub fn new(input: &Input) -> Self {
-        Self { gain: gain_of(input.spread), ..Self::default() }
+        Self {
+            gain: gain_of(input.spread),
+            ..Self::default()
+        }
     }
 
     /// `reading` in spreads from the centre.
@@ -26,7 +29,11 @@ impl Scaler {
     pub fn fenced(&self, input: &Input, reading: f32) -> f32 {
         let (mean, reach) = (input.centre + self.mean, FENCE_SPREADS * self.deviation);
         let [floor, ceiling] = input.fence;
-        within(reading, least(floor, mean - reach), greatest(ceiling, mean + reach))
+        within(
+            reading,
+            least(floor, mean - reach),
+            greatest(ceiling, mean + reach),
+        )
     }
 
     /// Follows a reading that has moved or grown for good, and comes home when the reading does.
@@ -37,7 +44,11 @@ impl Scaler {
         let spread = greatest(input.spread, SPREAD_PER_DEVIATION * self.deviation);
         let away = self.shift.abs() > spread;
         let leash = if away { spread } else { DRIFT_SPREADS * spread };
-        let target = if self.mean.abs() > leash { self.mean } else { 0.0 };
+        let target = if self.mean.abs() > leash {
+            self.mean
+        } else {
+            0.0
+        };
         self.shift = significant(self.shift + rate * (target - self.shift));
         self.gain = gain_of(spread);
     }
@@ -50,13 +61,21 @@ impl Scaler {
 }
 
 fn gain_of(spread: f32) -> f32 {
-    if significant(spread) > 0.0 { 1.0 / spread } else { 0.0 }
+    if significant(spread) > 0.0 {
+        1.0 / spread
+    } else {
+        0.0
+    }
 }
 
 impl Input {
     /// The change from one value to another. That of a direction is the shorter way round.
     #[inline]
     pub fn change(&self, from: f32, to: f32) -> f32 {
-        if self.turn > 0.0 { self.turn * fraction((to - from) / self.turn) } else { to - from }
+        if self.turn > 0.0 {
+            self.turn * fraction((to - from) / self.turn)
+        } else {
+            to - from
+        }
     }
 }

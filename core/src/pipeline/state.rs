@@ -236,7 +236,10 @@ pub(super) struct Outcome {
 }
 
 impl Outcome {
-    pub const NONE: Self = Self { width: -1.0, ..bytemuck::zeroed() };
+    pub const NONE: Self = Self {
+        width: -1.0,
+        ..bytemuck::zeroed()
+    };
 
     #[inline]
     pub fn is_kept(&self) -> bool {
@@ -380,7 +383,11 @@ impl<'a> State<'a> {
             },
             eligibility: words.table(horizons * solved),
             previous: words.table(when(Settings::LSTD, solved)),
-            outcomes: if watches { watched } else { words.table(pending * heads) },
+            outcomes: if watches {
+                watched
+            } else {
+                words.table(pending * heads)
+            },
             replayed: words.table(pending * usize::from(counts.replayed)),
 
             matrix: {
@@ -418,6 +425,10 @@ pub(super) fn count(counter: &mut u32) {
 #[inline]
 pub(super) fn next_turn(turn: &mut u16, count: usize) -> usize {
     let index = usize::from(*turn);
-    *turn = if index + 1 < count { turn.wrapping_add(1) } else { 0 };
+    *turn = if index + 1 < count {
+        turn.wrapping_add(1)
+    } else {
+        0
+    };
     index
 }

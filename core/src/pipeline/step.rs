@@ -1,6 +1,5 @@
 //! One call, through all the stages in turn.
 
-use super::view::Pipeline;
 use super::answers::{Anchors, reconcile};
 use super::clock::{Interval, Transition};
 use super::excursion::Homecoming;
@@ -12,6 +11,7 @@ use super::records::{Code, Head, Horizon, Settings};
 use super::stages::{Linked, Stages};
 use super::state::{Outcome, count};
 use super::trunk::Replay;
+use super::view::Pipeline;
 use super::words::at;
 use crate::error::{Error, check_finite, check_length, check_ratio};
 
@@ -43,15 +43,22 @@ impl<L: Linked> Pipeline<'_, L> {
         // Weights say nothing of readings that are past all they have met.
         let is_known = is_sane && verdict != Verdict::Wild;
         let (design, believed) = (&self.design, &*self.guard.readings);
-        let needs_no_weights = |head: &Head| design.is_average(head) || is_event(design, head, believed);
+        let needs_no_weights =
+            |head: &Head| design.is_average(head) || is_event(design, head, believed);
         if verdict == Verdict::Wild && !design.heads.iter().all(needs_no_weights) {
             return Err(self.refusal());
         }
         count(&mut self.counters.observations);
         self.publish(None, |pipeline, (index, head)| match is_known {
-            _ if is_event(&pipeline.design, head, pipeline.guard.readings) => head.departure_of_event(1.0),
+            _ if is_event(&pipeline.design, head, pipeline.guard.readings) => {
+                head.departure_of_event(1.0)
+            }
             false => 0.0,
-            true if is_early => (pipeline.heads).departure(&pipeline.design, (index, head), pipeline.guard.readings).0,
+            true if is_early => {
+                (pipeline.heads)
+                    .departure(&pipeline.design, (index, head), pipeline.guard.readings)
+                    .0
+            }
             true => pipeline.heads.answered(index),
         });
         Ok(())
@@ -60,12 +67,15 @@ impl<L: Linked> Pipeline<'_, L> {
     /// Adds to the reward that followed the last observation, which is otherwise zero. One that is
     /// missing, or far beyond all before it, is refused, and nothing is learned across it.
     pub fn reward(&mut self, reward: f32) -> Result<(), Error> {
-        let (usual, is_away) = (self.excursion.first()).map_or(([0.0; 2], false), |it| (it.rewards, it.is_on()));
+        let (usual, is_away) =
+            (self.excursion.first()).map_or(([0.0; 2], false), |it| (it.rewards, it.is_on()));
         let verdict = match self.design.is_missing_code(Code::REWARD, reward) {
             true => Verdict::Glitch,
             false => self.rewards.add(reward, usual),
         };
-        if self.is_learning() && let Some(excursion) = self.excursion.first_mut() {
+        if self.is_learning()
+            && let Some(excursion) = self.excursion.first_mut()
+        {
             excursion.note(verdict, self.design.recency());
         }
         match verdict {
@@ -101,7 +111,8 @@ impl<L: Linked> Pipeline<'_, L> {
             self.features.values.fill(0.0);
             self.evaluate(transition, true);
             for (index, head) in self.design.heads.iter().enumerate() {
-                if self.design.is_window(head) && self.design.horizon_of(head).kind == Horizon::END {
+                if self.design.is_window(head) && self.design.horizon_of(head).kind == Horizon::END
+                {
                     (self.pending).extend_windows(&self.design, (index, head), 0.0, true, true);
                 }
             }
@@ -173,7 +184,10 @@ impl<L: Linked> Pipeline<'_, L> {
         self.guard.measure(&self.design, true);
         self.encode(&self.clock.glance(&self.design), None);
         // A held reading tells of every event, however short.
-        if self.design.settings.has(Settings::HOLD) && verdict < Verdict::Glitch && self.is_watching() {
+        if self.design.settings.has(Settings::HOLD)
+            && verdict < Verdict::Glitch
+            && self.is_watching()
+        {
             self.watch_windows(self.clock.elapsed(), false);
         }
         self.estimate()
@@ -201,7 +215,11 @@ impl<L: Linked> Pipeline<'_, L> {
         self.encode(&step, None);
         let is_sane = self.evaluate(transition, is_sound);
 
-        if L::STAGES.has(Stages::PROFILES) && transition.linked && self.is_learning() && !self.is_clockless() {
+        if L::STAGES.has(Stages::PROFILES)
+            && transition.linked
+            && self.is_learning()
+            && !self.is_clockless()
+        {
             (self.features.profiles).learn(&self.design, &self.guard, &self.clock, &step);
         }
         if is_sound && self.is_watching() {
@@ -220,7 +238,11 @@ impl<L: Linked> Pipeline<'_, L> {
             _ => Transition {
                 linked: true,
                 terminal,
-                ratio: if is_weighted { self.rewards.sequel.ratio } else { 1.0 },
+                ratio: if is_weighted {
+                    self.rewards.sequel.ratio
+                } else {
+                    1.0
+                },
             },
         }
     }
@@ -273,10 +295,22 @@ impl<L: Linked> Pipeline<'_, L> {
         }
         let (design, watches) = (&self.design, transition.linked && self.is_watching());
         for (index, head) in design.heads.iter().enumerate() {
-            let error = (self.heads).advance(design, (index, head), self.guard.readings, transition, learns);
+            let error = (self.heads).advance(
+                design,
+                (index, head),
+                self.guard.readings,
+                transition,
+                learns,
+            );
             if watches && !design.is_window(head) {
-                let decay = at(self.heads.discounts, head.horizon.into()) * least(transition.ratio, 1.0);
-                (self.pending).extend_returns(design, index, flush(transition.ratio * error), decay);
+                let decay =
+                    at(self.heads.discounts, head.horizon.into()) * least(transition.ratio, 1.0);
+                (self.pending).extend_returns(
+                    design,
+                    index,
+                    flush(transition.ratio * error),
+                    decay,
+                );
             }
         }
         true
@@ -285,17 +319,25 @@ impl<L: Linked> Pipeline<'_, L> {
     /// Writes the answers and intervals for the `departure` of each head, from the guard's readings
     /// or from `steady` ones.
     #[inline]
-    fn publish(&mut self, steady: Option<&[f32]>, departure: impl Fn(&Self, (usize, &Head)) -> f32) {
+    fn publish(
+        &mut self,
+        steady: Option<&[f32]>,
+        departure: impl Fn(&Self, (usize, &Head)) -> f32,
+    ) {
         for (index, head) in self.design.heads.iter().enumerate() {
             let departure = departure(self, (index, head));
-            let width = self.heads.half_width(&self.design, (index, head), departure);
+            let width = self
+                .heads
+                .half_width(&self.design, (index, head), departure);
             let anchors = Anchors {
                 guard: &self.guard,
                 readings: steady.unwrap_or(self.guard.readings),
                 rewards: *self.rewards.known,
             };
             let said = anchors.answer_within(&self.design, head, departure, width);
-            if let (Some(answer), Some(work)) = (self.answers.get_mut(index), self.heads.work.get_mut(index)) {
+            if let (Some(answer), Some(work)) =
+                (self.answers.get_mut(index), self.heads.work.get_mut(index))
+            {
                 (*answer, work.interval) = said;
             }
         }
@@ -315,7 +357,9 @@ impl<L: Linked> Pipeline<'_, L> {
             if L::STAGES.has(Stages::SUMS) {
                 self.rewards.close(excursion.rewards, recency);
             }
-        } else if verdict == Verdict::Usual && let Some(homecoming) = excursion.rest(recency) {
+        } else if verdict == Verdict::Usual
+            && let Some(homecoming) = excursion.rest(recency)
+        {
             if excursion.rewards != [0.0; 2] {
                 *self.rewards.known = excursion.rewards;
             }
@@ -343,7 +387,12 @@ impl<L: Linked> Pipeline<'_, L> {
     /// Lets so many ticks pass in every window, or only looks for events if this is no row.
     fn watch_windows(&mut self, ticks: u32, is_row: bool) {
         let design = &self.design;
-        for (index, head) in design.heads.iter().enumerate().filter(|(_, head)| design.is_window(head)) {
+        for (index, head) in design
+            .heads
+            .iter()
+            .enumerate()
+            .filter(|(_, head)| design.is_window(head))
+        {
             let elapsed = design.length_of(design.horizon_of(head).timed != 0, ticks);
             let event = is_event(design, head, self.guard.readings);
             (self.pending).extend_windows(design, (index, head), elapsed, event, is_row);
@@ -367,11 +416,21 @@ impl<L: Linked> Pipeline<'_, L> {
     fn retire(&mut self, place: usize, transition: Transition) {
         let (design, learns, clockless) = (&self.design, self.is_learning(), self.is_clockless());
         let (features, outcomes) = self.pending.row(design, place);
-        let kept = || design.heads.iter().zip(&*outcomes).filter(|(_, outcome)| outcome.is_kept());
+        let kept = || {
+            design
+                .heads
+                .iter()
+                .zip(&*outcomes)
+                .filter(|(_, outcome)| outcome.is_kept())
+        };
         if learns && kept().any(|(head, _)| design.is_window(head)) {
             (self.least_squares).learn_outcomes(design, features, outcomes, self.spare);
         }
-        if learns && design.has(Stages::GRADIENT, Settings::OUTPUT_LEARNS) && !clockless && kept().next().is_some() {
+        if learns
+            && design.has(Stages::GRADIENT, Settings::OUTPUT_LEARNS)
+            && !clockless
+            && kept().next().is_some()
+        {
             let replay = Replay {
                 features,
                 outcomes,

@@ -38,15 +38,29 @@ impl Expected {
     #[inline]
     pub fn settle(&mut self, head: &Head, recent: &Recent) {
         let [calm, busy] = self.limits(head);
-        give_way(&mut self.calm, PRESSING * recent.activity < calm, head.recency, MOST_CALMER);
-        give_way(&mut self.busy, recent.error > PRESSING * busy, head.recency, MOST_BUSIER);
+        give_way(
+            &mut self.calm,
+            PRESSING * recent.activity < calm,
+            head.recency,
+            MOST_CALMER,
+        );
+        give_way(
+            &mut self.busy,
+            recent.error > PRESSING * busy,
+            head.recency,
+            MOST_BUSIER,
+        );
     }
 }
 
 #[inline]
 fn give_way(share: &mut f32, is_pressed: bool, recency: f32, most: f32) {
     if is_pressed || share.to_bits() != 0 {
-        let rate = if is_pressed { 1.0 / YIELDING_HORIZONS } else { -1.0 / RETURNING_HORIZONS };
+        let rate = if is_pressed {
+            1.0 / YIELDING_HORIZONS
+        } else {
+            -1.0 / RETURNING_HORIZONS
+        };
         *share = within(*share + rate * recency * (1.0 + *share), 0.0, most);
     }
 }

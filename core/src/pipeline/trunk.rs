@@ -85,12 +85,20 @@ pub(super) struct Replay<'a> {
 impl Trunk<'_> {
     /// Completes φ, which starts with the features, by the hidden units.
     pub fn activate<L: Linked>(&self, design: &Build<'_, L>, phi: &mut [f32]) {
-        let (x, units) = phi.split_at_mut_checked(design.features.len()).unwrap_or_default();
+        let (x, units) = phi
+            .split_at_mut_checked(design.features.len())
+            .unwrap_or_default();
         activate(either(self.hidden, design.hidden), x, units);
     }
 
     /// The network's departure for a head. A `clockless` φ has output weights of its own.
-    pub fn departure<L: Linked>(&self, design: &Build<'_, L>, head: usize, phi: &[f32], clockless: bool) -> f32 {
+    pub fn departure<L: Linked>(
+        &self,
+        design: &Build<'_, L>,
+        head: usize,
+        phi: &[f32],
+        clockless: bool,
+    ) -> f32 {
         let output = match clockless {
             true => design.clockless,
             false => either(self.output, design.output),
@@ -105,7 +113,12 @@ impl Trunk<'_> {
     }
 
     /// Moves the network toward the outcomes of a pending row.
-    pub fn descend<L: Linked>(&mut self, design: &Build<'_, L>, replay: &Replay<'_>, spare: &mut [f32]) {
+    pub fn descend<L: Linked>(
+        &mut self,
+        design: &Build<'_, L>,
+        replay: &Replay<'_>,
+        spare: &mut [f32],
+    ) {
         let (settings, x, transition) = (design.settings, replay.features, replay.transition);
         let (count, width) = (design.features.len(), replay.next.len());
         let units = run_mut(spare, 0, settings.units.into());

@@ -75,16 +75,19 @@ impl<'a, L: Linked> Pipeline<'a, L> {
         let (design, counts) = Design::view(design)?;
         let length = state[0].len() + state[1].len();
         let (state, layout) = State::of(counts, design.settings, state);
-        let too_small = Error::Capacity { needed: layout.words };
+        let too_small = Error::Capacity {
+            needed: layout.words,
+        };
         require(length >= layout.words || length == layout.frozen, too_small)?;
         let ([common], [run]) = (state.common, state.run) else {
             return Err(too_small);
         };
         let design = Build::new(design);
-        let (weights, idle) = match design.has(Stages::PERIODS, Settings::CLOCKLESS) && common.clock_unset != 0 {
-            true => (state.clockless, state.weights),
-            false => (state.weights, state.clockless),
-        };
+        let (weights, idle) =
+            match design.has(Stages::PERIODS, Settings::CLOCKLESS) && common.clock_unset != 0 {
+                true => (state.clockless, state.weights),
+                false => (state.weights, state.clockless),
+            };
         Ok(Self {
             design,
             guard: Guard {
@@ -96,7 +99,10 @@ impl<'a, L: Linked> Pipeline<'a, L> {
                 wild: &mut run.wild,
                 adapting: &mut common.adapting,
             },
-            rewards: Rewards { known: &mut common.rewards, sequel: &mut run.sequel },
+            rewards: Rewards {
+                known: &mut common.rewards,
+                sequel: &mut run.sequel,
+            },
             clock: Clock {
                 times: &mut run.times,
                 running: &mut run.running,
@@ -106,7 +112,10 @@ impl<'a, L: Linked> Pipeline<'a, L> {
             features: Features {
                 values: state.features,
                 memories: state.memories,
-                profiles: Profiles { bins: state.bins, cycles: state.cycles },
+                profiles: Profiles {
+                    bins: state.bins,
+                    cycles: state.cycles,
+                },
             },
             least_squares: LeastSquares {
                 weights,
@@ -116,7 +125,11 @@ impl<'a, L: Linked> Pipeline<'a, L> {
                 previous: state.previous,
                 renewal: &mut common.renewal,
             },
-            trunk: Trunk { hidden: state.hidden, output: state.output, correction: state.correction },
+            trunk: Trunk {
+                hidden: state.hidden,
+                output: state.output,
+                correction: state.correction,
+            },
             heads: Heads {
                 work: state.work,
                 discounts: state.discounts,
@@ -125,7 +138,11 @@ impl<'a, L: Linked> Pipeline<'a, L> {
                 recent: state.recent,
                 traces: state.traces,
             },
-            pending: Pending { outcomes: state.outcomes, replayed: state.replayed, queue: &mut run.queue },
+            pending: Pending {
+                outcomes: state.outcomes,
+                replayed: state.replayed,
+                queue: &mut run.queue,
+            },
             answers: state.answers,
             excursion: state.excursion,
             counters: &mut common.counters,
@@ -174,7 +191,10 @@ impl<'a, L: Linked> Pipeline<'a, L> {
     /// Takes up the weights for the clock's other state.
     pub(super) fn change_weights(&mut self) {
         *self.clock_unset = (!self.is_clockless()).into();
-        core::mem::swap(&mut self.least_squares.weights, &mut self.least_squares.idle);
+        core::mem::swap(
+            &mut self.least_squares.weights,
+            &mut self.least_squares.idle,
+        );
     }
 
     /// Its design.
@@ -190,14 +210,20 @@ impl<'a, L: Linked> Pipeline<'a, L> {
     /// The interval of the answer at `index`, if the design has intervals. A direction's may wrap.
     pub fn interval(&self, index: usize) -> Option<[f32; 2]> {
         let work = self.heads.work.get(index);
-        work.filter(|_| self.design.has_intervals()).map(|work| work.interval)
+        work.filter(|_| self.design.has_intervals())
+            .map(|work| work.interval)
     }
 
     /// How far the world is from behaving as predicted, for the most surprised head: its recent TD
     /// error over the greatest that is expected or, as with a stuck sensor, the least activity that
     /// is expected over the recent one. Values up to 1 are usual.
     pub fn surprise(&self) -> f32 {
-        let heads = self.design.heads.iter().zip(&*self.heads.recent).enumerate();
+        let heads = self
+            .design
+            .heads
+            .iter()
+            .zip(&*self.heads.recent)
+            .enumerate();
         let surprises = heads.map(|(index, (head, recent))| {
             let expected = self.heads.expected.get(index).copied().unwrap_or_default();
             expected.surprise(head, recent)
@@ -219,8 +245,17 @@ impl<'a, L: Linked> Pipeline<'a, L> {
     pub fn weights(&mut self) -> Weights<'_> {
         let is_clockless = self.is_clockless();
         let LeastSquares { weights, idle, .. } = &mut self.least_squares;
-        let (linear, clockless) = if is_clockless { (idle, weights) } else { (weights, idle) };
-        Weights { linear, clockless, hidden: self.trunk.hidden, output: self.trunk.output }
+        let (linear, clockless) = if is_clockless {
+            (idle, weights)
+        } else {
+            (weights, idle)
+        };
+        Weights {
+            linear,
+            clockless,
+            hidden: self.trunk.hidden,
+            output: self.trunk.output,
+        }
     }
 
     /// Says how far a head's departures are trusted, from 0 for persistence to 1, until more is learned.
@@ -245,7 +280,10 @@ impl<'a, L: Linked> Pipeline<'a, L> {
 
     /// The recent size of a head's cumulant, in the units of its departures.
     pub fn recent_activity(&self, head: usize) -> f32 {
-        self.heads.recent.get(head).map_or(0.0, |head| head.activity)
+        self.heads
+            .recent
+            .get(head)
+            .map_or(0.0, |head| head.activity)
     }
 
     /// The network's share of a head's departure.
@@ -296,7 +334,8 @@ impl<'a, L: Linked> Pipeline<'a, L> {
     /// Whether rows wait for their outcomes.
     #[inline]
     pub(super) fn is_watching(&self) -> bool {
-        let for_intervals = L::STAGES.has(Stages::INTERVALS) && self.design.settings.watches_frozen();
+        let for_intervals =
+            L::STAGES.has(Stages::INTERVALS) && self.design.settings.watches_frozen();
         self.design.has_pending() && (self.is_learning() || for_intervals)
     }
 

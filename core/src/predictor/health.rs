@@ -56,7 +56,7 @@ impl From<pipeline::Counters> for Health {
             divergences: counters.divergences.into(),
             unfamiliar: counters.unfamiliar.into(),
             odd_steps: counters.odd_steps.into(),
- clock_unset: false,
+            clock_unset: false,
         }
     }
 }

@@ -263,7 +263,10 @@ impl<S: Storage> Predictor<S> {
         self.outline()
             .map_or_else(Health::default, |(outline, state)| {
                 let (counters, _, clock_unset) = peek(state, outline.layout.scratch);
- Health { clock_unset, ..counters.into() }
+                Health {
+                    clock_unset,
+                    ..counters.into()
+                }
             })
     }
 
