@@ -103,7 +103,7 @@ impl Settings {
     /// Whether rows wait for their outcomes even while the model is frozen, for its intervals' sake.
     #[inline]
     pub const fn watches_frozen(&self) -> bool {
-        self.has(Self::VIGILANT) && self.miss_rate.to_bits() << 1 != 0
+        self.has(Self::VIGILANT) && self.pending > 0 && self.miss_rate.to_bits() << 1 != 0
     }
 }
 

@@ -2,7 +2,8 @@
 
 use rand_core::Rng;
 use tinytd::pipeline::{
-    Design, Feature, Head, Horizon, Input, Layout, Period, Pipeline, Profile, Settings,
+    Design, Feature, FeatureKind, Head, HeadKind, Horizon, Input, Layout, Period, Pipeline,
+    Profile, Settings,
 };
 
 use crate::common::uniform;
@@ -62,7 +63,7 @@ impl Parts {
     }
 
     /// Adds a head of this `kind` with a discount of its own.
-    pub fn discounted(self, kind: u8, discount: f32) -> Self {
+    pub fn discounted(self, kind: HeadKind, discount: f32) -> Self {
         let horizon = Horizon {
             length: 1.0 - discount,
             ..Horizon::default()
@@ -71,7 +72,7 @@ impl Parts {
     }
 
     /// Adds a `horizon`, and a head of each of the `kinds` on it.
-    pub fn asking(mut self, horizon: Horizon, kinds: &[u8]) -> Self {
+    pub fn asking(mut self, horizon: Horizon, kinds: &[HeadKind]) -> Self {
         for &kind in kinds {
             self.heads.push(Head {
                 kind,
@@ -152,7 +153,7 @@ impl Rig {
     }
 }
 
-pub fn feature(kind: u16, source: u16, parameter: f32) -> Feature {
+pub fn feature(kind: FeatureKind, source: u16, parameter: f32) -> Feature {
     Feature {
         kind,
         source,

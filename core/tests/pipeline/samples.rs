@@ -21,13 +21,19 @@ pub fn plain() -> Parts {
 
 /// Every kind of feature and head, on a clock, with intervals and a network that learns.
 pub fn rich() -> Parts {
-    let kinds = (0..=Feature::AGE).map(|kind| match kind {
-        Feature::TREND..=Feature::ACTIVITY | Feature::BEHIND => feature(kind, 0, 50.0),
-        Feature::PRODUCT => feature(kind, 1, 2.0),
-        Feature::DIRECTION => feature(kind, 2, 0.25),
-        Feature::AHEAD => feature(kind, 0, 0.5),
-        _ => feature(kind, 0, 1.0),
-    });
+    let kinds = (0..=Feature::AGE.0)
+        .map(tinytd::pipeline::FeatureKind)
+        .map(|kind| match kind {
+            Feature::TREND
+            | Feature::BAND
+            | Feature::AVERAGE
+            | Feature::ACTIVITY
+            | Feature::BEHIND => feature(kind, 0, 50.0),
+            Feature::PRODUCT => feature(kind, 1, 2.0),
+            Feature::DIRECTION => feature(kind, 2, 0.25),
+            Feature::AHEAD => feature(kind, 0, 0.5),
+            _ => feature(kind, 0, 1.0),
+        });
     let horizon = |kind, length| Horizon {
         kind,
         timed: 1,

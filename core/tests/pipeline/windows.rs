@@ -27,7 +27,7 @@ fn exact() -> ([f64; 4], [f64; 4]) {
 }
 
 /// With the window's `kind`, a clock or none, and so many pending rows at a stride in rows.
-fn check(kind: u16, timed: bool, pending: u16, stride: f32) {
+fn check(kind: tinytd::pipeline::HorizonKind, timed: bool, pending: u16, stride: f32) {
     let row = if timed { TICKS as f32 } else { 1.0 };
     let horizon = Horizon {
         kind,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use anyhow::Result;
-use tinytd::pipeline::{Feature, Head, Period, Profile};
+use tinytd::pipeline::{Feature, FeatureKind, Head, Period, Profile};
 
 use super::knots::Knots;
 use super::periods::Cycle;
@@ -304,7 +304,7 @@ impl Maker<'_> {
     }
 }
 
-pub(super) fn feature(kind: u16, source: usize, parameter: f32) -> Feature {
+pub(super) fn feature(kind: FeatureKind, source: usize, parameter: f32) -> Feature {
     Feature {
         kind,
         source: source as u16,
@@ -315,7 +315,7 @@ pub(super) fn feature(kind: u16, source: usize, parameter: f32) -> Feature {
 }
 
 /// A feature with a moving average whose time constant is so many `rows`.
-pub(super) fn moving(task: &Task<'_>, kind: u16, source: usize, rows: f64) -> Feature {
+pub(super) fn moving(task: &Task<'_>, kind: FeatureKind, source: usize, rows: f64) -> Feature {
     /// A guess at how much less than its level an input moves, for one that has not moved yet.
     const GAIN: f32 = 3.0;
     let least = 0.1 * task.pace.shortest();

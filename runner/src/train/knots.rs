@@ -24,8 +24,7 @@ impl<'a> Knots<'a> {
     /// Of the rows on which the test of some window of that input does not hold, or all if it has none.
     pub fn of(task: &'a Task<'a>, input: usize) -> Self {
         let scaling = &task.inputs[input];
-        let is_test =
-            |horizon: &&Horizon| horizon.kind > Horizon::END && horizon.input as usize == input;
+        let is_test = |horizon: &&Horizon| horizon.tests() && horizon.input as usize == input;
         let tests: Vec<&Horizon> = task.horizons.iter().filter(is_test).collect();
         let is_asked = task
             .heads

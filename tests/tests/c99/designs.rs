@@ -3,7 +3,8 @@
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use tinytd::pipeline::{
-    Design, Feature, Head, Horizon, Input, Period, Pipeline, Profile, Settings,
+    Code, Design, Feature, FeatureKind, Head, Horizon, HorizonKind, Input, Period, Pipeline,
+    Profile, Settings,
 };
 
 use crate::script::Script;
@@ -151,6 +152,8 @@ struct Parts {
     heads: Vec<Head>,
     hidden: Vec<f32>,
     output: Vec<f32>,
+    clockless: Vec<f32>,
+    codes: Vec<Code>,
 }
 
 impl Parts {
@@ -166,12 +169,21 @@ impl Parts {
         for _ in 0..=dice.below(3) {
             parts.add_question(dice);
         }
-        let kinds = dice.some(1, 14, |dice| dice.below(usize::from(Feature::REACH) + 1));
+        let kinds = dice.some(1, 14, |dice| {
+            FeatureKind(dice.below(usize::from(Feature::REACH.0) + 1))
+        });
         for _ in 0..=dice.below(20) {
             let kind = dice.pick(&kinds);
             parts.add_feature(kind, dice);
         }
         parts.add_weights(dice);
+        if dice.one_in(3) {
+            let inputs = [0, parts.inputs.len() as u32 - 1, Code::REWARD];
+            parts.codes = dice.some(1, 3, |dice| Code {
+                input: dice.pick(&inputs),
+                value: dice.pick(&[150.0, -3e4]),
+            });
+        }
         parts
     }
 
@@ -180,6 +192,7 @@ impl Parts {
             length: dice.pick(&[1, 7, 240, 1000, 2_000_000_000]),
             timed: (self.settings.longest_step != 0 && dice.one_in(2)).into(),
         });
+        self.settings.flags |= dice.pick(&[0, Settings::CLOCKLESS]);
         let mut start = 0;
         self.profiles = dice.some(0, 2, |dice| {
             let bins = 1 + dice.below(12);
@@ -199,10 +212,15 @@ impl Parts {
         let waits = !self.settings.has(Settings::LSTD | Settings::OFF_POLICY) && dice.one_in(3);
         let timed = self.settings.longest_step != 0 && dice.one_in(2);
         let rows = dice.between(2.0, 20.0);
+        let earlier = self
+            .horizons
+            .last()
+            .filter(|last| waits && last.tests())
+            .copied();
         let watched = dice.below(self.inputs.len());
         let Input { centre, spread, .. } = self.inputs[usize::from(watched)];
         let horizon = Horizon {
-            kind: if waits { 1 + dice.below(3) } else { 0 },
+            kind: HorizonKind(if waits { 1 + dice.below(3) } else { 0 }),
             timed: timed.into(),
             length: match (timed, waits) {
                 (true, _) => rows * STEP as f32,
@@ -212,6 +230,11 @@ impl Parts {
             input: watched.into(),
             threshold: centre + spread * dice.between(-1.0, 1.0),
         };
+        // Another window for the same event.
+        let horizon = earlier.map_or(horizon, |last| Horizon {
+            length: 2.0 * last.length,
+            ..last
+        });
         for _ in 0..=dice.below(2) {
             let kind = match waits {
                 true => dice.pick(&[Head::CHANCE, Head::TIME]),
@@ -244,7 +267,7 @@ impl Parts {
     }
 
     /// Adds a feature of this `kind`, or a level if the design has nothing to make it from.
-    fn add_feature(&mut self, kind: u16, dice: &mut Dice) {
+    fn add_feature(&mut self, kind: FeatureKind, dice: &mut Dice) {
         let sources = match kind {
             Feature::CONSTANT | Feature::AGE => 1,
             Feature::PRODUCT => self.features.len(),
@@ -286,6 +309,9 @@ impl Parts {
         if settings.has(Settings::NETWORK) {
             self.hidden = weights(count * units, Settings::HIDDEN_LEARNS);
             self.output = weights(self.heads.len() * (count + units), Settings::OUTPUT_LEARNS);
+            if settings.has(Settings::CLOCKLESS) {
+                self.clockless = weights(self.heads.len() * (count + units), 0);
+            }
         }
     }
 
@@ -295,6 +321,7 @@ impl Parts {
         (design.features, design.heads) = (&self.features, &self.heads);
         (design.periods, design.profiles) = (&self.periods, &self.profiles);
         (design.hidden, design.output) = (&self.hidden, &self.output);
+        (design.clockless, design.codes) = (&self.clockless, &self.codes);
         design.horizons = &self.horizons;
         design.words().collect()
     }
@@ -310,9 +337,13 @@ fn settings(dice: &mut Dice) -> Settings {
         (Settings::HOLD, dice.one_in(4)),
         (Settings::OFF_POLICY, dice.one_in(4)),
         (Settings::LSTD, dice.one_in(5)),
+        (Settings::VIGILANT, !dice.one_in(3)),
     ];
     let flags = flags.into_iter().filter(|&(_, set)| set);
     let flags = flags.fold(network, |all, (flag, _)| all | flag);
+    let can_pace = flags & (Settings::TIMED | Settings::OFF_POLICY) == Settings::TIMED;
+    let pace = dice.pick(&[0, Settings::PACED, Settings::PACED]) * u32::from(can_pace);
+    let flags = flags | pace;
     let stride_rows = dice.pick(&[0.0, 1.0, 3.5]);
     Settings {
         solved: 0,
@@ -321,7 +352,8 @@ fn settings(dice: &mut Dice) -> Settings {
         renewal: dice.below(4),
         flags,
         longest_step: dice.pick(&[50 * STEP, 50 * STEP, u32::MAX]) * u32::from(clock),
-        usual_steps: [STEP / 2, 2 * STEP].map(|step| step * u32::from(clock)),
+        usual_steps: [STEP / if pace == 0 { 2 } else { 1 }, 2 * STEP]
+            .map(|step| step * u32::from(clock)),
         forgetting: dice.pick(&[0.0, 0.001, 0.02]),
         penalty: dice.pick(&[0.1, 1.0, 30.0]),
         trace_decay: dice.pick(&[0.0, 0.7, 1.0]),

@@ -50,6 +50,11 @@ impl Script {
         let (dice, stages) = (&mut Dice::new(!seed), design.stages());
         let [shortest, longest] = design.settings.usual_steps;
         let step = ((f64::from(shortest) * f64::from(longest)).sqrt() as u32).max(STEP);
+        let step = if design.settings.has(Settings::PACED) {
+            shortest.max(2)
+        } else {
+            step
+        };
         let mut world = vec![0.0; design.inputs.len()];
         let mut ticks = 0_u32.wrapping_sub(step.wrapping_mul(rows as u32 / 3));
         let (mut calls, mut unit, mut stuck) = (Vec::new(), 1.0, false);
@@ -77,6 +82,7 @@ impl Script {
                 40 => readings.fill(f32::NAN),
                 41 => unit = dice.pick(&[1e3, 1e9, 1e-3]),
                 42 => stuck = true,
+                50..54 => ticks = ticks.wrapping_add(7 * step),
                 43..50 => (unit, stuck) = (1.0, false),
                 _ => {}
             }

@@ -106,10 +106,17 @@ impl Factory {
         let [shortest, longest] = design.settings.usual_steps;
         let period = (shortest as f64 * longest as f64).sqrt() as u32;
         let period = period.min(design.settings.longest_step).max(1);
+        let period = match self.uses.paced {
+            true => shortest,
+            false => period,
+        };
         let made_up = |hash: u32| f32::from_bits(0x4000_0000 | hash >> 9) - 3.0;
 
         let (mut state, mut hash) = (self.state.clone(), 0x811C_9DC5);
         let mut pipeline = Pipeline::new(&self.design, &mut state)?;
+        if self.uses.clockless {
+            pipeline.set_clock(0, 0);
+        }
         for step in 0..SELF_TEST_STEPS {
             let mut readings = Vec::new();
             for input in design.inputs {
@@ -117,7 +124,8 @@ impl Factory {
                 let reading = input.centre + input.spread * made_up(hash);
                 readings.push(reading.clamp(input.familiar[0], input.familiar[1]));
             }
-            pipeline.observe(&readings, step.wrapping_mul(period))?;
+            // A made-up reading may happen to be a code for a missing one.
+            pipeline.observe(&readings, step.wrapping_mul(period)).ok();
             if self.uses.sums {
                 // A reward that the guard doubts is counted, and so shows in the state.
                 pipeline.reward(made_up(hash)).ok();

@@ -22,8 +22,10 @@ type Templates = &'static [(&'static str, &'static str)];
 
 /// The stages, each before those that call it. What a model does not use of them is pruned.
 const STAGES: Templates = templates!("stages":
-    "maths.c", "kernel.c", "guard.c", "clock.c", "features.c", "questions.c", "least_squares.c",
-    "trunk.c", "fallback.c", "pending.c", "heads.c", "step.c", "start.c", "persist.c");
+    "maths.c", "kernel.c", "scaling.c", "guard.c", "excursion.c", "rewards.c", "clock.c", "profiles.c", "features.c",
+    "questions.c", "least_squares.c",
+    "trunk.c", "fallback.c", "pending.c", "surprise.c", "heads.c", "answers.c",
+    "step.c", "start.c", "persist.c");
 /// What `model.c` has beside them.
 const PARTS: Templates =
     templates!("stages": "compiler.c", "records.c", "design.c", "soft_float.c");
@@ -84,6 +86,7 @@ fn describe(factory: &Factory, name: &str) -> Result<Value> {
         ("HORIZONS", design.horizons.len()),
         ("HEADS", design.heads.len()),
         ("PENDING", design.settings.pending.into()),
+        ("CODES", design.codes.len()),
     ];
     let tables = tables::tables(&design);
     let mut rows = tables.iter().flat_map(|table| &table.rows);

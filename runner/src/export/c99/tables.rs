@@ -1,7 +1,10 @@
 //! A design's records as C initialisers, in the order of their fields.
 
 use serde::Serialize;
-use tinytd::pipeline::{Design, Feature, Head, Horizon, Input, Period, Profile, Settings};
+use tinytd::pipeline::{
+    Code, Design, Feature, FeatureKind, Head, HeadKind, Horizon, HorizonKind, Input, Period,
+    Profile, Settings,
+};
 
 use super::uses::KINDS;
 
@@ -45,6 +48,24 @@ impl Literal for u32 {
 impl Literal for u16 {
     fn literal(&self) -> String {
         self.to_string()
+    }
+}
+
+impl Literal for FeatureKind {
+    fn literal(&self) -> String {
+        KINDS[usize::from(self.0)].into()
+    }
+}
+
+impl Literal for HorizonKind {
+    fn literal(&self) -> String {
+        HORIZON_KINDS[usize::from(self.0)].into()
+    }
+}
+
+impl Literal for HeadKind {
+    fn literal(&self) -> String {
+        HEAD_KINDS[usize::from(self.0)].into()
     }
 }
 
@@ -110,7 +131,7 @@ pub(super) fn tables(design: &Design<'_>) -> Vec<Table> {
         )
     };
     let feature = |feature: &Feature| {
-        let fields = fields!(
+        fields!(
             feature,
             Feature {
                 kind,
@@ -119,8 +140,7 @@ pub(super) fn tables(design: &Design<'_>) -> Vec<Table> {
                 centre,
                 gain
             }
-        );
-        named(fields, KINDS[usize::from(feature.kind)])
+        )
     };
     let period = |period: &Period| fields!(period, Period { length, timed });
     let profile = |profile: &Profile| {
@@ -136,7 +156,7 @@ pub(super) fn tables(design: &Design<'_>) -> Vec<Table> {
         )
     };
     let horizon = |horizon: &Horizon| {
-        let fields = fields!(
+        fields!(
             horizon,
             Horizon {
                 kind,
@@ -145,8 +165,7 @@ pub(super) fn tables(design: &Design<'_>) -> Vec<Table> {
                 input,
                 threshold
             }
-        );
-        named(fields, HORIZON_KINDS[usize::from(horizon.kind)])
+        )
     };
     let units = usize::from(design.settings.units);
     let width = design.features.len() + units;
@@ -159,13 +178,22 @@ pub(super) fn tables(design: &Design<'_>) -> Vec<Table> {
         records("Head", "heads", design.heads, head),
         weights("hidden", "[FEATURES][UNITS]", design.hidden, units),
         weights("output", "[HEADS][FEATURES + UNITS]", design.output, width),
+        weights(
+            "clockless",
+            "[HEADS][FEATURES + UNITS]",
+            design.clockless,
+            width,
+        ),
+        records("Code", "codes", design.codes, |code| {
+            fields!(code, Code { input, value })
+        }),
     ];
     let tables = tables.into_iter();
     tables.filter(|table| !table.rows.is_empty()).collect()
 }
 
 fn head(head: &Head) -> Fields {
-    let fields = fields!(
+    fields!(
         head,
         Head {
             kind,
@@ -182,14 +210,7 @@ fn head(head: &Head) -> Fields {
             quantile,
             expected
         }
-    );
-    named(fields, HEAD_KINDS[usize::from(head.kind)])
-}
-
-/// Puts the name of a record's `kind`, which is its first field, in the place of the number.
-fn named(mut fields: Fields, kind: &str) -> Fields {
-    fields[0].1 = kind.into();
-    fields
+    )
 }
 
 fn records<T>(kind: &str, name: &'static str, all: &[T], fields: impl Fn(&T) -> Fields) -> Table {

@@ -1,7 +1,7 @@
 //! Which parts of the C a model uses. The templates' conditions and the sizes both rest on this.
 
 use serde::Serialize;
-use tinytd::pipeline::{Design, Horizon, Settings, Stages};
+use tinytd::pipeline::{Design, FeatureKind, Horizon, Settings, Stages};
 
 /// The kinds of feature, by their numbers.
 pub(super) const KINDS: [&str; 16] = [
@@ -30,6 +30,10 @@ pub(super) struct Uses {
     /// How many features keep a word of history.
     pub memories: usize,
     pub directions: bool,
+    pub codes: bool,
+    pub vigilant: bool,
+    /// Whether it is vigilant and learns.
+    pub excursions: bool,
 
     /// Whether ticks matter at all.
     pub clock: bool,
@@ -39,7 +43,12 @@ pub(super) struct Uses {
     pub timed: bool,
     pub timed_discounts: bool,
     pub timed_windows: bool,
+    pub paced: bool,
     pub periods: bool,
+    /// Whether any is in ticks, and whether any is in rows.
+    pub timed_periods: bool,
+    pub counted_periods: bool,
+    pub clockless: bool,
     pub profiles: bool,
 
     pub averages: bool,
@@ -49,6 +58,8 @@ pub(super) struct Uses {
     pub windows: bool,
     /// Whether a window waits for the end of an episode.
     pub ends: bool,
+    /// Whether some windows may include others.
+    pub nested_windows: bool,
     pub hold: bool,
     pub intervals: bool,
     pub off_policy: bool,
@@ -61,6 +72,8 @@ pub(super) struct Uses {
     pub output_learns: bool,
     pub hidden_learns: bool,
     pub pending: bool,
+    /// Whether rows wait even while it is frozen.
+    pub watches_frozen: bool,
     /// Whether a pending row keeps its features.
     pub replays: bool,
     /// The length of the vector of scratch at the end of the state.
@@ -71,7 +84,7 @@ impl Uses {
     pub fn of(design: &Design<'_>, learning: bool) -> Self {
         let (settings, stages) = (design.settings, design.stages());
         let kinds = (0..).zip(KINDS);
-        let kinds = kinds.filter(|&(kind, _)| stages.has(Stages::feature(kind)));
+        let kinds = kinds.filter(|&(kind, _)| stages.has(Stages::feature(FeatureKind(kind))));
         let timed = |discounts| {
             let mut timed = design.horizons.iter().filter(|horizon| horizon.timed != 0);
             timed.any(|horizon| (horizon.kind == Horizon::DISCOUNT) == discounts)
@@ -79,8 +92,23 @@ impl Uses {
         let (lstd, output_learns) = (stages.has(Stages::LSTD), stages.has(Stages::GRADIENT));
         let solved = usize::from(settings.solved) * (1 + usize::from(lstd));
         let units = usize::from(settings.units) * usize::from(output_learns);
+        let vigilant = settings.has(Settings::VIGILANT);
+        let watches_frozen = stages.has(Stages::PENDING) && settings.watches_frozen();
+        let windows = design
+            .horizons
+            .iter()
+            .filter(|x| x.kind != Horizon::DISCOUNT);
         Self {
             learning,
+            codes: !design.codes.is_empty(),
+            vigilant,
+            excursions: vigilant && learning,
+            paced: settings.has(Settings::PACED),
+            timed_periods: design.periods.iter().any(|period| period.timed != 0),
+            counted_periods: design.periods.iter().any(|period| period.timed == 0),
+            clockless: settings.has(Settings::CLOCKLESS),
+            nested_windows: vigilant && windows.count() > 1,
+            watches_frozen,
             kinds: kinds.map(|(_, name)| name).collect(),
             memories: design.features.iter().filter(|x| x.remembers()).count(),
             directions: stages.has(Stages::DIRECTIONS),
@@ -105,8 +133,8 @@ impl Uses {
             units: settings.units > 0,
             output_learns,
             hidden_learns: settings.has(Settings::HIDDEN_LEARNS) && settings.units > 0,
-            pending: learning && stages.has(Stages::PENDING),
-            replays: stages.has(Stages::WINDOWS | Stages::GRADIENT),
+            pending: watches_frozen || (learning && stages.has(Stages::PENDING)),
+            replays: learning && stages.has(Stages::WINDOWS | Stages::GRADIENT),
             spare: if learning { solved.max(units) } else { 0 },
         }
     }
