@@ -54,7 +54,7 @@ fn check(kind: tinytd::pipeline::HorizonKind, timed: bool, pending: u16, stride:
         state = pick(&MOVES[state], rng);
     }
     let (chances, waits) = exact();
-    let case = format!("kind {kind}, timed {timed}, {pending} rows");
+    let case = format!("{kind:?}, timed {timed}, {pending} rows");
     let learned = answers.map(|[chance, _]| chance.into());
     assert_under(&case, distance(&learned, &chances), 0.01);
     let learned = answers.map(|[_, wait]| (wait / row).into());
