@@ -168,7 +168,7 @@ impl ModelFile {
 
     /// Writes it to `path`, whole or not at all.
     pub fn save(&self, path: &Path) -> Result<()> {
-        output::write_file(path, |out| Ok(out.write_all(&self.bytes)?))
+        output::Kind::Model.write(path, |out| Ok(out.write_all(&self.bytes)?))
     }
 
     pub fn model(&self) -> Model<'_> {

@@ -208,7 +208,7 @@ fn a_users_own_files_are_never_replaced() {
     assert!(
         scratch
             .refusal(&["export", "m.tinytd", "--rust", "m.rs"])
-            .contains("in the way")
+            .contains("Cargo.toml")
     );
     assert_eq!(scratch.read("tinytd/Cargo.toml"), "mine");
 }

@@ -100,13 +100,14 @@ fn the_learners_report_a_tight_ball_and_divergence() {
     assert_eq!(tight["status"], "projection_binding");
     let flags = "baird --algorithm td --step-size 0.3 --radius inf --steps 2e4";
     assert_eq!(simulate(&scratch, flags)["status"], "diverged");
-    scratch.write("model", "TyTD old");
+    let earlier = include_bytes!("../fixtures/v2/reward.tinytd");
+    scratch.write("model", earlier);
     assert!(
         scratch
             .refusal(&words(&format!("simulate {flags} -o model")))
             .contains("diverged")
     );
-    assert_eq!(scratch.read("model"), "TyTD old");
+    assert_eq!(std::fs::read(scratch.path("model")).unwrap(), earlier);
     scratch.write("log.csv", "a,b");
     let message = scratch.refusal(&words("simulate -o log.csv"));
     assert!(message.contains("not a model"), "{message}");

@@ -191,7 +191,7 @@ class Model:
         self._native, self._feed = self._present(), None
 
     def save(self, path: Path) -> None:
-        """Writes the model, whole or not at all. A file that is no model is not overwritten."""
+        """Writes the model, whole or not at all. A file that is no whole model is not overwritten."""
         self._present().save(path)
 
     def export(

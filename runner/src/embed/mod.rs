@@ -111,12 +111,12 @@ pub fn fit(logs: &[Log], flags: &[String], progress: Progress) -> Result<Fitted>
     flags
         .output
         .as_deref()
-        .map(output::check_model)
+        .map(|path| output::Kind::Model.check(path))
         .transpose()?;
     flags
         .report
         .as_deref()
-        .map(output::check_page)
+        .map(|path| output::Kind::Report.check(path))
         .transpose()?;
 
     let given = flags.log.format.clone();
@@ -145,7 +145,7 @@ pub fn fit(logs: &[Log], flags: &[String], progress: Progress) -> Result<Fitted>
     ensure!(progress(1.0), "stopped");
     let report = fitted.report.unwrap_or_default();
     if let Some(path) = &flags.report {
-        output::write_file(path, |out| Ok(out.write_all(report.as_bytes())?))?;
+        output::Kind::Report.write(path, |out| Ok(out.write_all(report.as_bytes())?))?;
     }
     flags
         .output
@@ -222,7 +222,6 @@ impl Model {
     /// Writes it to `path`, unless something other than a model is there.
     pub fn save(&self, path: &Path) -> Result<()> {
         output::check_destinations([&path.to_owned()], [])?;
-        output::check_model(path)?;
         self.0.save(path)
     }
 

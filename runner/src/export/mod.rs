@@ -3,26 +3,54 @@
 mod c99;
 mod code;
 mod factory;
-mod files;
 mod names;
 mod needs;
 mod render;
+mod rust;
+mod source;
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::{ArgGroup, Args};
 use serde::Serialize;
 
 use crate::model_file::ModelFile;
 use crate::output::Rendered;
-use factory::Factory;
-use files::Files;
-use needs::Needs;
-use render::Context;
 
-const RUST_MODULE: &str = include_str!("templates/model.rs.j2");
+/// What to write, and where.
+pub(crate) enum Target {
+    /// A library in `folder`, whose files and symbols start with `name`.
+    C99 { folder: PathBuf, name: String },
+    /// A module, and the core's source beside it.
+    Rust { module: PathBuf },
+}
+
+/// What an export wrote, and the memory that it needs.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(crate) enum Exported {
+    C99(c99::Summary),
+    Rust(rust::Summary),
+}
+
+/// Writes a model as source. A `frozen` one only predicts.
+pub(crate) fn export(file: &ModelFile, target: &Target, frozen: bool) -> Result<Exported> {
+    Ok(match target {
+        Target::C99 { folder, name } => Exported::C99(c99::export(file, folder, name, frozen)?),
+        Target::Rust { module } => Exported::Rust(rust::export(file, module, frozen)?),
+    })
+}
+
+impl fmt::Display for Exported {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::C99(summary) => summary.fmt(f),
+            Self::Rust(summary) => summary.fmt(f),
+        }
+    }
+}
 
 /// Write a model as source for firmware in Rust or C, and print the memory that it needs
 #[derive(Args)]
@@ -43,7 +71,7 @@ pub(crate) struct ExportArgs {
     rust: Option<PathBuf>,
 
     /// What the C files and symbols are called, so that one firmware can hold several models
-    #[arg(long, default_value = "model", conflicts_with = "rust", value_parser = c_name)]
+    #[arg(long, default_value = "model", conflicts_with = "rust")]
     name: String,
 
     /// Only predict. This leaves out the RAM and flash that learning takes
@@ -55,32 +83,6 @@ pub(crate) struct ExportArgs {
     json: bool,
 }
 
-#[derive(Serialize)]
-struct Summary {
-    language: &'static str,
-    /// The module.
-    path: String,
-    /// The folder with the core's source.
-    core: String,
-    shape: String,
-    #[serde(skip)]
-    sort: String,
-    /// The names of the answers, in order.
-    answers: Vec<String>,
-    frozen: bool,
-    bytes: Needs,
-}
-
-fn c_name(name: &str) -> Result<String> {
-    let plain = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    let valid = name.starts_with(|c: char| c.is_ascii_alphabetic()) && name.chars().all(plain);
-    ensure!(
-        valid,
-        "use ASCII letters, digits and underscores, with a letter first"
-    );
-    Ok(name.into())
-}
-
 impl ExportArgs {
     pub fn run(self) -> Result<()> {
         self.export(&ModelFile::open(&self.model)?)?
@@ -89,64 +91,14 @@ impl ExportArgs {
 
     /// Writes the files for a model that is already open.
     pub fn export(&self, file: &ModelFile) -> Result<Rendered> {
-        match (&self.c99, &self.rust) {
-            (Some(folder), _) => c99::export(self, file, folder),
-            (_, Some(module)) => self.export_rust(file, module),
+        let target = match (self.c99.clone(), self.rust.clone()) {
+            (Some(folder), _) => Target::C99 {
+                folder,
+                name: self.name.clone(),
+            },
+            (_, Some(module)) => Target::Rust { module },
             (None, None) => unreachable!("clap requires one of them"),
-        }
-    }
-
-    fn export_rust(&self, file: &ModelFile, path: &Path) -> Result<Rendered> {
-        let core = path.with_file_name("tinytd");
-        ensure!(
-            !is_folder(path) && *path != core,
-            "--rust takes a file's name, such as src/model.rs"
-        );
-        let factory = Factory::new(file, self.frozen)?;
-        let mut files = Files::with_core(core.clone())?;
-        files.put(path.into(), Context::new(&factory).fill(RUST_MODULE)?);
-        files.write(&self.model)?;
-        let summary = Summary {
-            language: "rust",
-            path: path.display().to_string(),
-            core: core.display().to_string(),
-            shape: factory.shape.clone(),
-            sort: factory.sort.clone(),
-            answers: factory
-                .file
-                .answers()
-                .into_iter()
-                .map(|answer| answer.column)
-                .collect(),
-            frozen: factory.frozen,
-            bytes: Needs::of(&factory),
         };
-        Rendered::of(&summary)
-    }
-}
-
-fn is_folder(path: &Path) -> bool {
-    path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator)
-}
-
-impl fmt::Display for Summary {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self {
-            path, core, sort, ..
-        } = self;
-        let mode = if self.frozen {
-            "is frozen"
-        } else {
-            "keeps learning"
-        };
-        writeln!(
-            f,
-            "Wrote {path}: {sort}, which {mode}. On a 32-bit chip it needs\n"
-        )?;
-        writeln!(f, "{}", self.bytes)?;
-        write!(
-            f,
-            "Add the core to [dependencies], by its path from your Cargo.toml:\n  tinytd = {{ path = {core:?} }}"
-        )
+        Rendered::of(&export(file, &target, self.frozen)?)
     }
 }

@@ -56,8 +56,11 @@ pub(crate) fn bytes(text: &str) -> Result<usize, &'static str> {
 
 pub(crate) fn run(args: &Args) -> Result<()> {
     output::check_destinations(args.report.iter().chain([&args.output]), &args.log.logs)?;
-    output::check_model(&args.output)?;
-    args.report.as_deref().map(output::check_page).transpose()?;
+    output::Kind::Model.check(&args.output)?;
+    args.report
+        .as_deref()
+        .map(|path| output::Kind::Report.check(path))
+        .transpose()?;
     let loaded = log::load(&args.log)?;
     let request = Request {
         ram: args.ram,
@@ -75,7 +78,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
 
     // The model goes last, so that a run that fails has not replaced it.
     if let Some((path, page)) = args.report.as_ref().zip(fitted.report) {
-        output::write_file(path, |out| Ok(out.write_all(page.as_bytes())?))?;
+        output::Kind::Report.write(path, |out| Ok(out.write_all(page.as_bytes())?))?;
     }
     fitted.file.save(&args.output)?;
     for warning in &fitted.summary.warnings {

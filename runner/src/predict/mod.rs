@@ -70,7 +70,9 @@ struct Printer {
 impl PredictArgs {
     pub fn run(self) -> Result<()> {
         output::check_destinations(&self.output, [&self.model, &self.log])?;
-        self.output.as_deref().map_or(Ok(()), output::check_model)?;
+        self.output
+            .as_deref()
+            .map_or(Ok(()), |path| output::Kind::Model.check(path))?;
         let options = Options {
             learn: self.learn,
             surprise: self.surprise,

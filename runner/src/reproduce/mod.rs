@@ -164,7 +164,7 @@ pub(crate) fn command(args: &ReproduceArgs) -> Result<()> {
         progress.inc(1);
     }
     drop(progress);
-    output::write_file(&out.join("verdicts.json"), |file| {
+    output::Kind::Result.write(&out.join("verdicts.json"), |file| {
         serde_json::to_writer_pretty(&mut *file, &results)?;
         Ok(writeln!(file)?)
     })?;
@@ -174,10 +174,10 @@ pub(crate) fn command(args: &ReproduceArgs) -> Result<()> {
 /// Writes a figure and its numbers, and gives the figure's file name.
 fn save(folder: &Path, stem: &str, chart: &Chart) -> Result<String> {
     let name = format!("{stem}.svg");
-    output::write_file(&folder.join(&name), |file| {
+    output::Kind::Result.write(&folder.join(&name), |file| {
         Ok(file.write_all(chart.svg()?.as_bytes())?)
     })?;
-    output::write_file(&folder.join(format!("{stem}.csv")), |file| {
+    output::Kind::Result.write(&folder.join(format!("{stem}.csv")), |file| {
         write_numbers(chart, file)
     })?;
     Ok(name)

@@ -113,7 +113,9 @@ fn prepare<'a>(args: &SimulateArgs, problem: &'a Problem) -> Result<(Features, T
 fn report(args: &SimulateArgs, problem: &Problem) -> Result<Report> {
     let outputs = [&args.output, &args.curve, &args.log];
     output::check_destinations(outputs.into_iter().flatten(), &args.problem.mdp)?;
-    args.output.as_deref().map_or(Ok(()), output::check_model)?;
+    args.output
+        .as_deref()
+        .map_or(Ok(()), |path| output::Kind::Model.check(path))?;
     let (features, truth) = prepare(args, problem)?;
     let mut run = Run::new(args, &truth, &features)?;
     run.train(&output::progress("learning", args.steps()))?;
@@ -121,19 +123,20 @@ fn report(args: &SimulateArgs, problem: &Problem) -> Result<Report> {
     report.notes = notes::notes(args, &run, &features);
 
     let layout = Layout::new(args, &truth, &features);
-    if let Some(path) = &args.output {
-        ensure!(
-            run.status() != Status::Diverged,
-            "the values diverged, so nothing was saved; leave out --output to see the run"
-        );
-        run.agent.model(layout.labels())?.save(path)?;
-    }
+    ensure!(
+        args.output.is_none() || run.status() != Status::Diverged,
+        "the values diverged, so nothing was saved; leave out --output to see the run"
+    );
     if let Some(path) = &args.curve {
-        output::write_file(path, |out| write_curve(&run.curve, out))?;
+        output::Kind::Result.write(path, |out| write_curve(&run.curve, out))?;
     }
     if let Some(path) = &args.log {
-        output::write_file(path, |out| layout.write(out))?;
+        output::Kind::Log.write(path, |out| layout.write(out))?;
         report.fit_command = Some(layout.fit_command(path));
+    }
+    // The model goes last, so that a run that fails has not replaced it.
+    if let Some(path) = &args.output {
+        run.agent.model(layout.labels())?.save(path)?;
     }
     Ok(report)
 }

@@ -54,7 +54,7 @@ fn a_report_that_cannot_be_written_leaves_the_earlier_model() {
 #[cfg(unix)]
 mod unix {
     use std::io::Write;
-    use std::os::unix::process::ExitStatusExt;
+    use std::os::unix::process::{CommandExt, ExitStatusExt};
     use std::process::{Command, Stdio};
 
     use super::*;
@@ -81,6 +81,14 @@ mod unix {
         let folder = folder(1);
         let line = format!("fit - -o model.tinytd {FLAGS}");
         let mut command = folder.command(&line.split(' ').collect::<Vec<_>>());
+        // A shell starts background jobs with SIGINT ignored, and a child would inherit that.
+        let hear_interrupts = || {
+            // SAFETY: the default action runs none of our code.
+            unsafe { libc::signal(libc::SIGINT, libc::SIG_DFL) };
+            Ok(())
+        };
+        // SAFETY: `signal` may be called between a fork and an exec.
+        unsafe { command.pre_exec(hear_interrupts) };
         let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
         // This returns once nearly all of the log has been read, with the training still to do.
         let log = product_log(100_000);
@@ -95,7 +103,7 @@ mod unix {
             .arg(format!("kill -INT {}", child.id()))
             .status();
         assert!(kill.unwrap().success());
-        assert_eq!(child.wait().unwrap().signal(), Some(2));
+        assert_eq!(child.wait().unwrap().signal(), Some(libc::SIGINT));
         assert_untouched(&folder);
     }
 }

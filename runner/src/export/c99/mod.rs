@@ -17,10 +17,8 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use super::ExportArgs;
-use super::files::Files;
 use crate::model_file::ModelFile;
-use crate::output::Rendered;
+use crate::output::Folder;
 use factory::Factory;
 use needs::Needs;
 
@@ -30,43 +28,52 @@ const STANDARD_HEADERS: &str = "arduino assert complex ctype errno fenv float in
     tgmath time unistd wchar wctype features";
 
 #[derive(Serialize)]
-struct Summary<'a> {
+pub(crate) struct Summary {
     language: &'static str,
     path: String,
-    name: &'a str,
+    name: String,
     /// The names of the answers, in order.
     answers: Vec<String>,
     frozen: bool,
     bytes: Needs,
 }
 
-pub(super) fn export(args: &ExportArgs, file: &ModelFile, folder: &Path) -> Result<Rendered> {
-    let name = &args.name;
+fn check_name(name: &str) -> Result<()> {
+    let plain = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    ensure!(
+        name.starts_with(|c: char| c.is_ascii_alphabetic()) && name.chars().all(plain),
+        "--name: use ASCII letters, digits and underscores, with a letter first"
+    );
     let mut headers = STANDARD_HEADERS.split(' ');
     ensure!(
         !headers.any(|header| header.eq_ignore_ascii_case(name)),
         "--name: {name}.h would hide the system's header of that name; choose another"
     );
-    let factory = Factory::new(file, args.frozen)?;
+    Ok(())
+}
+
+pub(super) fn export(file: &ModelFile, folder: &Path, name: &str, frozen: bool) -> Result<Summary> {
+    check_name(name)?;
+    let factory = Factory::new(file, frozen)?;
     let library = render::library(&factory, name)?;
-    let mut files = Files::default();
+    let mut files = Folder::new(folder);
     for (path, text) in library.files {
-        files.put_if_ours(folder.join(path), text)?;
+        files.put(path, text);
     }
-    files.write(&args.model)?;
+    files.mark_example(render::SKETCH);
+    files.write()?;
     let answers = factory.file.answers().into_iter();
-    let summary = Summary {
+    Ok(Summary {
         language: "c99",
         path: folder.display().to_string(),
-        name,
+        name: name.into(),
         answers: answers.map(|answer| answer.column).collect(),
         frozen: !factory.uses.learning,
         bytes: Needs::of(&factory, library.words),
-    };
-    Rendered::of(&summary)
+    })
 }
 
-impl fmt::Display for Summary<'_> {
+impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { path, name, .. } = self;
         let mode = match self.frozen {

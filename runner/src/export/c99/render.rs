@@ -33,6 +33,8 @@ const LIBRARY: Templates = templates!("library":
     "model.h", "state.h", "model.c", "model_store.h", "model_store.c", "sketch.ino",
     "CMakeLists.txt", "library.properties", "library.json", "module.yml");
 
+pub(super) const SKETCH: &str = "examples/Predict/Predict.ino";
+
 pub(super) struct Library {
     /// Each file's path in the folder, and its text.
     pub files: Vec<(String, String)>,
@@ -62,7 +64,7 @@ pub(super) fn library(factory: &Factory, name: &str) -> Result<Library> {
         ("model.c", format!("{name}.c")),
         ("model_store.h", format!("{name}_store.h")),
         ("model_store.c", format!("{name}_store.c")),
-        ("sketch.ino", "examples/Predict/Predict.ino".into()),
+        ("sketch.ino", SKETCH.into()),
         ("library.properties", "library.properties".into()),
         ("library.json", "library.json".into()),
         ("CMakeLists.txt", "CMakeLists.txt".into()),
