@@ -28,6 +28,10 @@ pub enum Activation {
     FastSigmoid,
     /// [`Tanh`](Self::Tanh) from a polynomial, to within 3e-7.
     FastTanh,
+    /// [`Gelu`](Self::Gelu) from polynomials, to within 5e-7.
+    FastGelu,
+    /// [`Softplus`](Self::Softplus) from polynomials, to within 6e-7.
+    FastSoftplus,
 }
 
 /// The standard normal density at zero.
@@ -58,7 +62,21 @@ impl Activation {
         Self::FastElu,
         Self::FastSigmoid,
         Self::FastTanh,
+        Self::FastGelu,
+        Self::FastSoftplus,
     ];
+
+    /// The same function from the four operations alone, so that plain C can give its bits.
+    pub const fn fast(self) -> Self {
+        match self {
+            Self::Elu => Self::FastElu,
+            Self::Gelu => Self::FastGelu,
+            Self::Sigmoid => Self::FastSigmoid,
+            Self::Tanh => Self::FastTanh,
+            Self::Softplus => Self::FastSoftplus,
+            _ => self,
+        }
+    }
 
     /// The name that the command line knows it by.
     pub const fn name(self) -> &'static str {
@@ -72,6 +90,8 @@ impl Activation {
             Self::FastElu => "fast-elu",
             Self::FastSigmoid => "fast-sigmoid",
             Self::FastTanh => "fast-tanh",
+            Self::FastGelu => "fast-gelu",
+            Self::FastSoftplus => "fast-softplus",
         }
     }
 
@@ -91,8 +111,10 @@ impl Activation {
                 let below = fast_exp2(LOG2_E * z) - 1.0;
                 twice(if z > 0.0 { z } else { below })
             }
-            Self::FastSigmoid => twice(1.0 / (1.0 + fast_exp2(SIGMOID_RATE * z))),
+            Self::FastSigmoid => twice(fast_sigmoid(z)),
             Self::FastTanh => twice(1.0 - 2.0 / (1.0 + fast_exp2(TANH_RATE * z))),
+            Self::FastGelu => (fast_gelu(z).0, z),
+            Self::FastSoftplus => (fast_softplus(z), z),
         }
     }
 
@@ -112,6 +134,8 @@ impl Activation {
             Self::Sigmoid | Self::FastSigmoid => kept * (1.0 - kept),
             Self::Tanh | Self::FastTanh => 1.0 - kept * kept,
             Self::Softplus => sigmoid(kept),
+            Self::FastGelu => fast_gelu(kept).1,
+            Self::FastSoftplus => fast_sigmoid(kept),
         }
     }
 }
@@ -122,6 +146,39 @@ fn sigmoid(z: f32) -> f32 {
 
 fn normal_cdf(z: f32) -> f32 {
     0.5 * (1.0 + libm::erff(z * FRAC_1_SQRT_2))
+}
+
+#[inline(always)]
+fn fast_sigmoid(z: f32) -> f32 {
+    1.0 / (1.0 + fast_exp2(SIGMOID_RATE * z))
+}
+
+/// GELU and its slope. The normal tail is formula 26.2.17 of Abramowitz and Stegun.
+#[inline(never)]
+fn fast_gelu(z: f32) -> (f32, f32) {
+    // Further out the tail is lost in rounding.
+    let size = if z.abs() > 8.0 { 8.0 } else { z.abs() };
+    let density = NORMAL_PEAK * fast_exp2(0.5 * SIGMOID_RATE * (size * size));
+    let t = 1.0 / (1.0 + 0.231_641_9 * size);
+    let rest = 1.781_477_9 + t * (-1.821_256 + t * 1.330_274_5);
+    let tail = density * (t * (0.319_381_53 + t * (-0.356_563_78 + t * rest)));
+    let (loss, slope) = (size * tail, tail - size * density);
+    if z > 0.0 {
+        (z - loss, 1.0 - slope)
+    } else {
+        (-loss, slope)
+    }
+}
+
+/// max(z, 0) + ln(1 + u) with u = e^−|z|, by the series of ln(1 + u) = 2 atanh(u / (2 + u)).
+#[inline(never)]
+fn fast_softplus(z: f32) -> f32 {
+    let u = fast_exp2(SIGMOID_RATE * z.abs());
+    let s = u / (2.0 + u);
+    let square = s * s;
+    let rest = 2.0 / 7.0 + square * (2.0 / 9.0 + square * (2.0 / 11.0 + square * (2.0 / 13.0)));
+    let logarithm = s * (2.0 + square * (2.0 / 3.0 + square * (2.0 / 5.0 + square * rest)));
+    if z > 0.0 { z + logarithm } else { logarithm }
 }
 
 /// 2ᵗ to a relative error of 2e-7, with no branch or table, so that loops over it vectorise.
@@ -179,6 +236,23 @@ mod tests {
         assert_within(2e-7, Activation::FastSigmoid, |z| {
             let output = 1.0 / (1.0 + libm::exp(-z));
             (output, output * (1.0 - output))
+        });
+    }
+
+    #[test]
+    fn fast_gelu_keeps_its_bound() {
+        assert_within(5e-7, Activation::FastGelu, |z| {
+            let below = 0.5 * libm::erfc(-z / core::f64::consts::SQRT_2);
+            let density = libm::exp(-0.5 * z * z) / libm::sqrt(core::f64::consts::TAU);
+            (z * below, below + z * density)
+        });
+    }
+
+    #[test]
+    fn fast_softplus_keeps_its_bound() {
+        assert_within(6e-7, Activation::FastSoftplus, |z| {
+            let output = z.max(0.0) + libm::log1p(libm::exp(-z.abs()));
+            (output, 1.0 / (1.0 + libm::exp(-z)))
         });
     }
 

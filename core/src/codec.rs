@@ -173,6 +173,8 @@ record!(
         FastElu = 6,
         FastSigmoid = 7,
         FastTanh = 8,
+        FastGelu = 9,
+        FastSoftplus = 10,
     }
 );
 

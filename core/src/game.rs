@@ -76,12 +76,7 @@ impl<'a> Payoffs<'a> {
 
     /// The pure action whose worst case is best, and that worst case.
     pub fn maximin(&self) -> (usize, f32) {
-        let worst_cases = rows(self.table, self.replies)
-            .map(|row| extremes(row).0)
-            .enumerate();
-        worst_cases.fold((0, f32::NEG_INFINITY), |best, next| {
-            if next.1 > best.1 { next } else { best }
-        })
+        maximin(self.table, self.replies)
     }
 
     /// Solves the game in mixed strategies.
@@ -114,6 +109,14 @@ impl<'a> Payoffs<'a> {
         }
         equilibrium
     }
+}
+
+/// [`Payoffs::maximin`] for a table of any size. With one reply it is the greatest value.
+pub(crate) fn maximin(table: &[f32], replies: usize) -> (usize, f32) {
+    let worst_cases = rows(table, replies).map(|row| extremes(row).0).enumerate();
+    worst_cases.fold((0, f32::NEG_INFINITY), |best, next| {
+        if next.1 > best.1 { next } else { best }
+    })
 }
 
 fn extremes(values: &[f32]) -> (f32, f32) {

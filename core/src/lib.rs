@@ -55,6 +55,7 @@ mod fingerprint;
 pub mod game;
 mod kernel;
 mod learner;
+mod method;
 mod model;
 mod network;
 pub mod pipeline;
@@ -73,10 +74,8 @@ pub use error::{Error, Setting};
 #[cfg(target_arch = "x86_64")]
 #[doc(hidden)]
 pub use kernel::InstructionSet;
-pub use learner::{
-    Batch, Learner, LearnerConfig, Method, Next, Origin, OutputScale, Schedule, Status, Step,
-    Transition,
-};
+pub use learner::{Batch, Learner, Status};
+pub use method::{LearnerConfig, Method, Next, Origin, OutputScale, Schedule, Step, Transition};
 pub use model::{Kind, Model, Persistent};
 pub use network::{Network, rng};
 pub use predictor::{Health, Predictor};

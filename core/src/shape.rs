@@ -50,7 +50,7 @@ impl Shape {
     }
 
     /// Words that one forward pass leaves for the backward pass.
-    const fn tape(self) -> usize {
+    pub(crate) const fn tape(self) -> usize {
         self.deeper_layers()
             .saturating_mul(2)
             .saturating_add(1)

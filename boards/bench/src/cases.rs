@@ -61,10 +61,13 @@ pub fn run(meter: &mut impl Meter) {
 
     if HAS_FPU {
         measure(meter, relu(DEEP, Work::Td), ring, Fixed::<16, 64, 1>::new);
-        for &activation in Activation::ALL
-            .iter()
-            .filter(|&&any| any != Activation::Relu)
-        {
+        // The last two exist for the C export's sake, and have no tuned kernels.
+        let skipped = [
+            Activation::Relu,
+            Activation::FastGelu,
+            Activation::FastSoftplus,
+        ];
+        for &activation in Activation::ALL.iter().filter(|any| !skipped.contains(any)) {
             measure(
                 meter,
                 case(SMALL, activation, Work::Td),

@@ -2,9 +2,9 @@
 
 use heapless::Vec;
 
-use super::{Next, Transition};
 use crate::Error;
 use crate::error::{check_finite, check_length};
+use crate::method::{Next, Transition};
 use crate::slices::copy;
 
 /// Up to `CAPACITY` transitions with `INPUTS` features, for
@@ -96,7 +96,7 @@ impl<const I: usize, const C: usize, const N: usize> Batch<I, C, N> {
 impl<'a> Next<'a> {
     fn features(self) -> &'a [f32] {
         match self {
-            Self::End => &[],
+            Self::End | Self::Value(_) => &[],
             Self::State(features) | Self::Max(features) => features,
             Self::Minimax { pairs, .. } | Self::Maximin { pairs, .. } => pairs,
         }
@@ -107,6 +107,7 @@ impl Transition<'_> {
     fn with_features<'b>(&self, features: &'b [f32], next: &'b [f32]) -> Transition<'b> {
         let next = match self.next {
             Next::End => Next::End,
+            Next::Value(value) => Next::Value(value),
             Next::State(_) => Next::State(next),
             Next::Max(_) => Next::Max(next),
             Next::Minimax { replies, .. } => Next::Minimax {

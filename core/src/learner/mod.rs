@@ -1,30 +1,20 @@
-//! The two papers' methods: projected TD, Q-learning, minimax Q and GTD.
+//! The papers' methods with their weights, in storage of any size that is known when compiling.
 
-mod ball;
 mod batch;
-mod config;
 mod persist;
-mod schedule;
 mod status;
-mod steps;
-mod transition;
 
 use rand_core::Rng;
 
-pub use ball::Origin;
-use ball::Reach;
 pub use batch::Batch;
-pub use config::{LearnerConfig, Method, OutputScale};
 pub(crate) use persist::stored_config;
-pub use schedule::Schedule;
 use status::Monitor;
 pub use status::Status;
-use steps::Parts;
-pub use transition::{Next, Step, Transition};
 
 use crate::error::{check_finite, check_length, require};
+use crate::method::{Ball, LearnerConfig, Method, Origin, Parts, Reach, Step, Transition};
 use crate::network::{Architecture, Network, Weights, WeightsMut, draw_positive_units};
-use crate::{Error, Footprint, Setting, Shape, Storage};
+use crate::{Error, Footprint, Setting, Shape, Storage, average};
 
 /// The papers' methods, exactly as they give them: projected TD, Q-learning, minimax Q and GTD.
 ///
@@ -62,8 +52,8 @@ struct State {
     config: LearnerConfig,
     architecture: Architecture,
     steps: u64,
-    reach: Reach,
-    dual_reach: Reach,
+    /// Those of θ and of w.
+    reaches: [Reach; 2],
     monitor: Monitor,
 }
 
@@ -72,8 +62,7 @@ impl State {
         config: LearnerConfig::ZERO,
         architecture: Architecture::EMPTY,
         steps: 0,
-        reach: Reach::ZERO,
-        dual_reach: Reach::ZERO,
+        reaches: [Reach::ZERO; 2],
         monitor: Monitor::ZERO,
     };
 
@@ -174,10 +163,14 @@ impl<S: Storage> Learner<S> {
 
     /// Learns from one transition.
     pub fn step(&mut self, transition: &Transition<'_>) -> Result<Step, Error> {
-        match self.state.config.method {
-            Method::SemiGradient => self.parts()?.semi_gradient(transition),
-            Method::Gtd => self.parts()?.primal_dual(transition),
-        }
+        let (size, config) = (self.state.step_size(), &self.state.config);
+        let upsilon = config.regulariser;
+        let step = match config.method {
+            Method::SemiGradient => self.parts()?.semi_gradient(transition, size)?,
+            Method::Gtd => self.parts()?.primal_dual(transition, size, upsilon)?,
+        };
+        self.state.monitor.see_value(transition, step.value);
+        Ok(self.count(step))
     }
 
     /// Takes one step along the mean of the transitions' semi-gradients. For their sum, multiply
@@ -186,17 +179,47 @@ impl<S: Storage> Learner<S> {
         &mut self,
         batch: impl IntoIterator<Item = Transition<'a>>,
     ) -> Result<Step, Error> {
-        self.parts()?.batch(&mut batch.into_iter())
+        self.state.architecture.check_started()?;
+        Setting::Method.require(self.state.config.batches)?;
+        let (size, mut monitor) = (self.state.step_size(), self.state.monitor);
+        let see = &mut |transition: &Transition<'_>, value| monitor.see_value(transition, value);
+        let step = self.parts()?.batch(&mut batch.into_iter(), size, see)?;
+        self.state.monitor = monitor;
+        Ok(self.count(step))
     }
 
     #[inline(always)]
     fn parts(&mut self) -> Result<Parts<'_>, Error> {
-        self.state.architecture.check_started()?;
-        Ok(Parts::new(
-            &mut self.state,
-            self.storage.pool(),
-            self.origin,
-        ))
+        let (state, mut pool) = (&mut self.state, self.storage.pool());
+        state.architecture.check_started()?;
+        pool.weights_if(state.config.averaged);
+        Ok(Parts {
+            architecture: &state.architecture,
+            weights: pool.weights(),
+            tape: pool.tape(),
+            second: (state.config.has_second()).then(|| (pool.weights(), pool.tape())),
+            ball: Ball {
+                centre: self.origin.unwrap_or_else(|| pool.weights().into()),
+                radius: state.config.radius,
+            },
+            reaches: &mut state.reaches,
+            next_tape: pool.next_tape,
+        })
+    }
+
+    /// Notes a step that was made, and takes its iterate into the average.
+    #[inline(always)]
+    fn count(&mut self, step: Step) -> Step {
+        let state = &mut self.state;
+        state.monitor.see_projection(step.projected);
+        state.steps = state.steps.saturating_add(1);
+        if state.config.averaged
+            && let Some(rate) = average::rate(state.steps)
+        {
+            let mut pool = self.storage.pool();
+            pool.weights().approach(pool.weights().view(), rate);
+        }
+        step
     }
 
     /// The network that holds what was learned: the last iterate, or the average if that is on.
@@ -245,6 +268,16 @@ impl<S: Storage> Learner<S> {
     /// Steps taken since the start. A batch counts as one.
     pub fn steps(&self) -> u64 {
         self.state.steps
+    }
+
+    /// The largest size of a reward that it has learned from.
+    pub fn largest_reward(&self) -> f32 {
+        self.state.monitor.largest_reward
+    }
+
+    /// The largest discount that it has learned with.
+    pub fn largest_discount(&self) -> f32 {
+        self.state.monitor.largest_discount
     }
 
     /// Whether the projection keeps binding, or the values have diverged.

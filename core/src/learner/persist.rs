@@ -1,8 +1,9 @@
 //! Saving and loading a [`Learner`].
 
-use super::{Learner, LearnerConfig, Origin, State, footprint};
+use super::{Learner, State, footprint};
 use crate::codec::{Field, Reader, Sink, Source, Writer};
 use crate::error::require;
+use crate::method::{LearnerConfig, Origin};
 use crate::model::{self, Kind, Layout, Load, Model, Persist, Persistent};
 use crate::network::Weights;
 use crate::{Error, Shape, Storage};
@@ -130,8 +131,7 @@ impl State {
         self.config.put(writer);
         self.architecture.positive.put(writer);
         self.steps.put(writer);
-        self.reach.put(writer);
-        self.dual_reach.put(writer);
+        self.reaches.iter().for_each(|reach| reach.put(writer));
         self.monitor.put(writer);
     }
 
@@ -141,8 +141,7 @@ impl State {
             config,
             architecture: config.architecture(Field::get(reader)),
             steps: Field::get(reader),
-            reach: Field::get(reader),
-            dual_reach: Field::get(reader),
+            reaches: [Field::get(reader), Field::get(reader)],
             monitor: Field::get(reader),
         };
         reader.finish()?;

@@ -1,7 +1,7 @@
 //! Whether the values can be trusted.
 
-use super::Transition;
 use crate::codec::record;
+use crate::method::Transition;
 
 /// What a caller should know about the values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,8 +26,8 @@ const INITIAL_VALUES: f32 = 8.0;
 /// Watches the steps for the signs that [`Status`] names.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Monitor {
-    largest_reward: f32,
-    largest_discount: f32,
+    pub largest_reward: f32,
+    pub largest_discount: f32,
     /// Recent steps that were projected, in 1/65536ths of all. An integer decays to no subnormal.
     binding: u32,
     /// Steps until an excessive value is forgotten.

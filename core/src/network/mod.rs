@@ -48,6 +48,13 @@ impl<'a> Network<'a> {
         self.weights.in_order(self.shape())
     }
 
+    /// Every weight as it lies in memory and in a pipeline, `[layer][input][unit]`.
+    pub fn weights_by_input(&self) -> impl Iterator<Item = f32> + use<'a> {
+        let Weights { first, deeper } = self.weights;
+        // Adding zero turns −0 into +0.
+        first.iter().chain(deeper).map(|weight| weight + 0.0)
+    }
+
     /// f(x).
     pub fn value(&mut self, features: &[f32]) -> Result<f32, Error> {
         self.architecture.check_input(features)?;

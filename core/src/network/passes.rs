@@ -17,9 +17,9 @@ pub(crate) struct Architecture {
     /// interchangeable, so sorting them by sign loses nothing and saves storing b.
     pub positive: usize,
     /// 1/√m, which scales every layer's output but the last.
-    layer_scale: f32,
+    pub layer_scale: f32,
     /// What scales the last layer's.
-    output_scale: f32,
+    pub output_scale: f32,
 }
 
 /// What a forward pass leaves for the backward pass.

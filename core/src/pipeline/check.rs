@@ -1,6 +1,7 @@
 //! Refuses a design whose parts do not fit together.
 
 use super::design::{Design, MOST_SOLVED, MOST_UNITS};
+use super::neural::Neural;
 use super::records::{
     Code, Feature, Head, Horizon, Input, LIMIT, Period, Profile, RUNAWAY, Settings,
 };
@@ -47,6 +48,7 @@ impl<'a> Design<'a> {
                 && crate::kernel::all_finite(self.output),
         )?;
         self.check_settings()?;
+        self.check_neural()?;
         let is_code = |code: &Code| {
             code.value.is_finite()
                 && (code.input == Code::REWARD || (code.input as usize) < self.inputs.len())
@@ -85,6 +87,34 @@ impl<'a> Design<'a> {
                 && is_magnitude(settings.stride)
                 && is_magnitude(settings.stride_rows),
         )
+    }
+
+    fn check_neural(&self) -> Result<(), Error> {
+        let settings = self.settings;
+        let neural = self.neural.first();
+        Setting::Shape.require(
+            self.neural.len() == usize::from(settings.has(Settings::PAPERS))
+                && self.origin.len() == neural.map_or(0, Neural::origin_length)
+                && self.table.len() == neural.map_or(0, Neural::table_length)
+                && crate::kernel::all_finite(self.origin)
+                && crate::kernel::all_finite(self.table),
+        )?;
+        let Some(neural) = neural else {
+            return Ok(());
+        };
+        let is_added = |head: &Head| head.share >= 1.0 || !settings.has(Settings::NETWORK);
+        Setting::Method.require(
+            settings.solved == 0
+                && !settings.has(Settings::OUTPUT_LEARNS)
+                && self
+                    .heads
+                    .iter()
+                    .all(|head| !head.waits() && is_added(head))
+                && (neural.span == 1 || !settings.has(Settings::OFF_POLICY))
+                && !(neural.controls()
+                    && (settings.has(Settings::NETWORK) || !self.sums_rewards())),
+        )?;
+        neural.check(self.features.len(), self.heads.len())
     }
 
     fn check_clock(&self) -> Result<(), Error> {

@@ -2,10 +2,11 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::neural::Neural;
 use super::records::{Code, Feature, Head, Horizon, Input, Period, Profile, Settings};
 use super::stages::Stages;
 use super::words::{Table, first};
-use crate::error::Error;
+use crate::error::{Error, require};
 
 /// The lengths of a design's tables. They are its first record.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
@@ -53,6 +54,13 @@ pub struct Design<'a> {
     pub clockless: &'a [f32],
     /// The values that stand for missing ones.
     pub codes: &'a [Code],
+    /// One if the estimator is the [papers' network](Settings::PAPERS). It is stored after the
+    /// settings, since the size of a state depends on it.
+    pub neural: &'a [Neural],
+    /// That network's initial weights θ₀ as `[layer][input][unit]`, unless its radius is infinite.
+    pub origin: &'a [f32],
+    /// Its inputs for each state, if they come from a [table](Neural::TABLE).
+    pub table: &'a [f32],
 }
 
 /// The most features that least squares covers, which keeps a state's size within 32 bits.
@@ -74,13 +82,17 @@ impl<'a> Design<'a> {
         output: &[],
         clockless: &[],
         codes: &[],
+        neural: &[],
+        origin: &[],
+        table: &[],
     };
 
     /// The stored form.
     pub fn words(&self) -> impl Iterator<Item = u32> + use<'a> {
         let counts: [u32; size_of::<Counts>() / 4] = bytemuck::cast(self.counts());
-        let tables: [&[u32]; 11] = [
+        let tables: [&[u32]; 14] = [
             bytemuck::must_cast_slice(core::slice::from_ref(self.settings)),
+            bytemuck::must_cast_slice(self.neural),
             bytemuck::must_cast_slice(self.inputs),
             bytemuck::must_cast_slice(self.features),
             bytemuck::must_cast_slice(self.periods),
@@ -91,6 +103,8 @@ impl<'a> Design<'a> {
             bytemuck::must_cast_slice(self.output),
             bytemuck::must_cast_slice(self.clockless),
             bytemuck::must_cast_slice(self.codes),
+            bytemuck::must_cast_slice(self.origin),
+            bytemuck::must_cast_slice(self.table),
         ];
         counts
             .into_iter()
@@ -104,7 +118,11 @@ impl<'a> Design<'a> {
         let settings: &Settings = first(&mut words)?;
         let (hidden, output) = counts.network(settings);
         let constant = |count, learns| if settings.has(learns) { 0 } else { count };
+        let neural: &[Neural] = words.table(settings.has(Settings::PAPERS).into());
+        let is_bounded = |neural: &Neural| neural.is_bounded(counts.heads.into());
+        require(neural.first().is_none_or(is_bounded), Error::Corrupt)?;
         let design = Self {
+            neural,
             settings,
             inputs: words.table(counts.inputs.into()),
             features: words.table(counts.features.into()),
@@ -120,6 +138,8 @@ impl<'a> Design<'a> {
                 0
             }),
             codes: words.table(counts.codes.into()),
+            origin: words.table(neural.first().map_or(0, Neural::origin_length)),
+            table: words.table(neural.first().map_or(0, Neural::table_length)),
         };
         Ok((design, counts))
     }
@@ -147,6 +167,11 @@ impl<'a> Design<'a> {
         self.heads.iter().any(|head| head.kind == Head::SUM)
     }
 
+    /// The actions that it chooses among or, in a game, the pairs of them. Zero if it only predicts.
+    pub fn actions(&self) -> usize {
+        self.neural.first().map_or(0, |neural| neural.choices()[0])
+    }
+
     /// The stages that it uses.
     pub fn stages(&self) -> Stages {
         let settings = self.settings;
@@ -172,6 +197,7 @@ impl<'a> Design<'a> {
             (Stages::OFF_POLICY, settings.has(Settings::OFF_POLICY)),
             (Stages::PENDING, settings.pending > 0),
             (Stages::INTERVALS, settings.miss_rate > 0.0),
+            (Stages::PAPERS, settings.has(Settings::PAPERS)),
             (Stages::LEARNING, true),
         ];
         let features = self.features.iter();

@@ -5,6 +5,8 @@
 //!                                         └─► network ───────┘
 //! ```
 //!
+//! The papers' network, with their own steps, can take the place of both: see [`Neural`].
+//!
 //! Each answer is a general value function: an average of a signal (nexting), a sum of rewards, or
 //! the chance of an event and the wait for it. A [`Design`] says what they are, and stays in flash.
 //! The state is one array of words in RAM, and a [`Pipeline`] is a view of the two. Firmware uses
@@ -41,6 +43,7 @@ mod build;
 mod check;
 mod clock;
 mod design;
+mod encoder;
 mod excursion;
 mod fallback;
 mod features;
@@ -48,6 +51,8 @@ mod guard;
 mod heads;
 mod least_squares;
 mod maths;
+mod networks;
+mod neural;
 mod outline;
 mod pending;
 mod profiles;
@@ -64,6 +69,7 @@ mod words;
 
 pub use design::Design;
 pub use guard::is_fault_code;
+pub use neural::Neural;
 pub(crate) use outline::{Outline, peek};
 pub use records::{
     Code, Feature, FeatureKind, Head, HeadKind, Horizon, HorizonKind, Input, LIMIT, Period,

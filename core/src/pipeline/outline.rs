@@ -1,6 +1,7 @@
 //! What can be read of a pipeline without a view of all of it.
 
 use super::design::{Counts, Design, MOST_SOLVED, MOST_UNITS};
+use super::neural::Neural;
 use super::records::Settings;
 use super::state::{Common, Counters, Layout, State};
 use super::words::words_in;
@@ -14,7 +15,8 @@ pub(crate) struct Outline {
 }
 
 impl Outline {
-    const WORDS: usize = words_in::<Counts>() + words_in::<Settings>();
+    /// Every design has so many words, with a `Neural` or without.
+    const WORDS: usize = words_in::<Counts>() + words_in::<Settings>() + words_in::<Neural>();
 
     /// Reads the start of a design that may not have been checked.
     pub fn of(start: &[u32; Self::WORDS]) -> Result<Self, Error> {
@@ -24,14 +26,19 @@ impl Outline {
     /// The same in line, where it comes to nothing if the design is a constant.
     #[inline(always)]
     pub fn read(start: &[u32; Self::WORDS]) -> Result<Self, Error> {
-        let (Design { settings, .. }, counts) = Design::view(start)?;
+        let (
+            Design {
+                settings, neural, ..
+            },
+            counts,
+        ) = Design::view(start)?;
         let bounded =
             settings.solved <= MOST_SOLVED && settings.units.max(settings.pending) <= MOST_UNITS;
         require(bounded, Error::Corrupt)?;
         Ok(Self {
             inputs: counts.inputs.into(),
             heads: counts.heads.into(),
-            layout: State::of(counts, settings, Default::default()).1,
+            layout: State::of(counts, settings, neural, Default::default()).1,
         })
     }
 

@@ -91,8 +91,11 @@ impl Settings {
     /// The model watches over itself: fences close again, nonsense is forgotten, surprise settles,
     /// windows agree, and intervals keep their coverage even while it is frozen.
     pub const VIGILANT: u32 = 1 << 9;
+    /// The estimator is the papers' network, whose constants are a [`Neural`](super::Neural). Beside
+    /// it there may be no weights that learn. A constant network is added to it, with a share of 1.
+    pub const PAPERS: u32 = 1 << 12;
     /// All the flags that there are.
-    pub(super) const KNOWN: u32 = (1 << 10) - 1;
+    pub(super) const KNOWN: u32 = ((1 << 10) - 1) | Self::PAPERS;
 
     /// Whether any of `flags` is set.
     #[inline]

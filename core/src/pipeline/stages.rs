@@ -37,6 +37,8 @@ impl Stages {
     pub const INTERVALS: u32 = 1 << 29;
     /// Any learning at all. Every design has it, and frozen firmware takes it out.
     pub const LEARNING: u32 = 1 << 30;
+    /// The papers' network.
+    pub const PAPERS: u32 = 1 << 31;
 
     /// The member that stands for a kind of [`Feature`](super::Feature).
     pub const fn feature(kind: FeatureKind) -> u32 {

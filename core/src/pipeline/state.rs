@@ -15,6 +15,7 @@ use core::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use super::design::{Counts, Design};
+use super::neural::Neural;
 use super::records::Settings;
 use super::words::Cursor;
 
@@ -310,6 +311,9 @@ pub(super) struct State<'a> {
     pub matrix: &'a mut [f32],
     /// TDRC's weights, shaped like the output weights.
     pub correction: &'a mut [f32],
+    /// The words of the papers' networks, which end the scratch, what was learned, the traces and
+    /// what learning goes on from.
+    pub networks: [&'a mut [f32]; 4],
     /// Room for one vector of solved features or hidden units; for LSTD, two.
     pub spare: &'a mut [f32],
 }
@@ -320,6 +324,7 @@ impl<'a> State<'a> {
     pub fn of(
         counts: &Counts,
         settings: &Settings,
+        neural: &[Neural],
         [words, back]: [&'a mut [u32]; 2],
     ) -> (Self, Layout) {
         let when = |flags, count| if settings.has(flags) { count } else { 0 };
@@ -342,6 +347,10 @@ impl<'a> State<'a> {
             front: 0,
         };
         let (scratch, history, frozen, shared, watched);
+        let neural = neural
+            .first()
+            .map_or([0; 4], |it| it.lengths(features, heads));
+        let (passes, thetas, held);
         let watches = settings.watches_frozen();
         let state = Self {
             answers: words.table(heads),
@@ -351,6 +360,7 @@ impl<'a> State<'a> {
             features: words.table(features + units),
 
             common: {
+                passes = words.table(neural[0]);
                 scratch = words.asked;
                 words.table(1)
             },
@@ -366,6 +376,7 @@ impl<'a> State<'a> {
             expected: words.table(when(Settings::VIGILANT, heads)),
 
             run: {
+                thetas = words.table(neural[1]);
                 history = words.asked;
                 words.table(1)
             },
@@ -391,10 +402,12 @@ impl<'a> State<'a> {
             replayed: words.table(pending * usize::from(counts.replayed)),
 
             matrix: {
+                held = words.table(neural[2]);
                 shared = words.asked;
                 words.table(matrix)
             },
             correction: words.table(when(Settings::OFF_POLICY, output)),
+            networks: [passes, thetas, held, words.table(neural[3])],
             spare: words.table(spare.max(when(Settings::OUTPUT_LEARNS, units))),
         };
         let layout = Layout {
@@ -411,7 +424,13 @@ impl<'a> State<'a> {
 impl Design<'_> {
     /// The size of its state, and where the parts lie.
     pub fn layout(&self) -> Layout {
-        State::of(&self.counts(), self.settings, Default::default()).1
+        State::of(
+            &self.counts(),
+            self.settings,
+            self.neural,
+            Default::default(),
+        )
+        .1
     }
 }
 

@@ -7,6 +7,7 @@ use super::guard::Verdict;
 use super::heads::is_event;
 use super::least_squares::Lesson;
 use super::maths::{flush, least};
+use super::networks::Networks;
 use super::records::{Code, Head, Horizon, Settings};
 use super::stages::{Linked, Stages};
 use super::state::{Outcome, count};
@@ -99,6 +100,16 @@ impl<L: Linked> Pipeline<'_, L> {
             count(&mut self.counters.large_ratios);
         }
         Ok(())
+    }
+
+    /// Says which of the design's [actions](super::Design::actions) followed the last observation.
+    /// Q-learning and minimax Q learn nothing from a step without one.
+    pub fn action(&mut self, action: usize) -> Result<(), Error> {
+        let taken = self.networks.as_mut().ok_or(Error::Actions);
+        taken.and_then(|it| it.act(action)).inspect_err(|_| {
+            count(&mut self.counters.refused);
+            *self.linked = 0;
+        })
     }
 
     /// Says that the episode has terminated: nothing follows the last observation and its reward.
@@ -258,7 +269,25 @@ impl<L: Linked> Pipeline<'_, L> {
     /// Asks both estimators. Gives false if either has run away.
     fn estimate(&mut self) -> bool {
         (self.least_squares).predict(&self.design, self.features.values, self.heads.work);
-        self.compare()
+        self.compare() && self.consult_networks(Transition::BROKEN, false)
+    }
+
+    /// Asks the papers' networks, which learn from `transition` if the pipeline `learns`. They were
+    /// fitted with the periods, and so are silent until the clock is set.
+    fn consult_networks(&mut self, transition: Transition, learns: bool) -> bool {
+        let is_clockless = self.is_clockless();
+        let heads = (
+            self.design.heads,
+            &mut *self.heads.work,
+            &*self.heads.discounts,
+        );
+        let features = self.features.values.get(..self.design.features.len());
+        match (&mut self.networks, features) {
+            (Some(networks), Some(x)) if !is_clockless => {
+                networks.consult(x, heads, transition, learns)
+            }
+            _ => true,
+        }
     }
 
     fn compare(&mut self) -> bool {
@@ -287,7 +316,7 @@ impl<L: Linked> Pipeline<'_, L> {
             let heads = (&mut *self.heads.work, &mut *self.heads.traces);
             self.least_squares.learn(design, &lesson, heads, self.spare);
         }
-        if !self.compare() {
+        if !(self.compare() && self.consult_networks(transition, learns)) {
             count(&mut self.counters.divergences);
             self.heads.recent.fill(bytemuck::zeroed());
             self.forget();
@@ -379,6 +408,7 @@ impl<L: Linked> Pipeline<'_, L> {
         if self.is_learning() {
             self.least_squares.reset(&self.design);
             self.trunk.reset();
+            self.networks.iter_mut().for_each(Networks::restart);
             self.heads.traces.fill(bytemuck::zeroed());
             self.pending.clear();
         }

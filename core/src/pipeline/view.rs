@@ -8,6 +8,7 @@ use super::guard::Guard;
 use super::heads::Heads;
 use super::least_squares::LeastSquares;
 use super::maths::{greatest, least, within};
+use super::networks::Networks;
 use super::pending::Pending;
 use super::profiles::Profiles;
 use super::records::{RUNAWAY, Settings};
@@ -16,6 +17,7 @@ use super::stages::{Everything, Linked, Stages};
 use super::state::{Counters, Excursion, State};
 use super::trunk::Trunk;
 use crate::error::{Error, require};
+use crate::method::Reach;
 
 /// A design and a state, borrowed for some calls. `L` names the stages that are compiled in.
 pub struct Pipeline<'a, L = Everything> {
@@ -26,6 +28,7 @@ pub struct Pipeline<'a, L = Everything> {
     pub(super) features: Features<'a>,
     pub(super) least_squares: LeastSquares<'a>,
     pub(super) trunk: Trunk<'a>,
+    pub(super) networks: Option<Networks<'a>>,
     pub(super) heads: Heads<'a>,
     pub(super) pending: Pending<'a>,
     pub(super) answers: &'a mut [f32],
@@ -52,6 +55,12 @@ pub struct Weights<'a> {
     pub hidden: &'a mut [f32],
     /// Its output weights if they learn, shaped as [`Design::output`].
     pub output: &'a mut [f32],
+    /// θ of the papers' networks, as `[head][layer][input][unit]`.
+    pub neural: &'a mut [f32],
+    /// GTD's w, shaped like θ.
+    pub duals: &'a mut [f32],
+    /// For each of those networks, the level and the scale that make a departure of its output.
+    pub units: &'a mut [[f32; 2]],
 }
 
 impl<'a> Pipeline<'a> {
@@ -74,7 +83,7 @@ impl<'a, L: Linked> Pipeline<'a, L> {
     pub(crate) fn joining(design: &'a [u32], state: [&'a mut [u32]; 2]) -> Result<Self, Error> {
         let (design, counts) = Design::view(design)?;
         let length = state[0].len() + state[1].len();
-        let (state, layout) = State::of(counts, design.settings, state);
+        let (state, layout) = State::of(counts, design.settings, design.neural, state);
         let too_small = Error::Capacity {
             needed: layout.words,
         };
@@ -88,7 +97,13 @@ impl<'a, L: Linked> Pipeline<'a, L> {
                 true => (state.clockless, state.weights),
                 false => (state.weights, state.clockless),
             };
+        let neural = design
+            .neural
+            .first()
+            .filter(|_| L::STAGES.has(Stages::PAPERS));
+        let (tables, heads) = ([design.origin, design.table], design.heads.len());
         Ok(Self {
+            networks: neural.map(|neural| Networks::new(neural, tables, heads, state.networks)),
             design,
             guard: Guard {
                 scalers: state.scalers,
@@ -160,6 +175,7 @@ impl<'a, L: Linked> Pipeline<'a, L> {
         self.guard.start(&self.design);
         self.heads.start(&self.design);
         self.least_squares.reset(&self.design);
+        self.networks.iter_mut().for_each(Networks::start);
         self.begin_series();
     }
 
@@ -231,6 +247,28 @@ impl<'a, L: Linked> Pipeline<'a, L> {
         surprises.fold(0.0, greatest)
     }
 
+    /// The value of each of the design's [actions](Design::actions) at the last observation.
+    pub fn action_values(&self) -> impl Iterator<Item = f32> {
+        let first = self.networks.as_ref().zip(self.design.heads.first());
+        first.into_iter().flat_map(|(networks, head)| {
+            let departures = networks.values.iter().map(|&f| networks.departure(0, f));
+            departures.map(|departure| head.offset + departure / head.gain)
+        })
+    }
+
+    /// The probability of each action under the policy that is best by those values. All but one are
+    /// zero, unless a game calls for a mixed strategy.
+    pub fn policy(&self) -> &[f32] {
+        self.networks.as_ref().map_or(&[], |it| it.policy)
+    }
+
+    /// How many steps of the papers' networks the projection has moved. If it keeps growing, the
+    /// ball is too small for the values.
+    pub fn projections(&self) -> u32 {
+        let heads = self.networks.iter().flat_map(|it| it.progress.iter());
+        heads.fold(0, |all, head| all.saturating_add(head.projections))
+    }
+
     /// Each input's last good value.
     pub fn readings(&self) -> &[f32] {
         self.guard.readings
@@ -250,7 +288,14 @@ impl<'a, L: Linked> Pipeline<'a, L> {
         } else {
             (weights, idle)
         };
+        let (neural, duals, units) = self.networks.as_mut().map_or_else(Default::default, |it| {
+            it.set_reaches(Reach::UNKNOWN);
+            (&mut *it.weights, &mut *it.duals, &mut *it.units)
+        });
         Weights {
+            neural,
+            duals,
+            units,
             linear,
             clockless,
             hidden: self.trunk.hidden,

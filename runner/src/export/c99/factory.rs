@@ -130,6 +130,10 @@ impl Factory {
                 // A reward that the guard doubts is counted, and so shows in the state.
                 pipeline.reward(made_up(hash)).ok();
             }
+            if self.uses.learning && design.actions() > 0 {
+                let action = Some(step as usize).filter(|&step| step < design.actions());
+                pipeline.action(action.unwrap_or(0))?;
+            }
         }
         let stored = &state[self.layout.scratch..state.len() - self.uses.spare];
         Ok(SelfTest {

@@ -6,6 +6,7 @@
 
 mod factory;
 mod needs;
+mod neural;
 mod prune;
 mod render;
 mod tables;

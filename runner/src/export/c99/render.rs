@@ -6,6 +6,7 @@ use anyhow::Result;
 use minijinja::{Environment, UndefinedBehavior, Value, context};
 
 use super::factory::Factory;
+use super::neural;
 use super::prune::{count_words, prune};
 use super::tables::{self, Literal, UNBOUNDED, hexadecimal};
 use super::uses::KINDS;
@@ -24,7 +25,7 @@ type Templates = &'static [(&'static str, &'static str)];
 const STAGES: Templates = templates!("stages":
     "maths.c", "kernel.c", "scaling.c", "guard.c", "excursion.c", "rewards.c", "clock.c", "profiles.c", "features.c",
     "questions.c", "least_squares.c",
-    "trunk.c", "fallback.c", "pending.c", "surprise.c", "heads.c", "answers.c",
+    "trunk.c", "network.c", "game.c", "neural.c", "fallback.c", "pending.c", "surprise.c", "heads.c", "answers.c",
     "step.c", "start.c", "persist.c");
 /// What `model.c` has beside them.
 const PARTS: Templates =
@@ -78,7 +79,7 @@ pub(super) fn library(factory: &Factory, name: &str) -> Result<Library> {
 /// What the templates may refer to.
 fn describe(factory: &Factory, name: &str) -> Result<Value> {
     let (design, layout) = (factory.design(), &factory.layout);
-    let sizes = [
+    let mut sizes = vec![
         ("INPUTS", design.inputs.len()),
         ("FEATURES", design.features.len()),
         ("SOLVED", design.settings.solved.into()),
@@ -90,6 +91,7 @@ fn describe(factory: &Factory, name: &str) -> Result<Value> {
         ("PENDING", design.settings.pending.into()),
         ("CODES", design.codes.len()),
     ];
+    sizes.extend(design.neural.iter().flat_map(neural::sizes));
     let tables = tables::tables(&design);
     let mut rows = tables.iter().flat_map(|table| &table.rows);
     let preamble = factory.preamble().as_chunks().0.iter().copied();
@@ -104,7 +106,7 @@ fn describe(factory: &Factory, name: &str) -> Result<Value> {
         tick => tick.map(|tick| tick.to_string()),
         tick_seconds => tick.map(|tick| (tick.seconds() as f32).literal()),
         sizes,
-        size => BTreeMap::from(sizes),
+        size => BTreeMap::from_iter(sizes.iter().copied()),
         bins => design.profiles.iter().map(|profile| usize::from(profile.bins)).sum::<usize>(),
         all_kinds => KINDS,
         counts => factory.design_words()[..4].literal(),

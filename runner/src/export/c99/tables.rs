@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 use tinytd::pipeline::{
-    Code, Design, Feature, FeatureKind, Head, HeadKind, Horizon, HorizonKind, Input, Period,
-    Profile, Settings,
+    Code, Design, Feature, FeatureKind, Head, HeadKind, Horizon, HorizonKind, Input, Neural,
+    Period, Profile, Settings,
 };
 
 use super::uses::KINDS;
@@ -169,7 +169,13 @@ pub(super) fn tables(design: &Design<'_>) -> Vec<Table> {
     };
     let units = usize::from(design.settings.units);
     let width = design.features.len() + units;
+    let units_of_papers = design.neural.first().map_or(0, |it| it.width as usize);
     let tables = [
+        Table {
+            declaration: "Neural neural".into(),
+            rows: design.neural.iter().flat_map(neural).collect(),
+            name: "neural",
+        },
         records("Input", "inputs", design.inputs, input),
         records("Feature", "features", design.features, feature),
         records("Period", "periods", design.periods, period),
@@ -187,9 +193,39 @@ pub(super) fn tables(design: &Design<'_>) -> Vec<Table> {
         records("Code", "codes", design.codes, |code| {
             fields!(code, Code { input, value })
         }),
+        flat("origin", design.origin, units_of_papers),
+        flat("table", design.table, design.table.len()),
     ];
     let tables = tables.into_iter();
     tables.filter(|table| !table.rows.is_empty()).collect()
+}
+
+/// The fields, one to a row.
+fn neural(neural: &Neural) -> impl Iterator<Item = String> {
+    let fields = fields!(
+        neural,
+        Neural {
+            method,
+            encoding,
+            activation,
+            depth,
+            width,
+            positive_units,
+            block,
+            cells,
+            actions,
+            replies,
+            span,
+            input_scale,
+            layer_scale,
+            output_scale,
+            step_size,
+            largest_step,
+            radius,
+            regulariser
+        }
+    );
+    (fields.into_iter()).map(|(name, value)| format!("{value} /* {name} */"))
 }
 
 fn head(head: &Head) -> Fields {
@@ -227,6 +263,16 @@ fn weights(name: &'static str, shape: &str, all: &[f32], width: usize) -> Table 
         name,
         declaration: format!("float {name}{shape}"),
         rows: all.chunks(width.max(1)).map(Literal::literal).collect(),
+    }
+}
+
+/// An array with one index, written in runs of `width`.
+fn flat(name: &'static str, all: &[f32], width: usize) -> Table {
+    let run = |run: &[f32]| wrapped(run.iter().map(Literal::literal), "        ");
+    Table {
+        name,
+        declaration: format!("float {name}[{}]", all.len()),
+        rows: all.chunks(width.max(1)).map(run).collect(),
     }
 }
 

@@ -3,6 +3,8 @@
 use serde::Serialize;
 use tinytd::pipeline::{Design, FeatureKind, Horizon, Settings, Stages};
 
+use super::neural::Kind;
+
 /// The kinds of feature, by their numbers.
 pub(super) const KINDS: [&str; 16] = [
     "CONSTANT",
@@ -71,6 +73,8 @@ pub(super) struct Uses {
     /// Whether those weights are in the state, which they stay when it is frozen.
     pub output_learns: bool,
     pub hidden_learns: bool,
+    /// The papers' network, if that is the estimator.
+    pub neural: Option<Kind>,
     pub pending: bool,
     /// Whether rows wait even while it is frozen.
     pub watches_frozen: bool,
@@ -100,6 +104,7 @@ impl Uses {
             .filter(|x| x.kind != Horizon::DISCOUNT);
         Self {
             learning,
+            neural: design.neural.first().map(Kind::of),
             codes: !design.codes.is_empty(),
             vigilant,
             excursions: vigilant && learning,

@@ -1,5 +1,7 @@
 //! Projection onto the ball around the initial weights.
 
+use bytemuck::{Pod, Zeroable};
+
 use crate::Error;
 use crate::codec::record;
 use crate::error::require;
@@ -17,7 +19,7 @@ const MARGIN: f32 = 1.001;
 pub struct Origin<const INPUTS: usize, const WIDTH: usize, const DEEPER: usize = 0> {
     first: [[f32; WIDTH]; INPUTS],
     deeper: [[[f32; WIDTH]; WIDTH]; DEEPER],
-    pub(super) positive_units: usize,
+    pub(crate) positive_units: usize,
 }
 
 impl<const I: usize, const M: usize, const D: usize> Origin<I, M, D> {
@@ -41,7 +43,7 @@ impl<const I: usize, const M: usize, const D: usize> Origin<I, M, D> {
         origin
     }
 
-    pub(super) fn weights(&self) -> Weights<'_> {
+    pub(crate) fn weights(&self) -> Weights<'_> {
         Weights {
             first: self.first.as_flattened(),
             deeper: self.deeper.as_flattened().as_flattened(),
@@ -65,27 +67,30 @@ const fn transposed<const R: usize, const C: usize>(matrix: &[[f32; C]; R]) -> [
 
 /// The set that the weights must stay in.
 #[derive(Clone, Copy)]
-pub(super) struct Ball<'a> {
+pub(crate) struct Ball<'a> {
     pub centre: Weights<'a>,
     pub radius: f32,
 }
 
 /// An upper bound on ‖θ − θ₀‖, so that the norm is computed only when it could exceed the radius.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Reach {
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Reach {
     bound: f32,
 }
 
 record!(Reach { bound });
 
 /// Refuses a step whose length shows that the values have diverged.
-pub(super) fn check_step(length: f32) -> Result<f32, Error> {
+pub(crate) fn check_step(length: f32) -> Result<f32, Error> {
     require(length <= LONGEST_STEP, Error::Diverged)?;
     Ok(length)
 }
 
 impl Reach {
     pub const ZERO: Self = Self { bound: 0.0 };
+    /// For weights that may lie anywhere, so that the next step measures them.
+    pub const UNKNOWN: Self = Self { bound: 1e30 };
 
     /// Projects `weights`, which have just moved by at most `length`, and tells if that moved them.
     #[inline(always)]

@@ -1,6 +1,6 @@
 //! The settings of the papers' methods.
 
-use super::Schedule;
+use super::schedule::Schedule;
 use crate::codec::record;
 use crate::error::is_magnitude;
 use crate::network::Architecture;
@@ -89,7 +89,7 @@ record!(LearnerConfig {
 });
 
 impl LearnerConfig {
-    pub(super) const ZERO: Self = Self {
+    pub(crate) const ZERO: Self = Self {
         method: Method::SemiGradient,
         shape: Shape::EMPTY,
         activation: Activation::Relu,
@@ -136,15 +136,15 @@ impl LearnerConfig {
     }
 
     /// Whether there is GTD's dual network, or a copy in which to add up a batch.
-    pub(super) const fn has_second(&self) -> bool {
+    pub(crate) const fn has_second(&self) -> bool {
         matches!(self.method, Method::Gtd) || self.batches
     }
 
-    pub(super) const fn has_ball(&self) -> bool {
+    pub(crate) const fn has_ball(&self) -> bool {
         self.radius < f32::INFINITY
     }
 
-    pub(super) fn architecture(&self, positive_units: usize) -> Architecture {
+    pub(crate) fn architecture(&self, positive_units: usize) -> Architecture {
         let architecture = Architecture::new(self.shape, self.activation, positive_units);
         match self.output_scale {
             OutputScale::Once => architecture,
@@ -152,7 +152,7 @@ impl LearnerConfig {
         }
     }
 
-    pub(super) fn check(&self) -> Result<(), Error> {
+    pub(crate) fn check(&self) -> Result<(), Error> {
         self.shape.check()?;
         self.schedule.checked()?;
         Setting::Scaling.require(is_magnitude(self.initial_variance))?;

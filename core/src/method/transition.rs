@@ -13,6 +13,8 @@ pub enum Next<'a> {
     End,
     /// TD and GTD: the next state's features or, to learn Q^π, those of the next state and action.
     State(&'a [f32]),
+    /// TD or Q-learning from a value of the next state that the caller has worked out.
+    Value(f32),
     /// Q-learning: the features of each action in the next state.
     Max(&'a [f32]),
     /// Minimax Q, backing up the value of the next state's game in mixed strategies.
@@ -69,8 +71,11 @@ impl<'a> Transition<'a> {
 
     /// Checks all but the features, whose length only the network knows.
     #[inline]
-    pub(super) fn check(&self) -> Result<(), Error> {
+    pub(crate) fn check(&self) -> Result<(), Error> {
         require(self.reward.is_finite(), Error::NonFinite)?;
+        if let Next::Value(value) = self.next {
+            require(value.is_finite(), Error::NonFinite)?;
+        }
         check_discount(self.discount)?;
         check_ratio(self.importance_ratio)
     }

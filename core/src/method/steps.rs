@@ -1,96 +1,74 @@
-//! The papers' updates.
+//! The papers' updates. `Learner` and the pipeline's stage both make them here.
 
-use super::ball::{Ball, check_step};
-use super::{Next, State, Step, Transition};
+use super::ball::{Ball, Reach, check_step};
+use super::transition::{Next, Step, Transition};
 use crate::error::require;
 use crate::network::{Architecture, Network, Tape, Weights, WeightsMut, check_output};
-use crate::storage::Pool;
-use crate::{Error, Setting, average};
+use crate::{Error, Setting};
 
-/// A learner taken apart for one step.
-pub(super) struct Parts<'a> {
-    state: &'a mut State,
-    average: Option<WeightsMut<'a>>,
+/// A network taken apart for one step.
+pub(crate) struct Parts<'a> {
+    pub architecture: &'a Architecture,
     /// θ.
-    weights: WeightsMut<'a>,
+    pub weights: WeightsMut<'a>,
     /// GTD's dual weights w, or the copy in which a batch is added up.
-    second: Option<(WeightsMut<'a>, Tape<'a>)>,
-    ball: Ball<'a>,
-    tape: Tape<'a>,
-    next_tape: Tape<'a>,
+    pub second: Option<(WeightsMut<'a>, Tape<'a>)>,
+    pub ball: Ball<'a>,
+    /// Those of θ and of w.
+    pub reaches: &'a mut [Reach; 2],
+    pub tape: Tape<'a>,
+    pub next_tape: Tape<'a>,
 }
 
-impl<'a> Parts<'a> {
-    #[inline(always)]
-    pub fn new(state: &'a mut State, mut pool: Pool<'a>, origin: Option<Weights<'a>>) -> Self {
-        let config = &state.config;
-        Self {
-            average: pool.weights_if(config.averaged),
-            weights: pool.weights(),
-            tape: pool.tape(),
-            second: config.has_second().then(|| (pool.weights(), pool.tape())),
-            ball: Ball {
-                centre: origin.unwrap_or_else(|| pool.weights().into()),
-                radius: config.radius,
-            },
-            next_tape: pool.next_tape,
-            state,
-        }
-    }
-
+impl Parts<'_> {
     /// θ ← Π(θ − η Δ ∇f(x)) (Ke, Wen and Zhang, eq. 6).
     #[inline(always)]
-    pub fn semi_gradient(&mut self, transition: &Transition<'_>) -> Result<Step, Error> {
+    pub fn semi_gradient(&mut self, transition: &Transition<'_>, eta: f32) -> Result<Step, Error> {
         let (value, error) = self.td_error(transition, false)?;
-        let network = &self.state.architecture;
+        let network = self.architecture;
         let gradient = network.direction(self.weights.view(), transition.features, &mut self.tape);
-        let step = -self.state.step_size() * error;
+        let step = -eta * error;
         let length = check_step(step.abs() * gradient.norm_bound)?;
 
         gradient.add_to(&mut self.weights, step);
-        self.state.monitor.see_value(transition, value);
         Ok(Step {
             value,
             error,
-            projected: self.finish(length),
+            projected: self.project(length),
         })
     }
 
     /// θ ← Π(θ − η · mean of Δ ∇f(x)), with every term taken at the weights before the step.
+    /// `see` is shown each transition with its f(x).
     pub fn batch(
         &mut self,
         batch: &mut dyn Iterator<Item = Transition<'_>>,
+        eta: f32,
+        see: &mut dyn FnMut(&Transition<'_>, f32),
     ) -> Result<Step, Error> {
-        let batches = self.state.config.batches;
-        let (mut sum, _) = self
-            .second
-            .take()
-            .filter(|_| batches)
-            .ok_or(Error::Setting(Setting::Method))?;
+        let (mut sum, _) = self.second.take().ok_or(Error::Setting(Setting::Method))?;
         sum.clear();
-        let mut monitor = self.state.monitor;
         let (mut count, mut values, mut errors, mut lengths) = (0_u32, 0.0, 0.0, 0.0);
         for transition in batch {
             let (value, error) = self.td_error(&transition, false)?;
-            let network = &self.state.architecture;
+            let network = self.architecture;
             let gradient =
                 network.direction(self.weights.view(), transition.features, &mut self.tape);
             lengths += check_step(error.abs() * gradient.norm_bound)?;
             gradient.add_to(&mut sum, error);
-            monitor.see_value(&transition, value);
+            see(&transition, value);
             (count, values, errors) = (count.saturating_add(1), values + value, errors + error);
         }
         require(count > 0, Error::Length { expected: 1 })?;
         let count = count as f32;
-        let step = self.state.step_size() / count;
+        let step = eta / count;
         let length = check_step(step * lengths)?;
 
         self.weights.add_scaled(sum.view(), -step);
-        self.state.monitor = monitor;
         Ok(Step {
             value: values / count,
             error: errors / count,
-            projected: self.finish(length),
+            projected: self.project(length),
         })
     }
 
@@ -98,7 +76,12 @@ impl<'a> Parts<'a> {
     ///
     /// θ ← Π(θ − β y ρ (∇f(x) − γ ∇f(x′)) − β υ f(x) ∇f(x)), and w ← Π(w + β (δ − y) ∇f(x; w)).
     #[inline(never)]
-    pub fn primal_dual(&mut self, transition: &Transition<'_>) -> Result<Step, Error> {
+    pub fn primal_dual(
+        &mut self,
+        transition: &Transition<'_>,
+        beta: f32,
+        upsilon: f32,
+    ) -> Result<Step, Error> {
         let next_features = match transition.next {
             Next::End => None,
             Next::State(features) => Some(features),
@@ -106,15 +89,15 @@ impl<'a> Parts<'a> {
         };
         let (value, error) = self.td_error(transition, true)?;
         let (dual, dual_tape) = self.second.as_mut().ok_or(Error::NotStarted)?;
-        let (network, x) = (&self.state.architecture, transition.features);
+        let (network, x) = (self.architecture, transition.features);
         let y = network.forward(dual.view(), x, dual_tape);
         let dual_gradient = network.direction(dual.view(), x, dual_tape);
         let gradient = network.direction(self.weights.view(), x, &mut self.tape);
         let next_gradient = next_features
             .map(|next| network.direction(self.weights.view(), next, &mut self.next_tape));
 
-        let (beta, rho) = (self.state.step_size(), transition.importance_ratio);
-        let step = -beta * (y * rho + self.state.config.regulariser * value);
+        let rho = transition.importance_ratio;
+        let step = -beta * (y * rho + upsilon * value);
         let next_step = beta * y * rho * transition.discount;
         let dual_step = beta * (error - y);
         let next_norm = next_gradient.map_or(0.0, |next| next.norm_bound);
@@ -127,12 +110,11 @@ impl<'a> Parts<'a> {
             next_gradient.add_to(&mut self.weights, next_step);
         }
         dual_gradient.add_to(dual, dual_step);
-        self.state.dual_reach.project(dual, self.ball, dual_length);
-        self.state.monitor.see_value(transition, value);
+        self.reaches[1].project(dual, self.ball, dual_length);
         Ok(Step {
             value,
             error,
-            projected: self.finish(length),
+            projected: self.project(length),
         })
     }
 
@@ -144,11 +126,7 @@ impl<'a> Parts<'a> {
         transition: &Transition<'_>,
         keeps_next: bool,
     ) -> Result<(f32, f32), Error> {
-        let (network, weights, x) = (
-            &self.state.architecture,
-            self.weights.view(),
-            transition.features,
-        );
+        let (network, weights, x) = (self.architecture, self.weights.view(), transition.features);
         transition.check()?;
         network.check_input(x)?;
         let [value, backup] = if let Next::State(next) = transition.next {
@@ -162,8 +140,11 @@ impl<'a> Parts<'a> {
             check_output(values[1], next)?;
             values
         } else {
-            let backup =
-                control_backup(network, weights, self.next_tape.reborrow(), transition.next)?;
+            let backup = match transition.next {
+                Next::End => 0.0,
+                Next::Value(value) => value,
+                next => control_backup(network, weights, self.next_tape.reborrow(), next)?,
+            };
             [network.forward(weights, x, &mut self.tape), backup]
         };
         check_output(value, x)?;
@@ -173,23 +154,12 @@ impl<'a> Parts<'a> {
 
     /// Projects θ after a move of at most `length`, and tells whether that moved it.
     #[inline(always)]
-    fn finish(&mut self, length: f32) -> bool {
-        let projected = self
-            .state
-            .reach
-            .project(&mut self.weights, self.ball, length);
-        self.state.monitor.see_projection(projected);
-        self.state.steps = self.state.steps.saturating_add(1);
-        if let Some(mean) = &mut self.average
-            && let Some(rate) = average::rate(self.state.steps)
-        {
-            mean.reborrow().approach(self.weights.view(), rate);
-        }
-        projected
+    fn project(&mut self, length: f32) -> bool {
+        self.reaches[0].project(&mut self.weights, self.ball, length)
     }
 }
 
-/// The value of what follows, for all but a single next state.
+/// The value of a next state in which there are actions to choose.
 #[inline(never)]
 fn control_backup(
     architecture: &Architecture,
@@ -203,10 +173,9 @@ fn control_backup(
         tape,
     };
     Ok(match next {
-        Next::End => 0.0,
-        Next::State(features) => network.value(features)?,
         Next::Max(actions) => network.greedy(actions)?.1,
         Next::Minimax { pairs, replies } => network.equilibrium(pairs, replies)?.value(),
         Next::Maximin { pairs, replies } => network.maximin(pairs, replies)?.1,
+        _ => return Err(Error::Setting(Setting::Method)),
     })
 }
