@@ -236,6 +236,13 @@ pub(crate) struct Format {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub decimal: Option<Mark>,
 
+    /// A regular expression for the lines of a console, with a named group for each reading, as in
+    /// 'T(?<temp>\S+) at (?<ms>\d+)' [default: found from the file]
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true, help_heading = HEADING)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[allow(rustdoc::invalid_html_tags, reason = "this is also the flag's help")]
+    pub pattern: Option<String>,
+
     /// The line that holds the column names, or 0 for none [default: found from the file]
     #[arg(long, value_name = "LINE", value_parser = header, help_heading = HEADING)]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -382,8 +389,26 @@ fn header(text: &str) -> Result<u64, &'static str> {
         .map_err(|_| "give a line number, from 1, or 0 for no header")
 }
 
-fn encoding(label: &str) -> Result<String, &'static str> {
-    Encoding::for_label_no_replacement(label.as_bytes())
-        .map(|encoding| encoding.name().to_owned())
-        .ok_or("give an encoding such as utf-8, utf-16le, windows-1252, shift_jis or gbk")
+/// The encoding that the web or Python calls `name`.
+pub(super) fn encoding_named(name: &str) -> Option<&'static Encoding> {
+    let dashed = name.to_lowercase().replace('_', "-").replace("-sig", "");
+    let joined = dashed.replace('-', "");
+    let own = match &*joined {
+        "cp932" | "shiftjis" => "shift_jis",
+        "cp936" => "gbk",
+        "cp949" => "euc-kr",
+        "cp950" => "big5",
+        "cp874" => "windows-874",
+        "macroman" => "macintosh",
+        "utf16le" | "utf16" => "utf-16le",
+        "utf16be" => "utf-16be",
+        other => other,
+    };
+    let find = |label: &str| Encoding::for_label_no_replacement(label.as_bytes());
+    find(&dashed).or_else(|| find(own))
+}
+
+fn encoding(name: &str) -> Result<String, &'static str> {
+    let encoding = encoding_named(name).map(|encoding| encoding.name().to_owned());
+    encoding.ok_or("give an encoding such as utf-8, utf-16le, windows-1252, shift_jis or gbk")
 }

@@ -6,7 +6,7 @@ use csv_core::{ReadFieldResult, ReaderBuilder, Terminator};
 
 use super::args::Separator;
 use super::moment::Moment;
-use super::number::inside;
+use super::number::{self, Affixes, inside};
 
 /// The cells of one row, trimmed and unquoted.
 #[derive(Clone, Debug, Default)]
@@ -81,6 +81,37 @@ impl Cells {
     }
 }
 
+/// What a cell looks like.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Look {
+    Missing,
+    Value,
+    Text,
+}
+
+pub(super) fn look(cell: &str) -> Look {
+    if number::is_missing(cell) {
+        Look::Missing
+    } else if number::is_number(cell)
+        || number::flag(cell).is_some()
+        || Moment::parse(cell).is_some()
+        || Affixes::of(cell).is_some()
+    {
+        Look::Value
+    } else {
+        Look::Text
+    }
+}
+
+/// What follows the sign of a comment, if `line` is one. `#N/A` opens a row.
+pub(super) fn comment(line: &str) -> Option<&str> {
+    let line = trim(line);
+    let first = line.split([',', ';', '\t', '|', ' ']).next()?;
+    let signs = ["#", "//", "%", "```"];
+    let rest = signs.iter().find_map(|sign| line.strip_prefix(sign))?;
+    (!number::is_missing(first)).then_some(rest)
+}
+
 /// Strips spaces, control characters, and the byte-order mark that joined files leave inside.
 pub(super) fn trim(text: &str) -> &str {
     if let [b'!'..=b'~', .., b'!'..=b'~'] = text.as_bytes() {
@@ -126,25 +157,51 @@ fn unbracketed(line: &str) -> &str {
     cells.filter(is_list).unwrap_or(line)
 }
 
+/// What stands in the quotes around a whole line, as a spreadsheet saves a row that it did not split.
+fn unwrapped(line: &str) -> Option<&str> {
+    let text = inside(trim(line).trim_end_matches([',', ';']), '"', '"')?;
+    text.split("\"\"")
+        .all(|part| !part.contains('"'))
+        .then_some(text)
+}
+
+/// Whether most of `lines` are such rows. One column of `"1,5"` is not.
+pub(super) fn is_wrapped<'a>(
+    lines: impl Iterator<Item = &'a str> + Clone,
+    separator: Separator,
+) -> bool {
+    let mut rows = lines.clone().filter_map(unwrapped);
+    separator != Separator::Space
+        && 2 * rows.clone().count() > lines.filter(|line| !line.is_empty()).count()
+        && rows.any(|row| row.contains(char::from(separator.byte())) && !number::is_number(row))
+}
+
 /// Splits lines into cells. It works a line at a time, so that a stray quote spoils only its own.
 #[derive(Default)]
 pub(super) struct Splitter {
     separator: Separator,
+    is_wrapped: bool,
     quoted: csv_core::Reader,
 }
 
 impl Splitter {
-    pub fn new(separator: Separator) -> Self {
+    pub fn new(separator: Separator, is_wrapped: bool) -> Self {
         let quoted = ReaderBuilder::new()
             .delimiter(separator.byte())
             .terminator(Terminator::Any(b'\r'))
             .build();
-        Self { separator, quoted }
+        Self {
+            separator,
+            is_wrapped,
+            quoted,
+        }
     }
 
     /// Fills `cells`. If a quote is left open, quotes are taken as text.
     pub fn split(&mut self, line: &str, cells: &mut Cells) {
-        let (mut stamp, mut line) = split_stamp(line);
+        let row = self.is_wrapped.then(|| unwrapped(line)).flatten();
+        let row = row.map(|row| row.replace("\"\"", "\""));
+        let (mut stamp, mut line) = split_stamp(row.as_deref().unwrap_or(line));
         let end = memchr::memchr(self.separator.byte(), line.as_bytes());
         let first = end.filter(|_| stamp.is_none()).map(|end| &line[..end]);
         let bare = first.and_then(split_bare_stamp);

@@ -5,10 +5,9 @@ use itertools::{Itertools, chain};
 
 use super::args::{Format, LogArgs, split_word};
 use super::ask::Subjects;
-use super::columns::{Column, Columns, Probabilities, Reading, Test, Time};
+use super::columns::{Columns, Probabilities, Reading, Test};
 use super::defaults::{self, equals, one_for_each_label};
-use super::moment::{DAY, Moment, Part, TimeUnit};
-use super::names::{self, Names, has_word};
+use super::names::Names;
 use super::profile::{MAX_LABELS, Profile};
 use super::survey::Survey;
 use super::tally::{Tally, excerpt};
@@ -38,7 +37,7 @@ pub(super) fn columns(
     let terminal = terminal.map(|text| reading(survey, text, "--terminal"));
     let mut columns = Columns {
         reward: reward.transpose()?,
-        time: given_time(survey)?,
+        time: survey.given_time()?,
         terminal: terminal.transpose()?,
         ends: ends.is_some() || args.until.iter().any(|text| text == "end"),
         series: column(&survey.series, "--series")?,
@@ -76,9 +75,6 @@ pub(super) fn columns(
         if let Some(unit) = &survey.profile(column).unit {
             columns.units.insert(column.name.clone(), unit.clone());
         }
-    }
-    if columns.keys().count() == 0 && columns.terminal.is_none() && columns.truncated.is_none() {
-        defaults::warn_of_order(survey, tally);
     }
     Ok((columns, subjects))
 }
@@ -219,123 +215,4 @@ fn input(survey: &Survey, text: &str) -> Result<Vec<Reading>> {
         excerpt(&profile.labels[0].0)
     );
     Ok(one_for_each_label(survey, profile))
-}
-
-/// The clock that `--time` names.
-pub(super) fn given_time(survey: &Survey) -> Result<Option<Time>> {
-    let clock = survey.time.as_ref().map(|text| time(survey, text));
-    clock.transpose()
-}
-
-/// That clock, or else the evident one.
-pub(super) fn likely_time(survey: &Survey) -> Result<Option<Time>> {
-    Ok(given_time(survey)?.or_else(|| evident_time(survey)))
-}
-
-/// The part of a time that a column's cells show it to hold.
-fn held(profile: &Profile) -> Option<Part> {
-    match profile.moment? {
-        Moment::Dated(dates) if dates.iter().flatten().all(|it| it % DAY == 0) => Some(Part::Date),
-        Moment::OfDay(_) | Moment::Sixtieths(_) => Some(Part::TimeOfDay),
-        _ => None,
-    }
-}
-
-/// The clock in the columns of `text`. A date takes the time of day beside it, and the reverse.
-fn time(survey: &Survey, text: &str) -> Result<Time> {
-    let names = &survey.layout.names;
-    let list = match names.meant(text) {
-        Some(_) => text,
-        None => &text.replace('+', ","),
-    };
-    let places = names.find_all(list, "--time")?;
-    let mut listed = places.iter().map(|&at| &survey.profiles[at]).collect_vec();
-    if let [one] = places[..]
-        && let Some(own) = held(listed[0])
-    {
-        let mut beside = [one.wrapping_sub(1), one + 1].map(|at| survey.profiles.get(at));
-        beside.rotate_left((own == Part::Date).into());
-        let completes = |other: &&Profile| held(other).is_some_and(|part| part != own);
-        listed.extend(beside.into_iter().flatten().find(completes));
-    }
-    let (profile, date) = match listed.iter().map(|it| held(it)).collect_vec()[..] {
-        [_] => (listed[0], None),
-        [Some(Part::Date), Some(Part::TimeOfDay)] => (listed[1], Some(listed[0])),
-        [Some(Part::TimeOfDay), Some(Part::Date)] => (listed[0], Some(listed[1])),
-        _ => return spread_time(&listed),
-    };
-    let label = profile.labels.first().map(|(label, _)| excerpt(label));
-    ensure!(
-        profile.numbers - profile.flags + profile.times > profile.texts,
-        "--time: column `{}` holds no times that can be read{}. Times are numbers, or are written \
-         like 2024-01-31 12:00:00.5 or 12:00:00",
-        profile.name(),
-        label.map_or(String::new(), |label| format!(", but `{label}`"))
-    );
-    Ok(Time {
-        column: profile.column.clone(),
-        date: date.map(|date| date.column.clone()),
-        ..Time::default()
-    })
-}
-
-/// The clock that is spread over the `listed` columns. What the cells do not show is told by a
-/// column's name, or else by its place after the one before: year, month, day, hour and so on.
-fn spread_time(listed: &[&Profile]) -> Result<Time> {
-    use {Part::*, TimeUnit::*};
-    const NAMES: [(Part, &str); 3] = [
-        (Year, "year yr yyyy"),
-        (Month, "month mon mo"),
-        (Count(D), "doy dd"),
-    ];
-    let order = || chain([Year, Month], [D, H, Min, S, Ms].map(Count));
-    let mut parts = Vec::<(Column, Part)>::new();
-    for profile in listed {
-        let (name, greatest) = (profile.name(), profile.greatest[0]);
-        let next = match parts.last() {
-            None => (greatest >= 1900.0 || listed.len() >= 5).then_some(Year),
-            Some((_, Date)) => Some(Count(H)),
-            Some((_, last)) => order().skip_while(|part| part != last).nth(1),
-        };
-        let named = NAMES.iter().find(|(_, known)| has_word(name, known));
-        let named = named.map(|it| it.0).or(names::stated_unit(name).map(Count));
-        let part = held(profile).or(named).or(next);
-        // `1330` is no hour.
-        let is_possible = |part: &Part| {
-            parts.iter().all(|(_, other)| other != part)
-                && (*part != Count(H) || parts.is_empty() || greatest <= 24.0)
-        };
-        let part = part.filter(is_possible).with_context(|| {
-            format!("--time: it is not clear what part of the time column `{name}` holds; list them as year, month, day, hour, minute, second")
-        })?;
-        parts.push((profile.column.clone(), part));
-    }
-    let has = |wanted| parts.iter().any(|(_, part)| *part == wanted);
-    ensure!(
-        has(Year) || !has(Month),
-        "--time: a month needs the column of its year"
-    );
-    Ok(Time {
-        column: parts[0].0.clone(),
-        parts,
-        ..Time::default()
-    })
-}
-
-/// The columns that are evidently the log's clock.
-pub(super) fn evident_time(survey: &Survey) -> Option<Time> {
-    let names = &survey.layout.names;
-    let spread = ["year", "month", "day", "hour", "minute", "second"].into_iter();
-    let spread = spread.take_while(|name| names.named(name).is_some());
-    let (spread, all) = (spread.collect_vec(), || survey.profiles.iter());
-    let stamp = all().find(|profile| profile.is_time());
-    if stamp.is_none() && spread.len() >= 3 {
-        return time(survey, &spread.join(",")).ok();
-    }
-    // InfluxDB writes the query's start and stop, which never change, before each row's time.
-    let moving = all().find(|it| (it.is_time() && it.changes() > 0) || it.counts_time());
-    // The clock of a long table may start again for each reading.
-    let is_long = survey.format.pivot.is_some() && survey.sorted.is_none();
-    let named = all().find(|profile| is_long && names::suggests_time(profile.written()));
-    time(survey, moving.or(stamp).or(named)?.name()).ok()
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::args::Format;
 use super::columns::{Column, Time};
 use super::moment::{self, DAY, DateOrder, Dates, Moment, Nanos, Part, SECOND, TimeUnit, seconds};
-use super::names::stated_unit;
+use super::names::{has_word, stated_unit};
 use super::number::NoNumber;
 use super::table::Table;
 use super::tally::Kind;
@@ -135,13 +135,28 @@ impl Clock {
         let parts = parts.map(|(column, part)| (table.cell(column.index()), *part));
         let moment = match self.parts.is_empty() {
             false => moment::join(parts),
-            true if cell.parse::<f64>().is_ok() => None,
+            true if cell.parse::<f64>().is_ok() => self.compact_date(cell, table),
             true => Moment::parse(cell),
         };
         match moment {
             Some(moment) => self.settle(moment, table).map(Some),
             None if self.parts.is_empty() => self.read_number(table),
             None => Ok(None),
+        }
+    }
+
+    /// Reads `202401311200`, and `20240131` under a name such as `date`, in a column with no unit.
+    fn compact_date(&self, cell: &str, table: &Table) -> Option<Moment> {
+        let (date, time) = cell
+            .split_at_checked(8)
+            .filter(|_| self.unit.or(self.likely_unit).is_none())?;
+        match time.len() {
+            _ if !date.starts_with("19") && !date.starts_with("20") => None,
+            0 if has_word(table.layout.names.get(self.column), "date day yyyymmdd") => {
+                moment::iso(date)
+            }
+            4 | 6 => moment::iso(&format!("{date}T{time}")),
+            _ => None,
         }
     }
 

@@ -8,7 +8,6 @@ use itertools::{Itertools, chain};
 use serde::{Deserialize, Serialize};
 
 use super::args::Format;
-use super::gather::Form;
 use super::moment::{Part, TimeUnit};
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -102,6 +101,20 @@ impl Columns {
             (time.tick, time.by_row) = (None, false);
         }
     }
+}
+
+/// How a log lays out its readings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Form {
+    /// A column for each reading.
+    #[default]
+    Table,
+    /// A row for each reading, with its name in one column and its value in another.
+    LongTable,
+    JsonLines,
+    /// Such as `temp = 21.5`.
+    NamedLines,
 }
 
 /// One column of a log.

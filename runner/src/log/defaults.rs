@@ -3,8 +3,8 @@
 use anyhow::{Result, ensure};
 use itertools::{Itertools, chain};
 
+use super::columns::Form;
 use super::columns::{Columns, Reading, Test};
-use super::gather::Form;
 use super::names;
 use super::profile::Profile;
 use super::survey::Survey;
@@ -131,18 +131,6 @@ fn report_text(unread: &[&Profile], tally: &mut Tally) {
     if !plain_text.is_empty() {
         let note = format!("not inputs, for want of numbers: {}", list(plain_text));
         tally.notes.push(note);
-    }
-}
-
-/// Warns where a clock that `--time` does not name shows that the rows are not in order.
-pub(super) fn warn_of_order(survey: &Survey, tally: &mut Tally) {
-    for profile in &survey.profiles {
-        let name = excerpt(profile.name());
-        let is_clock =
-            profile.is_time() || (name.len() > 1 && names::suggests_time(profile.written()));
-        if is_clock && profile.runs_backwards() {
-            tally.warnings.push(format!("column `{name}` runs backwards; if it is the time, sort the log with its oldest row first"));
-        }
     }
 }
 

@@ -7,8 +7,8 @@ use itertools::{Itertools, chain};
 use serde::Serialize;
 
 use super::args::{Format, LogArgs, Separator};
+use super::columns::Form;
 use super::columns::{Columns, Time};
-use super::gather::Form;
 use super::moment::{self, Nanos};
 use super::number::{Mark, Numbers};
 use super::profile::Profile;
@@ -17,7 +17,7 @@ use super::split::Split;
 use super::suggest::suggest;
 use super::survey::Survey;
 use super::tally::{Count, Kind, excerpt, plural};
-use super::{choose, defaults, imply, median};
+use super::{defaults, imply, median};
 
 /// A step this many times the usual one is reported as a gap.
 const GAP_STEPS: Nanos = 10;
@@ -114,7 +114,7 @@ impl Description {
             notes: Vec::new(),
             suggestion: None,
         };
-        choose::given_time(&survey)?;
+        survey.given_time()?;
         // The columns are still worth showing when the rest needs a flag.
         if let Err(error) = description.look_further(&mut survey) {
             description.notes.push(format!("{error:#}"));
@@ -142,7 +142,7 @@ impl Description {
         }
         let doubt = imply::check_pivot(&LogArgs::default(), survey).err();
         self.notes.extend(doubt.map(|doubt| doubt.to_string()));
-        let time = choose::likely_time(survey)?;
+        let time = survey.likely_time()?;
         if let Some(time) = &time {
             survey.series_column()?;
             self.follow_clock(survey, time)?;

@@ -6,10 +6,11 @@ use itertools::{Itertools, chain};
 use super::args::Format;
 use super::bind::{Binding, Purpose};
 use super::clock::Clock;
+use super::columns::Form;
 use super::columns::{Column, Columns, Reading, Time};
-use super::gather::{Form, Long};
 use super::layout::Layout;
 use super::lines::Lines;
+use super::long::Long;
 use super::rows::Rows;
 use super::source::Source;
 use super::survey::Survey;
@@ -33,6 +34,7 @@ pub(crate) fn follow(
         missing: [&given.missing[..], &trained.missing].concat(),
         words: [&given.words[..], &trained.words].concat(),
         encoding: given.encoding.clone().or(trained.encoding.clone()),
+        pattern: given.pattern.clone().or(trained.pattern.clone()),
         pivot: given.pivot.clone().or(trained.pivot.clone()),
         expected_name: values.clone().or(last),
         likely_decimal: trained.decimal,
@@ -58,14 +60,26 @@ impl Follower<'_> {
         let (columns, format) = (self.columns, &self.format);
         let (name, is_stream) = (source.name.clone(), source.is_stream());
         // A stream has no layout as a whole, since it cannot be read twice.
-        let table = match Layout::of_file(&source, format) {
-            Ok(layout) if self.is_long(&layout) => {
+        let glance = source
+            .try_clone()
+            .map(|copy| Survey::glance(copy, format, None, None));
+        let table = match glance {
+            Some(Ok(Survey {
+                layout,
+                is_reversed,
+                ..
+            })) if is_reversed || self.is_long(&layout) => {
                 let time = columns.time.as_ref().map(Time::flag);
                 let series = columns.series.as_ref().map(|series| series.name.as_str());
                 let series = series.filter(|series| layout.names.named(series).is_some());
-                Survey::of(source, format, time.as_deref(), series)?.open()?
+                let pivot = format.pivot.clone().filter(|_| self.is_long(&layout));
+                let format = Format {
+                    pivot,
+                    ..format.clone()
+                };
+                Survey::of(source, &format, time.as_deref(), series)?.open()?
             }
-            Ok(layout) if layout.form != Form::Table => Table::new(
+            Some(Ok(Survey { layout, .. })) if layout.form != Form::Table => Table::new(
                 &name,
                 Lines::new(source.into_bytes()?, format),
                 layout,
@@ -122,6 +136,7 @@ impl Follower<'_> {
         let unseen = wanted.filter(|name| seen.names.named(name).is_none());
         Layout {
             rows_seen: PATIENCE + 1,
+            pattern: seen.pattern.clone(),
             ..Layout::named(seen.form, seen.names.iter().chain(unseen.unique()))
         }
     }

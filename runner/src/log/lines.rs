@@ -4,15 +4,17 @@ use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, ErrorKind, Read};
 
 use anyhow::{Result, ensure};
-use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::MAX_LINE_BYTES;
-use super::args::Format;
+use super::args::{self, Format};
 
 /// The most lines, and about the most bytes, that the layout is found from.
-const SAMPLE_LINES: usize = 1000;
+pub(super) const SAMPLE_LINES: usize = 1000;
 const SAMPLE_BYTES: usize = 1 << 20;
+
+/// The most lines of a log that is turned round, which is done in memory.
+const MAX_REVERSED: usize = 10_000_000;
 
 /// The most line breaks in the quoted cells of one row.
 const QUOTED_BREAKS: usize = 16;
@@ -49,9 +51,9 @@ impl Default for Lines {
 
 impl Lines {
     pub fn new(input: impl Read + Send + 'static, format: &Format) -> Self {
-        let encoding = format.encoding.as_ref();
+        let encoding = format.encoding.as_deref().and_then(args::encoding_named);
         let decoded = DecodeReaderBytesBuilder::new()
-            .encoding(encoding.and_then(|label| Encoding::for_label(label.as_bytes())))
+            .encoding(encoding.or(Some(encoding_rs::UTF_8)))
             .bom_override(true)
             .build(input);
         Self {
@@ -79,6 +81,20 @@ impl Lines {
         let more = line.is_some();
         self.ahead.extend(line);
         Ok(more)
+    }
+
+    /// Reads all the rest, to give the lines from number `start` on in the opposite order.
+    pub fn reverse_from(&mut self, start: u64) -> Result<()> {
+        while let Some(line) = self.read()? {
+            ensure!(
+                self.ahead.len() < MAX_REVERSED,
+                "with its newest row first, the limit is {MAX_REVERSED} lines; sort it oldest first"
+            );
+            self.ahead.push_back(line);
+        }
+        let heading = self.ahead.partition_point(|line| line.number < start);
+        self.ahead.make_contiguous()[heading..].reverse();
+        Ok(())
     }
 
     /// A quote that is not closed as a cell's would be is a stray one, and spoils only its line.
@@ -135,7 +151,7 @@ impl Lines {
             self.input.consume(length + usize::from(stop.is_some()));
             ensure!(
                 bytes.len() <= MAX_LINE_BYTES,
-                "line {} is longer than the limit of {MAX_LINE_BYTES} bytes; is this a CSV log?",
+                "line {} is longer than the limit of {MAX_LINE_BYTES} bytes; is this file binary?",
                 self.count + 1
             );
             match stop {
@@ -152,8 +168,7 @@ impl Lines {
             return Ok(None);
         }
         self.count += 1;
-        let mut text = String::from_utf8(bytes)
-            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+        let mut text = String::from_utf8(bytes)?;
         if text.contains('\x1b') {
             text = anstream::adapter::strip_str(&text).to_string();
         }

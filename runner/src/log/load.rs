@@ -11,7 +11,7 @@ use super::bind::{Binding, Purpose};
 use super::columns::{Columns, Reading};
 use super::rows::Rows;
 use super::source::Source;
-use super::survey::Survey;
+use super::survey::{Survey, check_length};
 use super::tally::{Tally, excerpt};
 use super::tick::set_clock;
 use super::{MAX_READINGS, MAX_ROWS, choose, imply, median};
@@ -193,13 +193,19 @@ impl Fleet {
 }
 
 /// Surveys the logs, and leaves out those with no rows as long as one has some.
-fn survey(sources: Vec<Source>, args: &LogArgs, tally: &mut Tally) -> Result<Vec<Survey>> {
+fn survey(mut sources: Vec<Source>, args: &LogArgs, tally: &mut Tally) -> Result<Vec<Survey>> {
     let outcome = chain!(&args.signal, &args.reward, &args.until).find(|text| *text != "end");
     let outcome = outcome.and_then(|text| text.split(['=', '<', '>']).next());
     let mut format = args.format.clone();
     format.expected_name = outcome.map(str::to_owned);
     let (time, series) = (args.time.as_deref(), args.series.as_deref());
     let (mut logs, mut empty) = (Vec::new(), Vec::new());
+    let mut lines = 0;
+    for source in &mut sources {
+        source.spool().context(source.name.clone())?;
+        lines += source.count_lines()?;
+    }
+    check_length(lines)?;
     for source in sources {
         let name = source.name.clone();
         if source.is_empty() {

@@ -3,10 +3,10 @@
 //! Each layer knows only the one before it:
 //!
 //! 1. `source`, `lines` and `cells` take the bytes apart.
-//! 2. `layout` finds the table in the first lines, or `gather` makes one of named readings. `table`
-//!    gives its rows, with `number` and `moment` to read their cells.
-//! 3. `survey` makes a `profile` of each column. From these, `choose` and `ask` turn the user's
-//!    flags into [`Columns`] and questions, and `imply` supplies those that the log shows it needs.
+//! 2. `layout` finds the table in the first lines, or `gather` and `long` make one of named
+//!    readings. `table` gives its rows, with `number` and `moment` to read their cells.
+//! 3. `survey` makes a `profile` of each column. From these, `imply` supplies the flags that the log
+//!    shows it needs, and `choose` and `ask` turn the flags into [`Columns`] and questions.
 //! 4. `bind` finds those columns in a file, and `rows` and `clock` give what the predictor takes.
 //!
 //! There are three ways in: [`load`] reads whole logs for training, [`follow`] reads one row at a
@@ -27,6 +27,7 @@ mod imply;
 mod layout;
 mod lines;
 mod load;
+mod long;
 mod moment;
 mod names;
 mod number;
@@ -34,6 +35,7 @@ mod profile;
 mod rows;
 mod source;
 mod split;
+mod stamps;
 mod suggest;
 mod survey;
 mod table;
@@ -57,11 +59,8 @@ pub(crate) use rows::{Entry, Rows};
 pub(crate) use source::Source;
 pub(crate) use tally::{Tally, excerpt, plural};
 
-/// The most columns in a log.
+/// The most columns in a log, or names in one that names its readings.
 const MAX_COLUMNS: usize = 4096;
-
-/// The most names of readings in a log that names each.
-const MAX_NAMES: usize = 1000;
 
 /// The most series in a log.
 const MAX_SERIES: usize = 1_000_000;

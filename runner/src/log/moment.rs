@@ -4,6 +4,7 @@ use std::fmt;
 
 use clap::ValueEnum;
 use jiff::civil::Date;
+use jiff::fmt::temporal::Pieces;
 use serde::{Deserialize, Serialize};
 
 use super::number::plain_characters;
@@ -122,6 +123,9 @@ impl Moment {
         }
         let text = plain_characters(text);
         let text = text.trim_matches(['[', ']']);
+        if let Some(moment) = iso(text).filter(|_| text.parse::<u64>().is_err()) {
+            return Some(moment);
+        }
         let Some(colon) = text.find(':') else {
             return duration(text).map(Self::Elapsed).or_else(|| dated(text, 0));
         };
@@ -151,6 +155,21 @@ impl Moment {
     }
 }
 
+/// Reads ISO 8601, as in `2024-01-31T12:00:00+01:00` and `20240131T120000Z`.
+pub(super) fn iso(text: &str) -> Option<Moment> {
+    text.get(..4)?.parse::<u16>().ok()?;
+    let pieces = Pieces::parse(text).ok()?;
+    let local = pieces.date().to_datetime(pieces.time().unwrap_or_default());
+    let offset = pieces.to_numeric_offset().unwrap_or(jiff::tz::Offset::UTC);
+    let nanos = offset.to_timestamp(local).ok()?.as_nanosecond();
+    Some(Moment::Dated([Some(nanos); 3]))
+}
+
+/// The year that two digits stand for, as in POSIX: 69 is 1969, and 68 is 2068.
+fn full_year(year: i16) -> i16 {
+    year + if year < 69 { 2000 } else { 1900 }
+}
+
 /// What one column holds of a time that is spread over several.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -172,10 +191,14 @@ pub(super) fn join<'a>(cells: impl Iterator<Item = (&'a str, Part)> + Clone) -> 
         // A spreadsheet adds midnight to a date that has no time.
         (Some(date), _) => (Some(date.trim_end_matches(" 00:00:00").to_owned()), 0),
         (_, Some(year)) => {
-            let century = if year.len() == 2 { "20" } else { "" };
+            let year = if year.len() == 2 {
+                full_year(year.parse().ok()?)
+            } else {
+                year.parse().ok()?
+            };
             let month = cell(Part::Month).unwrap_or("1");
             let first_day = cell(Part::Count(TimeUnit::D)).map_or(0, |_| DAY);
-            (Some(format!("{century}{year}-{month}-1")), -first_day)
+            (Some(format!("{year}-{month}-1")), -first_day)
         }
         _ => (None, 0),
     };
@@ -284,11 +307,14 @@ fn dated(text: &str, time: Nanos) -> Option<Moment> {
     let orders = match (month, &numbers[..]) {
         (None, &[(y, 4), (m, _), (d, _)]) => [Some((y, m, d)); 3],
         (None, &[(a, _), (b, _), (y, 4)]) => [Some((y, b, a)), Some((y, a, b)), None],
-        (None, &[(a, 1..=2), (b, 1..=2), (c, 2)]) => {
-            [(2000 + c, b, a), (2000 + c, a, b), (2000 + a, b, c)].map(Some)
-        }
+        (None, &[(a, 1..=2), (b, 1..=2), (c, 2)]) => [
+            (full_year(c), b, a),
+            (full_year(c), a, b),
+            (full_year(a), b, c),
+        ]
+        .map(Some),
         (Some(m), &[(y, 4), (d, _)] | &[(d, _), (y, 4)]) => [Some((y, m, d)); 3],
-        (Some(m), &[(d, _), (y, 2)]) => [Some((2000 + y, m, d)); 3],
+        (Some(m), &[(d, _), (y, 2)]) => [Some((full_year(y), m, d)); 3],
         _ => return None,
     };
     let moments = orders.map(|parts| {

@@ -92,11 +92,19 @@ impl Names {
         if text.contains(['=', '<', '>']) {
             return self.only(|index| self.unique[index].eq_ignore_ascii_case(text));
         }
-        let without_prefix = |index| self.get(index).rsplit(['.', '/']).next() == Some(text);
+        let without_prefix = |index| {
+            let name = self.get(index);
+            let mut starts = name.match_indices(['.', '/']);
+            !bare.is_empty() && starts.any(|(at, _)| loose(&name[at + 1..]) == bare)
+        };
+        let is_heading = |index| self.get(index).split('.').next() == Some(text);
+        let ends_so = |index| self.get(index).rsplit(['.', '/']).next() == Some(text);
         self.named(text)
             .or(numbered.filter(|&index| index < self.len()))
             .or_else(|| self.only(without_unit))
+            .or_else(|| self.only(ends_so))
             .or_else(|| self.only(without_prefix))
+            .or_else(|| self.only(is_heading))
     }
 
     /// As `meant`, with a message for the user of `flag`.

@@ -5,7 +5,7 @@ use std::io::{self, Cursor, IsTerminal, Read, Seek};
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::args::Format;
 use super::lines::Lines;
@@ -111,6 +111,18 @@ impl Source {
         Ok(())
     }
 
+    /// Its line feeds, or none if it is too small for them to matter.
+    pub(super) fn count_lines(&self) -> Result<u64> {
+        let Some(copy) = self.try_clone().filter(|_| self.size() > Some(1 << 20)) else {
+            return Ok(0);
+        };
+        let (mut bytes, mut block, mut count) = (copy.into_bytes()?, vec![0; 1 << 16], 0);
+        while let length @ 1.. = bytes.read(&mut block)? {
+            count += memchr::memchr_iter(b'\n', &block[..length]).count() as u64;
+        }
+        Ok(count)
+    }
+
     /// The lines from the first on, for one of several passes.
     pub(super) fn lines(&self, format: &Format) -> Result<Lines> {
         let copy = self.try_clone().context("it can be read only once")?;
@@ -123,39 +135,10 @@ impl Source {
 
     /// The bytes as they arrive.
     pub(super) fn into_bytes(self) -> Result<Box<dyn Read + Send>> {
-        let mut input: Box<dyn Read + Send> = match self.input {
+        Ok(match self.input {
             Input::File(mut file) => file.rewind().map(|()| Box::new(file))?,
             Input::Memory(bytes) => Box::new(Cursor::new(bytes)),
-            Input::Stream(stream) => return Ok(stream),
-        };
-        let mut start = Vec::new();
-        input.by_ref().take(4096).read_to_end(&mut start)?;
-        refuse_other_formats(&start)?;
-        Ok(Box::new(Cursor::new(start).chain(input)))
-    }
-}
-
-fn refuse_other_formats(start: &[u8]) -> Result<()> {
-    let is_binary = |byte: &&u8| matches!(byte, 1..=8 | 14..=26 | 28..=31);
-    let is_utf16 = matches!(start, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
-    let is_object = |line: &[u8]| line.trim_ascii().starts_with(b"{\"");
-    let has_objects = start.split(|&byte| byte == b'\n').any(is_object);
-    match start {
-        [0x1f, 0x8b, ..] => {
-            bail!("it is compressed; unpack it, or pipe it in: zcat FILE | tinytd ... -")
-        }
-        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => {
-            bail!("it is a workbook or an archive; save the table as CSV")
-        }
-        [b'P', b'A', b'R', b'1', 0x15, ..] => bail!("it is a Parquet file; save the table as CSV"),
-        [b'{', b'\n' | b'\r', ..] | [b'[', b'{' | b'\n' | b'\r', ..] if !has_objects => {
-            bail!("it is one JSON document; write an object on each line, as `jq -c '.[]'` does")
-        }
-        [b'T', b'y', b'T', b'D', ..] => bail!("it is a model, not a log"),
-        // A serial port may open with some noise, so a few odd bytes are let through.
-        _ if !is_utf16 && start.iter().filter(is_binary).count() > 200 => {
-            bail!("it is binary; a log is text, such as CSV")
-        }
-        _ => Ok(()),
+            Input::Stream(stream) => stream,
+        })
     }
 }

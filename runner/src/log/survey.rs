@@ -7,15 +7,28 @@ use itertools::Itertools;
 
 use super::args::{Format, LogArgs};
 use super::clock::Clock;
-use super::columns::{Column, Time};
-use super::gather::{Form, Long, Replay, Sorted};
+use super::columns::{Column, Form, Time};
 use super::layout::Layout;
+use super::lines::SAMPLE_LINES;
+use super::long::{Long, Replay, Sorted};
 use super::number::Numbers;
 use super::profile::Profile;
 use super::source::Source;
 use super::table::Table;
 use super::tally::Count;
-use super::{MAX_READINGS, MAX_ROWS, choose, names};
+use super::{MAX_READINGS, MAX_ROWS, names, stamps};
+
+/// The rows that show which way a log's clock runs.
+const GLANCED_ROWS: u64 = 1000;
+
+/// Refuses logs of so many `lines` that they cannot be held, before any is parsed.
+pub(super) fn check_length(lines: u64) -> Result<()> {
+    ensure!(
+        lines <= MAX_ROWS + SAMPLE_LINES as u64,
+        "{lines} lines are over the limit of {MAX_ROWS} rows; use a part of them"
+    );
+    Ok(())
+}
 
 /// What one file holds.
 pub(super) struct Survey {
@@ -35,10 +48,28 @@ pub(super) struct Survey {
     /// The lines that were not whole rows.
     pub counts: Vec<Count>,
     pub sorted: Option<Arc<Sorted>>,
+    /// Whether the newest row is first, so that the file is read from its end.
+    pub is_reversed: bool,
 }
 
 impl Survey {
     pub fn of(
+        source: Source,
+        format: &Format,
+        time: Option<&str>,
+        series: Option<&str>,
+    ) -> Result<Self> {
+        let mut survey = Self::glance(source, format, time, series)?;
+        check_length(survey.source.count_lines()?)?;
+        survey.scan()?;
+        if survey.format.pivot.is_some() && survey.rows > 0 {
+            survey.pivot()?;
+        }
+        Ok(survey)
+    }
+
+    /// What the first rows show.
+    pub fn glance(
         mut source: Source,
         format: &Format,
         time: Option<&str>,
@@ -58,13 +89,12 @@ impl Survey {
             numbers: None,
             counts: Vec::new(),
             sorted: None,
+            is_reversed: false,
             source,
             format,
         };
-        survey.scan()?;
-        if survey.format.pivot.is_some() && survey.rows > 0 {
-            survey.pivot()?;
-        }
+        survey.scan_to(GLANCED_ROWS)?;
+        survey.is_reversed = stamps::is_newest_first(&survey.profiles);
         Ok(survey)
     }
 
@@ -89,16 +119,24 @@ impl Survey {
             None => {
                 let mut lines = self.source.lines(&self.format)?;
                 while self.numbers.is_none() && lines.grow_sample()? {}
+                if self.is_reversed {
+                    lines.reverse_from(layout.start)?;
+                }
                 Table::new(name, lines, layout, &self.format)
             }
         };
         table.numbers = self.numbers.clone().unwrap_or(table.numbers);
+        table.reversed_rows = (self.is_reversed && self.sorted.is_none()).then_some(self.rows);
         table.series_column = self.series_column().unwrap_or(None);
         Ok(table)
     }
 
     /// Profiles every column.
     pub fn scan(&mut self) -> Result<()> {
+        self.scan_to(u64::MAX)
+    }
+
+    fn scan_to(&mut self, rows: u64) -> Result<()> {
         let mut table = self.open()?;
         let names = &self.layout.names;
         let clock = (0..names.len()).find(|&at| names::suggests_time(names.written(at)));
@@ -107,7 +145,7 @@ impl Survey {
             .collect_vec();
         let mut before = None;
         (self.stalls, self.rewinds) = (0, 0);
-        while table.advance()? {
+        while table.row < rows && table.advance()? {
             ensure!(
                 table.row <= MAX_ROWS
                     && (table.gather.is_none() || table.row * names.len() as u64 <= MAX_READINGS),
@@ -143,7 +181,7 @@ impl Survey {
 
     /// Turns from the rows of a long table to the rows that its readings make.
     pub fn pivot(&mut self) -> Result<()> {
-        let (time, series) = (choose::likely_time(self)?, self.series_column()?);
+        let (time, series) = (self.likely_time()?, self.series_column()?);
         let table = self.open()?;
         let clock = time.as_ref().map(|time| self.clock(&table, time));
         let keys = time.iter().flat_map(Time::columns).map(Column::index);
@@ -160,6 +198,22 @@ impl Survey {
         self.layout = Layout::named(Form::LongTable, &sorted.names);
         self.sorted = Some(Arc::new(sorted));
         self.scan()
+    }
+
+    /// The clock that `--time` names.
+    pub fn given_time(&self) -> Result<Option<Time>> {
+        let find = |text| stamps::time(&self.layout.names, &self.profiles, text);
+        self.time.as_deref().map(find).transpose()
+    }
+
+    /// The columns that are evidently the log's clock.
+    pub fn evident_time(&self) -> Option<Time> {
+        let is_long = self.format.pivot.is_some() && self.sorted.is_none();
+        stamps::evident(&self.layout.names, &self.profiles, is_long)
+    }
+
+    pub fn likely_time(&self) -> Result<Option<Time>> {
+        Ok(self.given_time()?.or_else(|| self.evident_time()))
     }
 
     /// The column that `--series` names.

@@ -6,10 +6,10 @@ use itertools::{Itertools, chain};
 use super::args::{Length, LogArgs};
 use super::bind::{Binding, Purpose};
 use super::columns::Columns;
+use super::median;
 use super::moment::{DateOrder, Nanos, SECOND, TimeUnit, seconds};
 use super::survey::Survey;
 use super::tally::Tally;
-use super::{choose, median};
 
 /// Steps of the clock that the tick is chosen from.
 const STEPS_SAMPLED: usize = 10_000;
@@ -30,7 +30,7 @@ pub(super) fn set_clock(
     let is_timed = horizon.or(longest).is_some();
     let used = Binding::new(columns, &log.layout, Purpose::Learning)?.all;
     let Some(time) = &mut columns.time else {
-        let found = choose::evident_time(log).map(|time| format!("'{}'", time.flag()));
+        let found = log.evident_time().map(|time| format!("'{}'", time.flag()));
         let (what, other) = match horizon {
             _ if !is_timed => return Ok(false),
             Some(_) => ("--horizon", "discount by the row with --gamma"),

@@ -4,51 +4,37 @@
 //! the time and the series that they belong to. [`Gather`] puts records into one row until the
 //! time or the series changes, or a name comes again.
 
-mod long;
 mod named;
+mod pairs;
+pub(super) mod patterns;
 
 use std::collections::HashMap;
 
 use anyhow::{Result, ensure};
 use indexmap::IndexSet;
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 
-pub(super) use self::long::{Long, Replay, Sorted};
-pub(super) use self::named::{Named, STAMP};
-use super::MAX_NAMES;
+pub(super) use self::named::Named;
+pub(super) use self::pairs::STAMP;
+use super::MAX_COLUMNS;
 use super::cells::Cells;
 use super::names::Names;
 use super::tally::{Count, excerpt};
 
-/// How a log lays out its readings.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Form {
-    /// A column for each reading.
-    #[default]
-    Table,
-    /// A row for each reading, with its name in one column and its value in another.
-    LongTable,
-    JsonLines,
-    /// Such as `temp = 21.5`.
-    NamedLines,
-}
-
 /// What one line says.
 #[derive(Default)]
 pub(super) struct Record {
-    line: u64,
+    pub line: u64,
     /// Names and values, in turn.
     cells: Cells,
     /// How many of the first values are no readings, but say when and where the rest were taken.
-    keys: usize,
+    pub keys: usize,
     /// What decides whether it shares a row with the record before.
     joins: Joins,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Joins {
+pub(super) enum Joins {
     #[default]
     Never,
     /// Their keys are the same.
@@ -58,25 +44,29 @@ enum Joins {
 }
 
 impl Record {
-    fn start(&mut self, line: u64, joins: Joins) {
+    pub fn start(&mut self, line: u64, joins: Joins) {
         (self.line, self.joins, self.keys) = (line, joins, 0);
         self.cells.clear();
     }
 
-    fn push(&mut self, name: &str, value: &str) {
+    pub fn push(&mut self, name: &str, value: &str) {
         // An empty cell in a row says that no value came, and here one came that was empty.
         let value = if value.is_empty() { "NaN" } else { value };
         self.cells.push(name);
         self.cells.push(value);
     }
 
-    fn push_key(&mut self, name: &str, value: &str) {
+    pub fn push_key(&mut self, name: &str, value: &str) {
         self.cells.push(name);
         self.cells.push(value);
         self.keys += 1;
     }
 
-    fn fields(&self) -> impl Iterator<Item = (&str, &str)> {
+    fn has_readings(&self) -> bool {
+        self.cells.len() > 2 * self.keys
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = (&str, &str)> {
         self.cells.iter().tuples()
     }
 }
@@ -91,11 +81,11 @@ pub(super) trait Records: Send + 'static {
 }
 
 /// The number of `name` among `names`, which are numbered as they first appear.
-fn number_name(names: &mut IndexSet<String>, name: &str) -> Result<usize> {
+pub(super) fn number_name(names: &mut IndexSet<String>, name: &str) -> Result<usize> {
     let known = names.get_index_of(name);
     ensure!(
-        known.is_some() || names.len() < MAX_NAMES,
-        "`{}` is past the limit of {MAX_NAMES} names of readings; keep only those that you need",
+        known.is_some() || names.len() < MAX_COLUMNS,
+        "`{}` is past the limit of {MAX_COLUMNS} names of readings; keep only those that you need",
         excerpt(name)
     );
     Ok(known.unwrap_or_else(|| names.insert_full(name.to_owned()).0))

@@ -4,8 +4,8 @@ use anyhow::{Result, ensure};
 use itertools::Itertools;
 
 use super::sample::{Sample, Sampled};
-use super::{Look, look};
 use crate::log::args::Separator;
+use crate::log::cells::{Look, look};
 use crate::log::moment::Moment;
 use crate::log::names::{loose, suggests_index, suggests_time};
 use crate::log::number;
@@ -123,7 +123,7 @@ fn is_ruler(line: &Sampled) -> bool {
 }
 
 /// Whether `line` gives units to the names of `header`, as `s,V,-,[rpm]` does.
-fn is_units(line: &Sampled, header: &Sampled) -> bool {
+pub(super) fn is_units(line: &Sampled, header: &Sampled) -> bool {
     let is_unit =
         |cell: &&str| *cell == "-" || cell.starts_with(['(', '[']) || number::is_unit(cell);
     let cells = || line.cells.iter().filter(|cell| !cell.is_empty());
@@ -172,6 +172,48 @@ pub(super) fn names(sample: &Sample, header: &Sampled) -> Result<Vec<String>> {
         names.pop();
     }
     Ok(names)
+}
+
+/// The `names` of `header`, where they repeat or are empty, joined with those of the line beside
+/// it: `Battery` over `Voltage` gives `Battery.Voltage`. An empty name above is that on its left.
+pub(super) fn stack(sample: &Sample, header: &Sampled, names: Vec<String>) -> Vec<String> {
+    let is_part = |other: &&Sampled| {
+        let (one, two) = (header.line.number, other.line.number);
+        (one.abs_diff(two) == 1 && other.cells.len() == names.len() && !other.is_comment)
+            && (numbers(other) == 0 && different_names(other) > 1 && sample.valued.contains(&true))
+            && !(is_ruler(other) || is_units(other, header))
+    };
+    let is_clear =
+        |names: &[String]| names.iter().all_unique() && !names[1..].contains(&String::new());
+    let is_group = |other: &Sampled| {
+        other.line.number < header.line.number
+            && !other.cells.iter().filter(|it| !it.is_empty()).all_unique()
+    };
+    let other = sample
+        .lines
+        .iter()
+        .rfind(is_part)
+        .filter(|other| is_group(other) || !is_clear(&names));
+    let Some(other) = other else { return names };
+    let rows = [header, other]
+        .into_iter()
+        .sorted_by_key(|row| row.line.number)
+        .collect_vec();
+    let mut group = "";
+    let join = |(above, name)| {
+        group = if str::is_empty(above) { group } else { above };
+        [group, name]
+            .iter()
+            .filter(|part| !part.is_empty())
+            .join(".")
+    };
+    let joined = rows[0]
+        .cells
+        .iter()
+        .zip(rows[1].cells.iter())
+        .map(join)
+        .collect_vec();
+    if is_clear(&joined) { joined } else { names }
 }
 
 /// The names over the columns that hold something, where extra tabs line them up for the eye.

@@ -3,27 +3,37 @@
 mod header;
 mod sample;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use itertools::Itertools;
+use regex_lite::Regex;
 
 use self::sample::{Sample, Sampled};
 use super::MAX_COLUMNS;
 use super::args::{Format, Separator};
-use super::cells::{Cells, trim};
-use super::gather::{Form, Named, STAMP};
-use super::lines::{Line, Lines};
-use super::moment::Moment;
-use super::names::Names;
-use super::number::{self, Affixes};
+use super::cells::{Cells, Look, look, trim};
+use super::columns::Form;
+use super::gather::{Named, STAMP, patterns};
+use super::lines::{Line, Lines, SAMPLE_LINES};
+use super::names::{Names, loose};
+use super::number::Affixes;
 use super::source::Source;
+
+/// The samples after the first that are searched for a console's lines, or for a header.
+const LATER_SAMPLES: usize = 20;
 
 /// Where the table is in a file, and what its rows look like.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Layout {
     /// Unless this is `Table`, only the names and the affixes matter.
     pub form: Form,
+    /// What a console prints around its readings.
+    pub pattern: Option<Regex>,
     pub separator: Separator,
+    /// Whether each line stands in quotes as a whole.
+    pub is_wrapped: bool,
+    /// The first columns, where they are empty in the rows and only summaries fill them.
+    pub indent: usize,
     pub names: Names,
     /// The line that the names came from.
     pub header: Option<u64>,
@@ -42,37 +52,6 @@ pub(super) struct Layout {
     pub rows_seen: usize,
     /// The cells in each of those rows.
     pub usual: usize,
-}
-
-/// What a cell looks like.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Look {
-    Missing,
-    Value,
-    Text,
-}
-
-pub(super) fn look(cell: &str) -> Look {
-    if number::is_missing(cell) {
-        Look::Missing
-    } else if number::is_number(cell)
-        || number::flag(cell).is_some()
-        || Moment::parse(cell).is_some()
-        || Affixes::of(cell).is_some()
-    {
-        Look::Value
-    } else {
-        Look::Text
-    }
-}
-
-/// What follows the sign of a comment, if `line` is one. `#N/A` opens a row.
-pub(super) fn comment(line: &str) -> Option<&str> {
-    let line = trim(line);
-    let first = line.split([',', ';', '\t', '|', ' ']).next()?;
-    let signs = ["#", "//", "%", "```"];
-    let rest = signs.iter().find_map(|sign| line.strip_prefix(sign))?;
-    (!number::is_missing(first)).then_some(rest)
 }
 
 impl Layout {
@@ -95,26 +74,65 @@ impl Layout {
     pub fn of_file(source: &Source, format: &Format) -> Result<Self> {
         let mut lines = source.lines(format)?;
         while lines.grow_sample()? {}
-        match Self::of_sample(&lines, format, Form::Table)? {
-            layout if layout.form == Form::Table => Ok(layout),
-            Self { form, .. } => Ok(Self::named(form, Named::new(lines, form).names()?)),
+        let mut layout = Self::of_sample(&lines, format, Form::Table)?;
+        let is_table = layout.form == Form::Table;
+        let is_sure = layout.header.is_some() && 2 * layout.rows_seen > lines.ahead.len();
+        if layout.pattern.is_none()
+            && layout.form != Form::JsonLines
+            && !is_sure
+            && !is_told(format)
+        {
+            let expected = format.expected_name.as_deref();
+            let absent = expected.filter(|name| layout.names.meant(name).is_none());
+            layout.pattern = look_further(&mut lines, absent)?;
         }
+        let Self { form, pattern, .. } = match layout.pattern {
+            None if is_table => return Ok(layout),
+            None => layout,
+            Some(_) => Self {
+                form: Form::NamedLines,
+                ..layout
+            },
+        };
+        let names = Named::new(source.lines(format)?, form, pattern.clone()).names()?;
+        ensure!(
+            !names.is_empty(),
+            "--pattern: it finds a reading in no line"
+        );
+        Ok(Self {
+            pattern,
+            ..Self::named(form, names)
+        })
     }
 
     /// That of the lines read ahead. If they name their readings, it has only the names so far.
     /// Lines that all have the same labels are a table too, unless the `usual` form is theirs.
     pub fn of_sample(lines: &Lines, format: &Format, usual: Form) -> Result<Self> {
-        let table = Self::of_table(&lines.ahead.iter().collect_vec(), format);
-        let is_told =
-            format.separator.is_some() || format.header.is_some() || !format.names.is_empty();
-        let Some((form, lists)) = Named::sample(&lines.ahead).filter(|_| !is_told) else {
-            return table;
+        refuse_binary(lines)?;
+        let pattern = match &format.pattern {
+            Some(text) => Some(Regex::new(text).context("--pattern")?),
+            None if is_told(format) => None,
+            None => patterns::find(&lines.ahead),
+        };
+        let table = || Self::of_table(&lines.ahead.iter().collect_vec(), format);
+        let named = Named::sample(&lines.ahead, pattern.as_ref());
+        let Some((form, lists)) = named.filter(|_| pattern.is_some() || !is_told(format)) else {
+            let is_json = |line: &Line| {
+                line.text.starts_with('{') || line.text == "[" || line.text.starts_with("[{")
+            };
+            ensure!(
+                is_told(format) || !lines.ahead.front().is_some_and(is_json),
+                "it starts like JSON, but its lines are not objects; write one on each line, as `jq -c \
+                 '.[]'` and Python's json.dumps do"
+            );
+            return table();
         };
         let most = lists.values().max().map_or(0, |&most| most.min(2));
         let recurring = lists.iter().filter(|&(_, &count)| count >= most);
         if form == Form::NamedLines
             && usual != form
-            && let (Ok(layout), Ok((list, _))) = (table, recurring.exactly_one())
+            && pattern.is_none()
+            && let (Ok(layout), Ok((list, _))) = (table(), recurring.exactly_one())
         {
             let is_column = |name: &String| name == STAMP || layout.names.named(name).is_some();
             let is_table = match layout.header {
@@ -127,6 +145,7 @@ impl Layout {
         }
         Ok(Self {
             rows_seen: lists.values().sum(),
+            pattern,
             ..Self::named(form, lists.keys().flatten().unique())
         })
     }
@@ -162,11 +181,14 @@ impl Layout {
             Some(heading) => heading.line.number + 1,
             None => first_row.map_or(1, |row| row.line.number),
         };
-        let units = under.first().map(|line| line.cells.clone());
+        let units = under
+            .iter()
+            .find(|line| header.is_some_and(|it| header::is_units(line, it)));
+        let units = units.or(under.first()).map(|line| line.cells.clone());
         let (mut valued, mut affixes) = (sample.valued.clone(), sample.affixes.clone());
         let names = match header {
             _ if !format.names.is_empty() => given_names(&format.names, &sample)?,
-            Some(header) => header::names(&sample, header)?,
+            Some(header) => header::stack(&sample, header, header::names(&sample, header)?),
             None => affixes.iter().map(label_name).collect(),
         };
         check_width(names.len())?;
@@ -174,7 +196,15 @@ impl Layout {
         affixes.resize(names.len(), None);
         Ok(Self {
             form: Form::Table,
+            pattern: None,
             separator: sample.separator,
+            is_wrapped: sample.is_wrapped,
+            indent: (0..names.len())
+                .take_while(|&at| {
+                    names[at].is_empty()
+                        && 2 * sample.count(at, Look::Missing) > sample.rows().count()
+                })
+                .count(),
             usual: sample.usual,
             least: least.min(names.len()),
             most: sample.most().max(names.len()),
@@ -187,6 +217,53 @@ impl Layout {
             rows_seen: sample.rows().filter(|row| row.line.number >= start).count(),
         })
     }
+}
+
+/// Whether the user has said that the log is a table.
+fn is_told(format: &Format) -> bool {
+    format.separator.is_some() || format.header.is_some() || !format.names.is_empty()
+}
+
+/// A serial port may open with noise, so most of the sample must lie in lines that are not text.
+fn refuse_binary(lines: &Lines) -> Result<()> {
+    let is_odd = |c: char| c < ' ' && !c.is_ascii_whitespace();
+    let texts = lines.ahead.iter().map(|line| trim(&line.text));
+    let (all, odd) = (
+        texts.clone(),
+        texts.filter(|text| text.matches(is_odd).count() > 1),
+    );
+    ensure!(
+        2 * odd.map(str::len).sum::<usize>() <= all.map(str::len).sum(),
+        "it is binary, and so not a log; for UTF-16 with no byte-order mark, pass --encoding utf-16le"
+    );
+    Ok(())
+}
+
+/// Reads on for the pattern of a console that first prints its settings. A header with the
+/// `absent` name may also lie there, past the limit.
+fn look_further(lines: &mut Lines, absent: Option<&str>) -> Result<Option<Regex>> {
+    for _ in 0..LATER_SAMPLES {
+        lines.ahead.clear();
+        while lines.grow_sample()? {}
+        if let Some(pattern) = patterns::find(&lines.ahead) {
+            return Ok(Some(pattern));
+        }
+        let is_header = |line: &&Line| {
+            let mut cells = line.text.split([',', ';', '\t']).map(trim);
+            absent.is_some_and(|name| {
+                cells.clone().all(|cell| look(cell) != Look::Value)
+                    && cells.any(|cell| loose(cell) == loose(name))
+            })
+        };
+        if let Some(Line { number, .. }) = lines.ahead.iter().find(is_header) {
+            bail!(
+                "line {number} looks like the header, past the limit of {} lines above the first \
+                 row; cut them off, as `tail -n +{number}` does",
+                SAMPLE_LINES - 1
+            );
+        }
+    }
+    Ok(None)
 }
 
 fn check_width(columns: usize) -> Result<()> {

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::{Look, comment, look};
 use crate::log::args::Separator;
-use crate::log::cells::{Cells, Splitter};
+use crate::log::cells::{Cells, Look, Splitter, comment, is_wrapped, look};
 use crate::log::lines::Line;
 use crate::log::median;
 use crate::log::moment::Moment;
@@ -44,6 +43,7 @@ impl Sampled<'_> {
 /// The first lines of a file under one separator.
 pub(super) struct Sample<'a> {
     pub separator: Separator,
+    pub is_wrapped: bool,
     pub lines: Vec<Sampled<'a>>,
     /// The number of cells in the rows that hold the most values, and their weight.
     pub usual: usize,
@@ -58,7 +58,8 @@ pub(super) struct Sample<'a> {
 
 impl<'a> Sample<'a> {
     pub fn new(lines: &[&'a Line], separator: Separator) -> Self {
-        let mut splitter = Splitter::new(separator);
+        let is_wrapped = is_wrapped(lines.iter().map(|line| &*line.text), separator);
+        let mut splitter = Splitter::new(separator, is_wrapped);
         let split = |&line: &&'a Line| {
             let (mut cells, comment) = (Cells::default(), comment(&line.text));
             splitter.split(comment.unwrap_or(&line.text), &mut cells);
@@ -84,6 +85,7 @@ impl<'a> Sample<'a> {
         let (usual, (weight, _)) = heaviest.unwrap_or((1, (0, 0)));
         let mut sample = Self {
             separator,
+            is_wrapped,
             lines,
             usual,
             weight,
@@ -149,7 +151,7 @@ impl<'a> Sample<'a> {
         self.rows().any(|row| !row.cells.get(column).is_empty())
     }
 
-    fn count(&self, column: usize, look: Look) -> usize {
+    pub fn count(&self, column: usize, look: Look) -> usize {
         self.rows().filter(|row| row.look(column) == look).count()
     }
 

@@ -17,12 +17,15 @@ use crate::dataset::{Event, Link, Row};
 /// Steps that differ by this factor from those in training suggest another unit of time.
 const ODD_STEP: f64 = 200.0;
 
+/// A log that starts with this many steps back has its newest row first.
+const BACKWARD_STEPS: u64 = 5;
+
 /// One data row of a log.
 pub(crate) struct Entry<'a> {
     pub row: Row<'a>,
     /// Whether the row does not follow from the one before, in a way that its ticks do not show.
     pub after_gap: bool,
-    /// From 1.
+    /// Its place in the file, from 1.
     pub number: u64,
     /// The time in seconds, if the row has one. Dates count from the first row.
     pub seconds: Option<f64>,
@@ -55,6 +58,8 @@ pub(crate) struct Rows {
     held: Vec<f32>,
     /// The steps that were far shorter and far longer than the usual one in training.
     odd_steps: [u64; 2],
+    /// The latest steps that all went back in time.
+    steps_back: u64,
     incomplete: u64,
     notes: Vec<String>,
 }
@@ -86,6 +91,11 @@ impl Rows {
         if binding.by_place && !model.headerless {
             notes.push(format!(
                 "{file} has no header, so its columns are taken in the order of the model's log"
+            ));
+        }
+        if table.reversed_rows.is_some() {
+            notes.push(format!(
+                "{file} has its newest row first, so it is read from its end"
             ));
         }
         if let (Some(column), None) = (&model.series, &columns.series) {
@@ -129,7 +139,9 @@ impl Rows {
         Ok(Some(Entry {
             row: Row { readings, event },
             after_gap: after_gap || restarts != self.restarts,
-            number: self.table.row,
+            number: self.table.reversed_rows.map_or(self.table.row, |all| {
+                (all + 1).saturating_sub(self.table.row)
+            }),
             seconds: now.filter(|_| self.table.is_whole).map(moment::seconds),
             time,
             series,
@@ -213,6 +225,11 @@ impl Rows {
             let starts = before.is_none() && clock.now(series).is_some();
             return Ok(starts && series < self.progress.len());
         };
+        self.steps_back = if step < 0 { self.steps_back + 1 } else { 0 };
+        if self.steps_back >= BACKWARD_STEPS && self.steps_back + 1 == self.table.row {
+            let problem = "runs backwards; a log with its newest row first must be named as a file";
+            return Err(self.table.fault(clock.column, problem));
+        }
         let Some((before, tick)) = before.zip(self.time.tick).filter(|_| self.time.is_timed())
         else {
             return Ok(step < 0);

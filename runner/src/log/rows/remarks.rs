@@ -2,7 +2,7 @@
 
 use super::Rows;
 use crate::log::clock::Clock;
-use crate::log::gather::Form;
+use crate::log::columns::Form;
 use crate::log::tally::{Kind, Tally, excerpt, list};
 
 impl Rows {

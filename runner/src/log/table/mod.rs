@@ -12,9 +12,10 @@ use indexmap::IndexSet;
 use super::MAX_SERIES;
 use super::args::{Format, Separator, split_word};
 use super::cells::{Cells, Splitter};
-use super::gather::{Form, Gather, Named, Records};
+use super::columns::Form;
+use super::gather::{Gather, Named, Records};
 use super::layout::Layout;
-use super::lines::Lines;
+use super::lines::{Lines, SAMPLE_LINES};
 use super::names::fold;
 use super::number::{self, Affixes, Mark, NoNumber, Numbers};
 use super::tally::{Count, Counts, Kind, excerpt};
@@ -28,6 +29,8 @@ pub(super) struct Table {
     /// The present data row and its line, both from 1.
     pub row: u64,
     pub line: u64,
+    /// The rows of a file that is read from its end.
+    pub reversed_rows: Option<u64>,
     /// Whether the present row has cells. A damaged one has none.
     pub is_whole: bool,
     /// Whether the file's heading came again before the present row.
@@ -65,10 +68,14 @@ impl Table {
     /// Stands before the first row of `lines`.
     pub fn new(file: &str, lines: Lines, layout: Layout, format: &Format) -> Self {
         if layout.form != Form::Table {
-            return Self::gathered(file, Named::new(lines, layout.form), layout, format);
+            let records = Named::new(lines, layout.form, layout.pattern.clone());
+            return Self::gathered(file, records, layout, format);
         }
         let mut table = Self::empty(file, layout, format);
-        (table.lines, table.splitter) = (lines, Splitter::new(table.layout.separator));
+        (table.lines, table.splitter) = (
+            lines,
+            Splitter::new(table.layout.separator, table.layout.is_wrapped),
+        );
         table.learn_decimal_mark();
         table
     }
@@ -110,7 +117,8 @@ impl Table {
             std::mem::take(&mut self.lines.ahead),
         );
         let (mut has_hundreds, mut has_marks) = (vec![false; columns], vec![false; columns]);
-        for line in ahead.range(ahead.partition_point(|line| line.number < self.layout.start)..) {
+        let start = ahead.partition_point(|line| line.number < self.layout.start);
+        for line in ahead.range(start..).take(SAMPLE_LINES) {
             self.splitter.split(&line.text, &mut self.cells);
             for column in 0..columns {
                 if self.layout.valued[column]

@@ -3,11 +3,10 @@
 use anyhow::{Result, ensure};
 
 use super::Table;
-use crate::log::cells::trim;
-use crate::log::layout::{Look, comment, look};
+use crate::log::cells::{Look, comment, look, trim};
 use crate::log::lines::Line;
-use crate::log::names::Names;
-use crate::log::number::{self, is_among, starts_with_digit};
+use crate::log::names::{Names, has_word};
+use crate::log::number::{self, starts_with_digit};
 use crate::log::tally::{Kind, excerpt};
 
 /// One or two rows of bare separators are a spreadsheet's spacing. This many are a dropout.
@@ -106,11 +105,22 @@ impl Table {
 
     fn is_summary(&self) -> bool {
         const ALWAYS: [&str; 5] = ["total", "totals", "subtotal", "grand total", "sum"];
+        const STATISTICS: &str =
+            "total totals subtotal summary average avg mean median min max std";
         let first = self.cells.get(0).trim_end_matches(':');
         let is_statistic =
-            || self.layout.valued[0] && is_among(first, "average avg mean median min max std");
-        !starts_with_digit(first)
-            && (ALWAYS.iter().any(|word| word.eq_ignore_ascii_case(first)) || is_statistic())
+            || self.layout.valued[0] && look(first) == Look::Text && has_word(first, STATISTICS);
+        // A cycler sets its rows in by a column, under a line about each step.
+        let (cells, valued) = (&self.cells, &self.layout.valued);
+        let is_odd = |(cell, &is_valued)| is_valued && look(cell) == Look::Text;
+        let is_outdented = cells
+            .iter()
+            .take(self.layout.indent)
+            .any(|cell| !cell.is_empty())
+            && (cells.len() < self.layout.least || cells.iter().zip(valued).any(is_odd));
+        (is_outdented && valued.len() > self.layout.indent)
+            || (first.starts_with(char::is_alphabetic)
+                && (ALWAYS.iter().any(|word| word.eq_ignore_ascii_case(first)) || is_statistic()))
     }
 
     /// What a line is, if it is no data row.

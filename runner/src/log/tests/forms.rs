@@ -118,8 +118,15 @@ fn other_encodings_are_read() {
     let latin = b"a,Temp\xe9rature\n1,2\n3,4\n";
     let flags = "--signal température --gamma 0.9";
     assert_refused(latin, flags, &["--encoding"]);
-    let loaded = read(latin, &format!("{flags} --encoding latin1"));
-    assert_eq!(loaded.columns.names(), ["a", "Température"]);
+    for name in ["latin1", "latin-1", "iso8859_15", "cp1252"] {
+        let loaded = read(latin, &format!("{flags} --encoding {name}"));
+        assert_eq!(loaded.columns.names(), ["a", "Température"]);
+    }
+    let marked = read(
+        format!("\u{feff}{CLEAN}"),
+        &format!("{FLAGS} --encoding utf_8_sig"),
+    );
+    assert_eq!(readings(&marked), ROWS);
 }
 
 #[test]
@@ -333,5 +340,4 @@ fn limits_admit_a_wide_log_and_refuse_a_wider() {
     assert_eq!(read(table(4096), flags).dataset.columns(), 4096);
     assert_refused(table(4097), flags, &["4097 columns", "4096"]);
     assert_refused("1".repeat(2 << 20), flags, &["line 1", "limit"]);
-    assert_refused([0x1f, 0x8b, 8, 0], flags, &["compressed"]);
 }

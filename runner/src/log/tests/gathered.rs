@@ -195,12 +195,12 @@ fn names_and_series_have_limits() {
         format!("t_s,key,value\n{}", rows.collect::<String>())
     };
     let flags = "--pivot key --values value --signal n0 --gamma 0";
-    assert_eq!(read(long(999), flags).dataset.columns(), 999);
-    assert_refused(long(1000), flags, &["`n999`", "limit of 1000"]);
-    let json: String = (0..1001)
+    assert_eq!(read(long(4095), flags).dataset.columns(), 4095);
+    assert_refused(long(4096), flags, &["`n4095`", "limit of 4096"]);
+    let json: String = (0..4097)
         .map(|name| format!("{{\"n{name}\":1}}\n"))
         .collect();
-    assert_refused(json, "--signal n0 --gamma 0", &["limit of 1000"]);
+    assert_refused(json, "--signal n0 --gamma 0", &["limit of 4096"]);
 }
 
 #[test]

@@ -194,13 +194,22 @@ fn open_times_name_the_flag_that_mends_them() {
 }
 
 #[test]
-fn a_log_with_its_newest_row_first_is_not_learned_backwards_unseen() {
-    let times = [
-        "12:00:09", "12:00:08", "12:00:07", "12:00:06", "12:00:05", "12:00:04",
-    ];
-    assert_refused(log("t", &times), FLAGS, &["backwards"]);
-    let by_row = read(log("t", &times), "--signal x --gamma 0.9");
-    assert!(by_row.tally.warnings[0].contains("backwards"));
+fn compact_dates_and_short_years_are_dates() {
+    for times in [
+        ["19991231T235900Z", "20000101T010000+0100"],
+        ["199912312359", "200001010000"],
+        ["31/12/99 23:59:00", "01/01/00 00:00:00"],
+    ] {
+        let loaded = read(log("t", &times), FLAGS);
+        assert_eq!(
+            [0, 1].map(|row| loaded.dataset.time(row)),
+            [946_684_740_000, 946_684_800_000]
+        );
+    }
+    assert_eq!(
+        steps(&read(log("date", &["20240131", "20240201"]), FLAGS)),
+        [86_400_000]
+    );
 }
 
 #[test]

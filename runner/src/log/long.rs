@@ -7,16 +7,16 @@ use anyhow::{Context, Result, ensure};
 use indexmap::IndexSet;
 use itertools::Itertools;
 
-use super::{Joins, Record, Records, number_name};
-use crate::log::args::Format;
-use crate::log::clock::Clock;
-use crate::log::names::{has_word, is_device};
-use crate::log::table::Table;
-use crate::log::tally::{Count, Kind, excerpt};
-use crate::log::{MAX_SERIES, number};
+use super::args::Format;
+use super::clock::Clock;
+use super::gather::{Joins, Record, Records, number_name};
+use super::names::{has_word, is_device};
+use super::table::Table;
+use super::tally::{Count, Kind, excerpt};
+use super::{MAX_SERIES, number};
 
 /// The records of a long table, in the order of its rows.
-pub(in crate::log) struct Long {
+pub(super) struct Long {
     table: Table,
     /// The columns of the time, then that of the series.
     keys: Vec<usize>,
@@ -164,7 +164,7 @@ impl Records for Long {
 
 /// The records of a whole long table, oldest first.
 #[derive(Default)]
-pub(in crate::log) struct Sorted {
+pub(super) struct Sorted {
     /// Those of the keys, then those of the readings.
     pub names: IndexSet<String>,
     keys: usize,
@@ -186,7 +186,7 @@ struct Entry {
 }
 
 /// One pass over those records, and how many it has given.
-pub(in crate::log) struct Replay(pub Arc<Sorted>, pub usize);
+pub(super) struct Replay(pub Arc<Sorted>, pub usize);
 
 impl Records for Replay {
     fn next(&mut self, record: &mut Record) -> Result<bool> {
