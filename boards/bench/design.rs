@@ -115,8 +115,7 @@ fn export(design: &Design<'_>, folder: &Path) -> io::Result<()> {
     let name = format!("heads_{}", design.heads.len());
     fs::write(folder.join(format!("{name}.tinytd")), model)?;
 
-    let (stages, scratch) = (design.stages().0, layout.scratch);
-    let (back, stored) = (layout.words - layout.front, &state[scratch..]);
-    let call = format!("factory!({stages}, {scratch}, {back}, {words:?}, {stored:?});");
+    let (stages, length, stored) = (design.stages().0, layout.words, &state[layout.scratch..]);
+    let call = format!("factory!({stages}, {length}, {words:?}, {stored:?});");
     fs::write(folder.join(format!("{name}.rs")), call)
 }

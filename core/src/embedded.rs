@@ -5,22 +5,17 @@ use core::marker::PhantomData;
 use crate::error::require;
 use crate::pipeline::Linked;
 use crate::storage::{Memory, Pool};
-use crate::{Error, Footprint, Predictor, PredictorConfig, Storage};
+use crate::{Error, Footprint, Predictor, Storage};
 
 /// A pipeline in flash, with the stages that it needs.
 pub trait Factory: Linked {
     /// The words of its design.
     const DESIGN: &'static [u32];
-    /// The length of the scratch at the start of its state.
-    const SCRATCH: usize;
-    /// The words of the state after that, as they leave the factory.
+    /// The words of its state after the scratch, as they leave the factory.
     const STATE: &'static [u32];
-    /// What [`Predictor::config`] gives.
-    const CONFIG: PredictorConfig;
 }
 
-/// The storage of the model `F`, whose design stays in flash. It has the `WORDS` of the state that
-/// follow those of [`Layout::front`](crate::pipeline::Layout::front).
+/// The storage of the model `F`, whose design stays in flash. It has the `WORDS` of its state.
 #[derive(Clone, Debug)]
 pub struct Embedded<F, const WORDS: usize> {
     words: [f32; WORDS],
@@ -46,19 +41,8 @@ impl<F, const WORDS: usize> Default for Embedded<F, WORDS> {
 impl<F: Factory, const WORDS: usize> Storage for Embedded<F, WORDS> {}
 
 impl<F: Factory, const WORDS: usize> Memory for Embedded<F, WORDS> {
-    const VERSION_1: bool = false;
-    const PIPELINE: bool = true;
     type Linked = F;
-    const PLACES: Option<(usize, usize)> =
-        Some(((F::SCRATCH + F::STATE.len()).saturating_sub(WORDS), WORDS));
-
-    fn design(&self) -> Option<&'static [u32]> {
-        Some(F::DESIGN)
-    }
-
-    fn config(&self) -> &'static PredictorConfig {
-        const { &F::CONFIG }
-    }
+    const DESIGN: Option<&'static [u32]> = Some(F::DESIGN);
 
     fn arrange(&mut self, footprint: Footprint) -> Result<(), Error> {
         let (shape, needed) = (footprint.shape, footprint.extra);
@@ -79,10 +63,12 @@ impl<F: Factory, const WORDS: usize> Predictor<Embedded<F, WORDS>> {
     /// Takes the state that the model left the factory with. Unlike [`load`](Self::load), it links
     /// no reader of model files.
     pub fn reset(&mut self) -> Result<(), Error> {
-        let (front, back) = Embedded::<F, WORDS>::PLACES.unwrap_or_default();
-        self.place(front, back);
-        let mut stored = F::STATE.iter().copied();
-        self.fill(F::SCRATCH, &mut || stored.next().unwrap_or(0));
+        self.arrange(0, [0, WORDS])?;
+        let [_, state] = self.words_mut()?;
+        let stored = state.iter_mut().skip(WORDS.saturating_sub(F::STATE.len()));
+        stored
+            .zip(F::STATE)
+            .for_each(|(word, stored)| *word = *stored);
         Ok(())
     }
 }

@@ -5,7 +5,7 @@ use rand_core::Rng;
 use crate::error::check_length;
 use crate::model::Persist;
 use crate::pipeline::{Design, Linked, Pipeline, Stages};
-use crate::{Discount, Encoding, Error, Learner, Next, Predictor, Question, Storage, Transition};
+use crate::{Error, Learner, Next, Predictor, Storage, Transition};
 
 const STEPS: u32 = 48;
 
@@ -13,41 +13,13 @@ impl<S: Storage> Predictor<S> {
     /// Observes made-up readings of the usual size, and gives a checksum of the answers and of
     /// the state after them. `readings` is scratch for one observation. This is for the self-test
     /// of an export: the run may change between releases, and it spoils what was learned.
+    #[doc(hidden)]
     pub fn fingerprint(&mut self, readings: &mut [f32]) -> Result<u32, Error> {
-        if self.v1().is_some() {
-            return self.fingerprint_v1(readings);
-        }
         let mut hash = Hash::EMPTY;
         hash.run(&mut self.pipeline()?, readings)?;
-        let state = self.words().into_iter().flat_map(|(_, state)| state);
-        state
-            .flatten()
-            .for_each(|word| hash.add(&word.to_le_bytes()));
+        let [_, state] = self.words().unwrap_or_default();
+        state.iter().for_each(|word| hash.add(&word.to_le_bytes()));
         Ok(hash.0)
-    }
-
-    fn fingerprint_v1(&mut self, readings: &mut [f32]) -> Result<u32, Error> {
-        let config = *self.config();
-        check_length(readings, config.readings)?;
-        let period = match config.discount {
-            Discount::Horizon(ticks) => (0.125 * ticks + 1.0) as u32,
-            Discount::PerStep(_) => 1,
-        };
-        let (low, high) = match config.encoding {
-            Encoding::Knots(knots) => (0.0, knots as f32 - 1.0),
-            Encoding::Raw | Encoding::Standard | Encoding::Trends => (-1.0, 1.0),
-        };
-        let (mut rng, mut hash) = (crate::rng(0), Hash::EMPTY);
-        for step in 0..STEPS {
-            readings.fill_with(|| uniform(&mut rng, low, high));
-            self.v1().ok_or(Error::NotStarted)?.unscale(readings)?;
-            let ticks = step.wrapping_mul(period.min(config.longest_step));
-            hash.add_answer(self.observe(readings, ticks));
-            if config.question == Question::Reward {
-                self.reward(uniform(&mut rng, 0.0, 1.0))?;
-            }
-        }
-        hash.finish(self)
     }
 }
 

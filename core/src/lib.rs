@@ -49,6 +49,7 @@ mod average;
 pub mod checkpoint;
 mod codec;
 mod config;
+#[doc(hidden)]
 pub mod embedded;
 mod error;
 mod fingerprint;
@@ -58,18 +59,19 @@ mod learner;
 mod method;
 mod model;
 mod network;
+#[doc(hidden)]
 pub mod pipeline;
 mod predictor;
+mod recipe;
 mod shape;
 mod slices;
 #[cfg(feature = "source")]
 #[doc(hidden)]
 pub mod source;
 mod storage;
-mod v1;
 
 pub use activation::Activation;
-pub use config::{Discount, Encoding, PredictorConfig, Preset, Question};
+pub use config::{Discount, Encoding, PredictorConfig, Preset, Question, Scaling};
 pub use error::{Error, Setting};
 #[cfg(target_arch = "x86_64")]
 #[doc(hidden)]
@@ -81,4 +83,3 @@ pub use network::{Network, rng};
 pub use predictor::{Health, Predictor};
 pub use shape::{Footprint, Shape};
 pub use storage::{Buffer, Fixed, Storage};
-pub use v1::Scaling;

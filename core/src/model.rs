@@ -9,8 +9,9 @@ use crate::error::require;
 use crate::pipeline::{Design, Outline};
 
 const MAGIC: [u8; 4] = *b"TyTD";
-/// The version that holds a pipeline, which is the latest. Other learners are stored in version 1.
+/// The first version that holds a pipeline, and the latest. A `Learner` is stored in version 1.
 const PIPELINE: u16 = 2;
+const LATEST: u16 = 3;
 /// Bytes before the labels.
 pub(crate) const HEADER: usize = 20;
 /// The most bytes of labels or of state, and the most numbers: far more than any learner has,
@@ -137,10 +138,16 @@ impl<'a> Model<'a> {
         words.iter().map(|word| u32::from_le_bytes(*word))
     }
 
-    /// Its design where it lies, if that is at a multiple of four bytes.
-    pub(crate) fn design_in_place(&self) -> Option<&'a [u32]> {
-        let bytes = self.bytes.get(self.layout.design());
-        bytemuck::try_cast_slice(bytes.filter(|_| cfg!(target_endian = "little"))?).ok()
+    /// Refuses a pipeline whose parts do not fit together. A design that does not lie at a multiple of
+    /// four bytes can be checked only once it has been copied.
+    pub(crate) fn check_design(&self) -> Result<(), Error> {
+        let is_in_order = self.layout.is_pipeline() && cfg!(target_endian = "little");
+        let bytes = self.bytes.get(self.layout.design()).filter(|_| is_in_order);
+        let words = bytes.and_then(|bytes| bytemuck::try_cast_slice(bytes).ok());
+        require(
+            words.is_none_or(|words| Design::parse(words).is_ok()),
+            Error::Corrupt,
+        )
     }
 
     /// Writes a pipeline as a model, a few bytes at a time. Its `state` is whole or frozen, and
@@ -154,7 +161,7 @@ impl<'a> Model<'a> {
         let layout = Design::parse(design)?.layout();
         let expected = layout.words;
         require(layout.allows(state.len()), Error::Length { expected })?;
-        write_pipeline(&mut sink, labels, design, [state, &[]], layout.scratch)
+        write_pipeline(&mut sink, labels, design, state, layout.scratch)
     }
 
     pub(crate) fn layout(&self) -> &Layout {
@@ -185,7 +192,7 @@ impl Layout {
             Error::NotAModel,
         )?;
         let version = u16::get(reader);
-        require(version <= PIPELINE, Error::Version { found: version })?;
+        require(version <= LATEST, Error::Version { found: version })?;
         let (kind, _padding) = (Kind::get(reader), u8::get(reader));
         let [labels, state, numbers] = Field::get(reader);
         let layout = Self {
@@ -245,7 +252,7 @@ impl Layout {
     }
 
     pub(crate) fn is_pipeline(&self) -> bool {
-        self.version == PIPELINE
+        self.version >= PIPELINE
     }
 
     /// The bytes of a pipeline's design.
@@ -262,6 +269,30 @@ impl Layout {
         let length = outline.layout.scratch + self.numbers;
         require(outline.layout.allows(length), Error::Corrupt)?;
         Ok((outline, length))
+    }
+
+    /// Whether it holds a pipeline with this `design`.
+    pub(crate) fn has_design(
+        &self,
+        source: &mut dyn Source,
+        design: &[u32],
+    ) -> Result<bool, Error> {
+        self.design_matches(source, design, &|_| u32::MAX)
+    }
+
+    /// The same, in only those bits of each word that `mask` gives for its index.
+    pub(crate) fn design_matches(
+        &self,
+        source: &mut dyn Source,
+        design: &[u32],
+        mask: &dyn Fn(usize) -> u32,
+    ) -> Result<bool, Error> {
+        let mut reader = self.reader(source, Kind::Predictor)?;
+        let mut words = design.iter().enumerate();
+        let same = self.is_pipeline()
+            && self.design().len() == 4 * design.len()
+            && words.all(|(index, word)| (word ^ u32::get(&mut reader)) & mask(index) == 0);
+        reader.finish().map(|()| same)
     }
 
     /// The model's length in bytes.
@@ -337,24 +368,24 @@ pub(crate) fn write(
     })
 }
 
-/// Writes a version-2 model of a state that lies in two parts, less its first `scratch` words.
+/// Writes a pipeline, less the first `scratch` words of its state.
 pub(crate) fn write_pipeline(
     sink: &mut Sink<'_>,
     labels: &[u8],
     design: &[u32],
-    [front, back]: [&[u32]; 2],
+    state: &[u32],
     scratch: usize,
 ) -> Result<(), Error> {
     let layout = Layout {
-        version: PIPELINE,
+        version: Design::unchecked(design)?.version(),
         kind: Kind::Predictor,
         labels: labels.len(),
         state: 4 * design.len(),
-        numbers: (front.len() + back.len()).saturating_sub(scratch),
+        numbers: state.len().saturating_sub(scratch),
     };
     layout.write(sink, labels, &|writer| {
         writer.bytes(padding(labels.len()));
-        let state = front.iter().chain(back).skip(scratch);
+        let state = state.iter().skip(scratch);
         design.iter().chain(state).for_each(|word| word.put(writer));
     })
 }

@@ -77,8 +77,8 @@ pub struct Footprint {
     pub shape: Shape,
     /// Copies of the weights: the network itself, and a trace, an average and so on.
     pub copies: usize,
-    /// Words beside the networks, for input scaling and features. A version-2 model has all of its
-    /// words here, and a shape with no width.
+    /// Words beside the networks. A [`Predictor`](crate::Predictor) has all of its words here, and a
+    /// shape with no width.
     pub extra: usize,
 }
 

@@ -6,7 +6,7 @@ use crate::error::require;
 use crate::network::{Tape, Weights, WeightsMut};
 use crate::pipeline::{Everything, Linked};
 use crate::slices::{run, take};
-use crate::{Error, Footprint, PredictorConfig, Shape};
+use crate::{Error, Footprint, Shape};
 
 /// The memory of a learner: [`Fixed`], [`Buffer`] or [`Embedded`](crate::embedded::Embedded).
 /// This trait is sealed.
@@ -14,23 +14,10 @@ pub trait Storage: Memory {}
 
 /// What the engine asks of a [`Storage`].
 pub trait Memory {
-    /// Whether it can hold the version-1 learner, and whether a pipeline. Neither is linked in vain.
-    const VERSION_1: bool;
-    const PIPELINE: bool;
     /// The stages of a pipeline that are linked.
     type Linked: Linked;
-
-    /// The words of a pipeline's state in the predictor itself and in the storage, if the type
-    /// says. With the design, they let the compiler find every table.
-    const PLACES: Option<(usize, usize)> = None;
-
-    /// A design that stays in flash, and its question.
-    fn design(&self) -> Option<&'static [u32]> {
-        None
-    }
-    fn config(&self) -> &'static PredictorConfig {
-        &PredictorConfig::ZERO
-    }
+    /// A design that stays in flash.
+    const DESIGN: Option<&'static [u32]> = None;
 
     /// Lays the memory out for `footprint`, or refuses and changes nothing.
     fn arrange(&mut self, footprint: Footprint) -> Result<(), Error>;
@@ -197,8 +184,6 @@ impl<const I: usize, const M: usize, const D: usize, const C: usize, const X: us
 impl<const I: usize, const M: usize, const D: usize, const C: usize, const X: usize> Memory
     for Fixed<I, M, D, C, X>
 {
-    const VERSION_1: bool = M > 0;
-    const PIPELINE: bool = M == 0;
     type Linked = Everything;
 
     fn arrange(&mut self, footprint: Footprint) -> Result<(), Error> {
@@ -287,8 +272,6 @@ impl<B: AsRef<[f32]> + AsMut<[f32]>> Buffer<B> {
 impl<B: AsRef<[f32]> + AsMut<[f32]>> Storage for Buffer<B> {}
 
 impl<B: AsRef<[f32]> + AsMut<[f32]>> Memory for Buffer<B> {
-    const VERSION_1: bool = true;
-    const PIPELINE: bool = true;
     type Linked = Everything;
 
     fn arrange(&mut self, footprint: Footprint) -> Result<(), Error> {

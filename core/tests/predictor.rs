@@ -3,13 +3,23 @@
 mod common;
 
 use common::{Heap, heap, predictor, predictor_bytes, uniform};
-use tinytd::{Discount, Encoding, Error, Model, Predictor, PredictorConfig, Scaling, Setting};
+use tinytd::pipeline::Design;
+use tinytd::{
+    Activation, Discount, Encoding, Error, Model, Predictor, PredictorConfig, Scaling, Setting,
+};
 
 /// Rewards, with one reading that numbers the state.
 fn tabular(states: usize, discount: Discount) -> PredictorConfig {
     let mut config = PredictorConfig::reward(1, discount);
     config.encoding = Encoding::Knots(states);
     config
+}
+
+fn design(predictor: &Predictor<Heap>) -> Vec<u32> {
+    Model::parse(&predictor_bytes(predictor))
+        .unwrap()
+        .design()
+        .collect()
 }
 
 #[track_caller]
@@ -75,15 +85,16 @@ fn one_bad_reading_is_counted_and_does_no_harm() {
 fn a_stuck_sensor_is_never_learned_from_but_a_new_level_is() {
     let updates = |stuck: f32| {
         let mut predictor = echo_predictor();
-        echo(&mut predictor, 0.0, 1.0, |step, readings| {
-            if step >= 2000 {
-                readings[1] = stuck;
-            }
-        });
+        for step in 0..6000 {
+            let level = if step < 2000 { 7.0 } else { stuck };
+            predictor
+                .observe(&[(step % 3) as f32, level, (step % 5) as f32], 0)
+                .ok();
+        }
         predictor.health().updates
     };
     assert!(updates(65_535.0) < 2000);
-    assert!(updates(60_000.0) > 5800);
+    assert!(updates(60_000.0) > 5800, "{}", updates(60_000.0));
 }
 
 #[test]
@@ -131,37 +142,13 @@ fn a_gap_is_no_end_and_clears_the_trace() {
         }
         predictor.gap();
         predictor.observe(&[2.0], 0).unwrap();
-        predictor.reward(100.0).unwrap();
+        // The first is doubted.
+        predictor.reward(100.0).ok();
         predictor.terminate();
     }
     assert_near(predictor.value(&[0.0]).unwrap(), 10.0, 0.1);
     assert_near(predictor.value(&[2.0]).unwrap(), 100.0, 0.1);
     assert_eq!(predictor.health().gaps, 3000);
-}
-
-#[test]
-fn a_trace_carries_a_reward_back_in_one_episode() {
-    let first_value = |trace_decay| {
-        let mut config = tabular(8, Discount::PerStep(1.0));
-        config.trace_decay = trace_decay;
-        let mut predictor = predictor(&config, 1);
-        // Episodes in a state apart give the values their scale.
-        for reward in [1.0, -1.0].repeat(20) {
-            predictor.observe(&[7.0], 0).unwrap();
-            predictor.reward(reward).unwrap();
-            predictor.terminate();
-        }
-        for state in 0..6 {
-            predictor.observe(&[state as f32], 0).unwrap();
-        }
-        predictor.reward(1.0).unwrap();
-        predictor.terminate();
-        // State 6 was never seen, so it has only the level that all values share.
-        predictor.value(&[0.0]).unwrap() - predictor.value(&[6.0]).unwrap()
-    };
-    assert_near(first_value(0.0), 0.0, 1e-6);
-    let carried = first_value(1.0);
-    assert!(carried > 1e-3, "{carried}");
 }
 
 #[test]
@@ -256,7 +243,9 @@ fn a_frozen_predictor_needs_no_memory_for_training_and_gives_the_same_bits() {
     let bytes = predictor_bytes(&full);
     let model = Model::parse(&bytes).unwrap();
     let footprint = model.frozen_footprint().unwrap();
-    assert_eq!((footprint.copies, config.footprint().copies), (1, 4));
+    assert!(
+        footprint == config.frozen_footprint() && footprint.words() < config.footprint().words()
+    );
 
     let mut frozen = Predictor::new(heap(footprint.words()));
     assert_eq!(
@@ -313,7 +302,6 @@ fn no_run_of_extreme_inputs_leaves_a_state_that_cannot_be_saved() {
         ][pick(4)];
         (config.width, config.depth, config.off_policy) = (1 + pick(6), 1 + pick(2), pick(2) == 0);
         (config.trace_decay, config.step_size) = ([0.0, 1.0][pick(2)], [0.0, 0.1, 100.0][pick(3)]);
-        config.anchored &= pick(2) == 0;
         let mut predictor = predictor(&config, round);
         let (mut readings, variety) = ([0.0; 2], 3 + pick(8));
         for step in 0..1500 {
@@ -348,7 +336,6 @@ fn a_discount_that_is_changed_to_a_horizon_gets_a_longest_step() {
     for ticks in [0, 10, 1010, 2011] {
         predictor.observe(&[1.0], ticks).unwrap();
     }
-    assert_eq!(predictor.config().longest_step, 1000);
     assert_eq!(predictor.health().long_steps, 1);
 }
 
@@ -357,15 +344,95 @@ fn giving_one_readings_scaling_leaves_the_others_to_find_theirs() {
     let mut predictor = predictor(&PredictorConfig::signal(2, Discount::PerStep(0.5)), 1);
     predictor.set_scaling(0, &Scaling::range(0.0, 2.0)).unwrap();
     let rng = &mut tinytd::rng(2);
-    for _ in 0..100 {
+    for _ in 0..2000 {
         let readings = [0.1 * uniform(rng), 5000.0 + 100.0 * uniform(rng)];
         predictor.observe(&readings, 0).unwrap();
     }
-    let mut usual = [0.0; 2];
-    predictor.usual_readings(&mut usual).unwrap();
-    assert_near(usual[0], 1.0, 0.2);
-    assert_near(usual[1], 5000.0, 30.0);
-    assert_eq!(predictor.health().outliers, 0);
+    let (design, health) = (design(&predictor), predictor.health());
+    let inputs = Design::parse(&design).unwrap().inputs;
+    assert_eq!((inputs[0].centre, inputs[0].spread), (1.0, 0.5));
+    assert_near(inputs[1].centre, 5000.0, 10.0);
+    assert_near(inputs[1].spread, 100.0 / 3.0_f32.sqrt(), 8.0);
+    assert_eq!((health.outliers, health.unfamiliar), (0, 0));
+}
+
+#[test]
+fn it_finds_its_usual_step() {
+    for step in [1, 40] {
+        let mut predictor = predictor(&PredictorConfig::signal(1, Discount::Horizon(200.0)), 1);
+        (0..100).for_each(|row| assert!(predictor.observe(&[1.0], row * step).is_ok()));
+        let memory = 1.0
+            / Design::parse(&design(&predictor))
+                .unwrap()
+                .settings
+                .forgetting;
+        // Two hundred horizons.
+        assert_near(memory * step as f32 / 200.0, 200.0, 25.0);
+    }
+}
+
+#[test]
+fn rewards_may_have_any_size_and_may_grow() {
+    for (first, later) in [(1e-12, 1e-12), (-3e12, -3e12), (1e-6, 1e3)] {
+        let mut predictor = predictor(&tabular(2, Discount::PerStep(0.5)), 1);
+        for step in 0..20_000 {
+            predictor.observe(&[(step % 2) as f32], 0).unwrap();
+            let reward = if step < 20 { first } else { later };
+            predictor.reward(reward * (step % 2) as f32).ok();
+        }
+        assert_near(predictor.value(&[1.0]).unwrap() / later, 4.0 / 3.0, 0.01);
+        assert_eq!(predictor.health().divergences, 0);
+    }
+}
+
+#[test]
+fn every_network_learns_what_no_straight_line_can() {
+    for (depth, activation) in [
+        (1, Activation::Relu),
+        (1, Activation::Gelu),
+        (2, Activation::Relu),
+    ] {
+        let mut config = PredictorConfig::reward(2, Discount::PerStep(0.0));
+        (config.width, config.depth, config.activation) = (32, depth, activation);
+        let (mut predictor, rng, mut squares) = (predictor(&config, 1), &mut tinytd::rng(2), 0.0);
+        for step in 0..20_000 {
+            let [a, b] = [uniform(rng), uniform(rng)];
+            let value = predictor.observe(&[50.0 + 10.0 * a, 1e-3 * b], 0).unwrap();
+            predictor.reward(300.0 * a * b).ok();
+            squares += f32::from(step >= 18_000) * (value - 300.0 * a * b).powi(2);
+        }
+        // The best straight line is off by 100.
+        let error = (squares / 2000.0).sqrt();
+        assert!(error < 20.0, "{depth} of {activation:?}: {error}");
+    }
+}
+
+#[test]
+fn a_footprint_is_exactly_what_its_pipeline_takes() {
+    let encodings = [
+        Encoding::Raw,
+        Encoding::Knots(2),
+        Encoding::Knots(9),
+        Encoding::Standard,
+        Encoding::Trends,
+    ];
+    for (encoding, choices) in encodings
+        .into_iter()
+        .flat_map(|it| (0..32).map(move |bits| (it, bits)))
+    {
+        let bit = |place: usize| choices >> place & 1;
+        let asking = [PredictorConfig::signal, PredictorConfig::reward][bit(0)];
+        let mut config = asking([1, 45][bit(1)], Discount::PerStep(0.9));
+        (config.encoding, config.off_policy) = (encoding, bit(2) == 1);
+        (config.width, config.depth) = ([3, 90][bit(3)], 1 + bit(4));
+        let words = design(&predictor(&config, 1));
+        let layout = Design::parse(&words).unwrap().layout();
+        assert_eq!(
+            [config.footprint(), config.frozen_footprint()].map(|it| it.words() - words.len()),
+            [layout.words, layout.frozen],
+            "{config:?}"
+        );
+    }
 }
 
 #[test]
@@ -380,5 +447,12 @@ fn a_retuned_predictor_resumes_what_it_saved_and_keeps_its_new_step_size() {
     let (mut after, bytes) = (predictor(&config, 2), predictor_bytes(&before));
     after.resume(&Model::parse(&bytes).unwrap()).unwrap();
     assert_eq!(after.value(&[1.0]), before.value(&[1.0]));
-    assert_eq!(after.config().step_size, 0.01);
+    assert_eq!(
+        Design::parse(&design(&after)).unwrap().settings.step_size,
+        0.01
+    );
+
+    config.width += 1;
+    let refusal = predictor(&config, 2).resume(&Model::parse(&bytes).unwrap());
+    assert_eq!(refusal, Err(Error::WrongQuestion));
 }

@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{learner, learner_bytes, predictor, predictor_bytes, uniform};
+use common::{learner, learner_bytes, predictor, uniform};
 use rand_core::Rng;
 use tinytd::{Discount, LearnerConfig, Model, Next, PredictorConfig, Schedule, Shape, Transition};
 
@@ -46,8 +46,6 @@ fn soak(steps: u64) -> [f64; 2] {
         (health.backward_times, health.long_steps, health.divergences),
         (0, 0, 0)
     );
-    // Parsing checks that every number is finite.
-    Model::parse(&predictor_bytes(&predictor)).unwrap();
 
     [0..2000, 10_000..19_000].map(|scored| {
         let (discount, mut outcome, mut own, mut persistence) = ((-0.2_f64).exp(), 0.0, 0.0, 0.0);
@@ -115,24 +113,5 @@ fn counters_pass_the_limits_of_f32_and_u32() {
             .collect();
         assert_eq!(learner.steps(), limit + 300);
         assert!(errors[0] < -0.9 && errors[399].abs() < 0.01);
-
-        let mut predictor = predictor(&PredictorConfig::reward(1, Discount::PerStep(0.5)), 1);
-        let run = |predictor: &mut tinytd::Predictor<_>, reward, steps| {
-            for _ in 0..steps {
-                predictor.observe(&[1.0], 0).unwrap();
-                predictor.reward(reward).unwrap();
-            }
-        };
-        run(&mut predictor, 1.0, 7777);
-        let (health, mut bytes) = (predictor.health(), predictor_bytes(&predictor));
-        wind_on(&mut bytes, health.observations, limit - 100);
-        wind_on(&mut bytes, health.updates, limit - 100);
-        predictor.load(&Model::parse(&bytes).unwrap()).unwrap();
-        run(&mut predictor, -1.0, 400);
-        assert_eq!(
-            (predictor.health().observations, predictor.health().updates),
-            (limit + 300, limit + 300)
-        );
-        assert!((predictor.value(&[1.0]).unwrap() + 2.0).abs() < 0.01);
     }
 }

@@ -81,11 +81,21 @@ impl ModelFile {
         model.footprint()?;
         // Firmware may save a model with no labels, or with its own.
         let labels = serde_json::from_slice(model.labels()).unwrap_or_default();
-        Ok(Self {
+        let file = Self {
             bytes,
             labels,
             checkpoint,
-        })
+        };
+        file.migrated()?;
+        Ok(file)
+    }
+
+    /// The pipeline that it becomes, if it is a predictor in version 1 of the format.
+    fn migrated(&self) -> Result<Option<Self>> {
+        let model = self.model();
+        let is_old = model.version() == 1 && model.kind() == tinytd::Kind::Predictor;
+        let migrate = || Self::of_predictor(&self.predictor()?, Labels::default());
+        is_old.then(migrate).transpose()
     }
 
     pub fn of_predictor(predictor: &Predictor, labels: Labels) -> Result<Self> {
@@ -98,7 +108,7 @@ impl ModelFile {
         })
     }
 
-    /// A version-2 model of a design's words and a state of its whole or its frozen length.
+    /// A model of a design's words and a state of its whole or its frozen length.
     pub fn from_pipeline(design: &[u32], state: &[u32], labels: Labels) -> Result<Self> {
         let mut bytes = Vec::new();
         Model::write_pipeline(design, state, &labels.to_json(), append_to(&mut bytes))?;
@@ -109,9 +119,10 @@ impl ModelFile {
         })
     }
 
-    /// The design and the state of a version-2 model, as `Pipeline::new` takes them.
+    /// The design and the state of its pipeline, as `Pipeline::new` takes them.
     pub fn pipeline(&self) -> Option<PipelineWords> {
-        let model = self.model();
+        let migrated = self.migrated().ok()?;
+        let model = migrated.as_ref().unwrap_or(self).model();
         let design: Vec<_> = model.design().collect();
         let scratch = Design::parse(&design).ok()?.layout().scratch;
         Some((design, repeat_n(0, scratch).chain(model.state()).collect()))
@@ -133,7 +144,7 @@ impl ModelFile {
 
     /// What it answers, in order. Answers that its labels do not name are numbered.
     pub fn answers(&self) -> Vec<Answer> {
-        let words: Vec<_> = self.model().design().collect();
+        let (words, _) = self.pipeline().unwrap_or_default();
         let kinds: Vec<_> = match Design::parse(&words) {
             Ok(design) => design.heads.iter().map(kind_of).collect(),
             Err(_) if self.labels.columns.reward.is_some() => vec![Kind::Sum],
@@ -175,7 +186,7 @@ impl ModelFile {
         Model::parse(&self.bytes).expect("the bytes were checked, or written by the core")
     }
 
-    /// The predictor that it holds, exactly as it was saved.
+    /// The predictor that it holds.
     pub fn predictor(&self) -> Result<Predictor, Error> {
         let model = self.model();
         let mut predictor = Predictor::new(heap::storage(model.footprint()?));

@@ -3,34 +3,27 @@
 use tinytd::Footprint;
 use tinytd::pipeline::Design;
 
-/// The settings and counters in a predictor, beside its arrays.
-const PREDICTOR_STATE: usize = 344;
-/// The same for the papers' learners.
+/// The two lengths in a predictor, beside its words.
+const PREDICTOR_STATE: usize = 8;
+/// The settings and counters in a `Learner`, beside its arrays.
 const LEARNER_STATE: usize = 136;
 
 /// What `design` learns in. This is the Rust export's figure, and the C99 export takes no more.
 pub(crate) fn learning(design: &Design<'_>) -> usize {
-    let layout = design.layout();
-    bytes(layout.words.saturating_sub(layout.front), PREDICTOR_STATE)
+    predictor(design.layout().words)
 }
 
 /// The same for an export that only predicts.
 pub(crate) fn frozen(design: &Design<'_>) -> usize {
-    let layout = design.layout();
-    bytes(layout.frozen.saturating_sub(layout.front), PREDICTOR_STATE)
+    predictor(design.layout().frozen)
 }
 
-/// What a predictor with this footprint takes.
-pub(crate) fn predictor(footprint: Footprint) -> usize {
-    bytes(footprint.words(), PREDICTOR_STATE)
+/// What a predictor with a state of so many `words` takes.
+pub(crate) fn predictor(words: usize) -> usize {
+    4 * words + PREDICTOR_STATE
 }
 
-/// The same for one of the papers' learners.
+/// What a `Learner` takes. Its 64-bit counters round the whole up to a multiple of eight bytes.
 pub(crate) fn learner(footprint: Footprint) -> usize {
-    bytes(footprint.words(), LEARNER_STATE)
-}
-
-/// The state has 64-bit counters, which round the whole up to a multiple of eight bytes.
-fn bytes(words: usize, state: usize) -> usize {
-    (4 * words + state).next_multiple_of(8)
+    (4 * footprint.words() + LEARNER_STATE).next_multiple_of(8)
 }

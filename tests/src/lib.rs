@@ -15,11 +15,35 @@ pub fn binary() -> &'static Path {
 }
 
 fn build() -> PathBuf {
-    let build = escargot::CargoBuild::new()
-        .arg("--workspace")
-        .bin("tinytd")
-        .current_release();
-    build.run().expect("tinytd builds").path().to_owned()
+    cargo().run().expect("tinytd builds").path().to_owned()
+}
+
+fn cargo() -> escargot::CargoBuild {
+    let workspace = escargot::CargoBuild::new().arg("--workspace");
+    workspace.bin("tinytd").current_release()
+}
+
+/// The compiled crate `name` that the binary is linked with, for programs that `rustc` builds.
+pub fn library(name: &str) -> PathBuf {
+    static FILES: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
+        let messages = cargo().exec().expect("tinytd builds").flatten();
+        let messages = messages.flat_map(|message| message.decode_custom::<serde_json::Value>());
+        let files =
+            messages.flat_map(|it| serde_json::from_value::<Vec<_>>(it["filenames"].clone()));
+        files.flatten().collect()
+    });
+    let is_own = |file: &&PathBuf| {
+        let file = file
+            .file_name()
+            .and_then(|it| it.to_str())
+            .unwrap_or_default();
+        file.starts_with(&format!("lib{name}-")) && file.ends_with(".rlib")
+    };
+    FILES
+        .iter()
+        .find(is_own)
+        .expect("the binary links it")
+        .clone()
 }
 
 /// A real log from the folder that `TINYTD_LOGS` names. Tests that call this are `#[ignore]`d.

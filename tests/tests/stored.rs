@@ -6,8 +6,12 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use tinytd::{Buffer, Kind, Learner, Model, Predictor, checkpoint};
+use tinytd::{
+    Activation, Buffer, Discount, Encoding, Error, Kind, Learner, Model, Predictor,
+    PredictorConfig, checkpoint,
+};
 use tinytd_tests::Scratch;
 
 /// Models whose log has their own name.
@@ -36,6 +40,23 @@ const IN_PAIRS: [(&str, &str); 11] = [
 ];
 /// Models in `v1/started`, which firmware began with `Predictor::start`.
 const STARTED: [&str; 6] = ["signal", "young", "unanchored", "knots", "deep", "smooth"];
+
+/// The lines of the logs in `v1/learning` before a spell of wild readings. Version 1 answered those
+/// from its weights, and a pipeline does not.
+const SOUND_LINES: usize = 56;
+/// What is in `fixtures/firmware`: the flash of a device, the model that it was exported from, and the
+/// rows that it was given.
+const DEVICES: [(&str, &str, &str); 9] = [
+    ("answers-rust", "v2/answers", "cell"),
+    ("answers-c99", "v2/answers", "cell"),
+    ("reward-rust", "v2/reward", "heater"),
+    ("reward-c99", "v2/reward", "heater"),
+    ("trends-rust", "v1/learning/trends", "made"),
+    ("young-rust", "v1/started/young", "made"),
+    ("unanchored-rust", "v1/started/unanchored", "made"),
+    ("knots-rust", "v1/started/knots", "made"),
+    ("deep-rust", "v1/started/deep", "made"),
+];
 
 struct Fixture {
     model: String,
@@ -68,6 +89,15 @@ impl Fixture {
         dumped.unwrap_or(bytes)
     }
 
+    /// The lines of a `table` of its answers that must be as they were.
+    fn pinned(&self, table: &str) -> String {
+        let has_spell = Path::new(&self.log).starts_with(path("v1/learning"));
+        let lines = table.split_inclusive('\n');
+        lines
+            .take(if has_spell { SOUND_LINES } else { usize::MAX })
+            .collect()
+    }
+
     fn predicted(&self) -> String {
         fs::read_to_string(Path::new(&self.model).with_extension("predicted.csv")).unwrap()
     }
@@ -92,6 +122,13 @@ fn assert_alike(found: &str, recorded: &str, name: &str) {
     }
 }
 
+fn loaded(bytes: &[u8]) -> Predictor<Buffer<Vec<f32>>> {
+    let model = Model::parse(bytes).unwrap();
+    let mut predictor = Predictor::new(Buffer::new(vec![0.0; model.footprint().unwrap().words()]));
+    predictor.load(&model).unwrap();
+    predictor
+}
+
 fn loaded_and_saved(bytes: &[u8]) -> Vec<u8> {
     let model = Model::parse(bytes).unwrap();
     let storage = Buffer::new(vec![0.0; model.footprint().unwrap().words()]);
@@ -101,9 +138,7 @@ fn loaded_and_saved(bytes: &[u8]) -> Vec<u8> {
         Ok(())
     };
     if model.kind() == Kind::Predictor {
-        let mut predictor = Predictor::new(storage);
-        predictor.load(&model).unwrap();
-        predictor.save(model.labels(), sink).unwrap();
+        loaded(bytes).save(model.labels(), sink).unwrap();
     } else {
         let mut learner = Learner::new(storage);
         learner.load(&model).unwrap();
@@ -116,7 +151,17 @@ fn loaded_and_saved(bytes: &[u8]) -> Vec<u8> {
 fn nothing_in_them_is_lost() {
     for fixture in fixtures() {
         let bytes = fixture.bytes();
-        assert!(loaded_and_saved(&bytes) == bytes, "{}", fixture.model);
+        let (model, saved) = (Model::parse(&bytes).unwrap(), loaded_and_saved(&bytes));
+        if (model.version(), model.kind()) == (1, Kind::Predictor) {
+            // Its count of observations is the first of the ten that end its single values.
+            let single_values = u32::from_le_bytes(*bytes[12..].first_chunk().unwrap()) as usize;
+            let counts = &bytes[20 + model.labels().len() + single_values - 80..];
+            let observations = u64::from_le_bytes(*counts.first_chunk().unwrap());
+            assert!(observations > 0 && loaded(&saved).health().observations == observations);
+            assert_eq!(Model::parse(&saved).unwrap().labels(), model.labels());
+        } else {
+            assert!(saved == bytes, "{}", fixture.model);
+        }
     }
 }
 
@@ -125,7 +170,8 @@ fn they_give_their_frozen_answers() {
     let scratch = Scratch::default();
     for fixture in fixtures() {
         let found = scratch.run(&["predict", &fixture.model, &fixture.log]);
-        assert_alike(&found, &fixture.predicted(), &fixture.model);
+        let [found, recorded] = [found, fixture.predicted()].map(|table| fixture.pinned(&table));
+        assert_alike(&found, &recorded, &fixture.model);
     }
 }
 
@@ -146,5 +192,148 @@ fn they_go_on_learning() {
         assert!(after[0] > before[0] + rows / 2, "{model}: {after:?}");
         assert_eq!(after[1], before[1], "{model} ran away");
         fs::remove_file(scratch.path("later")).unwrap();
+    }
+}
+
+/// Runs a `command` in `scratch`, which must succeed, and gives what it prints.
+fn run(scratch: &Scratch, command: &mut Command) -> String {
+    let output = command.current_dir(scratch.path("")).output().unwrap();
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{command:?}: {message}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// Exports `model` as C99, and builds it with a `program` as `firmware`.
+fn build_in_c(scratch: &Scratch, model: &str, program: &Path) {
+    scratch.run(&["export", model, "--c99", "c"]);
+    let mut gcc = Command::new("gcc");
+    gcc.args([
+        "-std=c99",
+        "-Ic",
+        "c/model.c",
+        "c/model_store.c",
+        "-ofirmware",
+    ]);
+    let takes_rewards = scratch.read("c/model.h").contains("int model_reward(");
+    run(
+        scratch,
+        gcc.args(takes_rewards.then_some("-DREWARDS")).arg(program),
+    );
+}
+
+/// The same in Rust, with the core that the command was built with.
+fn build_in_rust(scratch: &Scratch, model: &str) {
+    scratch.run(&["export", model, "--rust", "model.rs"]);
+    fs::copy(path("firmware/firmware.rs"), scratch.path("firmware.rs")).unwrap();
+    let mut rustc = Command::new("rustc");
+    rustc.args(["--edition=2024", "firmware.rs"]);
+    for name in ["tinytd", "embedded_storage"] {
+        let library = tinytd_tests::library(name);
+        rustc.arg(format!("--extern={name}={}", library.display()));
+        rustc.arg("-L").arg(library.parent().unwrap());
+    }
+    run(scratch, &mut rustc);
+}
+
+#[test]
+fn they_export_as_c99_that_gives_the_hosts_bits() {
+    let is_first = |fixture: &Fixture| !fixture.model.contains(".learned.");
+    for Fixture { model, .. } in fixtures().filter(is_first) {
+        let scratch = Scratch::default();
+        let program =
+            "#include \"model.h\"\nmodel_state s;\nint main(void) { return model_self_test(&s); }";
+        scratch.write("main.c", program);
+        build_in_c(&scratch, &model, Path::new("main.c"));
+        run(&scratch, &mut Command::new(scratch.path("firmware")));
+    }
+}
+
+#[test]
+fn a_devices_checkpoint_is_restored_by_a_new_export_of_its_model() {
+    for (name, model, rows) in DEVICES {
+        let (scratch, model) = (Scratch::default(), path(model).with_extension("tinytd"));
+        match name.ends_with("c99") {
+            true => build_in_c(
+                &scratch,
+                model.to_str().unwrap(),
+                &path("firmware/firmware.c"),
+            ),
+            false => build_in_rust(&scratch, model.to_str().unwrap()),
+        }
+        let read = |name: String| fs::read(path("firmware").join(name)).unwrap();
+        scratch.write("flash.bin", read(format!("{name}.bin")));
+        scratch.write("rows.txt", read(format!("{rows}.txt")));
+        let boot = || run(&scratch, &mut Command::new(scratch.path("firmware")));
+        let recorded = String::from_utf8(read(format!("{name}.printed"))).unwrap();
+        assert_alike(&boot(), &recorded, name);
+        assert!(boot().starts_with("restored 3\n"), "{name}");
+    }
+}
+
+#[test]
+fn firmware_that_starts_from_a_config_resumes_what_it_saved_in_version_1() {
+    let (timed, stepped) = (Discount::Horizon(60.0), Discount::PerStep(0.8));
+    let mut configs = [
+        PredictorConfig::signal(2, timed),
+        PredictorConfig::reward(2, stepped),
+        PredictorConfig::signal(2, stepped),
+        PredictorConfig::signal(2, stepped).stationary(),
+        PredictorConfig::reward(2, timed),
+        PredictorConfig::signal(2, stepped),
+    ];
+    let [_, _, unanchored, knots, deep, smooth] = &mut configs;
+    unanchored.width = 7;
+    (knots.encoding, knots.width) = (Encoding::Knots(3), 6);
+    (deep.width, deep.depth, deep.activation) = (5, 3, Activation::Elu);
+    (smooth.width, smooth.activation, smooth.off_policy) = (8, Activation::Gelu, true);
+
+    let files = STARTED.map(|name| fs::read(path(&format!("v1/started/{name}.tinytd"))).unwrap());
+    for (own, config) in configs.iter().enumerate() {
+        let mut device = Predictor::new(Buffer::new(vec![0.0; config.footprint().words()]));
+        device.start(config, &mut tinytd::rng(1)).unwrap();
+        for (index, file) in files.iter().enumerate() {
+            let resumed = device.resume(&Model::parse(file).unwrap());
+            let expected = if index == own {
+                Ok(())
+            } else {
+                Err(Error::WrongQuestion)
+            };
+            assert_eq!(resumed, expected, "{} in {}", STARTED[index], STARTED[own]);
+        }
+        assert_eq!(
+            device.value(&[2.0, 1.5]),
+            loaded(&files[own]).value(&[2.0, 1.5])
+        );
+    }
+}
+
+#[test]
+fn a_migrated_predictor_follows_a_world_that_has_changed() {
+    for name in STARTED {
+        let mut predictor = loaded(&fs::read(path(&format!("v1/started/{name}.tinytd"))).unwrap());
+        // The drive now works the other way round, and the reward with it.
+        let (mut level, mut rows) = (1.5, Vec::new());
+        for row in 0..20_000 {
+            let drive = 1.2 + 0.3 * (row / 9 * 7 % 5) as f32;
+            let answer = predictor.observe(&[drive, level], 10 * row).unwrap();
+            level += 0.2 * (3.6 - drive - level);
+            rows.push((answer, level, predictor.reward(level).is_ok()));
+        }
+        let discount = if ["signal", "deep"].contains(&name) {
+            (-1.0_f32 / 6.0).exp()
+        } else {
+            0.8
+        };
+        let (mut outcome, mut pairs) = (0.0, Vec::new());
+        for &(answer, level, is_sum) in rows.iter().rev().take(1100) {
+            outcome = level * if is_sum { 1.0 } else { 1.0 - discount } + discount * outcome;
+            pairs.push((answer, outcome));
+        }
+        let mean =
+            |term: &dyn Fn(&(f32, f32)) -> f32| pairs[100..].iter().map(term).sum::<f32>() / 1e3;
+        let usual = mean(&|pair| pair.1);
+        let error = (mean(&|(a, b)| (a - b).powi(2)) / mean(&|(_, b)| (b - usual).powi(2))).sqrt();
+        println!("{name}: {error} of a constant's error");
+        assert!(error < 0.6, "{name}: {error}");
     }
 }

@@ -12,7 +12,7 @@ ALLOWED_GROWTH = 0.05
 # A constant scores 1, and so about does an untrained network.
 LEARNED = 0.5
 # Two never update, and the third's ball is too small to hold the answer.
-CANNOT_LEARN = ("/value", "/predictor-frozen", "/td-projecting")
+CANNOT_LEARN = ("/value", "/td-projecting")
 
 
 def not_learning(readings: list[Reading]) -> list[str]:

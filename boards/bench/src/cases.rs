@@ -8,7 +8,7 @@ use tinytd::{
 };
 
 use crate::ring::{DISCOUNT, Ring};
-use crate::{Case, Meter, Subject, Work, peer, pipeline, predictor};
+use crate::{Case, Meter, Subject, Work, peer, pipeline};
 
 const SMALL: Shape = Shape::new(16, 64, 1);
 const DEEP: Shape = Shape::new(16, 64, 2);
@@ -57,7 +57,6 @@ pub fn run(meter: &mut impl Meter) {
         Buffer::new(Words([0.0; WORDS]))
     });
     pipeline::run(meter);
-    predictor::run(meter);
 
     if HAS_FPU {
         measure(meter, relu(DEEP, Work::Td), ring, Fixed::<16, 64, 1>::new);

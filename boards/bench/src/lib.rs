@@ -4,7 +4,6 @@
 mod cases;
 mod peer;
 mod pipeline;
-mod predictor;
 mod ring;
 mod waves;
 
@@ -39,12 +38,6 @@ enum Work {
     DefaultInC {
         heads: u8,
     },
-    /// The same of the version-1 learner.
-    Predictor,
-    /// The same with an eligibility trace.
-    PredictorWithTrace,
-    /// The same with learning off.
-    PredictorFrozen,
 }
 
 /// What is measured. It is written as `16-64-1/relu/td`.
@@ -67,9 +60,6 @@ impl fmt::Display for Case {
             Work::Default { heads } => return write!(f, "default-{heads}"),
             #[cfg(feature = "c99")]
             Work::DefaultInC { heads } => return write!(f, "default-{heads}-c99"),
-            Work::Predictor => "predictor",
-            Work::PredictorWithTrace => "predictor-trace",
-            Work::PredictorFrozen => "predictor-frozen",
         };
         f.write_str(work)
     }

@@ -12,10 +12,9 @@ const READINGS: usize = 6;
 
 /// Defines `start`, which gives a predictor's `observe`.
 macro_rules! factory {
-    ($stages:expr, $scratch:expr, $back:expr, $design:expr, $state:expr) => {
+    ($stages:expr, $words:expr, $design:expr, $state:expr) => {
         use tinytd::embedded::{Embedded, Factory};
         use tinytd::pipeline::{Linked, Stages};
-        use tinytd::{Discount, PredictorConfig};
 
         use super::{Predictor, READINGS};
 
@@ -27,14 +26,11 @@ macro_rules! factory {
 
         impl Factory for Model {
             const DESIGN: &'static [u32] = &$design;
-            const SCRATCH: usize = $scratch;
             const STATE: &'static [u32] = &$state;
-            const CONFIG: PredictorConfig =
-                PredictorConfig::signal(READINGS, Discount::PerStep(crate::ring::DISCOUNT));
         }
 
         pub fn start() -> impl FnMut(&[f32; READINGS]) -> f32 {
-            let mut predictor = Predictor::new(Embedded::<Model, $back>::new());
+            let mut predictor = Predictor::new(Embedded::<Model, $words>::new());
             predictor.reset().expect("the storage fits");
             move |readings| {
                 let answer = predictor.observe(readings, 0);

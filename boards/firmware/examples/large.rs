@@ -17,7 +17,7 @@ board::entry!(main);
 const GTD: LearnerConfig = LearnerConfig::gtd(Shape::new(8, 56, 2));
 const SIGNAL: PredictorConfig = {
     let mut config = PredictorConfig::signal(16, Discount::PerStep(0.9));
-    (config.width, config.trace_decay) = (104, 0.8);
+    config.width = 160;
     config
 };
 const _: () = assert!(GTD.footprint().words() >= 10_000 && SIGNAL.footprint().words() >= 10_000);

@@ -92,15 +92,9 @@ fn predictor<S: Storage>(predictor: &mut Predictor<S>) {
     keep((predictor.interval(any()), predictor.surprise()));
     keep(predictor.history_words());
     keep(predictor.swap_history(any()));
-    keep(predictor.usual_readings(any()));
-    keep(predictor.design());
     keep(predictor.value(any()));
     keep(predictor.set_learning(any()));
-    keep((
-        predictor.is_learning(),
-        predictor.config(),
-        predictor.health(),
-    ));
+    keep((predictor.is_learning(), predictor.health()));
     keep(predictor.save(any(), any::<fn(&[u8]) -> Result<(), Error>>()));
     keep(predictor.load(any()));
     keep(predictor.load_frozen(any()));

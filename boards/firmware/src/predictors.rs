@@ -48,7 +48,7 @@ const DEEP: Run = {
 pub const ALL: [Run; 3] = [TRACKING, STATIONARY, DEEP];
 
 impl Run {
-    /// The whole run on a chip with an FPU, and otherwise just past the settling of the scaling.
+    /// The whole run on a chip with an FPU, and otherwise just past the survey of the scales.
     pub const fn for_chip(self, has_fpu: bool) -> Self {
         if has_fpu {
             self

@@ -51,9 +51,8 @@ use thumb as tuned;
 use vector as tuned;
 
 pub(crate) use tuned::{
-    activate, add_gated, add_outer, add_scaled, all_finite, approach, copy, decay_add_outer, dot,
-    earlier_signal, last_signal, multiply, multiply_pair, read_out, shrink_toward, sqrt,
-    squared_distance,
+    activate, add_gated, add_outer, add_scaled, all_finite, approach, copy, dot, earlier_signal,
+    last_signal, multiply, multiply_pair, read_out, shrink_toward, sqrt, squared_distance,
 };
 // `read_out` for sums that are not needed again.
 #[cfg(all(target_arch = "arm", target_abi = "eabihf", target_os = "none"))]
@@ -62,6 +61,9 @@ pub(crate) use thumb::read_value;
 pub(crate) use tuned::read_out as read_value;
 #[cfg(target_arch = "x86_64")]
 pub use vector::InstructionSet;
+
+use portable::LANES;
+pub(crate) use portable::Signs;
 
 use crate::Activation;
 
@@ -89,30 +91,5 @@ pub(crate) fn read_pair(
             Some(vector::read_pair(activation, a, b, signs).into())
         }
         _ => None,
-    }
-}
-
-/// Partial sums in a reduction.
-const LANES: usize = 16;
-
-/// Added to the factors of a decaying matrix, so that its idle entries settle near 1e-20 and not
-/// among the subnormal numbers, on which some processors are a hundred times slower.
-const FLOOR: f32 = 1e-10;
-
-/// The output weights of the last layer: `scale` for the first `positive` units, then `-scale`.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Signs {
-    pub positive: usize,
-    pub scale: f32,
-}
-
-impl Signs {
-    #[inline(always)]
-    fn of(self, unit: usize) -> f32 {
-        if unit < self.positive {
-            self.scale
-        } else {
-            -self.scale
-        }
     }
 }

@@ -1,11 +1,32 @@
 //! The kernels in plain safe Rust: the definition that the tuned ones are tested against.
 //!
-//! A kernel that is made of others calls their tuned forms. The small ones are always inlined, so
-//! that a caller with wider vectors gets them compiled for those.
+//! A kernel whose name ends in `_by` is given the tuned form of its inner loop. The small ones are
+//! always inlined, so that a caller with wider vectors gets them compiled for those.
 
-use super::{FLOOR, LANES, Signs, triangle};
+use super::triangle;
 use crate::Activation;
 use crate::slices::{self, rows, rows_mut};
+
+/// Partial sums in a reduction.
+pub(super) const LANES: usize = 16;
+
+/// The output weights of the last layer: `scale` for the first `positive` units, then `-scale`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Signs {
+    pub positive: usize,
+    pub scale: f32,
+}
+
+impl Signs {
+    #[inline(always)]
+    pub(super) fn of(self, unit: usize) -> f32 {
+        if unit < self.positive {
+            self.scale
+        } else {
+            -self.scale
+        }
+    }
+}
 
 /// The correctly rounded square root.
 #[inline(always)]
@@ -26,8 +47,8 @@ pub(crate) fn multiply(matrix: &[f32], input: &[f32], sums: &mut [f32]) {
 /// [`multiply`] for two inputs, which a tuned kernel does with one read of the matrix.
 #[inline(always)]
 pub(crate) fn multiply_pair(matrix: &[f32], inputs: [&[f32]; 2], [a, b]: [&mut [f32]; 2]) {
-    super::multiply(matrix, inputs[0], a);
-    super::multiply(matrix, inputs[1], b);
+    multiply(matrix, inputs[0], a);
+    multiply(matrix, inputs[1], b);
 }
 
 /// `outputs = scale · σ(sums)`; `sums` becomes what the slope needs.
@@ -89,19 +110,42 @@ pub(crate) fn earlier_signal(
     kept: &mut [f32],
     scale: f32,
 ) {
+    earlier_signal_by(activation, matrix, signal, kept, scale, dot);
+}
+
+#[inline(always)]
+pub(super) fn earlier_signal_by(
+    activation: Activation,
+    matrix: &[f32],
+    signal: &[f32],
+    kept: &mut [f32],
+    scale: f32,
+    dot: impl Fn(&[f32], &[f32]) -> f32,
+) {
     for (row, kept) in rows(matrix, signal.len()).zip(kept) {
         *kept = scale * activation.slope(*kept);
         if !is_zero(*kept) {
-            *kept *= super::dot(row, signal);
+            *kept *= dot(row, signal);
         }
     }
 }
 
 /// `matrix += (step · input) ⊗ signal`.
 pub(crate) fn add_outer(matrix: &mut [f32], input: &[f32], signal: &[f32], step: f32) {
+    add_outer_by(matrix, input, signal, step, add_scaled);
+}
+
+#[inline(always)]
+pub(super) fn add_outer_by(
+    matrix: &mut [f32],
+    input: &[f32],
+    signal: &[f32],
+    step: f32,
+    add_scaled: impl Fn(&mut [f32], &[f32], f32),
+) {
     for (row, &x) in rows_mut(matrix, signal.len()).zip(input) {
         if !is_zero(x) {
-            super::add_scaled(row, signal, step * x);
+            add_scaled(row, signal, step * x);
         }
     }
 }
@@ -122,23 +166,6 @@ pub(crate) fn add_gated(matrix: &mut [f32], input: &[f32], gates: &[f32], signs:
                     -change
                 };
             }
-        }
-    }
-}
-
-/// `matrix = decay · matrix + (step · input) ⊗ signal`, but for [`FLOOR`].
-#[inline(always)]
-pub(crate) fn decay_add_outer(
-    matrix: &mut [f32],
-    decay: f32,
-    input: &[f32],
-    signal: &[f32],
-    step: f32,
-) {
-    for (row, &x) in rows_mut(matrix, signal.len()).zip(input) {
-        let factor = step * x + FLOOR;
-        for (value, &signal) in row.iter_mut().zip(signal) {
-            *value = decay * *value + factor * (signal + FLOOR);
         }
     }
 }

@@ -73,7 +73,6 @@ fn compare(inputs: usize, width: usize, zeros: u32, rng: &mut impl Rng) {
 
     assert_same!(k, matrix => k::add_outer(matrix, &x, &gates, 0.7));
     assert_same!(k, matrix => k::add_gated(matrix, &x, &gates, signs, 0.7));
-    assert_same!(k, matrix => k::decay_add_outer(matrix, 0.9, &x, &gates, 0.7));
     assert_same!(k, matrix => k::copy(matrix, &other));
     assert_same!(k, matrix => k::add_scaled(matrix, &other, 0.7));
     assert_same!(k, matrix => k::shrink_toward(matrix, &other, 0.7));

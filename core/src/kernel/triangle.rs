@@ -59,7 +59,7 @@ pub(super) fn solve_by(
     factor: &[f32],
     x: &mut [f32],
     subtract_scaled: impl Fn(&mut [f32], &[f32], f32),
-    ordered_dot: impl Fn(&[f32], &[f32]) -> f32,
+    dot: impl Fn(&[f32], &[f32]) -> f32,
 ) {
     let (mut columns, mut unsolved) = (factor, &mut *x);
     while let Some((p, rest)) = core::mem::take(&mut unsolved).split_first_mut() {
@@ -83,7 +83,7 @@ pub(super) fn solve_by(
         let Some((earlier, [_, column @ ..])) = columns.split_at_checked(at) else {
             return;
         };
-        *p -= ordered_dot(column, rest);
+        *p -= dot(column, rest);
         columns = earlier;
     }
 }

@@ -340,14 +340,6 @@ impl<'a> Gradient<'a> {
         })
     }
 
-    /// ∇f · direction. The last layer of `scratch` is overwritten.
-    pub fn along(self, direction: Weights<'_>, scratch: &mut Tape<'_>) -> f32 {
-        self.factors().fold(0.0, |sum, (layer, input, signal)| {
-            kernel::multiply(direction.matrix(self.shape, layer), input, scratch.last);
-            sum + kernel::dot(scratch.last, signal)
-        })
-    }
-
     /// `weights += step · ∇f`.
     #[inline(always)]
     pub fn add_to(self, weights: &mut WeightsMut<'_>, step: f32) {
@@ -364,19 +356,6 @@ impl<'a> Gradient<'a> {
     fn add_each_layer(self, mut weights: WeightsMut<'_>, step: f32) {
         for (layer, input, signal) in self.factors() {
             kernel::add_outer(weights.matrix(self.shape, layer), input, signal, step);
-        }
-    }
-
-    /// `weights = decay · weights + step · ∇f`.
-    pub fn decay_add_to(self, weights: &mut WeightsMut<'_>, decay: f32, step: f32) {
-        for (layer, input, signal) in self.factors() {
-            kernel::decay_add_outer(
-                weights.matrix(self.shape, layer),
-                decay,
-                input,
-                signal,
-                step,
-            );
         }
     }
 

@@ -5,7 +5,7 @@ use rand_xoshiro::Xoshiro128PlusPlus;
 
 use super::WeightsMut;
 use crate::Shape;
-use crate::slices::rows_mut;
+use crate::slices::{copy, rows_mut};
 
 /// A small seeded generator that gives the same numbers on every target.
 pub fn rng(seed: u64) -> impl Rng + Clone {
@@ -21,38 +21,15 @@ impl WeightsMut<'_> {
         });
     }
 
-    /// Multiplies by `keep` the difference between each unit of the last layer's first half and
-    /// its twin in the second.
-    ///
-    /// Twins have opposite output weights, so to first order this multiplies f by `keep`, with no
-    /// need for the initial weights.
-    pub fn narrow_twins(&mut self, shape: Shape, keep: f32) {
-        self.for_twins(shape, &|unit, twin| {
-            let (mean, half) = (0.5 * (*unit + *twin), 0.5 * keep * (*unit - *twin));
-            (*unit, *twin) = (mean + half, mean - half);
-        });
-    }
-
     /// Makes the second half of the last layer a copy of the first, so that f starts at zero.
     pub fn mirror(&mut self, shape: Shape) {
-        self.for_twins(shape, &|unit, twin| *twin = *unit);
-        if shape.width % 2 == 1 {
-            // The unit without a twin starts silent.
-            let matrix = self.matrix(shape, shape.deeper_layers());
-            rows_mut(matrix, shape.width)
-                .filter_map(<[f32]>::last_mut)
-                .for_each(|last| *last = 0.0);
-        }
-    }
-
-    fn for_twins(&mut self, shape: Shape, change: &dyn Fn(&mut f32, &mut f32)) {
         for row in rows_mut(self.matrix(shape, shape.deeper_layers()), shape.width) {
             let (units, twins) = row
                 .split_at_mut_checked(shape.width / 2)
                 .unwrap_or_default();
-            for (unit, twin) in units.iter_mut().zip(twins) {
-                change(unit, twin);
-            }
+            // A unit without a twin starts silent.
+            twins.fill(0.0);
+            copy(twins, units);
         }
     }
 }

@@ -12,6 +12,11 @@ use crate::error::{Error, Setting, is_magnitude, require};
 const MOST_HEADS: usize = 32;
 
 impl<'a> Design<'a> {
+    /// Reads words that were checked before.
+    pub(crate) fn unchecked(words: &'a [u32]) -> Result<Self, Error> {
+        Ok(Self::view(words)?.0)
+    }
+
     /// Reads and checks the words that [`words`](Self::words) gave.
     pub fn parse(words: &'a [u32]) -> Result<Self, Error> {
         let (design, _) = Self::view(words)?;

@@ -245,6 +245,7 @@ impl Clock<'_> {
         let length = design.length_of(design.settings.has(Settings::TIMED), ticks);
         let unbroken = self.times.unbroken + length;
         let most_kept = match follows && unbroken > 0.0 {
+            _ if design.settings.has(Settings::EXPONENTIAL) => u8::from(follows).into(),
             true => unbroken / (unbroken + length),
             false => 0.0,
         };

@@ -3,7 +3,7 @@
 use super::build::Build;
 use super::clock::{Clock, Interval};
 use super::guard::Guard;
-use super::maths::{clip, flush, greatest, least, significant, sine};
+use super::maths::{clip, decay, flush, greatest, least, significant, sine};
 use super::profiles::{Place, Profiles};
 use super::records::{Feature, Horizon, Settings};
 use super::stages::{Linked, Stages};
@@ -49,10 +49,12 @@ impl Features<'_> {
             };
             let place = || Place::of(design, source, clock, step);
             let mut remember = |change: f32| {
-                let keep = if timed {
-                    parameter / (parameter + step.length)
-                } else {
-                    parameter
+                let keep = match timed {
+                    false => parameter,
+                    true if design.settings.has(Settings::EXPONENTIAL) => {
+                        decay(step.length / parameter)
+                    }
+                    true => parameter / (parameter + step.length),
                 };
                 let keep = least(step.most_kept, keep);
                 slots

@@ -43,6 +43,7 @@ mod build;
 mod check;
 mod clock;
 mod design;
+mod draft;
 mod encoder;
 mod excursion;
 mod fallback;
@@ -68,6 +69,7 @@ mod view;
 mod words;
 
 pub use design::Design;
+pub(crate) use draft::Draft;
 pub use guard::is_fault_code;
 pub use neural::Neural;
 pub(crate) use outline::{Outline, peek};
@@ -78,4 +80,3 @@ pub use records::{
 pub use stages::{Everything, Linked, Stages};
 pub use state::{Counters, Layout};
 pub use view::{Pipeline, Weights};
-pub(crate) use words::FRONT;

@@ -50,12 +50,10 @@ impl Outline {
 
 /// The counters of a state that starts with `scratch` words, whether learning is switched on, and
 /// whether its clock is still to be set.
-pub(crate) fn peek([front, back]: [&[u32]; 2], scratch: usize) -> (Counters, bool, bool) {
-    let start = match scratch.checked_sub(front.len()) {
-        Some(further) => back.get(further..),
-        None => front.get(scratch..),
-    };
-    let words = start.and_then(<[u32]>::first_chunk::<{ words_in::<Common>() }>);
+pub(crate) fn peek(state: &[u32], scratch: usize) -> (Counters, bool, bool) {
+    let words = state
+        .get(scratch..)
+        .and_then(<[u32]>::first_chunk::<{ words_in::<Common>() }>);
     let common = words.map_or(
         &const { bytemuck::zeroed::<Common>() },
         bytemuck::must_cast_ref,

@@ -94,8 +94,15 @@ impl Settings {
     /// The estimator is the papers' network, whose constants are a [`Neural`](super::Neural). Beside
     /// it there may be no weights that learn. A constant network is added to it, with a share of 1.
     pub const PAPERS: u32 = 1 << 12;
+    /// It was made from a [`PredictorConfig`](crate::PredictorConfig), or from a version-1 model.
+    pub const FROM_CONFIG: u32 = 1 << 16;
+    /// A [`Predictor`](crate::Predictor) that has it in RAM is still finding its scales.
+    pub const SURVEYING: u32 = 1 << 17;
+    /// Moving averages fade by exp(−elapsed / time constant), and are no plain means early in a run.
+    pub const EXPONENTIAL: u32 = 1 << 18;
     /// All the flags that there are.
-    pub(super) const KNOWN: u32 = ((1 << 10) - 1) | Self::PAPERS;
+    pub(super) const KNOWN: u32 =
+        ((1 << 10) - 1) | Self::PAPERS | Self::FROM_CONFIG | Self::SURVEYING | Self::EXPONENTIAL;
 
     /// Whether any of `flags` is set.
     #[inline]

@@ -19,6 +19,21 @@ impl Scaler {
         }
     }
 
+    /// One that has come to standardise by (reading − `centre`) · `gain`.
+    pub fn placed(input: &Input, centre: f32, gain: f32) -> Self {
+        let (shift, has_changed) = (centre - input.centre, gain > 0.0 && gain != input.gain());
+        Self {
+            shift,
+            gain,
+            mean: shift,
+            deviation: if has_changed {
+                1.0 / (SPREAD_PER_DEVIATION * gain)
+            } else {
+                0.0
+            },
+        }
+    }
+
     /// `reading` in spreads from the centre.
     #[inline]
     pub fn level(&self, input: &Input, reading: f32) -> f32 {
@@ -69,6 +84,11 @@ fn gain_of(spread: f32) -> f32 {
 }
 
 impl Input {
+    /// What brings it to its spreads, or zero if it does not vary.
+    pub(crate) fn gain(&self) -> f32 {
+        gain_of(self.spread)
+    }
+
     /// The change from one value to another. That of a direction is the shorter way round.
     #[inline]
     pub fn change(&self, from: f32, to: f32) -> f32 {

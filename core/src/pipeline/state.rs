@@ -34,9 +34,6 @@ pub struct Layout {
     pub frozen: usize,
     /// The length of a state that learns.
     pub words: usize,
-    /// The words at the start that a [`Predictor`](crate::Predictor) holds in itself, if its design
-    /// stays in flash.
-    pub front: usize,
 }
 
 impl Layout {
@@ -325,7 +322,7 @@ impl<'a> State<'a> {
         counts: &Counts,
         settings: &Settings,
         neural: &[Neural],
-        [words, back]: [&'a mut [u32]; 2],
+        words: &'a mut [u32],
     ) -> (Self, Layout) {
         let when = |flags, count| if settings.has(flags) { count } else { 0 };
         let (inputs, features) = (usize::from(counts.inputs), usize::from(counts.features));
@@ -340,12 +337,7 @@ impl<'a> State<'a> {
         };
         let spare = solved + when(Settings::LSTD, solved);
 
-        let words = &mut Cursor {
-            rest: words,
-            back,
-            asked: 0,
-            front: 0,
-        };
+        let words = &mut Cursor::new(words);
         let (scratch, history, frozen, shared, watched);
         let neural = neural
             .first()
@@ -415,7 +407,6 @@ impl<'a> State<'a> {
             history: history..shared,
             frozen,
             words: words.asked,
-            front: words.front,
         };
         (state, layout)
     }

@@ -75,14 +75,8 @@ impl<'a, L: Linked> Pipeline<'a, L> {
     /// As [`new`](Pipeline::new), with only the stages of `L` compiled in.
     #[inline]
     pub fn linking(design: &'a [u32], state: &'a mut [u32]) -> Result<Self, Error> {
-        Self::joining(design, [state, &mut []])
-    }
-
-    /// The same for a state in two parts, which meet where a table ends.
-    #[inline]
-    pub(crate) fn joining(design: &'a [u32], state: [&'a mut [u32]; 2]) -> Result<Self, Error> {
         let (design, counts) = Design::view(design)?;
-        let length = state[0].len() + state[1].len();
+        let length = state.len();
         let (state, layout) = State::of(counts, design.settings, design.neural, state);
         let too_small = Error::Capacity {
             needed: layout.words,

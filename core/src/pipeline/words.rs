@@ -4,9 +4,6 @@ use bytemuck::Pod;
 
 use crate::error::Error;
 
-/// The most words of a state that can lie apart from the rest, inside a `Predictor`.
-pub(crate) const FRONT: usize = 82;
-
 /// The size of a record in words.
 pub(super) const fn words_in<T>() -> usize {
     size_of::<T>() / 4
@@ -34,27 +31,30 @@ pub(super) fn first<'a, T: Pod>(words: &mut &'a [u32]) -> Result<&'a T, Error> {
     words.table(1).first().ok_or(Error::Corrupt)
 }
 
-/// Hands out the tables of a state in turn. With no words, it only counts them.
+/// Hands out tables in turn, to be changed. With no words, it only counts them.
 pub(super) struct Cursor<'a> {
-    pub rest: &'a mut [u32],
-    /// Where the state goes on, if it lies in two parts.
-    pub back: &'a mut [u32],
-    /// Words asked for so far, and how many of them lie in tables that end within [`FRONT`].
+    rest: &'a mut [u32],
+    /// Words asked for so far.
     pub asked: usize,
-    pub front: usize,
 }
 
 impl<'a> Cursor<'a> {
     #[inline(always)]
+    pub fn new(words: &'a mut [u32]) -> Self {
+        Self {
+            rest: words,
+            asked: 0,
+        }
+    }
+
+    pub fn record<T: Pod>(&mut self) -> Result<&'a mut T, Error> {
+        self.table(1).first_mut().ok_or(Error::Corrupt)
+    }
+
+    #[inline(always)]
     pub fn table<T: Pod>(&mut self, count: usize) -> &'a mut [T] {
         let length = count * words_in::<T>();
         self.asked += length;
-        if self.asked <= FRONT {
-            self.front = self.asked;
-        }
-        if self.rest.is_empty() {
-            self.rest = core::mem::take(&mut self.back);
-        }
         let (table, rest) = core::mem::take(&mut self.rest)
             .split_at_mut_checked(length)
             .unwrap_or_default();

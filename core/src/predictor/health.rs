@@ -1,6 +1,6 @@
 //! Counters of what a predictor has met.
 
-use crate::{pipeline, v1};
+use crate::pipeline;
 
 /// What a predictor has met since it was started, or since `tinytd fit` made it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,11 +30,9 @@ pub struct Health {
     /// started again from zero.
     pub divergences: u64,
     /// Observations with a reading well outside the range of training. Many of them point to
-    /// swapped inputs, another unit, or a world that a frozen model does not know. The version-1
-    /// learner does not count them.
+    /// swapped inputs, another unit, or a world that a frozen model does not know.
     pub unfamiliar: u64,
     /// Steps far shorter or longer than those of training. Many point to a tick of another length.
-    /// The version-1 learner does not count them.
     pub odd_steps: u64,
     /// Whether the model is doing without its periods, until [`set_clock`](crate::Predictor::set_clock)
     /// is called.
@@ -57,24 +55,6 @@ impl From<pipeline::Counters> for Health {
             unfamiliar: counters.unfamiliar.into(),
             odd_steps: counters.odd_steps.into(),
             clock_unset: false,
-        }
-    }
-}
-
-impl Health {
-    pub(super) fn of_v1(counters: &v1::Counters) -> Self {
-        Self {
-            observations: counters.observations,
-            updates: counters.updates,
-            refused: counters.refused,
-            outliers: counters.outliers,
-            gaps: counters.gaps,
-            repeated_times: counters.repeated_times,
-            backward_times: counters.backward_times,
-            long_steps: counters.long_steps,
-            large_ratios: counters.large_ratios,
-            divergences: counters.divergences,
-            ..Self::default()
         }
     }
 }

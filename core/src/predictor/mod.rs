@@ -1,24 +1,24 @@
-//! The face of the default learner: raw readings in, answers in the user's units out.
+//! The face of the pipeline: raw readings in, answers in the user's units out.
 
-mod engine;
 mod health;
+mod memory;
 mod persist;
+mod start;
 
-use rand_core::Rng;
+use core::ops::Range;
 
-use engine::Engine;
 pub use health::Health;
 
-use crate::error::{check_length, require};
-use crate::pipeline::{Design, Outline, peek};
-use crate::{Error, PredictorConfig, Scaling, Setting, Storage, v1};
+use crate::error::{Error, Setting, require};
+use crate::pipeline::{Outline, Settings, peek};
+use crate::recipe;
+use crate::storage::Storage;
 
 /// The default learner: raw readings in, answers in the user's units out, with no tuning.
 ///
 /// It scales its inputs and values, keeps their history, discounts by elapsed time, and guards
-/// against bad readings. A model from `tinytd fit` runs on the [`pipeline`](crate::pipeline), and
-/// may have several [`answers`](Self::answers). A version-1 model, or a predictor that
-/// [starts](Self::start) with no model, runs one network with one answer.
+/// against bad readings. It runs a model from `tinytd fit`, which may have several
+/// [`answers`](Self::answers), or [starts](Self::start) with none.
 ///
 /// Call [`observe`](Self::observe) with each set of readings. Before the next, say what followed
 /// them: a [`reward`](Self::reward), an [`importance_ratio`](Self::importance_ratio), the
@@ -48,30 +48,20 @@ use crate::{Error, PredictorConfig, Scaling, Setting, Storage, v1};
 #[derive(Clone, Debug)]
 pub struct Predictor<S> {
     storage: S,
-    engine: Engine,
+    /// The words that its design takes in the storage, and then its state. Unstarted, it has no state.
+    design: usize,
+    state: usize,
 }
 
 impl<S: Storage> Predictor<S> {
-    /// A predictor that must be started or loaded before use. With [`Fixed`](crate::Fixed) or
-    /// [`Embedded`](crate::embedded::Embedded) storage it is all zeros.
+    /// A predictor that must be started or loaded before use. With [`Fixed`](crate::Fixed) or an
+    /// export's storage it is all zeros.
     pub const fn new(storage: S) -> Self {
         Self {
             storage,
-            engine: Engine::UNSTARTED,
+            design: 0,
+            state: 0,
         }
-    }
-
-    /// Starts afresh with no model, and with learning on.
-    pub fn start(&mut self, config: &PredictorConfig, rng: &mut impl Rng) -> Result<(), Error> {
-        self.engine = Engine::V1(v1::State::begin(&mut self.storage, config)?);
-        self.v1().ok_or(Error::NotStarted)?.seed(rng)
-    }
-
-    /// Says what is usual for the reading at `index`, in place of the predictor's own estimate.
-    /// Call it just after [`start`](Self::start). A version-2 model has its own, and refuses.
-    pub fn set_scaling(&mut self, index: usize, scaling: &Scaling) -> Result<(), Error> {
-        let mut v1 = self.v1().ok_or(Error::Setting(Setting::Scaling))?;
-        v1.set_scaling(index, scaling)
     }
 
     /// Takes the next readings, learns from the step that led to them, and gives the first of the
@@ -83,12 +73,12 @@ impl<S: Storage> Predictor<S> {
     /// for a while. That is counted, and nothing is learned across it. Readings far outside their
     /// usual range get answers but are not learned from.
     pub fn observe(&mut self, readings: &[f32], ticks: u32) -> Result<f32, Error> {
-        if let Some(mut v1) = self.v1() {
-            return v1.observe(readings, ticks);
+        if self.has_draft(Settings::SURVEYING) {
+            self.survey(readings, ticks)?;
+            return first(self.answers());
         }
-        require(S::PIPELINE, Error::NotStarted)?;
         // In line, the view of an embedded model is all constants, and so is much of the step.
-        let mut view = match S::PLACES {
+        let mut view = match S::DESIGN {
             Some(_) => self.view(),
             None => self.pipeline(),
         };
@@ -100,12 +90,7 @@ impl<S: Storage> Predictor<S> {
     /// The answers to the last [`observe`](Self::observe) or [`value`](Self::value), in the order
     /// of the columns of `tinytd predict`. A load sets them to zero.
     pub fn answers(&self) -> &[f32] {
-        if let Some(state) = self.v1_state() {
-            return core::slice::from_ref(&state.answer);
-        }
-        let answers = self.outline().and_then(|(outline, [front, back])| {
-            front.get(..outline.heads).or(back.get(..outline.heads))
-        });
+        let answers = (self.outline()).and_then(|(outline, state)| state.get(..outline.heads));
         bytemuck::must_cast_slice(answers.unwrap_or_default())
     }
 
@@ -117,61 +102,57 @@ impl<S: Storage> Predictor<S> {
     }
 
     /// How far the world is from behaving as predicted, by the recent TD error. Values up to 1 are
-    /// usual. The version-1 learner has no such figure.
+    /// usual. Only a fitted model knows what to expect.
     pub fn surprise(&mut self) -> Option<f32> {
-        self.with_pipeline(|pipeline| pipeline.surprise()).ok()
+        self.with_pipeline(|pipeline| {
+            let is_fitted = !pipeline.design().settings.has(Settings::FROM_CONFIG);
+            is_fitted.then(|| pipeline.surprise())
+        })
+        .ok()?
     }
 
     /// Adds to the reward that followed the last observation, which is otherwise zero.
     pub fn reward(&mut self, reward: f32) -> Result<(), Error> {
-        if let Some(mut v1) = self.v1() {
-            return v1.reward(reward);
-        }
-        self.with_pipeline(|pipeline| {
+        let resizes = self.has_draft(Settings::FROM_CONFIG);
+        let (is_first, is_learning) = self.with_pipeline(|pipeline| {
             Setting::Question.require(pipeline.design().sums_rewards())?;
-            pipeline.reward(reward)
-        })?
+            let before = (!pipeline.knows_rewards(), pipeline.is_learning());
+            pipeline.reward(reward).map(|()| before)
+        })??;
+        match resizes && is_learning {
+            true => recipe::resize_rewards(self.words_mut()?, reward, is_first),
+            false => Ok(()),
+        }
     }
 
     /// Gives the probability of the action taken after the last observation under the policy being
     /// evaluated, over that under the policy being followed. It is otherwise one.
     pub fn importance_ratio(&mut self, ratio: f32) -> Result<(), Error> {
-        match self.v1() {
-            Some(mut v1) => v1.importance_ratio(ratio),
-            None => self.with_pipeline(|pipeline| pipeline.importance_ratio(ratio))?,
-        }
+        self.with_pipeline(|pipeline| pipeline.importance_ratio(ratio))?
     }
 
     /// Says that the episode has terminated: nothing follows the last observation and its reward.
     /// An episode that was only cut short, as by a time limit, ends with a [`gap`](Self::gap).
     pub fn terminate(&mut self) {
-        match self.v1() {
-            Some(mut v1) => v1.terminate(),
-            None => self
-                .with_pipeline(|pipeline| pipeline.terminate())
-                .unwrap_or(()),
-        }
+        self.with_pipeline(|pipeline| pipeline.terminate()).ok();
     }
 
     /// Says that the next observation does not follow from the last, as after a reboot or lost
     /// samples. Nothing is learned across a gap, and the moving averages start anew.
     pub fn gap(&mut self) {
-        match self.v1() {
-            Some(mut v1) => v1.gap(),
-            None => self.with_pipeline(|pipeline| pipeline.gap()).unwrap_or(()),
-        }
+        self.with_pipeline(|pipeline| pipeline.gap()).ok();
     }
 
     /// Says that the next observation is the first of another series, such as a new cell or another
     /// engine. It is a [`gap`](Self::gap) that also forgets the age and the phase of each period.
     pub fn begin_series(&mut self) {
-        let begun = self.with_pipeline(|pipeline| {
+        self.with_pipeline(|pipeline| {
             if pipeline.is_running() {
                 pipeline.gap();
             }
             pipeline.begin_series();
-        });
-        begun.unwrap_or_else(|_| self.gap());
+        })
+        .ok();
     }
 
     /// Says when the next observation comes, since the origin of the model's periods: in `ticks`,
@@ -181,40 +162,35 @@ impl<S: Storage> Predictor<S> {
             .ok();
     }
 
-    /// The words that belong to one series. A version-1 model has none.
+    /// The words that belong to one series.
     pub fn history_words(&self) -> usize {
-        self.outline()
-            .map_or(0, |(outline, _)| self.history(&outline).len())
+        self.history().len()
     }
 
     /// Exchanges the history of the present series for `other`, so that series can take turns and
     /// share what is learned. Give zeros for a new one, and then call
     /// [`begin_series`](Self::begin_series).
     pub fn swap_history(&mut self, other: &mut [u32]) -> Result<(), Error> {
-        let history = self
-            .outline()
-            .map_or(0..0, |(outline, _)| self.history(&outline));
+        let history = self.history();
         let expected = history.len();
         require(other.len() == expected, Error::Length { expected })?;
-        if let Some((_, [front, back])) = self.words_mut() {
-            let own = front.iter_mut().chain(back).skip(history.start);
-            own.zip(other)
-                .for_each(|(own, other)| core::mem::swap(own, other));
-        }
+        let [_, state] = self.words_mut()?;
+        let own = state.iter_mut().skip(history.start);
+        own.zip(other)
+            .for_each(|(own, other)| core::mem::swap(own, other));
         Ok(())
     }
 
-    fn history(&self, outline: &Outline) -> core::ops::Range<usize> {
-        outline.layout.history.start..outline.layout.history.end.min(self.state_words())
+    fn history(&self) -> Range<usize> {
+        self.outline()
+            .map_or(0..0, |(Outline { layout, .. }, state)| {
+                layout.history.start..layout.history.end.min(state.len())
+            })
     }
 
     /// The first answer for `readings` that have held steady for long. Nothing is learned, and the
     /// history stays as it is.
     pub fn value(&mut self, readings: &[f32]) -> Result<f32, Error> {
-        if let Some(mut v1) = self.v1() {
-            v1.state.answer = v1.value(readings)?;
-            return Ok(v1.state.answer);
-        }
         self.with_pipeline(|pipeline| {
             pipeline.evaluate_steady(readings)?;
             first(pipeline.answers())
@@ -223,43 +199,19 @@ impl<S: Storage> Predictor<S> {
 
     /// Turns learning on or off. With it off, only the history and the counters change.
     pub fn set_learning(&mut self, learning: bool) -> Result<(), Error> {
-        match self.v1() {
-            Some(mut v1) => v1.set_learning(learning),
-            None => self.with_pipeline(|pipeline| pipeline.set_learning(learning))?,
-        }
+        self.with_pipeline(|pipeline| pipeline.set_learning(learning))?
     }
 
     /// Whether learning is on.
     pub fn is_learning(&self) -> bool {
-        if let Some(state) = self.v1_state() {
-            return state.learning;
-        }
         self.outline()
             .is_some_and(|(Outline { layout, .. }, state)| {
-                self.state_words() > layout.frozen && peek(state, layout.scratch).1
+                state.len() > layout.frozen && peek(state, layout.scratch).1
             })
-    }
-
-    /// Its settings. Of a version-2 model, only the question, the discount, the longest step, the
-    /// readings and `off_policy` mean anything; its [`design`](Self::design) has the rest.
-    pub fn config(&self) -> &PredictorConfig {
-        match &self.engine {
-            Engine::V1(state) => &state.config,
-            Engine::Copied { config, .. } => config,
-            Engine::InPlace { .. } => self.storage.config(),
-        }
-    }
-
-    /// The constants of its pipeline, if it runs a version-2 model.
-    pub fn design(&self) -> Option<Design<'_>> {
-        Design::parse(self.words()?.0).ok()
     }
 
     /// Counters of what it has met.
     pub fn health(&self) -> Health {
-        if let Some(state) = self.v1_state() {
-            return Health::of_v1(&state.health);
-        }
         self.outline()
             .map_or_else(Health::default, |(outline, state)| {
                 let (counters, _, clock_unset) = peek(state, outline.layout.scratch);
@@ -268,22 +220,6 @@ impl<S: Storage> Predictor<S> {
                     ..counters.into()
                 }
             })
-    }
-
-    /// Fills `readings` with the middle of what is usual for each.
-    pub fn usual_readings(&mut self, readings: &mut [f32]) -> Result<(), Error> {
-        if let Some(mut v1) = self.v1() {
-            check_length(readings, v1.state.config.readings)?;
-            readings.fill(0.0);
-            return v1.unscale(readings);
-        }
-        self.with_pipeline(|pipeline| {
-            let inputs = pipeline.design().inputs;
-            check_length(readings, inputs.len())?;
-            let pairs = readings.iter_mut().zip(inputs);
-            pairs.for_each(|(reading, input)| *reading = input.centre);
-            Ok(())
-        })?
     }
 }
 

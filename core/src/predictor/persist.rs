@@ -1,13 +1,22 @@
 //! Saving and loading a [`Predictor`].
 
-use super::{Engine, Predictor};
+use super::Predictor;
 use crate::codec::{Field, Sink, Source};
-use crate::error::require;
-use crate::model::{self, Kind, Layout, Load, Model, Persist, Persistent};
-use crate::pipeline::{Design, Outline};
-use crate::{Error, Footprint, PredictorConfig, Storage, learner, v1};
+use crate::error::{Error, require};
+use crate::learner;
+use crate::model::{self, Kind, Layout, Model, Persist, Persistent};
+use crate::pipeline::{Design, Draft, Outline, Settings};
+use crate::recipe::Version1;
+use crate::shape::Footprint;
+use crate::storage::Storage;
 
 impl<S: Storage> Predictor<S> {
+    /// Whether a version-1 model could be its own. Other firmware links no code for them.
+    const MIGRATES: bool = match S::DESIGN {
+        Some(design) => Settings::flagged(design, Settings::FROM_CONFIG),
+        None => true,
+    };
+
     /// Writes all of its state as a model, a few bytes at a time. `labels` are kept with it
     /// unread; the command line has its column names there.
     pub fn save(
@@ -20,6 +29,9 @@ impl<S: Storage> Predictor<S> {
 
     /// Becomes the predictor that `model` holds, exactly as it was saved. If time has passed
     /// since, follow this with a [`gap`](Self::gap).
+    ///
+    /// One in version 1 of the format keeps its weights, scaling and counters, and so its frozen
+    /// answers. Its history starts anew, as after a gap.
     pub fn load(&mut self, model: &Model<'_>) -> Result<(), Error> {
         self.load_any(model, false)
     }
@@ -37,95 +49,66 @@ impl<S: Storage> Predictor<S> {
     }
 
     fn load_any(&mut self, model: &Model<'_>, freeze: bool) -> Result<(), Error> {
-        let (source, layout) = (&mut model.bytes(), model.layout());
-        match (layout.is_pipeline(), self.storage.design()) {
-            (false, _) => self.read_v1(source, layout, Load::Any, freeze),
-            (true, _) if !S::PIPELINE => Err(Error::WrongKind),
-            (true, Some(design)) => {
-                require(
-                    model.design().eq(design.iter().copied()),
-                    Error::WrongQuestion,
-                )?;
-                self.read_state(source, layout, freeze)
-            }
-            (true, None) => {
-                self.copy_design(model, freeze)?;
-                self.read_state(source, layout, freeze)
-            }
+        if S::DESIGN.is_none() {
+            model.check_design()?;
         }
+        self.read(&mut model.bytes(), model.layout(), freeze)
     }
 
-    /// Lays the storage out for the pipeline of `model`, and takes its design.
-    fn copy_design(&mut self, model: &Model<'_>, freeze: bool) -> Result<(), Error> {
-        let footprint = model.pipeline_footprint(freeze)?;
-        self.storage.arrange(footprint)?;
-        // A design that is not aligned can be checked only once it has been copied.
-        self.engine = Engine::UNSTARTED;
-        let design = model.layout().design().len() / 4;
-        let words: &mut [u32] = bytemuck::must_cast_slice_mut(self.storage.pool().extra);
-        let words = words.get_mut(..design).unwrap_or_default();
-        words
-            .iter_mut()
-            .zip(model.design())
-            .for_each(|(to, from)| *to = from);
-        self.engine = Engine::Copied {
-            config: PredictorConfig::describing(&Design::parse(words).or(Err(Error::Corrupt))?),
-            design,
-            state: 0,
-        };
-        Ok(())
-    }
-
-    /// Takes the state of a model whose design is this predictor's.
-    fn read_state(
+    fn read(
         &mut self,
         source: &mut dyn Source,
         stored: &Layout,
         freeze: bool,
     ) -> Result<(), Error> {
-        let (Outline { inputs, layout, .. }, length) = stored.outline(source)?;
-        let length = if freeze { layout.frozen } else { length };
-        if let Engine::Copied { design, state, .. } = &mut self.engine {
-            self.storage
-                .arrange(Footprint::flat(inputs, *design + length))?;
-            *state = length;
-        } else {
-            let front = layout.front.min(length);
-            self.storage
-                .arrange(Footprint::flat(inputs, length - front))?;
-            self.place(front, length - front);
+        if !stored.is_pipeline() {
+            require(Self::MIGRATES, Error::WrongQuestion)?;
+            return self.migrate(&mut Version1::read(source, stored)?, freeze);
         }
+        let (Outline { inputs, layout, .. }, whole) = stored.outline(source)?;
+        let mut length = if freeze { layout.frozen } else { whole };
+        if let Some(design) = S::DESIGN {
+            require(stored.has_design(source, design)?, Error::WrongQuestion)?;
+            length = self.storage.extra().len();
+            require(length <= whole, Error::Frozen)?;
+        }
+        self.arrange(inputs, [stored.design().len() / 4, length])?;
+
+        let [design, state] = self.words_mut()?;
         let mut reader = stored.reader(source, Kind::Predictor)?;
+        design.fill_with(|| u32::get(&mut reader));
         reader.seek(stored.numbers_at(0));
-        self.fill(layout.scratch, &mut || u32::get(&mut reader));
-        // Should the medium fail halfway, the predictor is left unstarted and not half loaded.
-        reader
-            .finish()
-            .inspect_err(|_| self.engine = Engine::UNSTARTED)
+        let kept = state.get_mut(layout.scratch..).unwrap_or_default();
+        kept.fill_with(|| u32::get(&mut reader));
+        self.finish(reader.finish())?;
+        match freeze && length > layout.frozen {
+            true => self.set_learning(false),
+            false => Ok(()),
+        }
     }
 
-    fn read_v1(
-        &mut self,
-        source: &mut dyn Source,
-        layout: &Layout,
-        load: Load,
-        freeze: bool,
-    ) -> Result<(), Error> {
-        require(S::VERSION_1, Error::WrongKind)?;
-        let mut reader = layout.reader(source, Kind::Predictor)?;
-        let mut state = v1::State::read(&mut reader, layout)?;
-        let stored = state.footprint();
-        if load == Load::Same {
-            state.take_over(self.v1_state().ok_or(Error::WrongQuestion)?)?;
+    fn migrate(&mut self, old: &mut Version1<'_>, freeze: bool) -> Result<(), Error> {
+        let config = old.config;
+        let mut length = config.state_words(freeze || old.frozen);
+        if let Some(design) = S::DESIGN {
+            require(old.is_kin(design), Error::WrongQuestion)?;
+            length = self.storage.extra().len();
         }
-        if freeze {
-            state.freeze();
+        self.arrange(config.readings, [config.design_words(), length])?;
+        let mut written = Ok(());
+        if S::DESIGN.is_none() {
+            written = old.write_design(self.words_mut()?[0]);
         }
-        self.storage.arrange(state.footprint())?;
-        self.engine = Engine::UNSTARTED;
-        state.read_arrays(&mut self.storage, &mut reader, layout, stored)?;
-        self.engine = Engine::V1(state);
-        Ok(())
+        let written = written.and_then(|()| old.write_state(&mut self.pipeline()?, freeze));
+        self.finish(written)
+    }
+
+    /// Checks a design that has been copied or written. Should that fail, or the medium have failed
+    /// halfway, the predictor is left unstarted and not half loaded.
+    fn finish(&mut self, read: Result<(), Error>) -> Result<(), Error> {
+        let check = |[design, _]: [&[u32]; 2]| S::DESIGN.is_some() || Design::parse(design).is_ok();
+        let checked = read.and(require(self.words().is_some_and(check), Error::Corrupt));
+        checked.inspect_err(|_| self.state = 0)
     }
 }
 
@@ -133,28 +116,31 @@ impl<S: Storage> Persistent for Predictor<S> {}
 
 impl<S: Storage> Persist for Predictor<S> {
     fn write_to(&self, labels: &[u8], sink: &mut Sink<'_>) -> Result<(), Error> {
-        if let Some(state) = self.v1_state() {
-            return state.save(&self.storage, labels, sink);
-        }
-        let (design, state) = self.words().ok_or(Error::NotStarted)?;
+        let [design, state] = self.words().ok_or(Error::NotStarted)?;
         let scratch = Outline::of_design(design)?.layout.scratch;
         model::write_pipeline(sink, labels, design, state, scratch)
     }
 
-    fn resume_from(&mut self, source: &mut dyn Source, layout: &Layout) -> Result<(), Error> {
-        if let Some(state) = self.v1_state() {
-            require(!layout.is_pipeline(), Error::WrongQuestion)?;
-            return self.read_v1(source, layout, Load::Same, state.frozen);
+    fn resume_from(&mut self, source: &mut dyn Source, stored: &Layout) -> Result<(), Error> {
+        let [design, state] = self.words().ok_or(Error::NotStarted)?;
+        let is_frozen = state.len() == Outline::of_design(design)?.layout.frozen;
+        if !self.has_draft(Settings::FROM_CONFIG) {
+            // Reading checks a design in flash.
+            let is_own = S::DESIGN.is_some() || stored.has_design(source, design)?;
+            require(is_own, Error::WrongQuestion)?;
+            return self.read(source, stored, is_frozen);
         }
-        let (design, _) = self.words().ok_or(Error::NotStarted)?;
-        let mut reader = layout.reader(source, Kind::Predictor)?;
-        let same = layout.is_pipeline()
-            && layout.design().len() == 4 * design.len()
-            && design.iter().all(|&word| word == u32::get(&mut reader));
-        reader.finish()?;
-        require(same, Error::WrongQuestion)?;
-        let frozen = self.state_words() == Outline::of_design(design)?.layout.frozen;
-        self.read_state(source, layout, frozen)
+
+        // The saved design has the scales that were found, so it takes the place of this one.
+        let is_kin = match stored.is_pipeline() {
+            true => stored.design_matches(source, design, &Draft::shaping_words(design)?)?,
+            false => Version1::read(source, stored)?.is_kin(design),
+        };
+        require(is_kin, Error::WrongQuestion)?;
+        let step_size = Draft::open(self.words_mut()?[0])?.settings.step_size;
+        self.read(source, stored, is_frozen)?;
+        Draft::open(self.words_mut()?[0])?.set_step_size(step_size);
+        Ok(())
     }
 }
 
@@ -172,34 +158,19 @@ impl Model<'_> {
         self.predictor_footprint(true)
     }
 
-    fn predictor_footprint(&self, freeze: bool) -> Result<Footprint, Error> {
-        match self.layout().is_pipeline() {
-            true => self.pipeline_footprint(freeze),
-            false => self.version_1_footprint(freeze),
-        }
-    }
-
-    pub(crate) fn version_1_footprint(&self, freeze: bool) -> Result<Footprint, Error> {
-        let (mut bytes, layout) = (self.bytes(), self.layout());
-        let mut state = v1::State::read(&mut layout.reader(&mut bytes, Kind::Predictor)?, layout)?;
-        if freeze {
-            state.freeze();
-        }
-        Ok(state.footprint())
-    }
-
     /// Room for the design and the state.
-    fn pipeline_footprint(&self, freeze: bool) -> Result<Footprint, Error> {
-        if let Some(design) = self.design_in_place() {
-            Design::parse(design).or(Err(Error::Corrupt))?;
+    fn predictor_footprint(&self, freeze: bool) -> Result<Footprint, Error> {
+        let (mut bytes, stored) = (self.bytes(), self.layout());
+        if !stored.is_pipeline() {
+            let old = Version1::read(&mut bytes, stored)?;
+            return Ok(match freeze || old.frozen {
+                true => old.config.frozen_footprint(),
+                false => old.config.footprint(),
+            });
         }
-        let (outline, length) = self.layout().outline(&mut self.bytes())?;
-        let state = if freeze {
-            outline.layout.frozen
-        } else {
-            length
-        };
-        let design = self.layout().design().len() / 4;
-        Ok(Footprint::flat(outline.inputs, design + state))
+        self.check_design()?;
+        let (Outline { inputs, layout, .. }, whole) = stored.outline(&mut bytes)?;
+        let state = if freeze { layout.frozen } else { whole };
+        Ok(Footprint::flat(inputs, stored.design().len() / 4 + state))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tinytd::{Buffer, Discount, Encoding, Error, Predictor, PredictorConfig, Question};
+use tinytd::{Buffer, Discount, Encoding, Error, Predictor, PredictorConfig};
 
 use crate::{Flash, features, whole};
 
@@ -24,8 +24,7 @@ fn feed(predictor: &mut Subject, steps: Range<u64>) -> Vec<Result<f32, Error>> {
             _ => {}
         }
         let answer = predictor.observe(&readings, (step * 10 + step % 3) as u32);
-        if predictor.config().question == Question::Reward {
-            predictor.reward(readings[1]).unwrap();
+        if predictor.reward(readings[1]).is_ok() {
             predictor.importance_ratio(1.0 + readings[1]).unwrap();
         }
         answer

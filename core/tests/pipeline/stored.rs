@@ -142,10 +142,10 @@ fn series_that_take_turns_keep_their_own_histories() {
 fn what_does_not_fit_is_refused_and_changes_nothing() {
     let plain = file(&samples::plain().start(), b"labels");
     let config = PredictorConfig::signal(3, Discount::PerStep(0.8));
-    let mut first_version = common::predictor(&config, 1);
+    let mut started = common::predictor(&config, 1);
     let others = [
         file(&samples::lstd().start(), b""),
-        predictor_bytes(&first_version),
+        predictor_bytes(&started),
     ];
     let mut predictor = loaded(&plain);
     for other in others {
@@ -161,10 +161,12 @@ fn what_does_not_fit_is_refused_and_changes_nothing() {
     assert_eq!(predictor_bytes(&predictor), plain);
 
     let model = Model::parse(&plain).unwrap();
-    assert_eq!(first_version.resume(&model), Err(Error::WrongQuestion));
+    assert_eq!(started.resume(&model), Err(Error::WrongQuestion));
     assert_eq!(
         Predictor::new(Fixed::<3, 4>::new()).load(&model),
-        Err(Error::WrongKind)
+        Err(Error::Shape {
+            needed: model.footprint().unwrap().shape
+        })
     );
     Predictor::new(Fixed::<3, 0, 0, 0, 400>::new())
         .load(&model)

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use tinytd::pipeline::{Design, Stages};
-use tinytd::{Discount, Footprint, Kind, LearnerConfig, Method, PredictorConfig, Schedule};
+use tinytd::{Footprint, Kind, LearnerConfig, Method, Schedule};
 
 use crate::heap::{self, Learner};
 use crate::inspect::pipeline;
@@ -27,18 +27,11 @@ pub(super) struct Factory {
 }
 
 pub(super) enum Details {
-    Predictor { clock: bool },
-    Learner { origin: Option<Origin> },
-    Pipeline(Embedding),
-}
-
-/// What firmware must know of a version-2 model, whose design stays in flash.
-pub(super) struct Embedding {
-    /// The stages to link.
-    pub stages: Stages,
-    pub config: PredictorConfig,
-    /// The length of the scratch at the start of its state.
-    pub scratch: usize,
+    Learner {
+        origin: Option<Origin>,
+    },
+    /// With the stages to link.
+    Pipeline(Stages),
 }
 
 /// Initial weights, which stay in flash.
@@ -77,33 +70,22 @@ impl Factory {
         // The chip's first readings do not follow from whatever the model saw last.
         predictor.begin_series();
         let file = ModelFile::of_predictor(&predictor, labels)?;
-        let config = *predictor.config();
-        let mut footprint = file.model().footprint()?;
-        let (shape, sort, details) = match predictor.design() {
-            Some(design) => {
-                let (embedding, words) = embed(&design, config, frozen);
-                footprint.extra = words;
-                let details = Details::Pipeline(embedding);
-                (pipeline::shape(&design), pipeline::sort(&design), details)
-            }
-            None => {
-                let details = Details::Predictor {
-                    clock: matches!(config.discount, Discount::Horizon(_)),
-                };
-                let shape = footprint.shape.to_string();
-                (shape.clone(), format!("a {shape} network"), details)
-            }
-        };
+        let (words, state) = file.pipeline().expect("a predictor is saved as a pipeline");
+        let design = Design::parse(&words)?;
+        let (mut footprint, mut stages) = (file.model().footprint()?, design.stages());
+        // The design stays in flash.
+        footprint.extra = state.len();
+        if frozen {
+            stages.0 &= !Stages::LEARNING;
+        }
         Ok(Self {
             footprint,
-            shape,
-            sort,
-            readings: readings(&file.labels, config.readings),
+            shape: pipeline::shape(&design),
+            sort: pipeline::sort(&design),
+            readings: readings(&file.labels, design.inputs.len()),
             frozen,
-            details,
-            fingerprint: file
-                .predictor()?
-                .fingerprint(&mut vec![0.0; config.readings])?,
+            details: Details::Pipeline(stages),
+            fingerprint: (file.predictor()?).fingerprint(&mut vec![0.0; design.inputs.len()])?,
             file,
         })
     }
@@ -150,21 +132,6 @@ impl Factory {
             _ => self.readings.len(),
         }
     }
-}
-
-/// Also gives the words of the state that do not fit inside the predictor itself.
-fn embed(design: &Design<'_>, config: PredictorConfig, frozen: bool) -> (Embedding, usize) {
-    let (layout, mut stages) = (design.layout(), design.stages());
-    if frozen {
-        stages.0 &= !Stages::LEARNING;
-    }
-    let length = if frozen { layout.frozen } else { layout.words };
-    let embedding = Embedding {
-        stages,
-        config,
-        scratch: layout.scratch,
-    };
-    (embedding, length.saturating_sub(layout.front))
 }
 
 /// A learner with the same values, one copy of the weights and a step size of zero.

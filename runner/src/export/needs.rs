@@ -11,7 +11,7 @@ use super::code::{self, Code};
 use super::factory::{Details, Factory};
 use crate::ram;
 
-/// The code for a version-1 model, with the self-test and checkpoints.
+/// The code for a `Learner`, with the self-test and checkpoints.
 const CODE: usize = 58 * 1024;
 /// Its stack.
 const STACK: usize = 2560;
@@ -30,7 +30,7 @@ pub(super) struct Needs {
     stack: usize,
     /// One checkpoint. Each of the two slots must hold it.
     checkpoint: usize,
-    /// Closer bounds for a version-2 model.
+    /// Closer bounds for a pipeline.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     chips: Vec<Code>,
 }
@@ -39,17 +39,16 @@ impl Needs {
     pub fn of(factory: &Factory) -> Self {
         let ram = match &factory.details {
             Details::Learner { .. } => ram::learner(factory.footprint),
-            _ => ram::predictor(factory.footprint),
+            Details::Pipeline(_) => ram::predictor(factory.footprint.words()),
         };
         let (mut code_flash, mut stack) = (CODE, STACK);
         let scratch = 4 * factory.scratch();
         stack += scratch;
         let mut chips = Vec::new();
         match &factory.details {
-            Details::Predictor { .. } => {}
             Details::Learner { .. } => stack += GAME_STACK,
-            Details::Pipeline(pipeline) => {
-                chips = code::of(pipeline.stages, scratch);
+            Details::Pipeline(stages) => {
+                chips = code::of(*stages, scratch);
                 let most = |part: fn(&Code) -> usize| chips.iter().map(part).max().unwrap_or(0);
                 (code_flash, stack) = (most(|chip| chip.code_flash), most(|chip| chip.stack));
             }

@@ -4,9 +4,9 @@ use anyhow::Result;
 use minijinja::{Environment, UndefinedBehavior, Value, context};
 use serde::Serialize;
 use tinytd::pipeline::Stages;
-use tinytd::{Model, Question, Shape};
+use tinytd::{Model, Shape};
 
-use super::factory::{Details, Embedding, Factory, Origin};
+use super::factory::{Details, Factory, Origin};
 use super::names::{answer_identifier, identifiers, rust_literal};
 
 #[derive(Serialize)]
@@ -37,16 +37,11 @@ impl Context {
                 meaning => Some(rust_literal(&answer.description)).filter(|text| text.len() > 2),
             }
         });
-        let embedding = match &factory.details {
-            Details::Pipeline(embedding) => Some(embedding),
-            _ => None,
+        let stages = match factory.details {
+            Details::Pipeline(stages) => Some(stages),
+            Details::Learner { .. } => None,
         };
-        let has = |stage| embedding.is_some_and(|embedding| embedding.stages.has(stage));
-        let (predictor, clock) = match factory.details {
-            Details::Pipeline(_) => (true, has(Stages::CLOCK)),
-            Details::Predictor { clock } => (true, clock),
-            Details::Learner { .. } => (false, false),
-        };
+        let has = |stage| stages.is_some_and(|stages| stages.has(stage));
         let (model, labels) = (factory.file.model(), &factory.file.labels);
         let tick = labels.columns.time.as_ref().and_then(|time| time.tick);
         let labels_start = model.labels().as_ptr().addr() - model.bytes().as_ptr().addr();
@@ -54,10 +49,10 @@ impl Context {
         Self(context! {
             version => env!("CARGO_PKG_VERSION"),
             answers => answers.collect::<Vec<_>>(),
-            pipeline => embedding.map(|embedding| pipeline_context(embedding, &model)),
+            pipeline => stages.map(|stages| pipeline_context(stages, &model)),
             intervals => has(Stages::INTERVALS),
-            predictor,
-            clock,
+            predictor => stages.is_some(),
+            clock => has(Stages::CLOCK),
             frozen => factory.frozen,
             tick => tick.map(|tick| tick.to_string()),
             tick_seconds => tick.map(|tick| format!("{:?}", tick.seconds())),
@@ -87,23 +82,17 @@ impl Context {
     }
 }
 
-/// Where the design and the state lie in the model, and the arguments of the module's settings.
-fn pipeline_context(embedding: &Embedding, model: &Model<'_>) -> Value {
+/// Where the design and the state lie in the model.
+fn pipeline_context(stages: Stages, model: &Model<'_>) -> Value {
     let (design, state) = (model.design().count(), model.state().count());
     // The checksum follows them.
     let state_start = model.bytes().len() - 4 * (state + 1);
-    let config = embedding.config;
     context! {
         design,
         design_start => state_start - 4 * design,
         state,
         state_start,
-        scratch => embedding.scratch,
-        stages => format!("{:#010x}", embedding.stages.0),
-        question => if config.question == Question::Reward { "reward" } else { "signal" },
-        discount => format!("{:?}", config.discount),
-        longest_step => config.longest_step,
-        off_policy => config.off_policy.to_string(),
+        stages => format!("{:#010x}", stages.0),
     }
 }
 

@@ -3,15 +3,15 @@
 use std::fmt;
 
 use serde::Serialize;
-use tinytd::pipeline::{Design, Settings};
-use tinytd::{Activation, Discount, Encoding, Health, Preset, Question, Shape, Status};
+use tinytd::pipeline::{Design, Head, Horizon, Pipeline, Settings};
+use tinytd::{Activation, Health, Shape, Status};
 
 use super::pipeline::{self, Family};
-use crate::heap::{Learner, Predictor};
+use crate::heap::Learner;
 use crate::log::{Columns, plural};
 use crate::{question, ram};
 
-/// What only a version-2 model has.
+/// What only a pipeline has.
 #[derive(Serialize)]
 pub(super) struct Method {
     model: String,
@@ -53,83 +53,44 @@ pub(super) struct Network {
 /// Named values, in order.
 pub(super) struct Fields(Vec<(&'static str, serde_json::Value)>);
 
-pub(super) fn of_predictor(predictor: &Predictor) -> Contents {
-    let config = predictor.config();
-    let discount = match config.discount {
-        Discount::Horizon(ticks) => ("horizon_ticks", number(ticks)),
-        Discount::PerStep(gamma) => ("gamma", number(gamma)),
-        _ => ("gamma", serde_json::Value::Null),
-    };
-    let encoding = match config.encoding {
-        Encoding::Knots(knots) => format!("{knots} knots"),
-        other => format!("{other:?}").to_lowercase(),
-    };
-    let predicts = if config.question == Question::Reward {
-        "reward"
-    } else {
-        "signal"
-    };
-    let preset = if config.preset == Preset::Stationary {
-        "stationary"
-    } else {
-        "tracking"
-    };
+/// What a pipeline holds, whose state has this `length`.
+pub(super) fn of_pipeline(
+    pipeline: &mut Pipeline<'_>,
+    length: usize,
+    columns: &Columns,
+) -> Contents {
+    let design = &{ *pipeline.design() };
+    let settings = design.settings;
+    let tick = columns.time.as_ref().and_then(|time| time.tick);
+    let periods = design.periods.iter().map(|period| {
+        let length = f64::from(period.length);
+        match tick {
+            _ if period.timed == 0 => question::Span::Rows(length).to_string(),
+            Some(tick) => question::Span::Time {
+                ticks: length,
+                seconds: length * tick.seconds(),
+            }
+            .to_string(),
+            None => format!("{length} ticks"),
+        }
+    });
     Contents {
         learner: "predictor",
-        network: Network::new(config.shape(), config.activation),
-        ram: ram::predictor(config.footprint()),
-        frozen_ram: Some(ram::predictor(config.frozen_footprint())),
-        settings: Fields(vec![
-            ("predicts", predicts.into()),
-            discount,
-            ("encoding", encoding.into()),
-            ("preset", preset.into()),
-            ("step_size", number(config.step_size)),
-            ("trace_decay", number(config.trace_decay)),
-            ("off_policy", config.off_policy.into()),
-            ("anchored", config.anchored.into()),
-        ]),
-        health: counters(predictor.health()),
-        method: None,
-    }
-}
-
-impl Contents {
-    /// Puts what is true of a pipeline, whose state has this `length`, in the place of the rest.
-    pub fn set_pipeline(&mut self, design: &Design<'_>, length: usize, columns: &Columns) {
-        let settings = design.settings;
-        self.network = Network {
-            inputs: design.features.len(),
-            width: settings.units.into(),
-            depth: (settings.units > 0).into(),
-            weights: pipeline::weights(design),
-            activation: Activation::Relu.name(),
-        };
-        (self.ram, self.frozen_ram) = (ram::learning(design), Some(ram::frozen(design)));
-        let forgets = settings.forgetting > 0.0 || settings.has(Settings::OUTPUT_LEARNS);
-        for (name, value) in &mut self.settings.0 {
-            *value = match *name {
-                "encoding" => "features".into(),
-                "preset" if !forgets => "stationary".into(),
-                "step_size" => number(settings.step_size),
-                "trace_decay" => number(settings.trace_decay),
-                _ => continue,
-            };
-        }
-        let tick = columns.time.as_ref().and_then(|time| time.tick);
-        let periods = design.periods.iter().map(|period| {
-            let length = f64::from(period.length);
-            match tick {
-                _ if period.timed == 0 => question::Span::Rows(length).to_string(),
-                Some(tick) => question::Span::Time {
-                    ticks: length,
-                    seconds: length * tick.seconds(),
-                }
-                .to_string(),
-                None => format!("{length} ticks"),
-            }
-        });
-        self.method = Some(Method {
+        network: match design.neural.first() {
+            Some(neural) => Network::new(neural.shape(), neural.activation()),
+            None => Network {
+                inputs: design.features.len(),
+                width: settings.units.into(),
+                depth: (settings.units > 0).into(),
+                weights: pipeline::weights(design),
+                activation: Activation::Relu.name(),
+            },
+        },
+        ram: ram::learning(design),
+        frozen_ram: Some(ram::frozen(design)),
+        settings: settings_of(design),
+        health: counters((*pipeline.counters()).into()),
+        method: Some(Method {
             model: pipeline::sort(design),
             features: pipeline::families(design),
             learning: pipeline::learning(design),
@@ -137,8 +98,27 @@ impl Contents {
             periods: periods.collect(),
             interval: (settings.miss_rate > 0.0).then(|| number(1.0 - settings.miss_rate)),
             can_learn: length == design.layout().words,
-        });
+        }),
     }
+}
+
+/// The question is that of its rewards if it has any, and otherwise of its first answer.
+fn settings_of(design: &Design<'_>) -> Fields {
+    let sum = design.heads.iter().find(|head| head.kind == Head::SUM);
+    let horizon = design.horizons[usize::from(sum.unwrap_or(&design.heads[0]).horizon)];
+    let predicts = if sum.is_some() { "reward" } else { "signal" };
+    let settings = design.settings;
+    Fields(vec![
+        ("predicts", predicts.into()),
+        match horizon.kind {
+            _ if horizon.timed == 1 => ("horizon_ticks", number(horizon.length)),
+            Horizon::DISCOUNT => ("gamma", number(1.0 - horizon.length)),
+            _ => ("gamma", number(1.0)),
+        },
+        ("step_size", number(settings.step_size)),
+        ("trace_decay", number(settings.trace_decay)),
+        ("off_policy", settings.has(Settings::OFF_POLICY).into()),
+    ])
 }
 
 impl Method {

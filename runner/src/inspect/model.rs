@@ -5,10 +5,9 @@ use std::path::Path;
 
 use anyhow::Result;
 use serde::Serialize;
-use tinytd::Kind;
 use tinytd::pipeline::{Pipeline, Settings};
 
-use super::contents::{Contents, Method, Network, of_learner, of_predictor};
+use super::contents::{Contents, Method, Network, of_learner, of_pipeline};
 use super::pipeline;
 use crate::log::{Columns, excerpt};
 use crate::model_file::ModelFile;
@@ -48,10 +47,6 @@ struct Answer {
 
 pub(crate) fn describe(path: &Path, file: &ModelFile) -> Result<Description> {
     let (model, labels) = (file.model(), &file.labels);
-    let mut contents = match model.kind() {
-        Kind::Learner => of_learner(&file.learner()?),
-        _ => of_predictor(&file.predictor()?),
-    };
     let answers = file.answers().into_iter().map(|answer| Answer {
         kind: answer.kind,
         column: answer.column,
@@ -60,7 +55,7 @@ pub(crate) fn describe(path: &Path, file: &ModelFile) -> Result<Description> {
         network_share: None,
     });
     let mut answers: Vec<_> = answers.collect();
-    if let Some((design, mut state)) = file.pipeline() {
+    let contents = if let Some((design, mut state)) = file.pipeline() {
         let (length, mut pipeline) = (state.len(), Pipeline::new(&design, &mut state)?);
         for (index, answer) in answers.iter_mut().enumerate() {
             answer.stand_in = pipeline::stand_in(&mut pipeline, index);
@@ -68,8 +63,10 @@ pub(crate) fn describe(path: &Path, file: &ModelFile) -> Result<Description> {
             let is_mixed = settings.solved > 0 && settings.has(Settings::NETWORK);
             answer.network_share = is_mixed.then(|| pipeline.share(index));
         }
-        contents.set_pipeline(pipeline.design(), length, &labels.columns);
-    }
+        of_pipeline(&mut pipeline, length, &labels.columns)
+    } else {
+        of_learner(&file.learner()?)
+    };
     let first = answers.first().map(|answer| answer.description.clone());
     Ok(Description {
         kind: "model",

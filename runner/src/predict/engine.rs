@@ -2,20 +2,18 @@
 
 use anyhow::{Result, ensure};
 use tinytd::pipeline::{Design, Pipeline};
-use tinytd::{Discount, Health, Kind, Question};
+use tinytd::{Health, Kind};
 
 use super::fleet::Fleet;
 use crate::dataset::Link;
 use crate::feed::feed;
-use crate::heap::{Learner, Predictor};
+use crate::heap::Learner;
 use crate::log::{Columns, Entry, Purpose};
 use crate::model_file::{Labels, ModelFile};
 
 /// A model of any kind, ready for the first row.
 pub(super) enum Engine {
     Pipeline(Fleet),
-    /// The version-1 learner, and the series of its last row. It has one history.
-    Version1(Box<Predictor>, usize),
     Learner(Box<Learner>),
 }
 
@@ -34,14 +32,8 @@ impl Engine {
             !matches!(fresh, Err(tinytd::Error::Frozen)),
             "--learn: this was saved by a frozen export, and cannot learn; use the model that was exported"
         );
-        if let Some((design, state)) = fresh? {
-            return Ok(Self::Pipeline(Fleet::new(design, state)?));
-        }
-        let mut predictor = file.predictor()?;
-        // The log does not follow from whatever the model saw last.
-        predictor.gap();
-        predictor.set_learning(learn)?;
-        Ok(Self::Version1(Box::new(predictor), 0))
+        let (design, state) = fresh?.ok_or(tinytd::Error::Corrupt)?;
+        Ok(Self::Pipeline(Fleet::new(design, state)?))
     }
 
     pub fn design(&self) -> Option<Design<'_>> {
@@ -55,12 +47,6 @@ impl Engine {
     pub fn columns(&self, labels: &Labels, purpose: Purpose) -> Result<Columns> {
         let (readings, has_clock, sums_rewards) = match self {
             Self::Learner(learner) => (learner.config().shape.inputs, false, false),
-            Self::Version1(predictor, _) => {
-                let config = predictor.config();
-                let has_clock = matches!(config.discount, Discount::Horizon(_));
-                let sums_rewards = config.question == Question::Reward;
-                (config.readings, has_clock, sums_rewards)
-            }
             Self::Pipeline(fleet) => {
                 let design = fleet.design();
                 let has_clock = design.stages().has(tinytd::pipeline::Stages::CLOCK);
@@ -90,26 +76,6 @@ impl Engine {
         row.event.link = link;
         match self {
             Self::Learner(learner) => values.extend(learner.network()?.value(row.readings)),
-            Self::Version1(predictor, last) => {
-                if entry.after_gap | (entry.series != std::mem::replace(last, entry.series)) {
-                    predictor.gap();
-                }
-                let event = row.event;
-                let value = predictor.observe(row.readings, event.ticks).ok();
-                // The predictor counts what it refuses, and learns nothing across it.
-                if value.is_some() && predictor.is_learning() {
-                    if predictor.config().question == Question::Reward {
-                        predictor.reward(event.reward).ok();
-                    }
-                    predictor.importance_ratio(event.ratio).ok();
-                }
-                match link {
-                    Link::Continues => {}
-                    Link::Terminated => predictor.terminate(),
-                    Link::Cut => predictor.gap(),
-                }
-                values.extend(value);
-            }
             Self::Pipeline(fleet) => {
                 let pipeline = &mut fleet.turn_to(entry.series)?;
                 if entry.after_gap {
@@ -125,7 +91,6 @@ impl Engine {
     pub fn health(&mut self) -> Health {
         match self {
             Self::Pipeline(fleet) => (*fleet.pipeline().counters()).into(),
-            Self::Version1(predictor, _) => predictor.health(),
             Self::Learner(_) => Health::default(),
         }
     }
@@ -134,7 +99,6 @@ impl Engine {
     pub fn to_file(&self, labels: Labels) -> Result<ModelFile> {
         match self {
             Self::Pipeline(fleet) => fleet.to_file(labels),
-            Self::Version1(predictor, _) => ModelFile::of_predictor(predictor, labels),
             Self::Learner(learner) => ModelFile::of_learner(learner, labels),
         }
     }

@@ -9,7 +9,7 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use tinytd::pipeline::{Design, Feature, Head, Horizon, Input, Pipeline, Settings};
-use tinytd::{Discount, Encoding, LearnerConfig, PredictorConfig, Shape};
+use tinytd::{LearnerConfig, Shape};
 
 use super::{Options, Session};
 use crate::log::{Columns, Format, Source};
@@ -24,23 +24,19 @@ fn models() -> Vec<Vec<u8>> {
         columns: Columns::by_place(true, 2),
         ..Labels::default()
     };
-    let mut signal = PredictorConfig::signal(2, Discount::Horizon(100.0));
-    (signal.width, signal.trace_decay, signal.off_policy) = (2, 0.5, true);
-    let mut reward = PredictorConfig::reward(2, Discount::PerStep(0.9)).stationary();
-    (reward.width, reward.depth, reward.encoding) = (2, 2, Encoding::Knots(3));
-    let predictors = [signal, reward].map(|config| {
-        ModelFile::of_predictor(&heap::start_predictor(&config, 1).unwrap(), labels.clone())
-    });
     let config = LearnerConfig::gtd(Shape::new(2, 2, 1));
     let mut learner = heap::Learner::new(heap::storage(config.footprint()));
     learner.start(&config, &mut tinytd::rng(1)).unwrap();
-    let files = predictors
-        .into_iter()
-        .chain([ModelFile::of_learner(&learner, labels)]);
-    files
-        .map(|file| file.unwrap().model().bytes().to_vec())
-        .chain([pipeline()])
-        .collect()
+    let learner = ModelFile::of_learner(&learner, labels).unwrap();
+    let predictors = ["signal", "knots", "deep"].map(|name| {
+        let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/fixtures/v1/started");
+        std::fs::read(format!("{folder}/{name}.tinytd")).unwrap()
+    });
+    [
+        &predictors[..],
+        &[learner.model().bytes().to_vec(), pipeline()],
+    ]
+    .concat()
 }
 
 /// An average, a chance and a wait with intervals, by least squares.

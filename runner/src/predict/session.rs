@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 use tinytd::Health;
+use tinytd::pipeline::Settings;
 
 use super::engine::Engine;
 use super::warnings::{Strangers, add_health};
@@ -39,7 +40,7 @@ impl Session {
         let mut engine = Engine::new(file, learn)?;
         let design = engine.design();
         ensure!(
-            design.is_some() || !surprise,
+            !surprise || design.is_some_and(|design| !design.settings.has(Settings::FROM_CONFIG)),
             "--surprise: this model has no such figure; fit it again"
         );
         let has_intervals = design.is_some_and(|design| design.settings.miss_rate > 0.0);

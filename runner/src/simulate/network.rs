@@ -20,6 +20,7 @@ const KNOTS: u16 = 9;
 /// unless the problem has a table of features.
 pub(super) struct Shaped<'a> {
     predictor: Predictor,
+    config: PredictorConfig,
     table: Option<&'a [Vec<f32>]>,
     readings: Vec<f32>,
     /// Whether it has already observed the state of the next sample.
@@ -69,6 +70,7 @@ impl<'a> Shaped<'a> {
         }
         Ok(Self {
             predictor,
+            config,
             table,
             readings: Vec::new(),
             linked: false,
@@ -123,13 +125,13 @@ impl Agent for Shaped<'_> {
     }
 
     fn settings(&self) -> Settings {
-        let config = self.predictor.config();
+        let config = &self.config;
         Settings {
             shape: config.shape().to_string(),
             activation: config.activation.name(),
             step_size: config.step_size,
             radius: None,
-            ram_bytes: ram::predictor(config.footprint()),
+            ram_bytes: ram::predictor(config.footprint().words()),
         }
     }
 

@@ -215,14 +215,6 @@ fn column_names_stay_text() {
 #[test]
 fn what_cannot_be_exported_is_refused_and_no_file_is_harmed() {
     let scratch = Scratch::default();
-    let old = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/v1/signal.tinytd");
-    assert!(
-        scratch
-            .refusal(&["export", old, "--c99", "old"])
-            .contains("with --rust,")
-    );
-    assert!(!scratch.path("old").exists());
-
     scratch.write("model.tinytd", Model::random(0).to_bytes());
     let export = ["export", "model.tinytd", "--c99", "."];
     let message = scratch.refusal(&[&export[..], &["--name", "Time"]].concat());

@@ -6,10 +6,8 @@ pub(crate) use arithmetic::add_scaled;
 use arithmetic::{add, add_products};
 
 use super::portable::{self, is_zero};
-pub(crate) use super::portable::{
-    activate, add_outer, all_finite, copy, earlier_signal, last_signal, multiply_pair, sqrt,
-};
-use super::{FLOOR, LANES, Signs, triangle};
+pub(crate) use super::portable::{activate, all_finite, copy, last_signal, sqrt};
+use super::{LANES, Signs, triangle};
 use crate::Activation;
 use crate::slices::{rows, rows_mut};
 
@@ -77,21 +75,6 @@ fn add_where_open(weights: &mut [f32], gates: &[f32], change: f32) {
     }
 }
 
-pub(crate) fn decay_add_outer(
-    matrix: &mut [f32],
-    decay: f32,
-    input: &[f32],
-    signal: &[f32],
-    step: f32,
-) {
-    for (row, &x) in rows_mut(matrix, signal.len()).zip(input) {
-        let factor = add_product(FLOOR, step, x);
-        for (value, &signal) in row.iter_mut().zip(signal) {
-            *value = add_products(-0.0, &[decay, factor], &[*value, add(signal, FLOOR)]);
-        }
-    }
-}
-
 pub(crate) fn shrink_toward(values: &mut [f32], anchor: &[f32], keep: f32) {
     for (value, &anchor) in values.iter_mut().zip(anchor) {
         *value = add_product(anchor, keep, add(*value, -anchor));
@@ -139,4 +122,23 @@ pub(crate) fn add_row(factor: &mut [f32], keep: f32, x: &mut [f32], weight: f32)
 pub(crate) fn solve(factor: &[f32], x: &mut [f32]) {
     let subtract_scaled = |x: &mut [f32], column: &[f32], p: f32| add_scaled(x, column, -p);
     triangle::solve_by(factor, x, subtract_scaled, ordered_dot);
+}
+
+pub(crate) fn multiply_pair(matrix: &[f32], [x, y]: [&[f32]; 2], [a, b]: [&mut [f32]; 2]) {
+    multiply(matrix, x, a);
+    multiply(matrix, y, b);
+}
+
+pub(crate) fn add_outer(matrix: &mut [f32], input: &[f32], signal: &[f32], step: f32) {
+    portable::add_outer_by(matrix, input, signal, step, add_scaled);
+}
+
+pub(crate) fn earlier_signal(
+    activation: Activation,
+    matrix: &[f32],
+    signal: &[f32],
+    kept: &mut [f32],
+    scale: f32,
+) {
+    portable::earlier_signal_by(activation, matrix, signal, kept, scale, dot);
 }

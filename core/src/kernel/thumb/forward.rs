@@ -1,6 +1,6 @@
 //! The products of a matrix and its inputs.
 
-use super::{BANK, ZEROS};
+use super::bank::{BANK, ZEROS};
 use crate::kernel::portable;
 
 /// Whether `matrix` has at least one row, one for each input, and rows of at least one tile.
@@ -217,6 +217,7 @@ pub(crate) fn multiply_pair(matrix: &[f32], [x, y]: [&[f32]; 2], [a, b]: [&mut [
 }
 
 #[inline(never)]
-fn multiply_apart(matrix: &[f32], inputs: [&[f32]; 2], sums: [&mut [f32]; 2]) {
-    portable::multiply_pair(matrix, inputs, sums);
+fn multiply_apart(matrix: &[f32], [x, y]: [&[f32]; 2], [a, b]: [&mut [f32]; 2]) {
+    multiply(matrix, x, a);
+    multiply(matrix, y, b);
 }

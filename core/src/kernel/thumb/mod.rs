@@ -55,6 +55,7 @@ macro_rules! add_lanes {
     };
 }
 
+mod bank;
 mod forward;
 mod gated;
 mod read_out;
@@ -66,19 +67,12 @@ pub(crate) use forward::{multiply, multiply_pair};
 pub(crate) use gated::add_gated;
 pub(crate) use read_out::{read_out, read_value};
 pub(crate) use streams::{
-    add_outer, add_scaled, all_finite, approach, copy, decay_add_outer, dot, shrink_toward,
-    squared_distance,
+    add_outer, add_scaled, all_finite, approach, copy, dot, shrink_toward, squared_distance,
 };
 pub(crate) use triangle::{add_row, ordered_dot, solve};
 
-pub(crate) use super::portable::earlier_signal;
 use super::{Signs, portable};
 use crate::Activation;
-
-/// The numbers in a bank.
-const BANK: usize = 8;
-/// Clears a bank with one load.
-static ZEROS: [f32; BANK] = [0.0; BANK];
 
 /// Correctly rounded, like libm's, which is software on this target.
 #[inline(always)]
@@ -88,6 +82,16 @@ pub(crate) fn sqrt(mut value: f32) -> f32 {
         core::arch::asm!("vmov s0, {0}", "vsqrt.f32 s0, s0", "vmov {0}, s0", inout(reg) value, out("s0") _, options(pure, nomem, nostack));
     }
     value
+}
+
+pub(crate) fn earlier_signal(
+    activation: Activation,
+    matrix: &[f32],
+    signal: &[f32],
+    kept: &mut [f32],
+    scale: f32,
+) {
+    portable::earlier_signal_by(activation, matrix, signal, kept, scale, dot);
 }
 
 // These two give the quick activations loops of their own, with no test of the activation at each unit.

@@ -1,6 +1,7 @@
 //! The sum over the last layer.
 
-use super::{ZEROS, smooth};
+use super::bank::ZEROS;
+use super::smooth;
 use crate::Activation;
 use crate::kernel::{LANES, Signs, portable};
 

@@ -1,6 +1,6 @@
 //! The fast tanh and sigmoid, eight units at a time.
 
-use super::BANK;
+use super::bank::BANK;
 use crate::Activation;
 use crate::activation::{EXP2, ROUNDER, SIGMOID_RATE, TANH_RATE};
 

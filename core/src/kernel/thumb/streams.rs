@@ -1,8 +1,8 @@
 //! The kernels that go once through their slices.
 
+use super::bank::{BANK, ZEROS};
 use super::forward::holds_tile;
-use super::{BANK, ZEROS};
-use crate::kernel::{FLOOR, LANES, portable};
+use crate::kernel::{LANES, portable};
 
 /// Loads the next 8 numbers of each slice, runs each instruction on all, and stores the values.
 macro_rules! stream_bank {
@@ -117,7 +117,7 @@ pub(crate) fn add_outer(matrix: &mut [f32], input: &[f32], signal: &[f32], step:
     let (width, tile) = (signal.len(), 2 * BANK);
     let fits = holds_tile(matrix, input.len(), width, tile) && width.is_multiple_of(tile);
     if !(fits && portable::looks_dense(input)) {
-        return portable::add_outer(matrix, input, signal, step);
+        return portable::add_outer_by(matrix, input, signal, step, add_scaled);
     }
     let input = input.as_ptr_range();
     for first in (0..width).step_by(tile) {
@@ -141,52 +141,6 @@ pub(crate) fn add_outer(matrix: &mut [f32], input: &[f32], signal: &[f32], step:
                 row = inout(reg) matrix.as_mut_ptr().add(first) => _,
                 onward = in(reg) (width - tile) * size_of::<f32>(),
                 step = in(reg) step,
-                out("d4") _, out("d9") _,
-            );
-        }
-    }
-}
-
-/// Keeps the signal of 8 units in the third bank while the rows go by.
-pub(crate) fn decay_add_outer(
-    matrix: &mut [f32],
-    decay: f32,
-    input: &[f32],
-    signal: &[f32],
-    step: f32,
-) {
-    let width = signal.len();
-    if !(holds_tile(matrix, input.len(), width, BANK) && width.is_multiple_of(BANK)) {
-        return portable::decay_add_outer(matrix, decay, input, signal, step);
-    }
-    let input = input.as_ptr_range();
-    for first in (0..width).step_by(BANK) {
-        // SAFETY: it reads the input, which is not empty, and these 8 signals. It changes these 8
-        // columns of as many rows as there are inputs.
-        unsafe {
-            banked_asm!(
-                "vmov s8, s9, {decay}, {step}",
-                "vmov s18, {floor}",
-                "vldm {signal}, {{s20-s27}}",
-                each!(r"vadd.f32 s2\i, s2\i, s18"),
-                "2: vldm {x}!, {{s19}}",
-                "vmul.f32 s19, s19, s9",
-                "vldm {row}, {{s0-s7}}",
-                "vadd.f32 s19, s19, s18",
-                each!(r"vmul.f32 s\i, s\i, s8", r"vmul.f32 s1\i, s2\i, s19"),
-                each!(r"vadd.f32 s\i, s\i, s1\i"),
-                "cmp {x}, {end}",
-                "vstm {row}, {{s0-s7}}",
-                "add {row}, {row}, {stride}",
-                "bne 2b",
-                signal = in(reg) signal.as_ptr().add(first),
-                x = inout(reg) input.start => _,
-                end = in(reg) input.end,
-                row = inout(reg) matrix.as_mut_ptr().add(first) => _,
-                stride = in(reg) size_of_val(signal),
-                decay = in(reg) decay,
-                step = in(reg) step,
-                floor = in(reg) FLOOR,
                 out("d4") _, out("d9") _,
             );
         }

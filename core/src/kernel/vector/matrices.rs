@@ -3,7 +3,7 @@
 
 use super::lanes::{Block, Lanes};
 use crate::kernel::portable::{self, looks_dense};
-use crate::kernel::{FLOOR, LANES, Signs};
+use crate::kernel::{LANES, Signs};
 use crate::slices::{rows_mut, run_mut};
 
 /// Values that one [`NonZero`] covers.
@@ -128,7 +128,8 @@ pub(super) fn multiply_pair<L: Lanes, const T: usize>(
     [a, b]: [&mut [f32]; 2],
 ) {
     if !(looks_dense(x) && looks_dense(y)) {
-        return portable::multiply_pair(matrix, [x, y], [a, b]);
+        multiply::<L, T>(matrix, x, a);
+        return multiply::<L, T>(matrix, y, b);
     }
     let (matrix, a, b) = (tiles::<T>(matrix), tiles_mut::<T>(a), tiles_mut::<T>(b));
     let across = a.len();
@@ -154,7 +155,7 @@ pub(super) fn add_outer<L: Lanes, const T: usize>(
     step: f32,
 ) {
     if signal.len() > WIDE {
-        return portable::add_outer(matrix, input, signal, step);
+        return portable::add_outer_by(matrix, input, signal, step, portable::add_scaled);
     }
     let (matrix, signal) = (tiles_mut::<T>(matrix), tiles::<T>(signal));
     for (tile, values) in signal.iter().enumerate() {
@@ -270,33 +271,6 @@ pub(super) fn add_gated_ragged(
                 -change
             };
             *weight += if gate == 0.0 { 0.0 } else { signed };
-        }
-    }
-}
-
-#[inline(always)]
-pub(super) fn decay_add_outer<L: Lanes, const T: usize>(
-    matrix: &mut [f32],
-    decay: f32,
-    input: &[f32],
-    signal: &[f32],
-    step: f32,
-) {
-    if signal.len() > WIDE {
-        return portable::decay_add_outer(matrix, decay, input, signal, step);
-    }
-    let (matrix, signal) = (tiles_mut::<T>(matrix), tiles::<T>(signal));
-    for (tile, values) in signal.iter().enumerate() {
-        let floored = plus([L::splat(FLOOR); T], 1.0, load(values));
-        for (row, x) in input.iter().enumerate() {
-            let Some(values) = matrix.get_mut(row * signal.len() + tile) else {
-                break;
-            };
-            let mut decayed = load::<L, T>(values);
-            for lanes in &mut decayed {
-                *lanes = lanes.mul(L::splat(decay));
-            }
-            store(values, plus(decayed, step * x + FLOOR, floored));
         }
     }
 }

@@ -107,16 +107,13 @@ kernels! {
     }
 
     fn add_outer<L>(matrix: &mut [f32], input: &[f32], signal: &[f32], step: f32) {
-        tiled!(signal.len(), add_outer<L>(matrix, input, signal, step));
+        tiled!(signal.len(), add_outer<L>(matrix, input, signal, step),
+            portable::add_outer_by(matrix, input, signal, step, add_scaled));
     }
 
     fn add_gated<L>(matrix: &mut [f32], input: &[f32], gates: &[f32], signs: Signs, step: f32) {
         tiled!(gates.len(), add_gated<L>(matrix, input, gates, signs, step),
             matrices::add_gated_ragged(matrix, input, gates, signs, step));
-    }
-
-    fn decay_add_outer<L>(matrix: &mut [f32], decay: f32, input: &[f32], signal: &[f32], step: f32) {
-        tiled!(signal.len(), decay_add_outer<L>(matrix, decay, input, signal, step));
     }
 
     fn activate<L>(activation: Activation, sums: &mut [f32], outputs: &mut [f32], scale: f32) {
@@ -170,7 +167,7 @@ kernels! {
             }
             return units::earlier_relu_signal::<L>(matrix, signal, kept, scale);
         }
-        portable::earlier_signal(activation, matrix, signal, kept, scale);
+        portable::earlier_signal_by(activation, matrix, signal, kept, scale, dot);
     }
 
     fn add_scaled<L>(values: &mut [f32], direction: &[f32], step: f32) {

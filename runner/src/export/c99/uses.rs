@@ -43,6 +43,7 @@ pub(super) struct Uses {
     pub gaps: bool,
     /// Whether the features' memories are in ticks.
     pub timed: bool,
+    pub exponential: bool,
     pub timed_discounts: bool,
     pub timed_windows: bool,
     pub paced: bool,
@@ -120,6 +121,7 @@ impl Uses {
             clock: stages.has(Stages::CLOCK),
             gaps: settings.longest_step != 0,
             timed: settings.has(Settings::TIMED),
+            exponential: settings.has(Settings::EXPONENTIAL),
             timed_discounts: timed(true),
             timed_windows: timed(false),
             periods: stages.has(Stages::PERIODS),
