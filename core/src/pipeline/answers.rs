@@ -5,7 +5,7 @@ use super::build::Build;
 use super::guard::Guard;
 use super::heads::{gain_of, is_event};
 use super::maths::{greatest, least, within};
-use super::records::Head;
+use super::records::{Head, Settings};
 use super::stages::{Linked, Stages};
 use super::state::Work;
 use super::words::at;
@@ -64,6 +64,13 @@ impl Anchors<'_, '_> {
             let [lowest, highest] = self.rewards;
             low = if lowest < 0.0 { low } else { 0.0 };
             high = if highest > 0.0 { high } else { 0.0 };
+            // Off-policy the bounds are close, so they give way to larger rewards than the log's.
+            let horizon = design.horizon_of(head);
+            let is_weighted = design.has(Stages::OFF_POLICY, Settings::OFF_POLICY);
+            if is_weighted && horizon.timed == 0 && horizon.length > 0.0 {
+                low = least(low, lowest / horizon.length);
+                high = greatest(high, highest / horizon.length);
+            }
         } else if departure >= head.departure_of_event(1.0) {
             answer = 1.0;
         }

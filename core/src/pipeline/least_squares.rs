@@ -17,12 +17,14 @@
 //! z ← γλ min(1, ρ) z + x      A ← βA + ρ z (x − γx′)ᵀ      w ← w + A⁻¹ ρ z δ
 //! ```
 //!
+//! With [`Settings::WHOLE_RATIOS`], ρ is cut there only as far as keeps the trace from being heavy.
+//!
 //! **The penalty.** Forgetting would wind A down to nothing while a sensor is stuck. So the ridge
 //! penalty that is forgotten is put back, one feature at a time.
 
 use super::build::Build;
 use super::clock::Transition;
-use super::maths::{exceeds, flush, least};
+use super::maths::{exceeds, flush, greatest, least};
 use super::records::{Horizon, Settings};
 use super::stages::{Linked, Stages};
 use super::state::{Outcome, Renewal, Traces, Work, next_turn};
@@ -187,7 +189,11 @@ impl LeastSquares<'_> {
                         work.linear = ordered_dot(weights, x);
                     }
                 }
-                decay = discount * settings.trace_decay * least(transition.ratio, 1.0);
+                let cut = match design.has(Stages::OFF_POLICY, Settings::WHOLE_RATIOS) {
+                    true => room_in(trace),
+                    false => 1.0,
+                };
+                decay = discount * settings.trace_decay * least(transition.ratio, cut);
             }
             for (z, x) in trace.iter_mut().zip(x) {
                 *z = flush(decay * *z + x);
@@ -260,6 +266,12 @@ impl LeastSquares<'_> {
             }
         }
     }
+}
+
+/// The largest ratio that `trace` can carry and not be heavy, and at least 1.
+fn room_in(trace: &[f32]) -> f32 {
+    let size = trace.iter().fold(1.0, |size, z| greatest(size, z.abs()));
+    greatest(1.0, Settings::HEAVY_TRACE / size)
 }
 
 /// `value`, or zero if it is within 2⁻⁵⁰ of that. An inverse shrinks as rows add up, so it needs

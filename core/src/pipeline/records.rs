@@ -100,9 +100,18 @@ impl Settings {
     pub const SURVEYING: u32 = 1 << 17;
     /// Moving averages fade by exp(−elapsed / time constant), and are no plain means early in a run.
     pub const EXPONENTIAL: u32 = 1 << 18;
+    /// LSTD's trace keeps importance ratios whole until it is heavy. Otherwise they are cut at 1,
+    /// which is steadier, but biased where the features do not tell the states apart.
+    pub const WHOLE_RATIOS: u32 = 1 << 19;
     /// All the flags that there are.
-    pub(super) const KNOWN: u32 =
-        ((1 << 10) - 1) | Self::PAPERS | Self::FROM_CONFIG | Self::SURVEYING | Self::EXPONENTIAL;
+    pub(super) const KNOWN: u32 = ((1 << 10) - 1)
+        | Self::PAPERS
+        | Self::FROM_CONFIG
+        | Self::SURVEYING
+        | Self::EXPONENTIAL
+        | Self::WHOLE_RATIOS;
+    /// A trace of this size is heavy: it has room for five or six ratios of 2 in a row.
+    pub const HEAVY_TRACE: f32 = 64.0;
 
     /// Whether any of `flags` is set.
     #[inline]

@@ -20,6 +20,7 @@
 mod balance;
 mod basis;
 mod plan;
+mod traces;
 
 use anyhow::{Result, bail, ensure};
 use rand::RngExt;
@@ -212,7 +213,18 @@ impl Evaluator {
     pub fn new(task: &Task, early: &[Transition]) -> Result<Self> {
         let early = &early[..early.len().min(SURVEYED)];
         task.check(early)?;
-        let mut plan = Plan::new(task, early);
+        let plan = Plan::new(task, early);
+        let rival = plan.with_whole_traces(task);
+        let short = Self::of_plan(task, plan, early)?;
+        let Some(rival) = rival else {
+            return Ok(short);
+        };
+        let whole = Self::of_plan(task, rival, early)?;
+        let is_needed = traces::are_needed(short.clone(), whole.clone(), early)?;
+        Ok(if is_needed { whole } else { short })
+    }
+
+    fn of_plan(task: &Task, mut plan: Plan, early: &[Transition]) -> Result<Self> {
         let balance = match (task.space, early[0].choice) {
             (Space::Discrete(states), Some(_)) if plan.design().settings.solved > 0 => {
                 plan.weigh(true);

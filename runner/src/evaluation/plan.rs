@@ -128,6 +128,17 @@ impl Plan {
         self.settings.solved = self.features.len() as u16;
     }
 
+    /// The same with whole traces, if its own are cut and the observations may hide some state.
+    pub fn with_whole_traces(&self, task: &Task) -> Option<Self> {
+        let is_cut = task.off_policy || self.settings.trace_decay == 0.0;
+        (is_cut && self.settings.solved > 0 && matches!(task.space, Space::Box(_))).then(|| {
+            let mut plan = self.clone();
+            (plan.settings.trace_decay, plan.settings.penalty) = (TRACE_DECAY, PENALTY);
+            plan.settings.flags |= Settings::WHOLE_RATIOS * u32::from(task.off_policy);
+            plan
+        })
+    }
+
     /// Adds a network that learns from every row, by returns of so many `steps`.
     fn add_network(&mut self, units: u16, steps: u16) {
         let (settings, [head]) = (&mut self.settings, &mut self.head);

@@ -99,6 +99,14 @@ impl Line {
 impl Summary {
     /// One answer's held-out errors, unless nothing could be scored.
     pub(super) fn error_table(&self, finding: &Finding) -> Option<Table> {
+        // Outcomes that a few huge weights decide give errors that mean nothing.
+        if self
+            .off_policy
+            .as_ref()
+            .is_some_and(|values| !values.supported)
+        {
+            return None;
+        }
         let scores = &finding.held_out;
         let is_chance = scores.all.first()?.brier.is_some();
         let line = |score: &Score| {
@@ -142,6 +150,13 @@ impl Summary {
             let detail = interval.map_or(value, |interval| 10.0 * (interval.high - interval.low));
             Line::new(name, value, interval, |figure| resolved(figure, detail))
         };
+        let of_target = |name, estimate| match values.supported {
+            true => line(name, estimate),
+            false => Line {
+                figure: "unknown".into(),
+                ..line(name, estimate)
+            },
+        };
         let finding = match values.difference.interval.filter(|_| values.supported) {
             None => "This log cannot support the target policy's value: see the warnings.",
             Some(gap) if gap.low > 0.0 => "The target policy's value is higher.",
@@ -152,9 +167,9 @@ impl Summary {
             title: "Over the logged states".into(),
             heading: "value",
             lines: vec![
-                line("target policy", values.target),
+                of_target("target policy", values.target),
                 line("behaviour policy", values.behavior),
-                line("difference", values.difference),
+                of_target("difference", values.difference),
             ],
             note: format!(
                 "{finding}\nEffective sample size {} of {} transitions; mean importance ratio {}.",

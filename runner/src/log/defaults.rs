@@ -17,12 +17,6 @@ const UNEVEN: &str = "it has a number only now and then. If an empty cell means 
 pub(super) fn objection(survey: &Survey, profile: &Profile, columns: &Columns) -> Option<String> {
     let numeric = survey.profiles.iter().filter(|other| other.is_numeric());
     let fullest = numeric.map(|other| other.numbers).max();
-    let is_action = || {
-        matches!(
-            &*names::loose(profile.written()),
-            "action" | "actions" | "act"
-        )
-    };
     // A slow sensor keeps coming, and a value that is held need only start early.
     let silence = match columns.hold && profile.numbers > 1 {
         true => profile.first_row,
@@ -45,8 +39,6 @@ pub(super) fn objection(survey: &Survey, profile: &Profile, columns: &Columns) -
         Some(UNEVEN.to_owned())
     } else if 2 * profile.numbers < fullest.unwrap_or(0) && 10 * silence > survey.rows {
         Some("most rows have no number in it, for long stretches".to_owned())
-    } else if columns.probabilities.is_some() && is_action() {
-        Some("a state's value must not depend on the logged action".to_owned())
     } else {
         None
     }

@@ -14,7 +14,7 @@ use super::source::Source;
 use super::survey::{Survey, check_length};
 use super::tally::{Tally, excerpt};
 use super::tick::set_clock;
-use super::{MAX_READINGS, MAX_ROWS, choose, imply, median};
+use super::{MAX_READINGS, MAX_ROWS, action, choose, imply, median};
 use crate::dataset::Dataset;
 use crate::question::Questions;
 
@@ -72,6 +72,8 @@ pub(crate) fn load_from(sources: Vec<Source>, args: &LogArgs) -> Result<Loaded> 
     if args.inputs.is_empty() {
         keep_shared_inputs(&logs, &chosen.1, &mut chosen.0, &mut tally);
     }
+    let named = !args.inputs.is_empty();
+    action::leave_out(&logs, &chosen.1, named, &mut chosen.0, &mut tally)?;
     let questions = ask::questions(args, &chosen.1, &chosen.0);
     let is_timed = |reading| questions.is_timed() && chosen.1.readings().any(|it| it == reading);
     let timed = chosen.0.readings.iter().positions(is_timed).collect_vec();

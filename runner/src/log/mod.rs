@@ -12,6 +12,7 @@
 //! There are three ways in: [`load`] reads whole logs for training, [`follow`] reads one row at a
 //! time for a model, and [`describe`] says what a log holds.
 
+mod action;
 mod args;
 mod ask;
 mod bind;

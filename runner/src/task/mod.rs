@@ -127,11 +127,12 @@ impl<'a> Task<'a> {
         task
     }
 
-    /// `head`, with the bounds of its signal if it is an average.
+    /// `head`, with the bounds of its signal if it is an average, or of its rewards off-policy.
     fn bounded(&self, mut head: Head, usuals: &[Usual]) -> Head {
         let input = usize::from(head.input);
         let usable = self.rows().filter(|&row| self.usable[row]);
         head.bounds = match &self.loaded.columns.readings[input] {
+            _ if head.kind == Head::SUM && self.is_off_policy() => self.possible_sums(&head),
             _ if head.kind != Head::AVERAGE => head.bounds,
             reading if reading.test.is_some() => [0.0, 1.0],
             reading if reading.turn > 0.0 => [usuals[input].low, usuals[input].high],

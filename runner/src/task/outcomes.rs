@@ -118,20 +118,23 @@ impl Task<'_> {
     }
 
     /// Targets for learning: the outcomes, where a model's `values` stand for what was not logged.
-    /// Off-policy they are V-trace's (Espeholt et al., 2018), with only the trace cut.
-    pub fn returns(&self, head: usize, values: &[f32]) -> Vec<f32> {
+    /// Off-policy they are V-trace's (Espeholt et al., 2018), with only the trace cut: at 1 or,
+    /// with `whole_ratios`, once it is heavy.
+    pub fn returns(&self, head: usize, values: &[f32], whole_ratios: bool) -> Vec<f32> {
         if self.heads[head].waits() {
             return self.waits(head, Some(values));
         }
         let mut returns = vec![f32::NAN; self.dataset.len()];
         let (mut next, mut excess) = (0.0, 0.0);
+        let cuts = whole_ratios.then(|| self.cuts(head));
         for row in self.rows().rev() {
             let value = f64::from(values[row]);
             excess = match self.step(head, row) {
                 Some(step) if value.is_finite() && f64::is_finite(next) => {
                     let (discount, ratio) = (f64::from(step.discount), f64::from(step.ratio));
                     let error = f64::from(step.cumulant) + discount * next - value;
-                    let excess = ratio * error + discount * ratio.min(1.0) * excess;
+                    let cut = cuts.as_ref().map_or(1.0, |cuts| cuts[row].into());
+                    let excess = ratio * error + discount * ratio.min(cut) * excess;
                     returns[row] = (value + excess) as f32;
                     excess
                 }
@@ -140,6 +143,17 @@ impl Task<'_> {
             next = if self.starts_run(row) { 0.0 } else { value };
         }
         returns
+    }
+
+    /// For each row, the largest ratio that the trace of a constant can carry and not be heavy.
+    fn cuts(&self, head: usize) -> Vec<f32> {
+        let (mut cuts, mut trace) = (vec![1.0; self.dataset.len()], 1.0);
+        for row in self.rows() {
+            cuts[row] = f32::max(1.0, Settings::HEAVY_TRACE / trace);
+            let carried = |step: Step| step.discount * step.ratio.min(cuts[row]) * trace;
+            trace = 1.0 + self.step(head, row).map_or(0.0, carried);
+        }
+        cuts
     }
 
     /// Whether a window's event is at `row`.
@@ -238,6 +252,18 @@ impl Task<'_> {
         } else {
             0.0
         }
+    }
+
+    /// What the least and the greatest reward would add up to, if they were paid for ever.
+    pub(super) fn possible_sums(&self, head: &Head) -> [f32; 2] {
+        let horizon = &self.horizons[usize::from(head.horizon)];
+        if horizon.timed != 0 || horizon.length == 0.0 {
+            return head.bounds;
+        }
+        let rewards = self.rows().map(|row| self.dataset.row(row).event.reward);
+        let rewards = rewards.filter(|&reward| self.rewards.admits(reward));
+        let ends = rewards.fold([0.0_f32; 2], |[low, high], it| [low.min(it), high.max(it)]);
+        ends.map(|end| (end / horizon.length).clamp(head.bounds[0], head.bounds[1]))
     }
 
     /// The rewards that were too far from all others to be believed.

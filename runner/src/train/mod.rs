@@ -34,7 +34,7 @@ pub(crate) use self::plan::{Model, Plan};
 use self::recipe::{History, Recipe, Workshop};
 use self::search::Search;
 pub(crate) use self::settings::Settings;
-use self::targets::{Targets, scaled_heads, time_scales};
+use self::targets::{scaled_heads, time_scales};
 use crate::task::Task;
 
 /// The design is chosen on at most this many rows, from the last, or this many horizons if more.
@@ -75,7 +75,7 @@ pub(crate) fn train(
     let workshop = Workshop::new(&recent, heads, remaining)?;
     let search = Search::new(&workshop);
     let linear = search.run()?;
-    let returns = Targets::returns(&recent, &workshop.catalogue.plan.heads, &linear.answers);
+    let returns = workshop.returns(&linear.answers, linear.recipe.whole_ratios);
     let trunk = match needs_network {
         true => trunk::choose(&workshop, (&linear, &returns), options.seed)?,
         false => None,

@@ -67,6 +67,8 @@ pub(super) struct Recipe {
     pub penalty: f64,
     /// Whether it solves for the TD fixed point, in place of regressing on whole returns.
     pub lstd: bool,
+    /// Whether its traces are then whole, with their importance ratios.
+    pub whole_ratios: bool,
 }
 
 /// What all recipes for one task are made from.
@@ -143,7 +145,13 @@ impl<'a> Workshop<'a> {
                 false => SUM_PENALTY * typical.min(task.len() as f64 / 100.0).max(0.1),
             },
             lstd: needs_lstd,
+            whole_ratios: false,
         }
+    }
+
+    /// The returns, in which a model's `answers` stand for what was not logged.
+    pub fn returns(&self, answers: &[Vec<f32>], whole_ratios: bool) -> Targets {
+        Targets::returns(self.task, &self.catalogue.plan.heads, answers, whole_ratios)
     }
 
     /// The plan of least squares on the features at `columns`.
@@ -167,12 +175,16 @@ impl<'a> Workshop<'a> {
         settings.penalty = penalty.max(least).clamp(1e-3, 1e6) as f32;
         settings.renewal = (recipe.memory / (4 * solved) as f64).clamp(1.0, RAREST_RENEWAL) as u16;
         settings.trace_decay = match recipe.lstd {
+            true if recipe.whole_ratios => 1.0,
             true if self.is_tabular() => 0.0,
             true => LSTD_TRACE_DECAY,
             false => 1.0,
         };
         if recipe.lstd {
             settings.flags |= Settings::LSTD;
+        }
+        if recipe.whole_ratios {
+            settings.flags |= Settings::WHOLE_RATIOS;
         }
         let interval = self.task.loaded.questions.interval;
         settings.miss_rate = interval.map_or(0.0, |share| (1.0 - share) as f32);

@@ -62,6 +62,9 @@ impl<'a> Search<'a> {
         let (workshop, task) = (self.workshop, self.workshop.task);
         let first = self.first;
         let mut best = self.attempt(first, workshop.columns(&first))?;
+        if first.lstd && task.is_off_policy() {
+            return self.lengthen_traces(best);
+        }
         if !self.is_possible() {
             return Ok(best);
         }
@@ -93,6 +96,25 @@ impl<'a> Search<'a> {
             |recipe, factor| recipe.memory *= factor,
         )?;
         Ok(best)
+    }
+
+    /// Short traces lean on the features, and are biased where those hide some of the state. Whole
+    /// ones are noisier. Both are scored on doubly robust returns from the answers of the `short`
+    /// ones, which thus stay unless the bias shows through the noise.
+    fn lengthen_traces(&self, mut short: Candidate) -> Result<Candidate> {
+        if self.rows.len() < 3 * self.block {
+            return Ok(short);
+        }
+        let recipe = Recipe {
+            whole_ratios: true,
+            ..short.recipe
+        };
+        let mut whole = self.attempt(recipe, self.workshop.columns(&recipe))?;
+        let returns = self.workshop.returns(&short.answers, true);
+        for candidate in [&mut short, &mut whole] {
+            candidate.errors = self.errors(&candidate.answers, &returns);
+        }
+        Ok(whole.gain_over(&short).map_or(short, |_| whole))
     }
 
     /// The best of the recipes that `change` makes with each of `values`, if it is clearly better.
@@ -128,22 +150,24 @@ impl<'a> Search<'a> {
         let task = self.workshop.task;
         let plan = self.workshop.plan(&recipe, &columns, columns.len());
         let answers = task.answers(&mut plan.start_for(task)?.pipeline())?;
-        let said = Targets::of(task, &plan.heads, answers.clone());
-        let errors = said
-            .heads()
-            .zip(self.workshop.outcomes.heads())
-            .map(|(said, came)| {
-                let square = |&row: &usize| f64::from(said[row] - came[row]).powi(2);
-                let sum =
-                    |block: &[usize]| block.iter().map(square).filter(|x| x.is_finite()).sum();
-                self.rows.chunks(self.block).map(sum).collect()
-            });
         Ok(Candidate {
-            errors: errors.collect(),
+            errors: self.errors(&answers, &self.workshop.outcomes),
             recipe,
             columns,
             answers,
         })
+    }
+
+    /// The sums of the squared distances of `answers` from `targets`, as `[head][block]`.
+    fn errors(&self, answers: &[Vec<f32>], targets: &Targets) -> Vec<Vec<f64>> {
+        let heads = &self.workshop.catalogue.plan.heads;
+        let said = Targets::of(self.workshop.task, heads, answers.to_vec());
+        let errors = said.heads().zip(targets.heads()).map(|(said, came)| {
+            let square = |&row: &usize| f64::from(said[row] - came[row]).powi(2);
+            let sum = |block: &[usize]| block.iter().map(square).filter(|x| x.is_finite()).sum();
+            self.rows.chunks(self.block).map(sum).collect()
+        });
+        errors.collect()
     }
 }
 

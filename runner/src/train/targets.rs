@@ -32,8 +32,13 @@ impl Targets {
     }
 
     /// Of the returns, in which a model's `answers` stand for what was not logged.
-    pub fn returns(task: &Task<'_>, heads: &[Head], answers: &[Vec<f32>]) -> Self {
-        let returns = (0..heads.len()).map(|head| task.returns(head, &answers[head]));
+    pub fn returns(
+        task: &Task<'_>,
+        heads: &[Head],
+        answers: &[Vec<f32>],
+        whole_ratios: bool,
+    ) -> Self {
+        let returns = (0..heads.len()).map(|head| task.returns(head, &answers[head], whole_ratios));
         Self::of(task, heads, returns.collect())
     }
 

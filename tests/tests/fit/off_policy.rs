@@ -65,7 +65,7 @@ fn exploding_ratios_leave_finite_values_and_a_warning() {
         assert!(!fit.claims_a_win(), "{}", fit.verdict());
         for values in [fit.values(), fit.predict(&log, "--learn")] {
             assert!(
-                values.iter().all(|value| value.is_finite()),
+                values.iter().all(|value| (0.0..10.01).contains(value)),
                 "{probabilities}"
             );
         }
@@ -97,6 +97,66 @@ fn a_mean_ratio_far_from_one_gets_a_warning() {
         );
         assert!(fit.warnings().contains("far from 1"), "{:#}", fit.json);
     }
+}
+
+/// The features of the Collision task's eight states (Ghiassian and Sutton, 2021). Two are alike.
+const BITS: [&str; 8] = [
+    "1,1,1,0,0,0",
+    "1,0,0,1,1,0",
+    "0,1,0,1,0,1",
+    "0,0,1,0,1,1",
+    "1,0,1,0,1,0",
+    "0,1,1,1,0,0",
+    "1,0,0,1,1,0",
+    "1,1,0,0,0,1",
+];
+
+#[test]
+fn the_saved_model_is_right_where_the_inputs_hide_the_state() {
+    let (mut state, mut truths) = (0, Vec::new());
+    let log = log("a,b,c,d,e,f,r,done,pi,mu", 10_000, 0, |_, rng| {
+        let forward = state < 4 || rng.random();
+        let (done, behavior) = (!forward || state == 7, if state < 4 { 1.0 } else { 0.5 });
+        let [reward, flag, target] = [forward && state == 7, done, forward].map(u8::from);
+        let line = format!("{},{reward},{flag},{target},{behavior}", BITS[state]);
+        truths.push(0.9_f64.powi(7 - state as i32));
+        state = if done {
+            rng.random_range(0..4)
+        } else {
+            state + 1
+        };
+        line
+    });
+    let fit = Fit::new(&log, &format!("{FLAGS} 0.9 --terminal done"));
+    let (values, truth) = (fit.values(), mean(truths.clone()));
+    let squares = values.iter().zip(&truths).map(|(a, b)| (a - b).powi(2));
+    // A constant has 0.12.
+    let error = mean(squares.collect::<Vec<_>>()).sqrt();
+    assert!(error < 0.1, "{error}");
+    assert_near(mean(values), truth, 0.02);
+    assert_near(fit.number("/off_policy/target/value"), truth, 0.02);
+}
+
+#[test]
+fn simulate_is_right_where_the_features_hide_the_state() {
+    let moves = |state: usize| {
+        let (next, last) = ((state + 1).min(7), state == 7);
+        format!("[[[1,{next},{},{last}]],[[1,0,0,true]]]", u8::from(last))
+    };
+    let list = |row: &dyn Fn(usize) -> String| (0..8).map(row).collect::<Vec<_>>().join(",");
+    let problem = format!(
+        r#"{{"P":[{}],"start":[0.25,0.25,0.25,0.25,0,0,0,0],"behavior":[{}],"target":[{}],"features":[{}]}}"#,
+        list(&moves),
+        list(&|state| if state < 4 { "[1,0]" } else { "[0.5,0.5]" }.into()),
+        list(&|_| "[1,0]".into()),
+        list(&|state| format!("[{}]", BITS[state])),
+    );
+    let folder = Scratch::default();
+    folder.write("collision.json", problem);
+    let line = "simulate --mdp collision.json --gamma 0.9 --steps 2e4";
+    let report = folder.json(&line.split(' ').collect::<Vec<_>>());
+    let error = report["rmse"].as_f64().unwrap();
+    assert!(error < 0.1, "{error}");
 }
 
 /// Cuts one run of the simulated heater into `logs` logs of 5,000 rows and fits each. Also gives

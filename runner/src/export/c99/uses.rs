@@ -66,6 +66,7 @@ pub(super) struct Uses {
     pub hold: bool,
     pub intervals: bool,
     pub off_policy: bool,
+    pub whole_ratios: bool,
 
     pub solves: bool,
     pub lstd: bool,
@@ -134,6 +135,7 @@ impl Uses {
             hold: settings.has(Settings::HOLD),
             intervals: stages.has(Stages::INTERVALS),
             off_policy: stages.has(Stages::OFF_POLICY),
+            whole_ratios: stages.has(Stages::OFF_POLICY) && settings.has(Settings::WHOLE_RATIOS),
             solves: solved > 0,
             lstd,
             network: stages.has(Stages::NETWORK),

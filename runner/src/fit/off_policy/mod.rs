@@ -2,6 +2,7 @@
 
 mod basis;
 mod lstd;
+mod range;
 mod ratios;
 #[cfg(test)]
 mod tests;
@@ -11,6 +12,7 @@ use serde::Serialize;
 use self::basis::Basis;
 pub(super) use self::basis::States;
 use self::lstd::{Problem, STRETCHES, Solution};
+use self::range::Range;
 use self::ratios::Ratios;
 use super::bootstrap::{Bootstrap, Interval};
 use super::words::{count, number};
@@ -39,7 +41,7 @@ pub(super) struct PolicyValues {
     pub transitions: usize,
     pub effective_sample_size: f64,
     pub mean_ratio: f64,
-    /// False if there is any doubt.
+    /// False if there is any doubt. The target's interval is then all that the rewards allow.
     pub supported: bool,
     /// Why the log cannot support the estimate.
     #[serde(skip)]
@@ -74,8 +76,13 @@ impl PolicyValues {
         let size = target.effective_size.min(ratios.effective_size);
         let bootstrap = Bootstrap::new(steps.len(), horizons, seed);
 
+        let estimate = |terms: &[(f64, &Solution)]| combine(terms, bootstrap.as_ref());
+        let range = Range::of(steps.iter().map(|&(_, step)| step));
+        let found = estimate(&[(1.0, &target)]);
+
         let mut doubts = ratio_doubts(&ratios, &rows, size);
-        if let Some(shortage) = shortage(&target, size, bootstrap.is_some()) {
+        let shortage = shortage(&target, size, bootstrap.is_some());
+        if let Some(shortage) = shortage.or_else(|| range.doubt(found)) {
             doubts.push(format!(
                 "the log cannot support the target policy's value: {shortage} (effective sample \
                  size {} of {}). Log for longer, or with a behavior nearer the target",
@@ -83,11 +90,19 @@ impl PolicyValues {
                 count(steps.len()),
             ));
         }
-        let estimate = |terms: &[(f64, &Solution)]| combine(terms, bootstrap.as_ref());
+        let hold = match doubts.is_empty() {
+            true => Range::held,
+            false => Range::unknown,
+        };
+        let logged = range.held(estimate(&[(1.0, &behavior)]));
+        let difference = Estimate {
+            value: range.held(found).value - logged.value,
+            ..estimate(&[(1.0, &target), (-1.0, &behavior)])
+        };
         Some(Self {
-            target: estimate(&[(1.0, &target)]),
-            behavior: estimate(&[(1.0, &behavior)]),
-            difference: estimate(&[(1.0, &target), (-1.0, &behavior)]),
+            target: hold(range, found),
+            behavior: logged,
+            difference: hold(range.less(logged), difference),
             transitions: steps.len(),
             effective_sample_size: size,
             mean_ratio: ratios.mean,

@@ -4,7 +4,7 @@ use crate::random::Generator;
 use nalgebra::{DMatrix, DVector};
 use rand::{RngExt, SeedableRng};
 
-use super::{PolicyValues, States};
+use super::{Estimate, Interval, PolicyValues, Range, States};
 use crate::dataset::{Dataset, Event, Link, Row};
 use crate::task::Step;
 
@@ -136,7 +136,7 @@ impl Mdp {
         let mut counts = [0; 3];
         for seed in 0..runs {
             let (found, [target, behavior]) = self.trial(5000, seed);
-            let covers = |estimate: super::Estimate, truth| {
+            let covers = |estimate: Estimate, truth| {
                 let interval = estimate.interval.unwrap();
                 (interval.low..=interval.high).contains(&truth)
             };
@@ -188,6 +188,61 @@ fn a_target_that_leaves_the_logged_states_is_not_supported() {
             assert!(found.doubts[0].contains("effective sample size"));
         }
     }
+}
+
+#[test]
+fn no_figure_lies_outside_what_the_rewards_allow() {
+    // Each step costs 1 until the far end is reached, which the behavior seldom does.
+    let maze = |behavior, blur| {
+        let mut mdp = Mdp::corridor(12, behavior, 0.95);
+        (mdp.next[11][1], mdp.reward) = ([None; 2], vec![[-1.0; 2]; 12]);
+        Mdp {
+            discount: 0.99,
+            blur,
+            ..mdp
+        }
+    };
+    for (mdp, seed) in [0.35, 0.45]
+        .into_iter()
+        .zip([4, 6])
+        .flat_map(|(behavior, blur)| (0..4).map(move |seed| (maze(behavior, blur), seed)))
+    {
+        let (found, [truth, _]) = mdp.trial(2000, seed);
+        let interval = found.target.interval.unwrap();
+        let figures = [found.target.value, interval.low, interval.high];
+        let is_possible = |figure: &f64| (-100.01..=0.0).contains(figure);
+        assert!(figures.iter().all(is_possible), "{found:?}");
+        assert!(!found.supported || (interval.low..=interval.high).contains(&truth));
+    }
+}
+
+#[test]
+fn an_impossible_or_vague_estimate_is_doubted_and_one_at_the_edge_is_not() {
+    let range = |discount| {
+        let step = |(cumulant, discount)| Step {
+            cumulant,
+            discount,
+            ratio: 1.0,
+        };
+        Range::of([(-1.0, discount), (0.0, 0.0)].map(step).into_iter())
+    };
+    let estimate = |value, low, high| Estimate {
+        value,
+        interval: Some(Interval { low, high }),
+    };
+    for range in [range(0.99), range(1.0)] {
+        for wild in [
+            estimate(5200.0, 5100.0, 5300.0),
+            estimate(-394.0, -4289.0, 3501.0),
+        ] {
+            assert!(range.doubt(wild).is_some(), "{wild:?} in {range:?}");
+            assert!(range.unknown(wild).value <= 0.0);
+        }
+        assert_eq!(range.doubt(estimate(-60.0, -65.0, -55.0)), None);
+    }
+    let edge = estimate(-100.2, -101.0, -99.5);
+    assert_eq!(range(0.99).doubt(edge), None);
+    assert!((range(0.99).held(edge).value + 100.0).abs() < 1e-3);
 }
 
 #[test]

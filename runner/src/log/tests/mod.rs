@@ -1,5 +1,6 @@
 //! Logs in memory, read through the same flags as on the command line.
 
+mod actions;
 mod consoles;
 mod forms;
 mod fuzz;
