@@ -43,6 +43,8 @@ def make_log(readings: int) -> pd.DataFrame:
 def compare(readings: int, ram: str) -> None:
     log = make_log(readings)
     model = tinytd.fit(log[:4000], signal="signal", gamma=0.9, ram=ram)
+    dated = log.set_axis(pd.date_range("2024-01-01", periods=ROWS, freq="s"))
+    timed = tinytd.fit(dated[:4000], signal="signal", horizon="9.5s", ram=ram)
     features = model.inspect()["network"]["inputs"]
     rows = log[:SOME].to_dict("records")
     noise = np.random.default_rng(1).normal(size=(SOME, features))
@@ -62,7 +64,9 @@ def compare(readings: int, ram: str) -> None:
         (lambda: with_river(LinearRegression()), SOME),
         (lambda: with_river(StandardScaler() | LinearRegression()), SOME),
         (lambda: model.predict(log, learn=True), ROWS),
+        (lambda: timed.predict(dated, learn=True), ROWS),
         (lambda: model.predict(log), ROWS),
+        (lambda: timed.predict(dated), ROWS),
         (by_row, SOME),
     )
     cells = [str(readings), ram, str(features), f"{bare:,.0f}", f"{scaled:,.0f}"]
@@ -71,7 +75,9 @@ def compare(readings: int, ram: str) -> None:
 
 
 if __name__ == "__main__":
-    print("| Readings | `ram` | Features | river | Scaled | A frame | Frozen | Row by row |")
-    print("|--:|--:|--:|--:|--:|--:|--:|--:|")
+    print(
+        "| Readings | `ram` | Features | river | Scaled | A frame | Dated | Frozen | Dated | Row by row |"
+    )
+    print("|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|")
     for size in (3, "2KiB"), (4, "8KiB"), (12, "8KiB"):
         compare(*size)

@@ -1,8 +1,9 @@
 //! The host side of tinytd: environments, exact answers, log files and the command line.
+//!
+//! A program that fits, predicts or exports starts at [`api`].
 
+pub mod api;
 mod cli;
-#[doc(hidden)]
-pub mod embed;
 
 mod dataset;
 mod feed;
@@ -32,6 +33,10 @@ mod output;
 mod ram;
 
 pub use cli::main;
+#[doc(hidden)]
+pub use cli::run as command;
 pub use env::{Environment, Reading, Step};
 pub use rand::Rng;
+#[doc(hidden)]
+pub use simulate::Papers;
 pub use simulate::{Report, simulate};

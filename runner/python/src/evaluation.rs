@@ -1,20 +1,36 @@
 //! The learner behind `evaluate`, which is given transitions in blocks.
 
+use std::collections::VecDeque;
 use std::sync::Mutex;
 
 use anyhow::{Result, bail, ensure};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use tinytd_runner::embed::{self, Papers};
 use tinytd_runner::evaluation::{self, Choice, Ending, Space, Task, Transition};
+use tinytd_runner::{Papers, api};
 
 use crate::model::Model;
 use crate::{floats, lock, numbers, raise, status_name, to_bytes};
+
+/// The mean value rests on the last transitions: this many, or as many as hold this many numbers.
+const KEPT: (usize, usize) = (200_000, 10_000_000);
 
 enum Method {
     Default(Box<evaluation::Evaluator>),
     Papers(Box<Papers>),
 }
+
+impl Method {
+    fn value(&mut self, observation: &[f32]) -> Result<f32> {
+        match self {
+            Self::Default(evaluator) => evaluator.value(observation),
+            Self::Papers(papers) => papers.value(observation),
+        }
+    }
+}
+
+/// The mean value, its interval, and the reasons to doubt them.
+type Mean = (f64, Option<(f64, f64)>, Vec<String>);
 
 /// Learns the values of observations.
 #[pyclass(frozen, module = "tinytd._native")]
@@ -23,6 +39,7 @@ pub struct Evaluator {
     /// The numbers in an observation.
     size: usize,
     method: Mutex<Method>,
+    kept: Mutex<VecDeque<Transition>>,
 }
 
 /// Reads rows of f64: the observation, the next, the reward, the importance ratio, the ending, and
@@ -84,20 +101,26 @@ impl Evaluator {
         });
         Ok(Self {
             method: Mutex::new(method.map_err(raise)?),
+            kept: Mutex::default(),
             task,
             size,
         })
     }
 
     fn learn(&self, py: Python<'_>, block: &[u8]) -> PyResult<()> {
-        let learned = py.detach(|| {
-            let mut method = lock(&self.method);
-            transitions(block, self.size)
-                .iter()
-                .try_for_each(|transition| match &mut *method {
-                    Method::Default(evaluator) => evaluator.learn(transition),
-                    Method::Papers(papers) => papers.learn(transition),
-                })
+        let learned = py.detach(|| -> Result<()> {
+            let (mut method, mut kept) = (lock(&self.method), lock(&self.kept));
+            for transition in transitions(block, self.size) {
+                match &mut *method {
+                    Method::Default(evaluator) => evaluator.learn(&transition)?,
+                    Method::Papers(papers) => papers.learn(&transition)?,
+                }
+                if kept.len() >= KEPT.0.min(KEPT.1 / self.size) {
+                    kept.pop_front();
+                }
+                kept.push_back(transition);
+            }
+            Ok(())
         });
         learned.map_err(raise)
     }
@@ -109,13 +132,22 @@ impl Evaluator {
                 observations.len() % self.size == 0,
                 "an observation is cut short"
             );
-            let value = |observation| match &mut *method {
-                Method::Default(evaluator) => evaluator.value(observation),
-                Method::Papers(papers) => papers.value(observation),
-            };
+            let value = |observation| method.value(observation);
             observations.chunks(self.size).map(value).collect()
         });
         Ok(to_bytes(py, &values.map_err(raise)?))
+    }
+
+    /// The value averaged over the states since the last call, if it is finite.
+    fn mean(&self, py: Python<'_>) -> PyResult<Option<Mean>> {
+        let found = py.detach(|| {
+            let (mut method, kept) = (lock(&self.method), std::mem::take(&mut *lock(&self.kept)));
+            api::policy_value(&self.task, &Vec::from(kept), |state| method.value(state))
+        });
+        Ok(found.map_err(raise)?.map(|found| {
+            let interval = found.target.interval.map(|ends| (ends.low, ends.high));
+            (found.target.value, interval, found.doubts)
+        }))
     }
 
     /// The status, and how many importance ratios were cut down.
@@ -138,7 +170,7 @@ impl Evaluator {
 
     fn to_model(&self) -> PyResult<Model> {
         let model = || match &*lock(&self.method) {
-            Method::Default(evaluator) => embed::Model::of_evaluator(evaluator, &self.task),
+            Method::Default(evaluator) => api::Model::of_evaluation(evaluator.words(), &self.task),
             Method::Papers(_) => bail!(
                 "only the default learner makes a model of raw observations; step a tinytd.Learner with your own features"
             ),

@@ -4,6 +4,8 @@
 mod evaluation;
 mod learner;
 mod model;
+mod request;
+mod table;
 mod watch;
 
 use std::ffi::OsString;
@@ -18,7 +20,7 @@ pyo3::create_exception!(
     tinytd,
     Error,
     PyValueError,
-    "What the command would refuse, with its message."
+    "A log, a model or a keyword that tinytd refuses."
 );
 
 #[pymodule]
@@ -41,15 +43,21 @@ mod _native {
 /// Runs the `tinytd` command, and gives its exit code.
 #[pyfunction]
 fn command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
-    let code = py.detach(|| tinytd_runner::embed::command(arguments));
+    let code = py.detach(|| tinytd_runner::command(arguments));
     io::stdout().flush().ok();
     code
 }
 
 /// The exception for an error: an `OSError` where the system refused, and otherwise an `Error`.
+/// Its message names keywords, and not flags.
 fn raise(error: impl Into<anyhow::Error>) -> PyErr {
     let error = error.into();
     let message = format!("{error:#}");
+    let spoken = Python::attach(|py| -> PyResult<String> {
+        let keywords = py.import("tinytd._keywords")?;
+        keywords.call_method1("spoken", (&message,))?.extract()
+    });
+    let message = spoken.unwrap_or(message);
     match error
         .chain()
         .find_map(|cause| cause.downcast_ref::<io::Error>())

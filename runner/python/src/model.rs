@@ -3,31 +3,14 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyFloat, PyInt, PyString, PyTuple};
-use tinytd_runner::embed::{self, Cell, Cells, Log, Rendered, Table};
+use pyo3::types::{PyBytes, PyDict, PyString, PyTuple};
+use tinytd_runner::api::{self, Options, PredictRequest, Rendered, Target, Value};
 
+use crate::request::Keywords;
+use crate::table::{log, value};
 use crate::watch::watch;
-use crate::{lock, numbers, raise, to_bytes};
-
-/// A path, or for each column its name, NumPy's letter for its type, and its bytes or its texts.
-fn log(given: &Bound<'_, PyAny>) -> PyResult<Log> {
-    if given.is_instance_of::<PyString>() {
-        return given.extract().map(Log::Path);
-    }
-    let column = |(name, kind, cells): (String, char, Bound<'_, PyAny>)| {
-        let cells = match kind {
-            'd' => Cells::Doubles(numbers(cells.extract()?, f64::from_ne_bytes)),
-            'f' => Cells::Singles(numbers(cells.extract()?, f32::from_ne_bytes)),
-            'q' => Cells::Integers(numbers(cells.extract()?, i64::from_ne_bytes)),
-            _ => Cells::Texts(cells.extract()?),
-        };
-        Ok((name, cells))
-    };
-    let columns = given.extract::<Vec<_>>()?.into_iter().map(column);
-    Ok(Log::Table(Table(columns.collect::<PyResult<_>>()?)))
-}
+use crate::{Error, floats, lock, raise, to_bytes};
 
 fn both(rendered: Rendered) -> (String, String) {
     (rendered.text, rendered.json)
@@ -37,20 +20,26 @@ fn both(rendered: Rendered) -> (String, String) {
 #[pyfunction]
 pub fn fit(
     logs: Vec<Bound<'_, PyAny>>,
-    flags: Vec<String>,
+    keywords: &Bound<'_, PyDict>,
     show: &Bound<'_, PyAny>,
 ) -> PyResult<(Model, (String, String), String)> {
+    let request = Keywords(keywords).fit()?;
     let logs = logs.iter().map(log).collect::<PyResult<Vec<_>>>()?;
-    let fitted = watch(show, move |progress| embed::fit(&logs, &flags, progress))?;
-    Ok((fitted.model.into(), both(fitted.summary), fitted.report))
+    let fitted = watch(show, move |progress| api::fit(&logs, &request, progress))?;
+    let summary = Rendered::of(&fitted.summary).map_err(raise)?;
+    Ok((
+        fitted.model.into(),
+        both(summary),
+        fitted.page.unwrap_or_default(),
+    ))
 }
 
 /// A model's file. It never changes.
 #[pyclass(frozen, module = "tinytd._native")]
-pub struct Model(Arc<embed::Model>);
+pub struct Model(Arc<api::Model>);
 
-impl From<embed::Model> for Model {
-    fn from(model: embed::Model) -> Self {
+impl From<api::Model> for Model {
+    fn from(model: api::Model) -> Self {
         Self(Arc::new(model))
     }
 }
@@ -68,17 +57,12 @@ type Predictions<'py> = (
 impl Model {
     #[new]
     fn new(data: &[u8]) -> PyResult<Self> {
-        Ok(embed::Model::from_bytes(data.to_vec())
-            .map_err(raise)?
-            .into())
+        Ok(api::Model::from_bytes(data.to_vec()).map_err(raise)?.into())
     }
 
     #[staticmethod]
     fn open(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        Ok(py
-            .detach(|| embed::Model::open(&path))
-            .map_err(raise)?
-            .into())
+        Ok(py.detach(|| api::Model::open(&path)).map_err(raise)?.into())
     }
 
     fn to_bytes(&self) -> Vec<u8> {
@@ -89,16 +73,34 @@ impl Model {
         py.detach(|| self.0.save(&path)).map_err(raise)
     }
 
-    fn columns(&self) -> PyResult<String> {
-        self.0.columns().map_err(raise)
-    }
-
     fn inspect(&self) -> PyResult<(String, String)> {
         self.0.inspect().map(both).map_err(raise)
     }
 
-    fn export(&self, py: Python<'_>, flags: Vec<String>) -> PyResult<(String, String)> {
-        py.detach(|| self.0.export(&flags)).map(both).map_err(raise)
+    fn values<'py>(&self, py: Python<'py>, observations: &[u8]) -> PyResult<Bound<'py, PyBytes>> {
+        let values = py.detach(|| self.0.steady_values(&floats(observations)));
+        Ok(to_bytes(py, &values.map_err(raise)?))
+    }
+
+    fn export(
+        &self,
+        py: Python<'_>,
+        c99: Option<PathBuf>,
+        rust: Option<PathBuf>,
+        name: Option<String>,
+        frozen: bool,
+    ) -> PyResult<String> {
+        let target = match (c99, rust, name) {
+            (Some(folder), None, name) => Target::C99 {
+                folder,
+                name: name.unwrap_or("model".into()),
+            },
+            (None, Some(module), None) => Target::Rust { module },
+            (None, Some(_), Some(_)) => return Err(Error::new_err("name= is for c99=")),
+            _ => return Err(Error::new_err("give either c99=FOLDER or rust=FILE")),
+        };
+        let exported = py.detach(|| self.0.export(&target, frozen));
+        Ok(exported.map_err(raise)?.json)
     }
 
     fn predict<'py>(
@@ -106,12 +108,16 @@ impl Model {
         rows: &Bound<'py, PyAny>,
         learn: bool,
         surprise: bool,
-        flags: Vec<String>,
+        keywords: &Bound<'py, PyDict>,
         show: &Bound<'py, PyAny>,
     ) -> PyResult<Predictions<'py>> {
+        let request = PredictRequest {
+            options: Options { learn, surprise },
+            format: Keywords(keywords).format()?,
+        };
         let (py, model, log) = (rows.py(), Arc::clone(&self.0), log(rows)?);
         let found = watch(show, move |progress| {
-            model.predict(&log, learn, surprise, &flags, progress)
+            model.predict(&log, &request, progress)
         })?;
         let seconds = found.seconds.map(|seconds| {
             let bytes: Vec<_> = seconds.into_iter().map(f64::to_ne_bytes).collect();
@@ -122,67 +128,102 @@ impl Model {
     }
 }
 
-/// A model at work on one row at a time.
+/// A model at work on one row at a time. No Python runs under its lock, or another thread could
+/// take the GIL and wait for it.
 #[pyclass(frozen, module = "tinytd._native")]
 pub struct Stream {
-    stream: Mutex<embed::Stream>,
+    stream: Mutex<api::Stream>,
+    /// Those of the answers, then the surprise's.
     names: Vec<Py<PyString>>,
+    /// Makes any value one that `table::value` takes.
+    convert: Py<PyAny>,
 }
 
-fn cell<'a>(value: &'a Bound<'_, PyAny>) -> PyResult<Cell<'a>> {
-    if let Ok(number) = value.cast::<PyFloat>() {
-        Ok(Cell::Double(number.value()))
-    } else if let Ok(text) = value.cast::<PyString>() {
-        text.to_str().map(Cell::Text)
-    } else if value.is_instance_of::<PyInt>() {
-        (value.extract().map(Cell::Integer)).or_else(|_| value.extract().map(Cell::Double))
-    } else {
-        Err(PyTypeError::new_err("a cell is a float, an int or a str"))
+impl Stream {
+    /// The values of `row` at `keys`, where None is the key of a column that it lacks.
+    fn row(
+        &self,
+        row: &Bound<'_, PyDict>,
+        keys: &Bound<'_, PyTuple>,
+    ) -> PyResult<Vec<Option<Value>>> {
+        let at = |key: Bound<'_, PyAny>| match row.get_item(&key)?.filter(|_| !key.is_none()) {
+            None => Ok(None),
+            Some(given) => match value(&given)? {
+                None => value(&self.convert.bind(row.py()).call1((given,))?),
+                plain => Ok(plain),
+            },
+        };
+        keys.iter().map(at).collect()
+    }
+
+    fn named<'py>(
+        &self,
+        py: Python<'py>,
+        values: anyhow::Result<Vec<f32>>,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let answers = PyDict::new(py);
+        for (name, value) in self.names.iter().zip(values.map_err(raise)?) {
+            answers.set_item(name, value)?;
+        }
+        Ok(answers)
     }
 }
 
 #[pymethods]
 impl Stream {
     #[new]
-    fn new(
-        py: Python<'_>,
-        model: &Model,
-        columns: Vec<String>,
-        learn: bool,
-        surprise: bool,
-    ) -> PyResult<Self> {
-        let stream = embed::Stream::new(&model.0, &columns, learn, surprise).map_err(raise)?;
-        let name = |name: &String| PyString::intern(py, name).unbind();
+    fn new(py: Python<'_>, model: &Model, convert: Py<PyAny>) -> PyResult<Self> {
+        let stream = model.0.stream().map_err(raise)?;
+        let names = stream
+            .names()
+            .iter()
+            .map(String::as_str)
+            .chain(["surprise"]);
         Ok(Self {
-            names: stream.names().iter().map(name).collect(),
+            names: names
+                .map(|name| PyString::intern(py, name).unbind())
+                .collect(),
             stream: Mutex::new(stream),
+            convert,
         })
     }
 
-    /// The answers for a row whose cells are `number`, if there is one, then those at `keys`.
+    fn columns(&self) -> Vec<String> {
+        lock(&self.stream)
+            .columns()
+            .into_iter()
+            .map(Into::into)
+            .collect()
+    }
+
+    fn time(&self) -> Option<String> {
+        lock(&self.stream).time().map(Into::into)
+    }
+
+    fn places(&self, names: Vec<String>) -> Vec<Option<usize>> {
+        lock(&self.stream).places(&names)
+    }
+
     fn observe<'py>(
         &self,
         row: &Bound<'py, PyDict>,
         keys: &Bound<'py, PyTuple>,
-        number: Option<i64>,
+        learn: bool,
+        surprise: bool,
     ) -> PyResult<Bound<'py, PyDict>> {
-        let values = keys.iter().map(|key| row.as_any().get_item(key));
-        let values = values.collect::<PyResult<Vec<_>>>()?;
-        let cells = number.map(|number| Ok(Cell::Integer(number)));
-        let cells = cells.into_iter().chain(values.iter().map(cell));
-        let cells = cells.collect::<PyResult<Vec<_>>>()?;
-        // No Python runs under the lock, or another thread could take the GIL and wait for it.
-        let observed = lock(&self.stream)
-            .observe(&cells)
-            .map(|values| values.map(<[f32]>::to_vec));
-        let (values, answers) = (observed.map_err(raise)?, PyDict::new(row.py()));
-        for (index, name) in self.names.iter().enumerate() {
-            answers.set_item(
-                name,
-                values.as_ref().map_or(f32::NAN, |values| values[index]),
-            )?;
-        }
-        Ok(answers)
+        let (values, options) = (self.row(row, keys)?, Options { learn, surprise });
+        let answers = lock(&self.stream).observe(&values, options).map(Vec::from);
+        self.named(row.py(), answers)
+    }
+
+    fn peek<'py>(
+        &self,
+        row: &Bound<'py, PyDict>,
+        keys: &Bound<'py, PyTuple>,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let values = self.row(row, keys)?;
+        let answers = lock(&self.stream).peek(&values).map(Vec::from);
+        self.named(row.py(), answers)
     }
 
     fn warnings(&self) -> Vec<String> {

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
-use tinytd_runner::embed::Progress;
+use tinytd_runner::api::Progress;
 
 use crate::{lock, raise};
 

@@ -1,5 +1,6 @@
 """`evaluate` against exact values and rollouts of Gymnasium's own environments."""
 
+import pickle
 import runpy
 from pathlib import Path
 from typing import Any
@@ -43,7 +44,7 @@ def test_frozen_lake_from_sampled_actions() -> None:
 
 
 @pytest.mark.parametrize(("algorithm", "limit"), [(None, 0.05), ("td", 0.15), ("gtd", 0.15)])
-def test_frozen_lake_off_policy(algorithm: str | None, limit: float) -> None:
+def test_frozen_lake_off_policy(algorithm: Any, limit: float) -> None:
     env, policy = (
         gym.make("FrozenLake-v1", is_slippery=False),
         np.tile([0.05, 0.45, 0.45, 0.05], (16, 1)),
@@ -77,7 +78,7 @@ class Corridor(gym.Env[Any, Any]):
 
 
 @pytest.mark.parametrize("algorithm", [None, "td"])
-def test_termination_ends_a_return_and_truncation_does_not(algorithm: str | None) -> None:
+def test_termination_ends_a_return_and_truncation_does_not(algorithm: Any) -> None:
     for terminates, exact in (True, [1.75, 1.5, 1]), (False, [2, 2, 2]):
         value = tinytd.evaluate(
             Corridor(terminates), lambda _: [0.0], gamma=0.5, steps=3000, algorithm=algorithm
@@ -160,6 +161,47 @@ def test_a_tuple_of_discrete_observations_is_a_table() -> None:
     # Standing on 20 wins far more often than not, and drawing to 18 mostly busts.
     assert value([(20, card, 0) for card in range(2, 10)]).mean() > 0.5
     assert value([(18, card, 0) for card in range(2, 10)]).mean() < -0.5
+
+
+def test_a_table_policy_takes_an_observation_of_several_parts() -> None:
+    class Dice(gym.Env[Any, Any]):
+        """Pays its action, and ends."""
+
+        observation_space = gym.spaces.MultiDiscrete([2, 3], seed=0)
+        action_space = gym.spaces.Discrete(4)
+
+        def reset(self, **_: Any) -> Any:
+            return self.observation_space.sample(), {}
+
+        def step(self, action: Any) -> Any:
+            return self.observation_space.sample(), float(action), True, False, {}
+
+    table = np.array([[0, 1, 2], [3, 2, 1]])
+    states = list(np.ndindex(2, 3))
+    for policy in (table, table.tolist(), {at: table[at] for at in states}, np.eye(4)[table]):
+        value = tinytd.evaluate(Dice(), policy, gamma=0.9, steps=600)
+        assert np.abs(value(states) - table.ravel()).max() < 0.01
+    with pytest.raises(tinytd.Error, match="no entry for"):
+        tinytd.evaluate(Dice(), table[:1], gamma=0.9, steps=600)
+
+
+@pytest.mark.parametrize("behavior", [None, [[0.25] * 4] * 16])
+def test_the_mean_has_an_interval_and_the_result_pickles(behavior: Any) -> None:
+    env, policy = gym.make("FrozenLake-v1"), np.tile([0.15, 0.35, 0.35, 0.15], (16, 1))
+    seen: list[int] = []
+
+    def watched(state: int) -> Any:
+        seen.append(state)
+        return policy[state]
+
+    value = tinytd.evaluate(env, watched, behavior=behavior, gamma=0.95, steps=30_000)
+    truth = exact_values(env, policy, 0.95)[seen].mean()
+    assert value.interval is not None
+    low, high = value.interval
+    assert low < truth < high and low < value.mean < high and high - low < truth
+    twin = pickle.loads(pickle.dumps(value))
+    assert (twin.mean, twin.interval, twin.status) == (value.mean, value.interval, "healthy")
+    assert list(twin(range(16))) == list(value(range(16)))
 
 
 def test_a_seed_fixes_the_result() -> None:

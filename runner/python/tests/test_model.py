@@ -1,14 +1,17 @@
 """`fit` and `Model` against the command, on each kind of table."""
 
 import copy
+import inspect
 import json
 import os
 import pickle
 import re
 import signal
 import subprocess
+import sys
 import threading
 import time
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from pathlib import Path
@@ -17,11 +20,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from conftest import command, make_room, predicted
 from numpy.testing import assert_array_equal
 
 import tinytd
+from tinytd._keywords import spoken
 
 QUESTIONS: list[tuple[dict[str, Any], str]] = [
     ({"signal": "room", "gamma": 0.9, "seed": 3}, "--signal room --gamma 0.9 --seed 3"),
@@ -78,8 +83,12 @@ def test_every_kind_of_table_gives_the_same_model(room: pd.DataFrame) -> None:
     arrays = {str(name): column.to_numpy() for name, column in flat.items()}
     lists = {name: column.tolist() for name, column in flat.items()}
     expected = fit(Path("room.csv"), time="when")
-    for log in (flat, flat.convert_dtypes(), arrays, lists, pl.DataFrame(arrays)):
+    arrow = pa.Table.from_pandas(flat.astype({"door": "category"}))
+    tables = flat.convert_dtypes(), flat.to_dict("records"), pl.DataFrame(arrays), arrow
+    for log in (flat, arrays, lists, *tables):
         assert fit(log, time="when") == expected
+    fit(flat.to_numpy(), names=flat.columns, time="when")
+    named = tinytd.load("model").predict(room)["value"]
     assert fit(room) == expected
     # The clocks go forward in this log.
     assert fit(room.tz_localize("UTC").tz_convert("Europe/London")) == expected
@@ -88,10 +97,117 @@ def test_every_kind_of_table_gives_the_same_model(room: pd.DataFrame) -> None:
     values = model.predict(room)["value"]
     polars = model.predict(pl.DataFrame(arrays))
     assert isinstance(polars, pl.DataFrame)
+    assert_array_equal(named, values)
     assert_array_equal(polars["value"], values)
+    assert_array_equal(model.predict(room[::-1])["value"], values[::-1])
+    assert_array_equal(model.predict(arrow).column("value"), values)
+    assert_array_equal(model.predict(flat.to_dict("records"))["value"], values)
     assert_array_equal(
         model.predict(room.rename_axis(None)[["door", "heater", "room"]])["value"], values
     )
+
+
+def test_an_array_has_numbered_columns(fitted: tinytd.Model, room: pd.DataFrame) -> None:
+    array = room[["room", "heater"]].to_numpy()
+    model = tinytd.fit(array, signal="x0", gamma=0.9, ram="4KiB")
+    expected = fitted.predict(room)["value"]
+    assert_array_equal(model.predict(array)["value"], expected)
+    assert_array_equal(model.predict(array.tolist())["value"], expected)
+    assert_array_equal([model.observe(row)["value"] for row in array], expected)
+    # For a model with names, an array has the columns of its log.
+    assert_array_equal(fitted.predict(room.to_numpy())["value"], expected)
+    with pytest.raises(tinytd.Error, match="names="):
+        fitted.predict(array)
+
+
+def test_dates_of_any_unit_are_the_same_times(room: pd.DataFrame) -> None:
+    weeks = np.datetime64("1500-01-04", "W") + np.arange(400)
+    log = {"room": room["room"].to_numpy()[:400], "heater": room["heater"].to_numpy()[:400]}
+    frame = pd.DataFrame(log, index=weeks.astype("M8[D]").tolist())
+    model = tinytd.fit(frame, signal="room", horizon=timedelta(days=70), ram="2KiB")
+    expected = model.predict(frame)
+    assert_array_equal(expected["seconds"], np.arange(400) * 7 * 86_400)
+    for unit in ("W", "D", "12h", "m", "s", "us"):
+        times = weeks.astype(f"M8[{unit}]")
+        assert_array_equal(model.predict({**log, "time": times})["value"], expected["value"])
+        row = {"time": times[0], "room": log["room"][0], "heater": log["heater"][0]}
+        assert model.predict_one(row)["value"] == expected["value"].iloc[0]
+    for unit, step in ("Y", 365 * 86_400), ("M", 31 * 86_400), ("1000ps", 1e-9):
+        times = np.array([0, 1], f"M8[{unit}]")
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", tinytd.Doubt)
+            table = model.predict({"time": times, "room": [18, 18], "heater": [0, 0]})
+        assert table["seconds"][1] == step
+
+
+@pytest.mark.filterwarnings("ignore::tinytd.Doubt")
+@pytest.mark.parametrize("keywords", [keywords for keywords, _ in QUESTIONS])
+def test_asking_before_learning_changes_nothing(
+    room: pd.DataFrame, keywords: dict[str, Any]
+) -> None:
+    def file(model: tinytd.Model) -> bytes:
+        model.save("model")
+        return Path("model").read_bytes()
+
+    model = tinytd.fit(room[:600], ram="2KiB", **keywords)
+    expected = answers(model.predict(room, learn=True, output="learned"))
+    river, habit, rows = copy.copy(model), copy.copy(model), room.reset_index().to_dict("records")
+    said = []
+    for row in rows:
+        # The reward is not yet known, and nor is a far later row.
+        readings = {key: value for key, value in row.items() if key != keywords.get("reward")}
+        river.predict_one({**rows[-1], "room": 1e3})
+        said.append(river.predict_one(readings))
+        river.learn_one(row)
+        habit.observe(readings)
+        habit.observe(row, learn=True)
+    assert_array_equal(answers(said)[1:], expected[1:])
+    assert file(river) == file(habit) == Path("learned").read_bytes()
+
+
+def test_changing_learn_keeps_the_history(fitted: tinytd.Model, room: pd.DataFrame) -> None:
+    model, rows = copy.copy(fitted), room[:200].to_dict("records")
+    said = [model.observe(row, learn=at % 10 < 5)["value"] for at, row in enumerate(rows)]
+    alone = [fitted.predict_one(row)["value"] for row in rows]
+    followed = fitted.predict(room[:200])["value"]
+    assert np.abs(said - followed).mean() < 0.3 * np.abs(alone - followed).mean()
+
+
+def test_mypy_catches_a_misspelt_keyword() -> None:
+    lines = [
+        "import tinytd",
+        'model = tinytd.fit("log.csv", signal="room", gamma=0.9)',
+        'tinytd.fit("log.csv", signal="room", gama=0.9)',
+        'model.predict("log.csv", time_units="s")',
+        'tinytd.evaluate("CartPole-v1", len, gamma=0.9, widht=8)',
+    ]
+    Path("script.py").write_text("\n".join(lines))
+    words = [sys.executable, "-m", "mypy", "script.py"]
+    said = subprocess.run(words, capture_output=True, text=True, check=False).stdout
+    assert re.findall(r"script.py:(\d): error: Unexpected keyword", said) == ["3", "4", "5"], said
+
+
+def test_every_flag_is_a_described_keyword() -> None:
+    flags = set(re.findall(r"^ +(?:-\w, )?--([\w-]+)", command("fit", "--help"), re.MULTILINE))
+    keywords = set(inspect.signature(tinytd.fit).parameters)
+    for name in {flag.replace("-", "_") for flag in flags} - {"help", "json"}:
+        assert name in keywords and f"{name}: " in str(tinytd.fit.__doc__), name
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("--inputs: column `--a` holds text", "inputs: column `--a` holds text"),
+        ("add --time 'Date,Time', or --gamma", "add time='Date,Time', or gamma="),
+        ("pass --hold, or --time-unit s for it", "pass hold=True, or time_unit='s' for it"),
+        ("--gamma 1 gives a finite answer", "gamma=1 gives a finite answer"),
+        ("with --missing temp=85.", "with missing='temp=85'."),
+        ("--time-unit says otherwise", "time_unit= says otherwise"),
+        ("cannot open logs/--a.csv", "cannot open logs/--a.csv"),
+    ],
+)
+def test_advice_names_keywords(message: str, expected: str) -> None:
+    assert spoken(message) == expected
 
 
 def test_an_index_of_durations_is_the_time(room: pd.DataFrame) -> None:
@@ -181,27 +297,33 @@ def test_the_manual_goes_from_a_frame_to_c_that_runs() -> None:
     subprocess.run(["./main"], check=True)
 
 
-def test_errors_have_the_commands_messages(fitted: tinytd.Model, room: pd.DataFrame) -> None:
+def test_errors_name_keywords(fitted: tinytd.Model, room: pd.DataFrame) -> None:
     question: dict[str, Any] = {"signal": "room", "gamma": 0.9}
     room.to_csv("room.csv")
     cases: list[tuple[Any, dict[str, Any], type[Exception], str]] = [
         (room, {"signal": "rom", "gamma": 0.9}, tinytd.Error, "`room`"),
         (room, {"signal": "room", "gamma": 2}, tinytd.Error, "from 0 to 1"),
-        (room, {"signal": "room"}, tinytd.Error, "--gamma"),
-        (room, {**question, "gama": 1}, tinytd.Error, "--gama"),
-        (room, {**question, "ram": 10}, tinytd.Error, "--ram"),
+        (room, {"signal": "room"}, tinytd.Error, "gamma="),
+        (room, {**question, "gama": 1}, TypeError, "gama"),
+        (room, {**question, "seed": "one"}, TypeError, "seed"),
+        (room, {**question, "time_unit": "weeks"}, tinytd.Error, "time_unit: give one of"),
+        (room, {**question, "target_prob": "heater"}, tinytd.Error, "behavior_prob="),
+        (room, {"signal": "room", "horizon": 10}, tinytd.Error, "horizon: .* its unit"),
+        (room, {"until": "room<17", "within": -1}, tinytd.Error, "within: "),
+        (room, {**question, "ram": 10}, tinytd.Error, "ram"),
         (room, {**question, "output": "room.csv"}, tinytd.Error, "not a model"),
         (room[:0], question, tinytd.Error, "rows"),
         ({}, question, tinytd.Error, "no columns"),
         ([], question, tinytd.Error, "no log"),
-        ({"room": [1, 2], "b": [1]}, question, tinytd.Error, "`b` has 1 rows"),
+        ({"room": [1, 2], "b": [1]}, question, tinytd.Error, "`b` has a length of 1"),
         ({"room": np.eye(3)}, question, tinytd.Error, "shape"),
-        (np.eye(3), question, TypeError, "DataFrame"),
+        (np.zeros((2, 2, 2)), question, TypeError, "DataFrame"),
         ("absent.csv", question, FileNotFoundError, "absent.csv"),
     ]
     for log, keywords, kind, hint in cases:
-        with pytest.raises(kind, match=hint):
+        with pytest.raises(kind, match=hint) as caught:
             tinytd.fit(log, **keywords)
+        assert "--" not in str(caught.value)
     with pytest.raises(tinytd.Error, match="lacks the column `heater`.*are `when`, `room`$"):
         fitted.predict(room[["room"]])
     with pytest.raises(tinytd.Error, match="not a tinytd model"):
@@ -230,8 +352,8 @@ def test_warnings_are_pythons(fitted: tinytd.Model, room: pd.DataFrame) -> None:
     with pytest.warns(tinytd.Doubt, match="room") as caught:
         fitted.predict(room.assign(room=room["room"] + 30))
     assert caught[0].filename == __file__
-    with pytest.warns(tinytd.Doubt, match="next_room"):
-        tinytd.fit(room[:300].assign(next_room=room["heater"][:300]), signal="room", gamma=0.5)
+    with pytest.warns(tinytd.Doubt, match="never happens"):
+        tinytd.fit(room[:300], until="room<0", within=10, ram="2KiB")
 
 
 def test_a_long_fit_frees_the_gil_shows_progress_and_stops_on_ctrl_c() -> None:

@@ -7,8 +7,9 @@ Gymnasium environment. `Learner` is the papers' neural TD, Q-learning and GTD on
 from . import _native
 from ._calls import Doubt
 from ._evaluate import Value, evaluate
+from ._fit import fit
 from ._learner import Learner
-from ._model import Model, fit, load
+from ._model import Model, load
 from ._native import Error
 
 __all__ = ["Doubt", "Error", "Learner", "Model", "Value", "evaluate", "fit", "load"]

@@ -1,19 +1,18 @@
-"""What the calls share: keywords as flags, warnings, and progress."""
+"""What the calls share: warnings and progress."""
 
 from __future__ import annotations
 
-import os
 import sys
 import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from datetime import timedelta
 from typing import TypeAlias
 
 import numpy as np
 
-Path: TypeAlias = str | os.PathLike[str]
+from ._keywords import spoken
+
 Progress: TypeAlias = bool | Callable[[float], object] | None
 
 #: A call that is over in fewer seconds shows no progress.
@@ -27,37 +26,7 @@ class Doubt(UserWarning):
 def warn(messages: Iterable[str], depth: int = 1) -> None:
     """Warns from the line that is `depth` calls above the caller."""
     for message in messages:
-        warnings.warn(message, Doubt, stacklevel=depth + 2)
-
-
-def flags(keywords: Mapping[str, object]) -> list[str]:
-    """`time_unit="ms"` is `--time-unit=ms`. A list repeats its flag, and a dict gives COL=VALUE."""
-    words = []
-    for keyword, value in keywords.items():
-        flag = "--" + keyword.replace("_", "-")
-        if isinstance(value, bool | np.bool_):
-            words += [flag] if value else []
-        elif isinstance(value, Mapping):
-            words += [f"{flag}={key}={one}" for key, many in value.items() for one in _words(many)]
-        elif keyword in ("time", "names") and value is not None:
-            words.append(f"{flag}={','.join(_words(value))}")
-        elif value is not None:
-            words += [f"{flag}={word}" for word in _words(value)]
-    return words
-
-
-def _words(value: object) -> list[str]:
-    if isinstance(value, os.PathLike):
-        return [os.fsdecode(value)]
-    if isinstance(value, timedelta):
-        return [f"{value.total_seconds():f}s"]
-    if isinstance(value, np.timedelta64):
-        return [f"{value / np.timedelta64(1, 's'):.9f}s"]
-    if isinstance(value, float | np.floating) and float(value).is_integer():
-        return [str(int(value))]
-    if isinstance(value, Iterable) and not isinstance(value, str):
-        return [word for one in value for word in _words(one)]
-    return [str(value)]
+        warnings.warn(spoken(message), Doubt, stacklevel=depth + 2)
 
 
 @contextmanager

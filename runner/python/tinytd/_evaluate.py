@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import itertools
 import math
 import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -25,10 +26,6 @@ _MOST_WORK = 6.5e10
 _TABLES = (256, 1024)
 #: How far from 1 a policy's probabilities may sum.
 _SLACK = 1e-4
-_SETTINGS = (
-    "width", "depth", "activation", "step_size", "schedule", "decay_steps", "radius", "upsilon",
-    "features", "grid", "output_scale", "initial_variance", "mirrored",
-)  # fmt: skip
 _CONTINUES, _TERMINATED, _TRUNCATED = 0, 1, 2
 
 
@@ -83,8 +80,24 @@ class _Space:
 class Value:
     """A learned value function. Call it with an observation, or with an array of them."""
 
-    def __init__(self, native: _native.Evaluator, space: _Space) -> None:
+    #: The value averaged over the states that were visited, or NaN if it is not finite.
+    mean: float
+    #: Its 95% interval, if the run was long enough for one. Where the run cannot support the mean,
+    #: this is all that the rewards allow.
+    interval: tuple[float, float] | None
+    #: "healthy", "projection_binding" or "diverged".
+    status: str
+
+    def __init__(
+        self,
+        native: _native.Evaluator | _native.Model,
+        space: _Space,
+        status: str,
+        mean: float,
+        interval: tuple[float, float] | None,
+    ) -> None:
         self._native, self._space = native, space
+        self.status, self.mean, self.interval = status, mean, interval
 
     def __call__(self, observation: ArrayLike) -> Any:
         """A float for one observation, and an array for many."""
@@ -95,14 +108,30 @@ class Value:
         return array.copy() if array.ndim else float(array)
 
     @property
-    def status(self) -> str:
-        """`healthy`, `projection_binding` or `diverged`."""
-        return self._native.health()[0]
-
-    @property
     def model(self) -> Model:
-        """The default learner as a model to save or export. It reads `state`, or `x0`, `x1`, ..."""
-        return Model(self._native.to_model())
+        """What was learned, as a model to save or export. It reads `state`, or `x0`, `x1`, ..."""
+        return Model(self._file())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (
+            self._file().to_bytes(),
+            self._space,
+            self.status,
+            self.mean,
+            self.interval,
+        )
+
+    def __repr__(self) -> str:
+        ends = "" if self.interval is None else " ({:.4g} to {:.4g})".format(*self.interval)
+        return f"<tinytd.Value with a mean of {self.mean:.4g}{ends}>"
+
+    def _file(self) -> _native.Model:
+        native = self._native
+        return native if isinstance(native, _native.Model) else native.to_model()
+
+
+def _unpickle(data: bytes, *rest: Any) -> Value:
+    return Value(_native.Model(data), *rest)
 
 
 def evaluate(
@@ -114,22 +143,58 @@ def evaluate(
     seed: int = 0,
     behavior: Any = None,
     behaviour: Any = None,
-    algorithm: str | None = None,
+    algorithm: Literal["td", "gtd"] | None = None,
+    width: int | None = None,
+    depth: int | None = None,
+    activation: str | None = None,
+    step_size: float | None = None,
+    schedule: str | None = None,
+    decay_steps: float | None = None,
+    radius: float | None = None,
+    upsilon: float | None = None,
+    features: str | None = None,
+    grid: int | None = None,
+    output_scale: Literal["once", "twice"] | None = None,
+    initial_variance: float | None = None,
+    mirrored: bool = False,
     progress: _calls.Progress = None,
-    **settings: Any,
 ) -> Value:
     """Learns the discounted value of `policy` from so many `steps` of `env`, or of that name.
 
-    A policy is a function of an observation, or a table indexed by it. It gives an action or, where
-    actions are discrete, the probability of each. With a `behavior` (or `behaviour`), which must
-    give probabilities, that acts and `policy` is evaluated off-policy.
+        value = evaluate("CartPole-v1", lambda x: int(x[2] > 0), gamma=0.95)
+        print(value([0.0, 0.0, 0.05, 0.0]), value.mean, value.interval)
 
-    `algorithm` is None for the default learner, or "td" or "gtd" for the papers'. Those take the
-    flags of `tinytd simulate` as `settings`, such as `width`, `step_size` and `radius`.
+    Args:
+        policy: A function of an observation, or a table indexed by it. It gives an action or, where
+            actions are discrete, the probability of each.
+        gamma: The discount for each step.
+        seed: That of the environment, the actions and the learner.
+        behavior: A policy that acts in its place, so that `policy` is evaluated off-policy. It must
+            give probabilities. `behaviour` is the same.
+        algorithm: None for the default learner, or one of the papers'. Only those take the keywords
+            from `width` to `mirrored`, and they choose any that is left out.
+        width: Hidden units in a layer.
+        depth: Hidden layers.
+        activation: Such as "relu" or "elu".
+        step_size: The first step size.
+        schedule: How it falls, such as "constant", "linear" or "harmonic".
+        decay_steps: The steps over which it does.
+        radius: That of the ball around the first weights.
+        upsilon: GTD's regulariser.
+        features: "own" for the scaled readings in place of a grid.
+        grid: Knots along each reading.
+        output_scale: Whether the last layer is scaled by 1/sqrt(width) once or twice.
+        initial_variance: That of the first layer's first weights.
+        mirrored: Start from pairs of units that cancel.
+        progress: As in `fit`.
     """
-    unknown = [name for name in settings if name not in _SETTINGS]
-    if unknown:
-        raise TypeError(f"evaluate() got an unexpected keyword argument {unknown[0]!r}")
+    given = {
+        "width": width, "depth": depth, "activation": activation, "step_size": step_size,
+        "schedule": schedule, "decay_steps": decay_steps, "radius": radius, "upsilon": upsilon,
+        "features": features, "grid": grid, "output_scale": output_scale,
+        "initial_variance": initial_variance, "mirrored": mirrored or None,
+    }  # fmt: skip
+    settings = {name: value for name, value in given.items() if value is not None}
     if settings and algorithm is None:
         raise Error(f"{next(iter(settings))} is for algorithm='td' or 'gtd'")
     if not 0 <= gamma <= 1:
@@ -151,7 +216,11 @@ def evaluate(
     first = min(steps, _native.SURVEYED)
     early, ended = _block(path, first, space)
     table = min(max(_TABLES[0], math.isqrt(int(_MOST_WORK / steps))), _TABLES[1])
-    flags = _calls.flags({"algorithm": algorithm, **settings})
+    chosen = {"algorithm": algorithm, **settings} if algorithm else {}
+    flags = [
+        f"--{name.replace('_', '-')}{'' if value is True else f'={value}'}"
+        for name, value in chosen.items()
+    ]
     native = _native.Evaluator(
         bool(space.ranges),
         space.size,
@@ -170,8 +239,10 @@ def evaluate(
             block, ends = _block(path, _BLOCK, space)
             native.learn(block)
             ended |= ends
+    mean, interval, doubts = native.mean() or (math.nan, None, [])
     _calls.warn(_doubts(native, gamma == 1 and not ended))
-    return Value(native, space)
+    _calls.warn(doubts if behavior is not None else [])
+    return Value(native, space, native.health()[0], mean, interval)
 
 
 def _doubts(native: _native.Evaluator, is_endless: bool) -> Iterator[str]:
@@ -215,17 +286,35 @@ def _walk(env: Any, policy: Any, behavior: Any, seed: int) -> Iterator[tuple[Any
             observation, _ = env.reset()
 
 
+def _function(policy: Any) -> Callable[[Any], Any]:
+    """A policy as a function. A table has a key, or an index, for each part of an observation."""
+
+    def look_up(observation: Any) -> Any:
+        parts = tuple(np.ravel(observation).tolist()) if np.ndim(observation) else None
+        try:
+            if parts is None:
+                return policy[observation.item() if hasattr(observation, "item") else observation]
+            if isinstance(policy, list | tuple):
+                return functools.reduce(operator.getitem, parts, policy)
+            return policy[parts]
+        except (IndexError, KeyError, TypeError):
+            raise Error(f"the policy's table has no entry for {parts or observation}") from None
+
+    function: Callable[[Any], Any] = policy if callable(policy) else look_up
+    return function
+
+
 def _actor(
     actions: Any, policy: Any, behavior: Any, rng: np.random.Generator
 ) -> Callable[[Any], tuple[Any, float, float, float]]:
     """Gives an action, its importance ratio, and its number and probability if those are known."""
-    target = policy if callable(policy) else policy.__getitem__
+    target = _function(policy)
     if not hasattr(actions, "n") or actions.shape:
         if behavior is not None:
             raise Error(f"off-policy evaluation needs discrete actions, not {actions}")
         return lambda observation: (target(observation), 1.0, math.nan, math.nan)
     count, start = int(actions.n), int(actions.start)
-    other = behavior if behavior is None or callable(behavior) else behavior.__getitem__
+    other = None if behavior is None else _function(behavior)
 
     def read(given: Any, who: str) -> int | list[float]:
         """The number of an action from 0, or the probability of each."""

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._calls import Path
+from ._keywords import Path
 from ._native import Error
 
 #: For each algorithm, the axes that `following` has beyond those of `features`.

@@ -220,8 +220,25 @@ impl Evaluator {
             return Ok(short);
         };
         let whole = Self::of_plan(task, rival, early)?;
-        let is_needed = traces::are_needed(short.clone(), whole.clone(), early)?;
-        Ok(if is_needed { whole } else { short })
+        let pick = |is_whole| if is_whole { &whole } else { &short }.clone();
+        let values = |is_whole, block| pick(is_whole).rehearse(early, block);
+        traces::are_needed(task, early, values).map(pick)
+    }
+
+    /// The values before and after each transition, by what the blocks before its own taught.
+    fn rehearse(mut self, early: &[Transition], block: usize) -> Result<Vec<[f64; 2]>> {
+        let mut values = Vec::new();
+        for block in early.chunks(block) {
+            for step in block {
+                let next = match step.ending {
+                    Ending::Terminated => 0.0,
+                    _ => self.value(&step.next)?,
+                };
+                values.push([self.value(&step.observation)?, next].map(f64::from));
+            }
+            block.iter().try_for_each(|step| self.learn(step))?;
+        }
+        Ok(values)
     }
 
     fn of_plan(task: &Task, mut plan: Plan, early: &[Transition]) -> Result<Self> {

@@ -7,7 +7,7 @@
 use anyhow::Result;
 use tinytd::pipeline::Settings;
 
-use super::{Ending, Evaluator, Transition};
+use super::{Ending, Task, Transition};
 use crate::stats;
 
 /// The transitions are cut into this many blocks, of which the first few only teach.
@@ -18,13 +18,18 @@ const SHORTEST_BLOCK: usize = 20;
 /// Whole traces must lower the squared error by so many standard errors.
 const STANDARD_ERRORS: f64 = 2.0;
 
-/// Whether `whole` is clearly the better of two evaluators that have learned nothing yet.
-pub(super) fn are_needed(short: Evaluator, whole: Evaluator, early: &[Transition]) -> Result<bool> {
-    let (block, discount) = (early.len() / BLOCKS, short.task.discount);
+/// Whether whole traces are clearly better. `values` gives, for traces that are whole or not and a
+/// length of block, the values before and after each transition by what the earlier blocks taught.
+pub(super) fn are_needed(
+    task: &Task,
+    early: &[Transition],
+    values: impl Fn(bool, usize) -> Result<Vec<[f64; 2]>>,
+) -> Result<bool> {
+    let (block, discount) = (early.len() / BLOCKS, task.discount);
     if block < SHORTEST_BLOCK {
         return Ok(false);
     }
-    let ratio = |step: &Transition| match short.task.off_policy {
+    let ratio = |step: &Transition| match task.off_policy {
         true => f64::from(step.importance_ratio),
         false => 1.0,
     };
@@ -39,7 +44,7 @@ pub(super) fn are_needed(short: Evaluator, whole: Evaluator, early: &[Transition
     };
     let carried: Vec<f64> = early.iter().zip(&ratios).map(carry).collect();
 
-    let (short, whole) = (values(short, early, block)?, values(whole, early, block)?);
+    let (short, whole) = (values(false, block)?, values(true, block)?);
     let (mut gains, mut excess) = ([0.0; BLOCKS], 0.0);
     for at in (0..block * BLOCKS).rev() {
         let [value, next] = short[at];
@@ -49,20 +54,4 @@ pub(super) fn are_needed(short: Evaluator, whole: Evaluator, early: &[Transition
     }
     let gains = &gains[WARM_UP..];
     Ok(stats::mean(gains) > STANDARD_ERRORS * stats::standard_error(gains))
-}
-
-/// The values before and after each transition, by what was learned from the blocks before its own.
-fn values(mut evaluator: Evaluator, early: &[Transition], block: usize) -> Result<Vec<[f64; 2]>> {
-    let mut values = Vec::new();
-    for block in early.chunks(block) {
-        for step in block {
-            let next = match step.ending {
-                Ending::Terminated => 0.0,
-                _ => evaluator.value(&step.next)?,
-            };
-            values.push([evaluator.value(&step.observation)?, next].map(f64::from));
-        }
-        block.iter().try_for_each(|step| evaluator.learn(step))?;
-    }
-    Ok(values)
 }

@@ -20,7 +20,10 @@ use crate::model_file::ModelFile;
 use crate::output::Rendered;
 
 /// What to write, and where.
-pub(crate) enum Target {
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Target {
     /// A library in `folder`, whose files and symbols start with `name`.
     C99 { folder: PathBuf, name: String },
     /// A module, and the core's source beside it.
@@ -85,12 +88,6 @@ pub(crate) struct ExportArgs {
 
 impl ExportArgs {
     pub fn run(self) -> Result<()> {
-        self.export(&ModelFile::open(&self.model)?)?
-            .print(self.json)
-    }
-
-    /// Writes the files for a model that is already open.
-    pub fn export(&self, file: &ModelFile) -> Result<Rendered> {
         let target = match (self.c99.clone(), self.rust.clone()) {
             (Some(folder), _) => Target::C99 {
                 folder,
@@ -99,6 +96,11 @@ impl ExportArgs {
             (_, Some(module)) => Target::Rust { module },
             (None, None) => unreachable!("clap requires one of them"),
         };
-        Rendered::of(&export(file, &target, self.frozen)?)
+        Rendered::of(&export(
+            &ModelFile::open(&self.model)?,
+            &target,
+            self.frozen,
+        )?)?
+        .print(self.json)
     }
 }

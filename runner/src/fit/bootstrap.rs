@@ -23,8 +23,10 @@ pub(super) const FEWEST_HORIZONS: f64 = FEWEST_BLOCKS as f64 * HORIZONS_PER_BLOC
 /// A 95% interval, which JSON holds as `[low, high]`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(into = "[f64; 2]")]
-pub(super) struct Interval {
+pub struct Interval {
+    /// Its lower end.
     pub low: f64,
+    /// Its upper end.
     pub high: f64,
 }
 

@@ -2,10 +2,9 @@
 //!
 //! `trial` makes the held-out predictions, of the model and of the baselines. `scores` gives their
 //! errors, and `verdict` reads those. `off_policy` values another policy. All of it meets in a
-//! `summary`, which the `command` prints, or in a `report`.
+//! `summary`, which the command prints, or in a `report`.
 
 mod bootstrap;
-mod command;
 mod off_policy;
 mod report;
 mod scores;
@@ -18,12 +17,14 @@ mod words;
 use anyhow::Result;
 use tinytd::pipeline::{Head, Stages};
 
-pub(crate) use self::command::{Args, bytes, run};
-use self::off_policy::{PolicyValues, States};
+pub use self::bootstrap::Interval;
+pub(crate) use self::off_policy::States;
+pub use self::off_policy::{Estimate, PolicyValues};
 use self::scores::Scores;
-pub(crate) use self::summary::Summary;
-use self::summary::{Device, Finding};
+use self::summary::Finding;
+pub use self::summary::{Device, Judgement, Summary};
 use self::trial::Trial;
+pub use self::verdict::Outcome;
 use self::verdict::{Evidence, Verdict};
 use crate::log::Loaded;
 use crate::model_file::{Labels, ModelFile};
@@ -83,7 +84,7 @@ pub(crate) fn fit(
     let summary = summarise(request, &task, &trial, findings, trained, &file)?;
     let report = request
         .report
-        .then(|| report::page(request, &task, &summary, &trial));
+        .then(|| report::page(&request.logs, request.seed, &task, &summary, &trial));
     Ok(Fitted {
         report: report.transpose()?,
         file,
@@ -189,5 +190,11 @@ fn policy_values(task: &Task<'_>, mut values: Vec<f32>, seed: u64) -> Option<Pol
         data: task.dataset,
         values: &values,
     };
-    PolicyValues::estimate(states, &steps, seed)
+    let columns = &task.loaded.columns;
+    PolicyValues::estimate(
+        states,
+        &steps,
+        columns.terminal.is_some() || columns.ends,
+        seed,
+    )
 }

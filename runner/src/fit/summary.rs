@@ -7,21 +7,23 @@ use serde::Serialize;
 use super::bootstrap::Interval;
 use super::off_policy::{Estimate, PolicyValues};
 use super::scores::{Score, Scores};
-use super::verdict::Verdict;
+use super::verdict::{Outcome, Verdict};
 use super::words::{count, number, resolved};
 use crate::log::{Tally, TimeUnit, plural};
 use crate::question::Answer;
 use crate::train::Settings;
 
-/// The fields before `answers` describe the first answer.
+/// All that a fit found. It displays as the command prints it, and serialises as its JSON, where the
+/// fields before `answers` describe the first answer.
 #[derive(Serialize)]
-pub(crate) struct Summary {
+pub struct Summary {
     #[serde(flatten)]
     pub(super) verdict: Verdict,
     pub(super) question: String,
     pub(super) held_out: Scores,
     pub(super) answers: Vec<Finding>,
-    pub(super) inputs: Vec<String>,
+    /// The readings that the model takes, in order.
+    pub inputs: Vec<String>,
     pub(super) log: Tally,
     /// Complete rows that the predictor took for faulty.
     pub(super) refused_rows: usize,
@@ -29,12 +31,15 @@ pub(crate) struct Summary {
     pub(super) long_steps: usize,
     /// The rows that were not held out.
     pub(super) training_rows: usize,
-    pub(super) off_policy: Option<PolicyValues>,
+    /// The two policies' values, if the log is off-policy.
+    pub off_policy: Option<PolicyValues>,
     pub(super) model: String,
     pub(super) settings: Settings,
     /// False if too few rows could be scored, so that the settings are the defaults.
     pub(super) tuned: bool,
-    pub(super) device: Device,
+    /// What the model takes on a chip.
+    pub device: Device,
+    /// What may make the model wrong.
     pub warnings: Vec<String>,
 }
 
@@ -48,16 +53,35 @@ pub(super) struct Finding {
     pub held_out: Scores,
 }
 
+/// How one answer fared on the held-out rows.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Judgement {
+    /// The answer's name.
+    pub name: String,
+    /// Whether the model beat the baselines.
+    pub outcome: Outcome,
+    /// That, and what to use, in words.
+    pub verdict: String,
+    /// Each method's name and root mean squared error.
+    pub errors: Vec<(&'static str, f64)>,
+}
+
 /// What the saved model takes on a chip.
 #[derive(Serialize)]
-pub(super) struct Device {
+#[non_exhaustive]
+pub struct Device {
+    /// RAM while it learns.
     pub ram_bytes: usize,
+    /// RAM if it only predicts.
     pub frozen_ram_bytes: usize,
+    /// The size of its file.
     pub model_bytes: usize,
     /// Each is one multiply and add in a prediction.
     pub weights: usize,
     /// The unit of the time that it is given, if it has a clock.
     pub tick: Option<TimeUnit>,
+    /// The same in seconds.
     pub tick_seconds: Option<f64>,
 }
 
@@ -97,6 +121,16 @@ impl Line {
 }
 
 impl Summary {
+    /// How each answer fared.
+    pub fn judgements(&self) -> impl Iterator<Item = Judgement> {
+        self.answers.iter().map(|finding| Judgement {
+            name: finding.answer.column.clone(),
+            outcome: finding.verdict.outcome,
+            verdict: finding.verdict.sentence.clone(),
+            errors: (finding.held_out.all.iter().map(|it| (it.name(), it.rmse))).collect(),
+        })
+    }
+
     /// One answer's held-out errors, unless nothing could be scored.
     pub(super) fn error_table(&self, finding: &Finding) -> Option<Table> {
         // Outcomes that a few huge weights decide give errors that mean nothing.
@@ -181,7 +215,7 @@ impl Summary {
     }
 
     /// What was done with rows that were not plain, one sentence each.
-    pub fn row_notes(&self) -> Vec<String> {
+    pub(super) fn row_notes(&self) -> Vec<String> {
         let own = [
             (
                 self.refused_rows,
@@ -200,7 +234,7 @@ impl Summary {
     }
 
     /// How the saved model came to be.
-    pub fn training(&self) -> String {
+    pub(super) fn training(&self) -> String {
         let how = match self.tuned {
             true => "Fitted on every row",
             false => "Fitted on default settings, since this log cannot tell others from them",

@@ -1,8 +1,12 @@
 //! The flags that say how to read a log and what is asked of it.
 
-use std::collections::HashMap;
-use std::path::PathBuf;
+// The fields' comments are also the command's help, where brackets are no links.
+#![allow(rustdoc::broken_intra_doc_links, rustdoc::invalid_html_tags)]
 
+use std::collections::HashMap;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, ensure};
 use clap::{ArgGroup, ArgMatches, Args, Command, FromArgMatches, ValueEnum};
 use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
@@ -10,18 +14,14 @@ use serde::{Deserialize, Serialize};
 use super::moment::{self, DateOrder, Nanos, TimeUnit};
 use super::number::{self, Mark};
 
-/// The logs to learn from, and the question.
+/// What to predict, from which columns, and how to read them. Each field is the flag of its name.
+///
+/// The answers are those of the signals, then the reward's, then the events'.
 #[derive(Args, Clone, Debug, Default)]
-#[command(group(ArgGroup::new("outcome").required(true).multiple(true).args(["signal", "reward", "until"])))]
-#[command(group(ArgGroup::new("discount").multiple(true).args(["gamma", "horizon"])))]
-pub(crate) struct LogArgs {
-    // This stands first, since reading a later field takes its flag out of the matches.
-    #[command(flatten)]
+pub struct LogArgs {
+    #[doc(hidden)]
+    #[arg(skip)]
     pub order: Order,
-
-    /// The logs, oldest first; `-` is standard input
-    #[arg(value_name = "LOG", required = true)]
-    pub logs: Vec<PathBuf>,
 
     /// Predict this column's weighted future average. COL=TEXT, 'COL<3.3' and 'COL>3.3' predict
     /// the share of the time that the test holds. A column can be named by its number, from 1.
@@ -48,10 +48,9 @@ pub(crate) struct LogArgs {
     #[arg(long, value_name = "G", value_parser = gamma, value_delimiter = ',', allow_negative_numbers = true, help_heading = "Question")]
     pub gamma: Vec<f64>,
 
-    /// Discount by elapsed time, over a horizon such as 500ms, 60s or 2h; needs --time. May be
-    /// repeated, or a list: 10s,60s
-    #[arg(long, value_name = "DURATION", value_parser = horizons, help_heading = "Question")]
-    pub horizon: Vec<Lengths>,
+    /// Discount by elapsed time, over each of these horizons; needs `time`
+    #[arg(skip)]
+    pub horizon: Vec<Length>,
 
     /// Predict the chance of an event and the time until it: a test such as 'Voltage<3.3', or
     /// `end` for the last row of each series or file. May be repeated
@@ -63,13 +62,13 @@ pub(crate) struct LogArgs {
     )]
     pub until: Vec<String>,
 
-    /// How far ahead --until looks: a duration such as 10min, or a number of rows
-    #[arg(long, value_name = "DURATION|ROWS", value_parser = lengths, requires = "until", help_heading = "Question")]
-    pub within: Vec<Lengths>,
+    /// How far ahead `until` looks
+    #[arg(skip)]
+    pub within: Vec<Length>,
 
-    /// The world repeats after this duration or number of rows. May be repeated
-    #[arg(long, value_name = "DURATION|ROWS", value_parser = lengths, help_heading = "Question")]
-    pub period: Vec<Lengths>,
+    /// The world repeats after each of these
+    #[arg(skip)]
+    pub period: Vec<Length>,
 
     /// Also give a range that holds this share of the outcomes, such as 0.9
     #[arg(long, value_name = "P", value_parser = share, help_heading = "Question")]
@@ -129,28 +128,136 @@ pub(crate) struct LogArgs {
     )]
     pub behavior_prob: Option<String>,
 
+    /// What a file may leave open about its own form
     #[command(flatten)]
     pub format: Format,
 }
 
-impl LogArgs {
-    /// The flags in `words`, as the command line would take them, with no logs named.
-    #[cfg(test)]
-    pub fn parse(words: impl IntoIterator<Item = impl Into<String>>) -> clap::error::Result<Self> {
-        let command = Self::augment_args(Command::new("fit").no_binary_name(true));
-        let command = command.mut_arg("logs", |logs| logs.required(false));
-        Self::from_arg_matches(&command.try_get_matches_from(words.into_iter().map(Into::into))?)
+/// The same on a command line, where one flag may list several lengths.
+#[derive(Args)]
+#[command(group(ArgGroup::new("outcome").required(true).multiple(true).args(["signal", "reward", "until"])))]
+#[command(group(ArgGroup::new("discount").multiple(true).args(["gamma", "horizon"])))]
+pub(crate) struct LogFlags {
+    // This stands first, since reading a later field takes its flag out of the matches.
+    #[command(flatten)]
+    order: Order,
+
+    #[command(flatten)]
+    rest: LogArgs,
+
+    /// Discount by elapsed time, over a horizon such as 500ms, 60s or 2h; needs --time. May be
+    /// repeated, or a list: 10s,60s
+    #[arg(long, value_name = "DURATION", value_parser = horizons, help_heading = "Question")]
+    horizon: Vec<Lengths>,
+
+    /// How far ahead --until looks: a duration such as 10min, or a number of rows
+    #[arg(long, value_name = "DURATION|ROWS", value_parser = Length::parse_list, requires = "until", help_heading = "Question")]
+    within: Vec<Lengths>,
+
+    /// The world repeats after this duration or number of rows. May be repeated
+    #[arg(long, value_name = "DURATION|ROWS", value_parser = Length::parse_list, help_heading = "Question")]
+    period: Vec<Lengths>,
+}
+
+impl From<LogFlags> for LogArgs {
+    fn from(mut flags: LogFlags) -> Self {
+        let lists = flags.horizon.iter().enumerate();
+        let places = lists.flat_map(|(at, list)| vec![flags.order.of("horizon", at); list.len()]);
+        let places = places.collect();
+        flags.order.0.insert("horizon", places);
+        Self {
+            order: flags.order,
+            horizon: flags.horizon.concat(),
+            within: flags.within.concat(),
+            period: flags.period.concat(),
+            ..flags.rest
+        }
     }
 }
 
-/// A length of time as the user gave it.
+impl LogArgs {
+    /// A program's request, held to the rules that a command line's is read by.
+    pub(crate) fn checked(&self) -> Result<Self> {
+        for &discount in &self.gamma {
+            ensure!(
+                (0.0..=1.0).contains(&discount),
+                "--gamma: {GAMMA}, not {discount}"
+            );
+        }
+        let is_share = |share| 0.0 < share && share < 1.0;
+        ensure!(self.interval.is_none_or(is_share), "--interval: {SHARE}");
+        let is_time = |length: &Length| length.nanos().is_some_and(|nanos| nanos > 0);
+        ensure!(self.horizon.iter().all(is_time), "--horizon: {HORIZON}");
+        for (flag, lengths) in [("--within", &self.within), ("--period", &self.period)] {
+            let is_sound = |it: &Length| is_time(it) || matches!(it, Length::Rows(1..=MOST_ROWS));
+            ensure!(lengths.iter().all(is_sound), "{flag}: {LENGTH}");
+        }
+        ensure!(
+            self.until.is_empty() == self.within.is_empty(),
+            "--until and --within go together"
+        );
+        ensure!(
+            self.target_prob.is_some() == self.behavior_prob.is_some(),
+            "--target-prob and --behavior-prob go together"
+        );
+        Ok(Self {
+            format: self.format.checked()?,
+            ..self.clone()
+        })
+    }
+
+    /// The flags in `words`, as the command line would take them.
+    #[cfg(test)]
+    pub(crate) fn parse(
+        words: impl IntoIterator<Item = impl Into<String>>,
+    ) -> clap::error::Result<Self> {
+        let command = LogFlags::augment_args(Command::new("fit").no_binary_name(true));
+        let matches = command.try_get_matches_from(words.into_iter().map(Into::into))?;
+        LogFlags::from_arg_matches(&matches).map(Self::from)
+    }
+}
+
+/// How far ahead a question looks, or how long a period is.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Length {
+pub enum Length {
+    /// So many rows.
     Rows(u32),
+    /// So many nanoseconds.
     Time(Nanos),
 }
 
+impl From<Duration> for Length {
+    fn from(duration: Duration) -> Self {
+        Self::Time(duration.as_nanos() as Nanos)
+    }
+}
+
 impl Length {
+    /// Reads a list such as `10s,60s` or `100,200`. `1,5s` is a second and a half.
+    pub fn parse_list(text: &str) -> Result<Vec<Self>, &'static str> {
+        let one = |text: &str| match text.trim().parse() {
+            Ok(rows @ 1..=MOST_ROWS) => Some(Length::Rows(rows)),
+            _ => moment::duration(text)
+                .filter(|&nanos| nanos > 0)
+                .map(Length::Time),
+        };
+        if let Some((whole, rest)) = text.split_once(',')
+            && whole.parse::<u32>().is_ok()
+            && let Some(length @ Length::Time(_)) = one(text)
+        {
+            // Nobody writes a fraction that ends in 0, so `10,60s` lacks a unit.
+            let digits = rest.split(|c: char| !c.is_ascii_digit()).next();
+            return match digits.is_some_and(|digits| digits.ends_with('0')) || rest.contains(',') {
+                true => {
+                    Err("give each time its unit, as in 10s,60s, and write fractions with a point")
+                }
+                false => Ok(vec![length]),
+            };
+        }
+        let list = text.split(',').map(one).collect::<Option<_>>();
+        list.ok_or(LENGTH)
+    }
+
     pub(super) fn nanos(self) -> Option<Nanos> {
         match self {
             Self::Rows(_) => None,
@@ -164,7 +271,7 @@ type Lengths = Vec<Length>;
 
 /// Where the values of each flag stood among the arguments, which is the order of the answers.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Order(HashMap<&'static str, Vec<usize>>);
+pub struct Order(HashMap<&'static str, Vec<usize>>);
 
 impl Order {
     pub(super) fn of(&self, flag: &str, value: usize) -> usize {
@@ -198,7 +305,7 @@ impl Args for Order {
 /// What a file may leave open about its own form. A model stores these, so the fields must last.
 #[derive(Args, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct Format {
+pub struct Format {
     /// In a long table, the column that names each row's reading
     #[arg(long, value_name = "KEY", requires = "values", help_heading = HEADING)]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -264,17 +371,35 @@ pub(crate) struct Format {
     pub encoding: Option<String>,
 
     /// A name that the header should have, which tells it from a title of the same width.
+    #[doc(hidden)]
     #[arg(skip)]
     #[serde(skip)]
     pub expected_name: Option<String>,
 
     /// The decimal mark to assume while the file shows none.
+    #[doc(hidden)]
     #[arg(skip)]
     #[serde(skip)]
     pub likely_decimal: Option<Mark>,
 }
 
 impl Format {
+    /// As [`LogArgs::checked`].
+    pub(crate) fn checked(&self) -> Result<Self> {
+        ensure!(
+            self.pivot.is_some() == self.values.is_some(),
+            "--pivot and --values go together"
+        );
+        for text in &self.words {
+            word(text).map_err(|advice| anyhow!("--word: {advice}"))?;
+        }
+        let encoding = self.encoding.as_deref().map(encoding).transpose();
+        Ok(Self {
+            encoding: encoding.map_err(|advice| anyhow!("--encoding: {advice}"))?,
+            ..self.clone()
+        })
+    }
+
     /// Each code for a missing value, after its column if it has one. The values of a long table
     /// are every column once it is pivoted.
     pub(super) fn missing_codes(&self) -> Vec<(Option<&str>, &str)> {
@@ -318,7 +443,8 @@ const HEADING: &str = "Reading the file";
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[repr(u8)]
-pub(crate) enum Separator {
+#[allow(missing_docs)]
+pub enum Separator {
     #[value(alias = "\t", alias = "\\t")]
     Tab = b'\t',
     #[value(alias = ";")]
@@ -334,51 +460,36 @@ pub(crate) enum Separator {
 }
 
 impl Separator {
-    pub fn byte(self) -> u8 {
+    pub(crate) fn byte(self) -> u8 {
         self as u8
     }
 }
+
+const GAMMA: &str = "a discount is a number from 0 to 1, such as 0.9";
+const SHARE: &str = "give a share above 0 and below 1, such as 0.9";
+const HORIZON: &str =
+    "a horizon is a positive time with its unit (us, ms, s, min, h or d), as in 60s or 10s,60s";
+const LENGTH: &str = "give a whole number of rows, or a positive time with its unit, such as 10min";
+const MOST_ROWS: u32 = i32::MAX as u32;
 
 fn gamma(text: &str) -> Result<f64, &'static str> {
     text.parse()
         .ok()
         .filter(|gamma| (0.0..=1.0).contains(gamma))
-        .ok_or("a discount is a number from 0 to 1, such as 0.9")
+        .ok_or(GAMMA)
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {
     let share = text.parse().ok().filter(|&p| 0.0 < p && p < 1.0);
-    share.ok_or("give a share above 0 and below 1, such as 0.9")
+    share.ok_or(SHARE)
 }
 
 fn horizons(text: &str) -> Result<Lengths, &'static str> {
-    const USAGE: &str =
-        "a horizon is a positive time with its unit (us, ms, s, min, h or d), as in 60s or 10s,60s";
     let is_timed = |list: &Lengths| list.iter().all(|length| length.nanos().is_some());
-    lengths(text).ok().filter(is_timed).ok_or(USAGE)
-}
-
-/// Reads `10s,60s` and `100,200` as lists, and `1,5s` as a second and a half.
-fn lengths(text: &str) -> Result<Lengths, &'static str> {
-    let one = |text: &str| match text.trim().parse() {
-        Ok(rows @ 1..0x8000_0000) => Some(Length::Rows(rows)),
-        _ => moment::duration(text)
-            .filter(|&nanos| nanos > 0)
-            .map(Length::Time),
-    };
-    if let Some((whole, rest)) = text.split_once(',')
-        && whole.parse::<u32>().is_ok()
-        && let Some(length @ Length::Time(_)) = one(text)
-    {
-        // Nobody writes a fraction that ends in 0, so `10,60s` lacks a unit.
-        let digits = rest.split(|c: char| !c.is_ascii_digit()).next();
-        return match digits.is_some_and(|digits| digits.ends_with('0')) || rest.contains(',') {
-            true => Err("give each time its unit, as in 10s,60s, and write fractions with a point"),
-            false => Ok(vec![length]),
-        };
-    }
-    let list = text.split(',').map(one).collect::<Option<_>>();
-    list.ok_or("give a whole number of rows, or a positive time with its unit, such as 10min")
+    Length::parse_list(text)
+        .ok()
+        .filter(is_timed)
+        .ok_or(HORIZON)
 }
 
 fn header(text: &str) -> Result<u64, &'static str> {

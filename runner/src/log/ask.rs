@@ -26,9 +26,9 @@ impl Subjects {
 /// Refuses flags that do not go together, before any log is read.
 pub(super) fn check(args: &LogArgs) -> Result<()> {
     let outcomes = args.signal.len() + usize::from(args.reward.is_some());
-    let discounts = args.gamma.len() + args.horizon.concat().len();
-    let (events, windows) = (args.until.len(), args.within.concat().len());
-    let periods = args.period.concat();
+    let discounts = args.gamma.len() + args.horizon.len();
+    let (events, windows) = (args.until.len(), args.within.len());
+    let periods = &args.period;
     ensure!(
         outcomes + events > 0,
         "say what to predict, with --signal, --reward or --until"
@@ -87,12 +87,10 @@ pub(super) fn questions(args: &LogArgs, subjects: &Subjects, columns: &Columns) 
     let gammas = args.gamma.iter().enumerate();
     let gammas = gammas.map(|(at, &gamma)| (args.order.of("gamma", at), Discount::Gamma(gamma)));
     let mut discounts: Vec<_> = gammas.collect();
-    for (at, lengths) in args.horizon.iter().enumerate() {
-        for &length in lengths {
-            if let Span::Time { ticks, seconds } = span(length) {
-                let discount = Discount::Horizon { ticks, seconds };
-                discounts.push((args.order.of("horizon", at), discount));
-            }
+    for (at, &length) in args.horizon.iter().enumerate() {
+        if let Span::Time { ticks, seconds } = span(length) {
+            let discount = Discount::Horizon { ticks, seconds };
+            discounts.push((args.order.of("horizon", at), discount));
         }
     }
     let discounts = in_order(discounts);
@@ -110,7 +108,7 @@ pub(super) fn questions(args: &LogArgs, subjects: &Subjects, columns: &Columns) 
         let name = reward.to_string();
         asks.push((args.order.of("reward", 0), Ask::Sum { name, discount }));
     }
-    let windows: Vec<_> = args.within.concat().into_iter().map(span).collect();
+    let windows: Vec<_> = args.within.iter().copied().map(span).collect();
     for pair in 0..subjects.events.len().max(windows.len()) {
         let at = pair % subjects.events.len();
         let (event, name) = match subjects.events[at].clone() {
@@ -132,7 +130,7 @@ pub(super) fn questions(args: &LogArgs, subjects: &Subjects, columns: &Columns) 
         };
         asks.push((args.order.of("until", at), ask));
     }
-    let periods = args.period.concat().into_iter().map(span);
+    let periods = args.period.iter().copied().map(span);
     Questions {
         asks: in_order(asks),
         periods: distinct(periods),

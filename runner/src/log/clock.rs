@@ -12,7 +12,7 @@ use super::table::Table;
 use super::tally::Kind;
 
 /// Follows the time through the rows of one file.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Clock {
     pub column: usize,
     /// The columns of a time that is spread over several.
@@ -126,6 +126,10 @@ impl Clock {
     }
 
     fn read(&mut self, table: &mut Table) -> Result<Option<Moment>> {
+        let typed = table.cursor.as_ref().and_then(|it| it.moment(self.column));
+        if let Some(moment) = typed.filter(|_| self.parts.is_empty()) {
+            return Ok(Some(moment));
+        }
         let cell = table.cell(self.column);
         // A clock passes through 65535 in due course, but never through -999.
         if table.is_missing_code(self.column) && !cell.starts_with(|c: char| c.is_ascii_digit()) {

@@ -79,6 +79,7 @@ impl Follower<'_> {
                 };
                 Survey::of(source, &format, time.as_deref(), series)?.open()?
             }
+            Some(glance) if source.as_frame().is_some() => glance?.open()?,
             Some(Ok(Survey { layout, .. })) if layout.form != Form::Table => Table::new(
                 &name,
                 Lines::new(source.into_bytes()?, format),

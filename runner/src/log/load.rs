@@ -31,13 +31,7 @@ pub(crate) struct Loaded {
     pub tally: Tally,
 }
 
-/// Reads every log of `args`. Each is read twice: to find what its columns hold, then for its rows.
-pub(crate) fn load(args: &LogArgs) -> Result<Loaded> {
-    let sources = args.logs.iter().map(|path| Source::open(path));
-    load_from(sources.collect::<Result<_>>()?, args)
-}
-
-/// The same for logs that are open already. `args.logs` is not used.
+/// Reads every log. Each is read twice: to find what its columns hold, then for its rows.
 pub(crate) fn load_from(sources: Vec<Source>, args: &LogArgs) -> Result<Loaded> {
     ask::check(args)?;
     let mut tally = Tally::default();

@@ -2,14 +2,14 @@
 //!
 //! Each layer knows only the one before it:
 //!
-//! 1. `source`, `lines` and `cells` take the bytes apart.
+//! 1. `source`, `lines` and `cells` take the bytes apart. A `frame` in memory has a `cursor` instead.
 //! 2. `layout` finds the table in the first lines, or `gather` and `long` make one of named
 //!    readings. `table` gives its rows, with `number` and `moment` to read their cells.
 //! 3. `survey` makes a `profile` of each column. From these, `imply` supplies the flags that the log
 //!    shows it needs, and `choose` and `ask` turn the flags into [`Columns`] and questions.
 //! 4. `bind` finds those columns in a file, and `rows` and `clock` give what the predictor takes.
 //!
-//! There are three ways in: [`load`] reads whole logs for training, [`follow`] reads one row at a
+//! There are three ways in: [`load_from`] reads whole logs for training, [`follow`] reads one row at a
 //! time for a model, and [`describe`] says what a log holds.
 
 mod action;
@@ -20,9 +20,11 @@ mod cells;
 mod choose;
 mod clock;
 mod columns;
+mod cursor;
 mod defaults;
 mod describe;
 mod follow;
+mod frame;
 mod gather;
 mod imply;
 mod layout;
@@ -47,16 +49,19 @@ mod tick;
 
 use itertools::Itertools;
 
-pub(crate) use args::{Format, LogArgs, Separator};
+pub(crate) use args::LogFlags;
+pub use args::{Format, Length, LogArgs, Separator};
 pub(crate) use bind::Purpose;
 pub(crate) use columns::{
     Column, Columns, Discount, Outcome, Probabilities, Question, Reading, Test,
 };
 pub(crate) use describe::describe;
 pub(crate) use follow::follow;
-pub(crate) use load::{Loaded, load, load_from};
-pub(crate) use moment::TimeUnit;
-pub(crate) use rows::{Entry, Rows};
+pub use frame::{Frame, Value, Values};
+pub(crate) use load::{Loaded, load_from};
+pub use moment::{DateOrder, TimeUnit};
+pub use number::Mark;
+pub(crate) use rows::{Bookmark, Entry, Intake, Rows};
 pub(crate) use source::Source;
 pub(crate) use tally::{Tally, excerpt, plural};
 

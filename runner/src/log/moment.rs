@@ -22,7 +22,8 @@ pub(super) fn seconds(nanos: Nanos) -> f64 {
 /// A unit of time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum TimeUnit {
+#[allow(missing_docs)]
+pub enum TimeUnit {
     #[value(aliases = ["nsec", "nsecs", "nanos", "nanosec", "nanosecond", "nanoseconds"])]
     Ns,
     #[value(aliases = ["µs", "μs", "usec", "micros", "microsecond", "microseconds"])]
@@ -45,6 +46,8 @@ impl TimeUnit {
         seconds(self.nanos())
     }
 
+    /// The same in nanoseconds.
+    #[inline]
     pub fn nanos(self) -> Nanos {
         match self {
             Self::Ns => 1,
@@ -77,7 +80,8 @@ impl fmt::Display for TimeUnit {
 /// Which part of a date comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum DateOrder {
+#[allow(missing_docs)]
+pub enum DateOrder {
     #[value(alias = "day-first")]
     Dmy,
     #[value(alias = "month-first")]

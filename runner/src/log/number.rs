@@ -11,7 +11,8 @@ use unicode_normalization::UnicodeNormalization;
 /// A decimal mark.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Mark {
+#[allow(missing_docs)]
+pub enum Mark {
     #[value(alias = ".", alias = "dot")]
     Point,
     #[value(alias = ",")]

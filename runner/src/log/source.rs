@@ -1,13 +1,14 @@
 //! Where a log's bytes come from.
 
 use std::fs::File;
-use std::io::{self, Cursor, IsTerminal, Read, Seek};
+use std::io::{self, IsTerminal, Read, Seek};
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::args::Format;
+use super::frame::Frame;
 use super::lines::Lines;
 use crate::output;
 
@@ -25,7 +26,9 @@ pub(crate) struct Source {
 
 enum Input {
     File(File),
+    #[cfg(test)]
     Memory(Arc<[u8]>),
+    Frame(Arc<Frame>),
     Stream(Box<dyn Read + Send>),
 }
 
@@ -66,14 +69,29 @@ impl Source {
     }
 
     /// A log that is already in memory, as the bytes of a file.
+    #[cfg(test)]
     pub fn memory(name: &str, bytes: impl Into<Arc<[u8]>>) -> Self {
         Self::new(name, Input::Memory(bytes.into()))
+    }
+
+    /// A log that is already in memory, as columns.
+    pub fn frame(name: &str, frame: Arc<Frame>) -> Self {
+        Self::new(name, Input::Frame(frame))
+    }
+
+    pub(super) fn as_frame(&self) -> Option<&Arc<Frame>> {
+        match &self.input {
+            Input::Frame(frame) => Some(frame),
+            _ => None,
+        }
     }
 
     /// The same log, to be read before this one, unless it is a stream.
     pub fn try_clone(&self) -> Option<Self> {
         let input = match &self.input {
             Input::File(file) => Input::File(file.try_clone().ok()?),
+            Input::Frame(frame) => Input::Frame(frame.clone()),
+            #[cfg(test)]
             Input::Memory(bytes) => Input::Memory(bytes.clone()),
             Input::Stream(_) => return None,
         };
@@ -96,8 +114,9 @@ impl Source {
     fn size(&self) -> Option<u64> {
         match &self.input {
             Input::File(file) => Some(file.metadata().ok()?.len()),
+            #[cfg(test)]
             Input::Memory(bytes) => Some(bytes.len() as u64),
-            Input::Stream(_) => None,
+            Input::Frame(_) | Input::Stream(_) => None,
         }
     }
 
@@ -137,7 +156,9 @@ impl Source {
     pub(super) fn into_bytes(self) -> Result<Box<dyn Read + Send>> {
         Ok(match self.input {
             Input::File(mut file) => file.rewind().map(|()| Box::new(file))?,
-            Input::Memory(bytes) => Box::new(Cursor::new(bytes)),
+            Input::Frame(_) => bail!("it is columns, and has no lines"),
+            #[cfg(test)]
+            Input::Memory(bytes) => Box::new(io::Cursor::new(bytes)),
             Input::Stream(stream) => stream,
         })
     }

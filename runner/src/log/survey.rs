@@ -114,9 +114,12 @@ impl Survey {
     /// The file again, from its first row.
     pub fn open(&self) -> Result<Table> {
         let (name, layout) = (&self.source.name, self.layout.clone());
-        let mut table = match &self.sorted {
-            Some(sorted) => Table::gathered(name, Replay(sorted.clone(), 0), layout, &self.format),
-            None => {
+        let mut table = match (&self.sorted, self.source.as_frame()) {
+            (Some(sorted), _) => {
+                Table::gathered(name, Replay(sorted.clone(), 0), layout, &self.format)
+            }
+            (None, Some(frame)) => Table::of_frame(name, frame, layout, &self.format),
+            (None, None) => {
                 let mut lines = self.source.lines(&self.format)?;
                 while self.numbers.is_none() && lines.grow_sample()? {}
                 if self.is_reversed {

@@ -24,7 +24,7 @@ pub(super) fn set_clock(
     args: &LogArgs,
     tally: &mut Tally,
 ) -> Result<bool> {
-    let times = |lists: &[Vec<Length>]| lists.concat().into_iter().filter_map(Length::nanos);
+    let times = |lengths: &[Length]| lengths.to_vec().into_iter().filter_map(Length::nanos);
     let horizon = times(&args.horizon).min();
     let longest = chain(times(&args.within), times(&args.period)).max();
     let is_timed = horizon.or(longest).is_some();

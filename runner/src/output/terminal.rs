@@ -24,7 +24,8 @@ pub struct Rendered {
 }
 
 impl Rendered {
-    pub(crate) fn of(result: &(impl Serialize + std::fmt::Display)) -> Result<Self> {
+    /// Both forms of `result`.
+    pub fn of(result: &(impl Serialize + std::fmt::Display)) -> Result<Self> {
         Ok(Self {
             text: result.to_string(),
             json: serde_json::to_string_pretty(result)?,

@@ -10,6 +10,7 @@ use crate::model_file::{Labels, ModelFile};
 /// The most memory for the histories of all series.
 const MAX_BYTES: usize = 2 << 30;
 
+#[derive(Clone)]
 pub(super) struct Fleet {
     design: Vec<u32>,
     state: Vec<u32>,

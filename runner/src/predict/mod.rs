@@ -17,7 +17,8 @@ use anyhow::{Result, anyhow};
 use clap::Args;
 
 use self::live::Live;
-pub(crate) use self::session::{Options, Session};
+pub use self::session::Options;
+pub(crate) use self::session::{Session, Snapshot};
 use crate::log::{self, Entry, Format, Rows, Source};
 use crate::model_file::ModelFile;
 use crate::output;

@@ -1,18 +1,19 @@
 //! A model at work on a log, for the command line and for any other caller.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use tinytd::Health;
 use tinytd::pipeline::Settings;
 
 use super::engine::Engine;
+use super::fleet::Fleet;
 use super::warnings::{Strangers, add_health};
 use crate::dataset::Link;
 use crate::log::{self, Columns, Entry, Format, Purpose, Rows, Source, Tally};
 use crate::model_file::{Labels, ModelFile};
 
-/// What is asked of a [`Session`].
+/// What is asked of a model at work.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Options {
+pub struct Options {
     /// Go on learning, as a device would.
     pub learn: bool,
     /// Give the surprise after the answers.
@@ -34,6 +35,9 @@ pub(crate) struct Session {
     strangers: Strangers,
     health_before: Health,
 }
+
+/// All that a row changes in a [`Session`].
+pub(crate) struct Snapshot(Option<Fleet>, Strangers, bool);
 
 impl Session {
     pub fn new(file: &ModelFile, Options { learn, surprise }: Options) -> Result<Self> {
@@ -123,6 +127,59 @@ impl Session {
         self.values.clear();
         self.engine.step(entry, link, &mut self.values)?;
         Ok(self.values.get(..self.names.len()))
+    }
+
+    /// The numbers of the last row and then its surprise, or none.
+    pub fn latest(&self) -> &[f32] {
+        &self.values
+    }
+
+    /// What a row would be read for under other `options`.
+    pub fn purpose_of(&self, Options { learn, surprise }: Options) -> Result<Purpose> {
+        if !(learn || surprise) {
+            return Ok(Purpose::Predicting);
+        }
+        let design = self.engine.design();
+        let design =
+            design.context("--learn, --surprise: this model only predicts; fit it again")?;
+        ensure!(
+            !(surprise && design.settings.has(Settings::FROM_CONFIG)),
+            "--surprise: this model has no such figure; fit it again"
+        );
+        let sums = design.sums_rewards();
+        ensure!(
+            !sums || self.columns.reward.is_some(),
+            "the model names no column of rewards, which --learn and --surprise need"
+        );
+        Ok(match learn || sums {
+            true => Purpose::Learning,
+            false => Purpose::Predicting,
+        })
+    }
+
+    /// Turns learning on or off. The history stays.
+    pub fn set_learning(&mut self, learn: bool) -> Result<()> {
+        if let (true, Engine::Pipeline(fleet)) = (learn != self.learn, &mut self.engine) {
+            let turned = fleet.pipeline().set_learning(learn);
+            turned.context("--learn: this was saved by a frozen export")?;
+            self.learn = learn;
+        }
+        Ok(())
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        let fleet = match &self.engine {
+            Engine::Pipeline(fleet) => Some(fleet.clone()),
+            _ => None,
+        };
+        Snapshot(fleet, self.strangers.clone(), self.learn)
+    }
+
+    pub fn restore(&mut self, Snapshot(fleet, strangers, learn): Snapshot) {
+        if let Some(fleet) = fleet {
+            self.engine = Engine::Pipeline(fleet);
+        }
+        (self.strangers, self.learn) = (strangers, learn);
     }
 
     /// Says that the log has come to its end, and was not broken off.

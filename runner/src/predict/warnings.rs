@@ -15,6 +15,7 @@ const ODD_ROWS: u64 = 4;
 const NAMED: usize = 3;
 
 /// For each input, its familiar range and the readings that were outside it.
+#[derive(Clone)]
 pub(super) struct Strangers(Vec<([f32; 2], u64)>);
 
 impl Strangers {

@@ -1,6 +1,6 @@
 //! The papers' TD and GTD on transitions from outside, with the settings that `simulate` would choose.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use tinytd::{Next, Status};
 
 use super::args::{Algorithm, SimulateArgs};
@@ -30,7 +30,13 @@ impl Papers {
             format!("--steps={}", task.steps),
             format!("--seed={}", task.seed),
         ];
-        let mut args: SimulateArgs = crate::embed::parse(&[&run, flags].concat())?;
+        let flags = run.iter().chain(flags).map(String::as_str);
+        // The rest of clap's message is advice on a command line.
+        let mut args = SimulateArgs::from_flags(flags).map_err(|error| {
+            let text = error.to_string();
+            let cause = text.split("\n\n").next().unwrap_or(&text);
+            anyhow!("{}", cause.trim_start_matches("error: "))
+        })?;
         let algorithm = args.learner.algorithm;
         ensure!(
             matches!(algorithm, Some(Algorithm::Td | Algorithm::Gtd)),

@@ -343,7 +343,8 @@ fn settings(dice: &mut Dice) -> Settings {
     let flags = flags.fold(network, |all, (flag, _)| all | flag);
     let can_pace = flags & (Settings::TIMED | Settings::OFF_POLICY) == Settings::TIMED;
     let pace = dice.pick(&[0, Settings::PACED, Settings::PACED]) * u32::from(can_pace);
-    let whole = Settings::WHOLE_RATIOS * u32::from(flags & Settings::LSTD != 0 && !clock);
+    let whole = Settings::WHOLE_RATIOS
+        * u32::from(flags & (Settings::LSTD | Settings::HOLD) == Settings::LSTD);
     let flags = flags | pace | whole;
     let stride_rows = dice.pick(&[0.0, 1.0, 3.5]);
     Settings {

@@ -13,7 +13,7 @@ const SAMPLE: usize = 20_000;
 
 /// The logged states: each row's readings, and the predictor's value of it.
 #[derive(Clone, Copy)]
-pub(in crate::fit) struct States<'a> {
+pub(crate) struct States<'a> {
     pub data: &'a Dataset,
     /// NaN for a row that is not a state, because readings are missing.
     pub values: &'a [f32],

@@ -10,11 +10,12 @@ mod tests;
 use serde::Serialize;
 
 use self::basis::Basis;
-pub(super) use self::basis::States;
+pub(crate) use self::basis::States;
 use self::lstd::{Problem, STRETCHES, Solution};
+pub use self::range::Estimate;
 use self::range::Range;
 use self::ratios::Ratios;
-use super::bootstrap::{Bootstrap, Interval};
+use super::bootstrap::Bootstrap;
 use super::words::{count, number};
 use crate::task::Step;
 
@@ -24,22 +25,21 @@ const LEAST_EFFECTIVE_SIZE: f64 = 100.0;
 /// states were then most likely never logged, and the interval cannot allow for those.
 const LEAST_EFFECTIVE_STRETCHES: f64 = 20.0;
 
-/// A value, and its interval if the log is long enough to give one.
-#[derive(Clone, Copy, Debug, Serialize)]
-pub(super) struct Estimate {
-    pub value: f64,
-    pub interval: Option<Interval>,
-}
-
 /// Both policies' values, averaged over the logged states.
 #[derive(Debug, Serialize)]
-pub(super) struct PolicyValues {
+#[non_exhaustive]
+pub struct PolicyValues {
+    /// That of the policy that is asked about.
     pub target: Estimate,
+    /// That of the policy that ran.
     pub behavior: Estimate,
     /// The target's value minus the behavior's.
     pub difference: Estimate,
+    /// How many steps were learned from.
     pub transitions: usize,
+    /// How many equally weighted steps would say as much.
     pub effective_sample_size: f64,
+    /// The mean importance ratio, which true probabilities keep near 1.
     pub mean_ratio: f64,
     /// False if there is any doubt. The target's interval is then all that the rewards allow.
     pub supported: bool,
@@ -50,9 +50,15 @@ pub(super) struct PolicyValues {
 
 impl PolicyValues {
     /// Estimates the values from `steps`: the transitions, each with the row that it leaves.
+    /// Episodes `may_end` even if none did.
     ///
     /// Gives `None` if there are none, or if nothing is ever discounted so that no value is finite.
-    pub fn estimate(states: States<'_>, steps: &[(usize, Step)], seed: u64) -> Option<Self> {
+    pub(crate) fn estimate(
+        states: States<'_>,
+        steps: &[(usize, Step)],
+        may_end: bool,
+        seed: u64,
+    ) -> Option<Self> {
         let horizons: f64 = steps
             .iter()
             .map(|(_, step)| 1.0 - f64::from(step.discount))
@@ -77,7 +83,7 @@ impl PolicyValues {
         let bootstrap = Bootstrap::new(steps.len(), horizons, seed);
 
         let estimate = |terms: &[(f64, &Solution)]| combine(terms, bootstrap.as_ref());
-        let range = Range::of(steps.iter().map(|&(_, step)| step));
+        let range = Range::of(steps.iter().map(|&(_, step)| step), may_end);
         let found = estimate(&[(1.0, &target)]);
 
         let mut doubts = ratio_doubts(&ratios, &rows, size);

@@ -1,6 +1,8 @@
 //! What the rewards allow a value to be, and estimates that are held to it.
 
-use super::Estimate;
+use itertools::Itertools;
+use serde::Serialize;
+
 use crate::fit::bootstrap::Interval;
 use crate::fit::words::number;
 use crate::task::Step;
@@ -10,19 +12,38 @@ const WIDEST_SHARE: f64 = 0.5;
 /// Rounding may take an estimate past the range by this share of its ends' size.
 const ROUNDING: f64 = 1e-4;
 
+/// A value, and its interval if the log is long enough to give one.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Estimate {
+    /// The likeliest value.
+    pub value: f64,
+    /// Its 95% interval.
+    pub interval: Option<Interval>,
+}
+
 /// The least and the greatest value that any policy can have. Either may be infinite.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Range(Interval);
 
 impl Range {
-    /// Every value is a weighted average of the steps' cumulant / (1 − γ).
-    pub fn of(steps: impl Iterator<Item = Step>) -> Self {
-        let levels = steps.map(|step| f64::from(step.cumulant) / (1.0 - f64::from(step.discount)));
-        // An undiscounted reward of 0 gives NaN, which `min` and `max` pass over.
-        let (low, high) = levels.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), level| {
-            (low.min(level), high.max(level))
+    /// Every value is a weighted average of the steps' cumulant / (1 − γ). Where episodes `may_end`,
+    /// a target can also end one that the behaviour never did.
+    pub fn of(steps: impl Iterator<Item = Step>, may_end: bool) -> Self {
+        let level = |step: &Step, widen: fn(f32) -> f64| {
+            widen(step.cumulant) / (1.0 - widen(step.discount))
+        };
+        // An undiscounted reward of 0 gives NaN, and bounds nothing.
+        let levels = steps.map(|step| (level(&step, f64::from), step));
+        let ends = levels.filter(|it| !it.0.is_nan()).minmax_by_key(|it| it.0);
+        // As the user wrote it, so that -1 / (1 − 0.99) is not past -100.
+        let decimal = |number: f32| number.to_string().parse().unwrap_or(number.into());
+        let (low, high) = ends.into_option().map_or((0.0, 0.0), |(low, high)| {
+            (level(&low.1, decimal), level(&high.1, decimal))
         });
-        Self(Interval { low, high })
+        Self(Interval {
+            low: if may_end { low.min(0.0) } else { low },
+            high: if may_end { high.max(0.0) } else { high },
+        })
     }
 
     /// The range of any value less a given `estimate`.

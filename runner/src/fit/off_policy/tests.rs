@@ -4,8 +4,9 @@ use crate::random::Generator;
 use nalgebra::{DMatrix, DVector};
 use rand::{RngExt, SeedableRng};
 
-use super::{Estimate, Interval, PolicyValues, Range, States};
+use super::{Estimate, PolicyValues, Range, States};
 use crate::dataset::{Dataset, Event, Link, Row};
+use crate::fit::Interval;
 use crate::task::Step;
 
 /// A problem with two actions, whose policies are the chance of the second in each state.
@@ -127,7 +128,10 @@ impl Mdp {
             let values = self.exact(policy);
             visited.iter().map(|&state| values[state]).sum::<f64>() / rows as f64
         });
-        (PolicyValues::estimate(states, &steps, seed).unwrap(), truth)
+        (
+            PolicyValues::estimate(states, &steps, false, seed).unwrap(),
+            truth,
+        )
     }
 
     /// In how many runs the intervals cover the target's value and the difference, and in how many
@@ -210,7 +214,7 @@ fn no_figure_lies_outside_what_the_rewards_allow() {
         let (found, [truth, _]) = mdp.trial(2000, seed);
         let interval = found.target.interval.unwrap();
         let figures = [found.target.value, interval.low, interval.high];
-        let is_possible = |figure: &f64| (-100.01..=0.0).contains(figure);
+        let is_possible = |figure: &f64| (-100.0..=0.0).contains(figure);
         assert!(figures.iter().all(is_possible), "{found:?}");
         assert!(!found.supported || (interval.low..=interval.high).contains(&truth));
     }
@@ -224,7 +228,7 @@ fn an_impossible_or_vague_estimate_is_doubted_and_one_at_the_edge_is_not() {
             discount,
             ratio: 1.0,
         };
-        Range::of([(-1.0, discount), (0.0, 0.0)].map(step).into_iter())
+        Range::of([(-1.0, discount), (0.0, 0.0)].map(step).into_iter(), false)
     };
     let estimate = |value, low, high| Estimate {
         value,
@@ -240,6 +244,14 @@ fn an_impossible_or_vague_estimate_is_doubted_and_one_at_the_edge_is_not() {
         }
         assert_eq!(range.doubt(estimate(-60.0, -65.0, -55.0)), None);
     }
+    // No episode ended, but the target's might.
+    let endless = Step {
+        cumulant: -1.0,
+        discount: 0.99,
+        ratio: 1.0,
+    };
+    let unknown = Range::of([endless].into_iter(), true).unknown(estimate(-100.0, -100.0, -100.0));
+    assert_eq!(unknown.interval.unwrap().high, 0.0);
     let edge = estimate(-100.2, -101.0, -99.5);
     assert_eq!(range(0.99).doubt(edge), None);
     assert!((range(0.99).held(edge).value + 100.0).abs() < 1e-3);

@@ -12,16 +12,12 @@ use minijinja::{Environment, context};
 use serde::Serialize;
 
 use self::inputs::Ranking;
-use self::pictures::{Comparison, Picture};
-use super::Request;
+use self::pictures::{Comparison, Picture, SIZE};
 use super::summary::{Finding, Summary, Table};
 use super::trial::Trial;
 use super::words::count;
 use crate::plot::{Axis, Chart, Series};
 use crate::task::Task;
-
-/// A chart's size in pixels, which is as wide as the page.
-const SIZE: (u32, u32) = (900, 340);
 
 /// What the page says of one answer.
 #[derive(Serialize)]
@@ -35,7 +31,8 @@ struct Section<'a> {
 }
 
 pub(super) fn page(
-    request: &Request,
+    logs: &[String],
+    seed: u64,
     task: &Task<'_>,
     summary: &Summary,
     trial: &Trial,
@@ -68,8 +65,8 @@ pub(super) fn page(
         title,
         summary,
         answers,
-        logs => request.logs,
-        seed => request.seed,
+        logs,
+        seed,
         version => env!("CARGO_PKG_VERSION"),
         values => summary.value_table(),
         row_notes => summary.row_notes(),

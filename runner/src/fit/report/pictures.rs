@@ -5,7 +5,6 @@ use std::ops::Range;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::SIZE;
 use super::timeline::Timeline;
 use crate::fit::scores::{Forecasts, Method, Score};
 use crate::fit::summary::Finding;
@@ -13,6 +12,9 @@ use crate::fit::words::{count, number};
 use crate::plot::{Axis, Chart, Point, Series, Style};
 use crate::question::{Ask, Kind, Span};
 use crate::task::Task;
+
+/// A chart's size in pixels, which is as wide as the page.
+pub(super) const SIZE: (u32, u32) = (900, 340);
 
 /// More points than a chart has pixels only make the page heavy.
 const POINTS: usize = 600;

@@ -25,7 +25,8 @@ const FEWEST_EVENTS: usize = 5;
 /// What the held-out rows show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Outcome {
+#[non_exhaustive]
+pub enum Outcome {
     /// The predictor beats every baseline even when frozen.
     Wins,
     /// It beats every baseline, but only while it keeps learning.
@@ -34,6 +35,7 @@ pub(super) enum Outcome {
     Tie,
     /// A baseline beats it, frozen and learning.
     BaselineWins,
+    /// The log cannot judge it.
     TooLittleData,
 }
 

@@ -72,6 +72,9 @@ impl Layout {
 
     /// That of a whole file, with every name that it has.
     pub fn of_file(source: &Source, format: &Format) -> Result<Self> {
+        if let Some(frame) = source.as_frame() {
+            return Self::of_frame(frame, format);
+        }
         let mut lines = source.lines(format)?;
         while lines.grow_sample()? {}
         let mut layout = Self::of_sample(&lines, format, Form::Table)?;

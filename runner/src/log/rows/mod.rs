@@ -1,10 +1,12 @@
 //! From the cells of a data row to what the predictor takes.
 
+mod intake;
 mod probe;
 mod remarks;
 
 use anyhow::{Context, Result};
 
+pub(crate) use self::intake::{Bookmark, Intake};
 use self::probe::{Probe, flag, ratio};
 use super::bind::Binding;
 use super::clock::{self, Clock};

@@ -1,5 +1,6 @@
 //! A cursor over the data rows of one file, and the numbers in their cells.
 
+mod framed;
 mod sift;
 
 use std::collections::BTreeSet;
@@ -9,10 +10,12 @@ use std::str::FromStr;
 use anyhow::{Result, anyhow, bail, ensure};
 use indexmap::IndexSet;
 
+pub(super) use self::framed::Place;
 use super::MAX_SERIES;
 use super::args::{Format, Separator, split_word};
 use super::cells::{Cells, Splitter};
 use super::columns::Form;
+use super::cursor::Cursor;
 use super::gather::{Gather, Named, Records};
 use super::layout::Layout;
 use super::lines::{Lines, SAMPLE_LINES};
@@ -48,6 +51,8 @@ pub(super) struct Table {
     splitter: Splitter,
     /// Where the rows come from, unless each line is one.
     pub gather: Option<Gather>,
+    /// Where they come from, if that is a frame.
+    pub cursor: Option<Cursor>,
     /// The user's codes for a missing value: the column if it is only one, the text and its number.
     missing: Vec<(Option<usize>, String, Option<f64>)>,
     /// The user's words for numbers, likewise.
@@ -146,10 +151,18 @@ impl Table {
                 self.row += u64::from(line.is_some());
                 line.is_some()
             }
-            None => self.sift()?,
+            None => match &mut self.cursor {
+                Some(cursor) => {
+                    let has_row = cursor.advance(self.reversed_rows.is_some());
+                    self.row += u64::from(has_row);
+                    self.line = self.row;
+                    has_row
+                }
+                None => self.sift()?,
+            },
         };
         if let Some(column) = self.series_column.filter(|_| has_row && self.is_usable()) {
-            let name = fold(self.cells.get(column));
+            let name = fold(cell(&self.cursor, &self.cells, column));
             let known = self.series_names.get_index_of(&*name);
             self.series = known.unwrap_or_else(|| self.series_names.insert_full(name.into()).0);
             ensure!(
@@ -168,7 +181,7 @@ impl Table {
 
     /// The present row's cell in `column`.
     pub fn cell(&self, column: usize) -> &str {
-        self.cells.get(column)
+        cell(&self.cursor, &self.cells, column)
     }
 
     /// Whether the file stops in this cell, so that it may be only the start of one.
@@ -183,7 +196,10 @@ impl Table {
 
     /// The same, and whether it was written in another unit.
     fn convert<T: FromStr>(&mut self, column: usize) -> Result<(T, bool), NoNumber> {
-        let (cell, usual) = (self.cells.get(column), &mut self.layout.affixes[column]);
+        let (cell, usual) = (
+            cell(&self.cursor, &self.cells, column),
+            &mut self.layout.affixes[column],
+        );
         let bare = usual.as_ref().map_or(cell, |usual| usual.strip(cell));
         match self.numbers.read(bare) {
             Err(NoNumber::Text) if usual.is_some() || self.gather.is_some() => {}
@@ -205,7 +221,11 @@ impl Table {
                 return Ok(*number);
             }
         }
-        match self.convert::<f32>(column) {
+        let plain = self
+            .cursor
+            .as_ref()
+            .and_then(|cursor| cursor.reading(column));
+        match plain.map_or_else(|| self.convert::<f32>(column), |value| Ok((value, false))) {
             Ok((value, is_converted)) if value.is_finite() && !self.is_code(column, value) => {
                 if is_converted {
                     self.count_cell(Kind::OtherUnit, column);
@@ -248,8 +268,12 @@ impl Table {
     /// Counts one case of `kind` in a cell of the present row.
     pub fn count_cell(&mut self, kind: Kind, column: usize) {
         let named = Some((column, self.layout.names.get(column)));
-        self.counts
-            .add(kind, named, self.line, self.cells.get(column));
+        self.counts.add(
+            kind,
+            named,
+            self.line,
+            cell(&self.cursor, &self.cells, column),
+        );
     }
 
     pub fn counts(&self) -> Vec<Count> {
@@ -279,5 +303,13 @@ impl Table {
             "may have a decimal mark or a mark between thousands; say which mark is decimal with \
              --decimal comma or --decimal point"
         ))
+    }
+}
+
+/// The present cell in `column`. It leaves the rest of a table free to change.
+fn cell<'a>(cursor: &'a Option<Cursor>, cells: &'a Cells, column: usize) -> &'a str {
+    match cursor {
+        Some(cursor) => cursor.text(column),
+        None => cells.get(column),
     }
 }

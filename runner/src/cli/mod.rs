@@ -1,5 +1,7 @@
 //! The command line: parses the arguments, runs one command and reports its failure.
 
+mod fit;
+
 use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -17,7 +19,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    Fit(Box<crate::fit::Args>),
+    Fit(Box<fit::Args>),
     Predict(Box<crate::predict::PredictArgs>),
     Inspect(Box<crate::inspect::InspectArgs>),
     Export(crate::export::ExportArgs),
@@ -29,7 +31,7 @@ enum Command {
 impl Command {
     fn run(self) -> anyhow::Result<()> {
         match self {
-            Self::Fit(args) => crate::fit::run(&args),
+            Self::Fit(args) => args.run(),
             Self::Predict(args) => args.run(),
             Self::Inspect(args) => args.run(),
             Self::Export(args) => args.run(),

@@ -1,0 +1,82 @@
+//! From logs to a model, and to what was found of it.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use super::{Log, Model, Progress, Question, Summary};
+use crate::log;
+use crate::output::{self, Kind};
+
+/// What [`fit`] is asked to do.
+#[derive(Clone, Debug, Default)]
+pub struct FitRequest {
+    /// What to predict, from which columns, and how to read them.
+    pub question: Question,
+    /// The most bytes of RAM that the model may take on a device while it learns.
+    pub ram: Option<usize>,
+    /// The seed of the network's training and of the bootstrap.
+    pub seed: u64,
+    /// Where to save the model. A path that cannot be written is refused before any work is done.
+    pub output: Option<PathBuf>,
+    /// Where to save the findings as one HTML page, likewise.
+    pub report: Option<PathBuf>,
+    /// Whether to make that page even if it is not saved.
+    pub page: bool,
+}
+
+/// What [`fit`] gives.
+#[non_exhaustive]
+pub struct Fitted {
+    /// The model that it recommends, fitted on every row.
+    pub model: Model,
+    /// How that fared on held-out rows, beside the baselines.
+    pub summary: Summary,
+    /// The findings as HTML, if they were asked for.
+    pub page: Option<String>,
+}
+
+/// Learns a prediction from `logs`, oldest first, and says whether it beats the simple alternatives.
+pub fn fit(logs: &[Log], request: &FitRequest, progress: Progress) -> Result<Fitted> {
+    ensure!(!logs.is_empty(), "there is no log to fit");
+    let (output, report) = (request.output.as_ref(), request.report.as_ref());
+    output::check_destinations(
+        report.into_iter().chain(output),
+        logs.iter().filter_map(Log::path),
+    )?;
+    output.map_or(Ok(()), |path| Kind::Model.check(path))?;
+    report.map_or(Ok(()), |path| Kind::Report.check(path))?;
+
+    let question = request.question.checked()?;
+    let sources = logs.iter().map(Log::open).collect::<Result<Vec<_>>>()?;
+    let job = crate::fit::Request {
+        ram: request.ram,
+        seed: request.seed,
+        report: request.page || report.is_some(),
+        logs: sources.iter().map(|source| source.name.clone()).collect(),
+        model: output.map_or("the model".into(), |path| path.display().to_string()),
+    };
+    let loaded = log::load_from(sources, &question)?;
+    // The threads of a global pool would be missing after a fork.
+    let pool = rayon::ThreadPoolBuilder::new().build()?;
+    let fitted = pool.install(|| crate::fit::fit(&loaded, &job, progress))?;
+    ensure!(progress(1.0), "stopped");
+
+    // The model goes last, so that a run that fails has not replaced it.
+    if let Some((path, page)) = report.zip(fitted.report.as_ref()) {
+        Kind::Report.write(path, |out| Ok(out.write_all(page.as_bytes())?))?;
+    }
+    output.map_or(Ok(()), |path| fitted.file.save(path))?;
+    Ok(Fitted {
+        model: Model(fitted.file),
+        summary: fitted.summary,
+        page: fitted.report,
+    })
+}
+
+/// Reads a number of bytes such as `8KiB`.
+pub fn parse_size(text: &str) -> Result<usize, &'static str> {
+    let size = parse_size::parse_size(text).ok();
+    size.and_then(|size| size.try_into().ok())
+        .ok_or("give a size such as 4096, 8KiB or 20kB")
+}
