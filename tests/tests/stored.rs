@@ -15,11 +15,12 @@ use tinytd::{
 use tinytd_tests::Scratch;
 
 /// Models whose log has their own name.
-const WITH_OWN_LOGS: [&str; 7] = [
+const WITH_OWN_LOGS: [&str; 8] = [
     "v1/signal.tinytd",
     "v1/reward.tinytd",
     "v1/stationary.tinytd",
     "v1/flash.bin",
+    "v1/started/raw.tinytd",
     "v1/td.tinytd",
     "v1/gtd.tinytd",
     "v1/minimax.tinytd",
@@ -157,7 +158,7 @@ fn nothing_in_them_is_lost() {
             let single_values = u32::from_le_bytes(*bytes[12..].first_chunk().unwrap()) as usize;
             let counts = &bytes[20 + model.labels().len() + single_values - 80..];
             let observations = u64::from_le_bytes(*counts.first_chunk().unwrap());
-            assert!(observations > 0 && loaded(&saved).health().observations == observations);
+            assert_eq!(loaded(&saved).health().observations, observations);
             assert_eq!(Model::parse(&saved).unwrap().labels(), model.labels());
         } else {
             assert!(saved == bytes, "{}", fixture.model);

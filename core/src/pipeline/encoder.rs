@@ -16,7 +16,7 @@ impl Neural {
     pub(super) fn encode(&self, table: &[f32], features: &[f32], action: usize, x: &mut [f32]) {
         let (features, action) = match features.split_last() {
             Some((&last, state)) if self.method == Self::PAIRS => {
-                (state, cell(last, self.actions.into()))
+                (state, cell(last, self.actions))
             }
             _ => (features, action),
         };

@@ -178,7 +178,6 @@ impl<'a> Version1<'a> {
             Encoding::Knots(_) => Input {
                 centre,
                 spread,
-                familiar: unscaled.familiar.map(|knot| centre + knot * spread),
                 ..*unscaled
             },
             Encoding::Standard | Encoding::Trends => known(centre, spread),
@@ -186,7 +185,9 @@ impl<'a> Version1<'a> {
         input.fence = [floor, ceiling];
         input.familiar = input.familiar.map(|end| end.max(floor).min(ceiling));
         // While it warmed up, the sign of this zero marked a scaling that was given.
-        if !self.is_warm && drift.is_sign_positive() {
+        let is_surveyed = !self.is_warm && drift.is_sign_positive();
+        // Nothing says what is familiar of the others, and it believed all inside their fence.
+        if is_surveyed || !self.config.standardises() {
             input.familiar = input.fence;
         }
         input

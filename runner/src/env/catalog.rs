@@ -6,11 +6,11 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use rand::RngExt;
 
+use super::bellman::{Backup, Bellman};
 use super::control::CartPole;
 use super::garnet::Size;
 use super::mdp::{Mdp, Table, check_size};
 use super::{Environment, Problem, World, chains, control, garnet, grids, heater, mdp_file};
-use crate::exact::bellman::{Backup, Bellman};
 use crate::random::Stream;
 
 /// A Garnet of the largest size may not list every state under every action.

@@ -6,10 +6,10 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::bellman::{Backup, Bellman};
 use super::control::{CartPole, MountainCar};
 use super::mdp::{Outcome, Table};
 use super::{Environment, grids, mdp_file};
-use crate::exact::bellman::{Backup, Bellman};
 use crate::random::Stream;
 
 fn fixture(name: &str) -> PathBuf {

@@ -3,8 +3,9 @@
 use anyhow::{Context, Result, bail, ensure};
 use rand::{Rng, RngExt};
 
+pub(crate) use super::outcome::Outcome;
+use super::structure::Chain;
 use super::{Environment, Reading, Step};
-use crate::exact::chain::Chain;
 use crate::random::pick;
 
 /// Exact values need a dense solve, whose time grows as the cube of this.
@@ -14,26 +15,6 @@ pub(crate) const MAX_PAIRS: usize = 65_536;
 const MAX_REWARD: f64 = 1e15;
 /// Admits probabilities that were stored as f32 or printed with six digits.
 const SUM_TOLERANCE: f64 = 1e-5;
-
-/// One way that an action can turn out.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Outcome {
-    pub probability: f64,
-    pub next: usize,
-    pub reward: f64,
-    pub terminated: bool,
-}
-
-impl Outcome {
-    pub fn new(probability: f64, next: usize, reward: f64, terminated: bool) -> Self {
-        Self {
-            probability,
-            next,
-            reward,
-            terminated,
-        }
-    }
-}
 
 /// A finite problem as someone wrote it down, not yet checked. Policies are `[state][action]`.
 #[derive(Clone, Default)]

@@ -3,6 +3,7 @@
 mod benchmark;
 mod picture;
 mod questions;
+mod started;
 mod surprise;
 
 use std::fs;

@@ -4,8 +4,8 @@ use anyhow::{Context, Result, bail};
 use nalgebra::{DMatrix, DVector};
 use tinytd::game::Payoffs;
 
-use crate::env::Environment;
-use crate::env::mdp::{Mdp, Outcome, certain};
+use super::Environment;
+use super::mdp::{Mdp, Outcome, certain};
 use crate::stats::{expectation, largest, mean, normalised};
 
 /// Iteration stops when a sweep changes nothing by more than this share of the largest value.
