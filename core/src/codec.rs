@@ -3,13 +3,40 @@
 //! Both directions remember their first failure and go on harmlessly, which keeps the code for a
 //! record of forty fields small.
 
-use crc::{CRC_32_ISO_HDLC, Crc, Digest, NoTable};
+use crc::{CRC_32_ISO_HDLC, Crc};
 
 use crate::network::{Weights, WeightsMut};
 use crate::{Activation, Error, Shape};
 
-/// The checksum of zlib and Ethernet, without a table since flash is dearer than time here.
-pub(crate) static CHECKSUM: Crc<u32, NoTable> = Crc::<u32, NoTable>::new(&CRC_32_ISO_HDLC);
+/// The CRC-32 of zlib and Ethernet, so far. Its table takes 1 kB of flash.
+#[derive(Clone, Copy)]
+pub(crate) struct Checksum(pub u32);
+
+impl Checksum {
+    pub const NEW: Self = Self(u32::MAX);
+
+    /// After `bytes` too. Unlike the crate's own loop, this reads whole words where it can.
+    #[inline(never)]
+    pub fn with(self, bytes: &[u8]) -> Self {
+        static TABLE: [u32; 256] = Crc::<u32>::new(&CRC_32_ISO_HDLC).table()[0];
+        let step = |crc: u32| crc >> 8 ^ TABLE[usize::from(crc as u8)];
+        let byte = |crc, &byte| step(crc ^ u32::from(byte));
+        let word = |crc, &word| step(step(step(step(crc ^ u32::from_le(word)))));
+        let (before, words, after) = bytemuck::pod_align_to::<u8, u32>(bytes);
+        let crc = words.iter().fold(before.iter().fold(self.0, byte), word);
+        Self(after.iter().fold(crc, byte))
+    }
+
+    /// Its stored form.
+    pub fn to_bytes(self) -> [u8; 4] {
+        (!self.0).to_le_bytes()
+    }
+
+    /// Whether the bytes so far end in their own checksum.
+    pub fn is_sound(self) -> bool {
+        self.0 == CRC_32_ISO_HDLC.residue
+    }
+}
 
 /// Takes a model's bytes in order.
 pub type Sink<'a> = dyn FnMut(&[u8]) -> Result<(), Error> + 'a;
@@ -18,6 +45,21 @@ pub type Sink<'a> = dyn FnMut(&[u8]) -> Result<(), Error> + 'a;
 pub trait Source {
     /// Fills `bytes` from `offset`, or gives [`Error::Corrupt`] if they end before that.
     fn read_at(&mut self, offset: usize, bytes: &mut [u8]) -> Result<(), Error>;
+
+    /// Whether the bytes from `offset` are the `expected` ones.
+    fn has(&mut self, mut offset: usize, expected: &[u8]) -> Result<bool, Error> {
+        let mut buffer = [0_u32; 16];
+        for part in expected.chunks(size_of_val(&buffer)) {
+            let found = bytemuck::must_cast_slice_mut(&mut buffer);
+            let found = found.get_mut(..part.len()).unwrap_or_default();
+            self.read_at(offset, found)?;
+            if found != part {
+                return Ok(false);
+            }
+            offset += part.len();
+        }
+        Ok(true)
+    }
 }
 
 impl Source for &[u8] {
@@ -32,7 +74,7 @@ impl Source for &[u8] {
 
 pub(crate) struct Writer<'a> {
     sink: &'a mut Sink<'a>,
-    digest: Digest<'static, u32, NoTable>,
+    checksum: Checksum,
     result: Result<(), Error>,
 }
 
@@ -40,7 +82,7 @@ impl<'a> Writer<'a> {
     pub fn new(sink: &'a mut Sink<'a>) -> Self {
         Self {
             sink,
-            digest: CHECKSUM.digest(),
+            checksum: Checksum::NEW,
             result: Ok(()),
         }
     }
@@ -48,8 +90,15 @@ impl<'a> Writer<'a> {
     #[inline(never)]
     pub fn bytes(&mut self, bytes: &[u8]) {
         if self.result.is_ok() {
-            self.digest.update(bytes);
+            self.checksum = self.checksum.with(bytes);
             self.result = (self.sink)(bytes);
+        }
+    }
+
+    pub fn words(&mut self, words: &[u32]) {
+        match cfg!(target_endian = "little") {
+            true => self.bytes(bytemuck::must_cast_slice(words)),
+            false => words.iter().for_each(|word| word.put(self)),
         }
     }
 
@@ -60,7 +109,7 @@ impl<'a> Writer<'a> {
     /// Appends the checksum.
     pub fn finish(self) -> Result<(), Error> {
         self.result?;
-        (self.sink)(&self.digest.finalize().to_le_bytes())
+        (self.sink)(&self.checksum.to_bytes())
     }
 }
 
@@ -96,6 +145,19 @@ impl<'a> Reader<'a> {
             self.offset = self.offset.saturating_add(N);
         }
         bytes
+    }
+
+    /// Fills `words` in one read.
+    pub fn words(&mut self, words: &mut [u32]) {
+        if self.result.is_ok() {
+            self.result = self
+                .source
+                .read_at(self.offset, bytemuck::must_cast_slice_mut(words));
+            self.offset = self.offset.saturating_add(size_of_val(words));
+            words
+                .iter_mut()
+                .for_each(|word| *word = u32::from_le(*word));
+        }
     }
 
     pub fn weights(&mut self, mut weights: WeightsMut<'_>, shape: Shape) {

@@ -4,7 +4,7 @@
 //! and no second copy is ever held in RAM.
 
 use crate::Error;
-use crate::codec::{CHECKSUM, Field, Reader, Sink, Source, Writer, record};
+use crate::codec::{Checksum, Field, Reader, Sink, Source, Writer, record};
 use crate::error::require;
 use crate::pipeline::{Design, Outline};
 
@@ -46,16 +46,6 @@ pub trait Persist {
     fn write_to(&self, labels: &[u8], sink: &mut Sink<'_>) -> Result<(), Error>;
     /// Loads a checked model, if it answers the same question with the same shape.
     fn resume_from(&mut self, source: &mut dyn Source, layout: &Layout) -> Result<(), Error>;
-
-    /// The length of what [`write_to`](Self::write_to) writes.
-    fn saved_size(&self, labels: &[u8]) -> Result<usize, Error> {
-        let mut size = 0_usize;
-        self.write_to(labels, &mut |bytes| {
-            size = size.saturating_add(bytes.len());
-            Ok(())
-        })?;
-        Ok(size)
-    }
 }
 
 /// Which models a learner accepts.
@@ -183,8 +173,25 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// Reads the whole model once, and refuses it unless it is whole and its numbers are finite.
-    pub(crate) fn check(source: &mut dyn Source) -> Result<Self, Error> {
+    /// That of the model that `learner` would write, found by stopping it after the header.
+    pub(crate) fn of(learner: &dyn Persist, labels: &[u8]) -> Result<Self, Error> {
+        let mut header = [0; HEADER];
+        let mut room = header.iter_mut();
+        let stopped = learner.write_to(labels, &mut |bytes| {
+            bytes
+                .iter()
+                .zip(&mut room)
+                .for_each(|(from, to)| *to = *from);
+            require(room.len() > 0, Error::Io)
+        });
+        if room.len() > 0 {
+            stopped?;
+        }
+        Self::read(&mut &header[..])
+    }
+
+    /// Reads a model's header.
+    pub(crate) fn read(source: &mut dyn Source) -> Result<Self, Error> {
         let reader = &mut Reader::new(source, 0);
         let magic = reader.bytes();
         require(
@@ -209,25 +216,30 @@ impl Layout {
                 && labels.max(state).max(numbers) <= MAX_PART,
             Error::Corrupt,
         )?;
+        Ok(layout)
+    }
 
-        reader.seek(layout.numbers_at(numbers));
-        let checksum = u32::get(reader);
+    /// Reads the whole model once, and refuses it unless it is whole and its numbers are finite.
+    pub(crate) fn check(source: &mut dyn Source) -> Result<Self, Error> {
+        let layout = Self::read(source)?;
+        let reader = &mut Reader::new(source, layout.numbers_at(layout.numbers));
+        let stored = reader.bytes();
         reader.finish()?;
         reader.seek(0);
-        let mut digest = CHECKSUM.digest();
+        let mut checksum = Checksum::NEW;
         for _ in 0..layout.numbers_at(0) {
-            digest.update(&reader.bytes::<1>());
+            checksum = checksum.with(&reader.bytes::<1>());
         }
         let mut finite = true;
-        for _ in 0..numbers {
+        for _ in 0..layout.numbers {
             let bytes = reader.bytes();
-            digest.update(&bytes);
+            checksum = checksum.with(&bytes);
             finite &= f32::from_le_bytes(bytes).is_finite();
         }
         reader.finish()?;
         // Some words of a pipeline are integers.
         require(
-            (finite || layout.is_pipeline()) && digest.finalize() == checksum,
+            (finite || layout.is_pipeline()) && checksum.to_bytes() == stored,
             Error::Corrupt,
         )?;
         Ok(layout)
@@ -277,7 +289,11 @@ impl Layout {
         source: &mut dyn Source,
         design: &[u32],
     ) -> Result<bool, Error> {
-        self.design_matches(source, design, &|_| u32::MAX)
+        let is_as_long = self.design().len() == size_of_val(design);
+        match cfg!(target_endian = "little") && self.is_pipeline() && is_as_long {
+            true => source.has(self.state_at(), bytemuck::must_cast_slice(design)),
+            false => self.design_matches(source, design, &|_| u32::MAX),
+        }
     }
 
     /// The same, in only those bits of each word that `mask` gives for its index.
@@ -293,6 +309,15 @@ impl Layout {
             && self.design().len() == 4 * design.len()
             && words.all(|(index, word)| (word ^ u32::get(&mut reader)) & mask(index) == 0);
         reader.finish().map(|()| same)
+    }
+
+    /// How many of the model's first bytes stay the same as it learns.
+    pub(crate) fn constant_bytes(&self) -> usize {
+        if self.is_pipeline() {
+            self.numbers_at(0)
+        } else {
+            self.state_at()
+        }
     }
 
     /// The model's length in bytes.
@@ -385,8 +410,8 @@ pub(crate) fn write_pipeline(
     };
     layout.write(sink, labels, &|writer| {
         writer.bytes(padding(labels.len()));
-        let state = state.iter().skip(scratch);
-        design.iter().chain(state).for_each(|word| word.put(writer));
+        writer.words(design);
+        writer.words(state.get(scratch..).unwrap_or_default());
     })
 }
 

@@ -72,7 +72,7 @@ impl ModelFile {
     pub fn from_bytes(mut bytes: Vec<u8>) -> Result<Self> {
         let mut checkpoint = None;
         if Model::parse(&bytes).err() == Some(Error::NotAModel) {
-            let dumped = tinytd::checkpoint::find_in_dump(&bytes).context(
+            let dumped = tinytd::checkpoint::find_in_dump(&mut bytes).context(
                 "not a tinytd model, nor a binary dump of flash with a complete checkpoint",
             )?;
             (checkpoint, bytes) = (Some(dumped.sequence), dumped.model.to_vec());

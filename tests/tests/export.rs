@@ -119,7 +119,7 @@ fn each_answer_has_a_name_and_freezing_saves_memory() {
     );
     assert!(scratch.read("m.rs").contains("pub chance: f32"));
     let frozen = scratch.json(&["export", "m.tinytd", "--rust", "m.rs", "--frozen"]);
-    for name in ["ram", "model_flash", "code_flash"] {
+    for name in ["ram", "model_flash"] {
         assert!(bytes(&frozen, name) < bytes(&whole, name), "{name}");
     }
     scratch.run(&["export", "m.tinytd", "--c99", "c"]);

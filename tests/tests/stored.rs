@@ -85,8 +85,8 @@ fn fixtures() -> impl Iterator<Item = Fixture> {
 impl Fixture {
     /// The model file, taken out of a dump if it is in one.
     fn bytes(&self) -> Vec<u8> {
-        let bytes = fs::read(&self.model).unwrap();
-        let dumped = checkpoint::find_in_dump(&bytes).map(|dumped| dumped.model.to_vec());
+        let mut bytes = fs::read(&self.model).unwrap();
+        let dumped = checkpoint::find_in_dump(&mut bytes).map(|dumped| dumped.model.to_vec());
         dumped.unwrap_or(bytes)
     }
 

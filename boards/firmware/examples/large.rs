@@ -3,14 +3,18 @@
 #![no_std]
 #![no_main]
 
+#[path = "replays/ram.rs"]
+mod ram;
+
 use board::ConstStaticCell;
 use defmt::{println, unwrap};
-use embedded_storage::nor_flash::{ErrorType, NorFlash, ReadNorFlash};
 use tinytd::checkpoint::Checkpoints;
 use tinytd::{
     Discount, Fixed, Learner, LearnerConfig, Model, Next, Persistent, Predictor, PredictorConfig,
     Shape, Transition, fixed,
 };
+
+type Ram = ram::Ram<FLASH_BYTES>;
 
 board::entry!(main);
 
@@ -27,7 +31,7 @@ static LEARNER: ConstStaticCell<Learner<fixed!(GTD.footprint())>> =
     ConstStaticCell::new(Learner::new(Fixed::new()));
 static PREDICTOR: ConstStaticCell<Predictor<fixed!(SIGNAL.footprint())>> =
     ConstStaticCell::new(Predictor::new(Fixed::new()));
-static FLASH: ConstStaticCell<Ram> = ConstStaticCell::new(Ram([0; FLASH_BYTES]));
+static FLASH: ConstStaticCell<Ram> = ConstStaticCell::new(ram::Ram([0; FLASH_BYTES]));
 
 fn main() {
     let flash = FLASH.take();
@@ -65,43 +69,8 @@ fn round_trip<L: Persistent>(flash: &mut Ram, learner: &mut L, step: impl Fn(&mu
     defmt::assert!(step(learner) == first);
 }
 
-fn newest(flash: &Ram) -> Model<'_> {
+fn newest(flash: &mut Ram) -> Model<'_> {
     unwrap!(Model::parse(
-        unwrap!(tinytd::checkpoint::find_in_dump(&flash.0)).model
+        unwrap!(tinytd::checkpoint::find_in_dump(&mut flash.0)).model
     ))
-}
-
-/// RAM in the place of flash.
-struct Ram([u8; FLASH_BYTES]);
-
-impl ErrorType for Ram {
-    type Error = core::convert::Infallible;
-}
-
-impl ReadNorFlash for Ram {
-    const READ_SIZE: usize = 1;
-
-    fn read(&mut self, offset: u32, bytes: &mut [u8]) -> Result<(), Self::Error> {
-        bytes.copy_from_slice(&self.0[offset as usize..][..bytes.len()]);
-        Ok(())
-    }
-
-    fn capacity(&self) -> usize {
-        FLASH_BYTES
-    }
-}
-
-impl NorFlash for Ram {
-    const WRITE_SIZE: usize = 4;
-    const ERASE_SIZE: usize = 4096;
-
-    fn erase(&mut self, from: u32, to: u32) -> Result<(), Self::Error> {
-        self.0[from as usize..to as usize].fill(0xFF);
-        Ok(())
-    }
-
-    fn write(&mut self, offset: u32, bytes: &[u8]) -> Result<(), Self::Error> {
-        self.0[offset as usize..][..bytes.len()].copy_from_slice(bytes);
-        Ok(())
-    }
 }

@@ -6,6 +6,7 @@ mod checks;
 mod image;
 mod models;
 pub mod qemu;
+mod skipped;
 mod suite;
 mod target;
 

@@ -12,8 +12,7 @@ use tinytd::Model;
 use tinytd::pipeline::{Design, Pipeline, Settings};
 
 use crate::build::{boards, output, repository, target_dir};
-use crate::suite::Skipped;
-use crate::target::Target;
+use crate::skipped::Skipped;
 
 /// Ridge regression's held-out error on the robot log.
 const ROBOT_RIDGE: f64 = 0.192;
@@ -113,14 +112,6 @@ impl Needs {
         self.0["bytes"][name]
             .as_u64()
             .with_context(|| format!("export printed no {name}"))
-    }
-
-    /// What was printed for one chip, of a version-2 model.
-    pub fn on(&self, target: Target, name: &str) -> Result<u64> {
-        let mut chips = self.0["bytes"]["chips"].as_array().into_iter().flatten();
-        let chip = chips.find(|chip| chip["name"] == target.name);
-        chip.and_then(|chip| chip[name].as_u64())
-            .with_context(|| format!("export printed no {name} for {}", target.name))
     }
 }
 

@@ -6,19 +6,8 @@ use std::thread;
 
 use crate::build::remove_scratch;
 use crate::checks::{CHECKS, Check, LINTS};
+use crate::skipped::Skipped;
 use crate::target::{ALL, Target};
-
-/// The error of a check that lacks what it needs, and so neither passes nor fails.
-#[derive(Debug)]
-pub struct Skipped(pub String);
-
-impl fmt::Display for Skipped {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Skipped {}
 
 #[derive(Default)]
 struct Tally {

@@ -9,6 +9,7 @@ mod flash;
 mod model;
 mod sampler;
 mod sensors;
+mod thermistor;
 
 use defmt::{info, unwrap, warn};
 use embedded_storage::nor_flash::ReadNorFlash;

@@ -1,7 +1,8 @@
 //! A stand-in for real sensors, since QEMU emulates none: a heater that warms a block of metal,
-//! and a thermometer that lags behind it. Replace this file with your own drivers.
+//! and a thermistor on the ADC that lags behind it. Replace this file with your own drivers.
 
 use crate::model::Readings;
+use crate::thermistor;
 
 const ROOM_CELSIUS: f32 = 21.0;
 
@@ -29,9 +30,10 @@ impl Sensors {
         }
         self.block += 0.05 * (ROOM_CELSIUS + 0.4 * self.power - self.block);
         self.thermometer += 0.05 * (self.block - self.thermometer);
+        let counts = thermistor::counts(self.thermometer + 0.1 * (self.uniform() - 0.5));
         Readings {
             power: self.power,
-            temperature: self.thermometer + 0.1 * (self.uniform() - 0.5),
+            temperature: thermistor::celsius(counts),
         }
     }
 

@@ -1,11 +1,14 @@
 //! Checkpoints in NOR flash that survive a power cut at any moment.
 //!
-//! A region of flash is split into two slots. A save goes to the slot that does not hold the
-//! newest complete checkpoint, and counts only once its checksum, which comes last, is in place.
+//! A region of flash is split into two slots. Saves are added to one until it is full, and only then
+//! is the other erased and begun, so the whole region wears evenly. The first save in a slot is a
+//! whole model, and the rest hold only its state. Each counts once its checksum is in place.
 //! Models are streamed through a small buffer on the stack, and never held twice in RAM.
 
+mod dump;
 mod error;
 mod record;
+mod saved;
 mod slot;
 mod survey;
 
@@ -13,13 +16,16 @@ use core::ops::Range;
 
 use embedded_storage::nor_flash::NorFlash;
 
+pub use dump::{Dumped, find_in_dump};
 pub use error::CheckpointError;
-use record::Header;
-pub use record::{Dumped, find_in_dump, record_bytes};
-use slot::{Front, Granularity, Slot, round_up};
-use survey::Saved;
+pub use record::record_bytes;
+use record::{Header, round_up};
+use saved::{Saved, Stored};
+use slot::Slot;
+use survey::{Check, Region};
 
-use crate::codec::{CHECKSUM, Source};
+use crate::codec::Source;
+use crate::error::require;
 use crate::model::{Layout, Persist};
 use crate::{Error, Persistent};
 
@@ -29,7 +35,8 @@ use crate::{Error, Persistent};
 /// divide it.
 ///
 /// On flash with ECC, the driver must turn the fault of reading a torn word into an error. Where
-/// an erased page cannot be read, it must check for one and give `0xFF`.
+/// an erased page cannot be read, it must check for one and give `0xFF`. Where the chip caches
+/// flash, a write or an erase must invalidate what it changes.
 ///
 /// ```
 /// use embedded_storage::nor_flash::NorFlash;
@@ -52,14 +59,8 @@ use crate::{Error, Persistent};
 /// ```
 #[derive(Debug)]
 pub struct Checkpoints<'a, F, const BUFFER: usize = 64> {
-    flash: F,
-    granularity: Granularity,
-    /// Where the first slot starts. The second follows it.
-    start: u32,
-    slot_size: u32,
+    region: Region<F, BUFFER>,
     labels: &'a [u8],
-    /// The last record that was saved or restored. No failure to read it gets it erased.
-    known: Option<Saved>,
 }
 
 impl<'a, F: NorFlash> Checkpoints<'a, F> {
@@ -84,25 +85,24 @@ impl<'a, F: NorFlash, const BUFFER: usize> Checkpoints<'a, F, BUFFER> {
         region: Range<u32>,
         labels: &'a [u8],
     ) -> Result<Self, CheckpointError<F::Error>> {
-        let granularity = Granularity::of::<F>();
-        if !granularity.suits(BUFFER as u32) {
+        if !Slot::<F, BUFFER>::SUITS {
             return Err(CheckpointError::Granularity);
         }
-        let block = granularity.erase;
+        let block = F::ERASE_SIZE as u32;
         let blocks = region.end.saturating_sub(region.start).checked_div(block);
         let slot_size = blocks.unwrap_or(0) / 2 * block;
         let aligned = region.start.is_multiple_of(block) && region.end.is_multiple_of(block);
         if !aligned || slot_size < record_bytes(0) || region.end as usize > flash.capacity() {
             return Err(CheckpointError::Region);
         }
-        Ok(Self {
+        let (start, known) = (region.start, None);
+        let region = Region {
             flash,
-            granularity,
-            start: region.start,
+            start,
             slot_size,
-            labels,
-            known: None,
-        })
+            known,
+        };
+        Ok(Self { region, labels })
     }
 
     /// Saves all of `learner`'s state, and gives the number of this save, counting from 1.
@@ -113,39 +113,73 @@ impl<'a, F: NorFlash, const BUFFER: usize> Checkpoints<'a, F, BUFFER> {
     }
 
     fn save_any(&mut self, learner: &dyn Persist) -> Result<u32, CheckpointError<F::Error>> {
-        let labels = self.labels;
-        let length = self.measure(learner)?;
-        let (slot, sequence) = self.survey()?.next_save(self.known);
-        let header = Header { sequence, length };
-        let kept = self.slot(slot).with(|slot| {
-            slot.erase(header.record_bytes())?;
-            let mut digest = CHECKSUM.digest();
-            let mut append = |bytes: &[u8]| {
-                digest.update(bytes);
-                slot.append(bytes)
-            };
-            append(header.to_bytes().as_flattened())?;
-            learner.write_to(labels, &mut append)?;
-            slot.append(&digest.finalize().to_le_bytes())?;
-            slot.flush()?;
-            Ok(slot.front()? == Front::Record(header) && slot.is_complete(header)?)
-        })?;
-        if !kept {
-            return Err(CheckpointError::Worn);
-        }
-        self.known = Some(Saved { slot, header });
-        Ok(sequence)
-    }
-
-    /// The size of `learner`'s model, if a slot can hold it.
-    fn measure(&self, learner: &dyn Persist) -> Result<u32, CheckpointError<F::Error>> {
-        let length = u32::try_from(learner.saved_size(self.labels)?).unwrap_or(u32::MAX);
-        let slot_size = round_up(record_bytes(length), self.granularity.erase);
-        if slot_size > self.slot_size {
+        let layout = Layout::of(learner, self.labels)?;
+        let [length, state_bytes] = [layout.size(), layout.size() - layout.constant_bytes()]
+            .map(|bytes| u32::try_from(bytes).unwrap_or(u32::MAX));
+        let slot_size = round_up(record_bytes(length), F::ERASE_SIZE as u32);
+        if slot_size > self.region.slot_size {
             let needed = slot_size.saturating_mul(2);
             return Err(CheckpointError::TooSmall { needed });
         }
-        Ok(length)
+        // One that fails, as it does after another model's constants, is made again in the other slot.
+        if let Some(short) = self.next_short(length, state_bytes)
+            && let Ok(sequence) = self.write(short, learner, state_bytes)
+        {
+            return Ok(sequence);
+        }
+        let (slot, sequence) = self.region.survey(Check::All)?.next_slot(self.region.known);
+        self.region.slot(slot).with(Slot::erase)?;
+        self.write(
+            Saved::whole(slot, Header { sequence, length }),
+            learner,
+            state_bytes,
+        )
+    }
+
+    /// The short record that can be added for a model of these sizes, if all is in order.
+    fn next_short(&mut self, length: u32, state_bytes: u32) -> Option<Saved> {
+        let (survey, failure) = self.region.look(Check::Unknown);
+        let (newest, next) = (survey.newest?, survey.next.filter(|_| failure.is_none())?);
+        let mut slot = self.region.slot(newest.slot);
+        let end = next.offset + slot.places(newest.whole, state_bytes).stride;
+        let suits = (newest.whole.length, next.mark.state_bytes) == (length, state_bytes);
+        (suits && slot.is_blank(next.offset..end) == Ok(true)).then_some(Saved {
+            sequence: newest.sequence.wrapping_add(1),
+            short: Some(next),
+            ..newest
+        })
+    }
+
+    /// Writes a record, and reads it back.
+    fn write(
+        &mut self,
+        saved: Saved,
+        learner: &dyn Persist,
+        state_bytes: u32,
+    ) -> Result<u32, CheckpointError<F::Error>> {
+        let labels = self.labels;
+        self.region
+            .slot(saved.slot)
+            .with(|slot| slot.write(&saved, learner, labels, state_bytes))?;
+        self.confirm(&mut |this| {
+            this.region
+                .slot(saved.slot)
+                .with(|slot| slot.reads_back(&saved))
+        })?;
+        self.region.known = Some(saved);
+        Ok(saved.sequence)
+    }
+
+    /// Checks that the flash has changed, twice if the first reading may have come from a cache.
+    fn confirm(
+        &mut self,
+        holds: &mut dyn FnMut(&mut Self) -> Result<bool, CheckpointError<F::Error>>,
+    ) -> Result<(), CheckpointError<F::Error>> {
+        if holds(self)? {
+            return Ok(());
+        }
+        (0..2).for_each(|slot| self.region.slot(slot).sweep());
+        holds(self)?.then_some(()).ok_or(CheckpointError::Worn)
     }
 
     /// Takes `learner`, which must have been started or loaded, back to the newest complete
@@ -162,62 +196,75 @@ impl<'a, F: NorFlash, const BUFFER: usize> Checkpoints<'a, F, BUFFER> {
     }
 
     fn restore_any(&mut self, learner: &mut dyn Persist) -> Result<u32, CheckpointError<F::Error>> {
-        let survey = self.survey()?;
-        let Some(newest) = survey.newest else {
-            return Err(if survey.blank {
-                CheckpointError::Empty
-            } else {
-                CheckpointError::Damaged
-            });
-        };
-        let labels = self.labels;
-        self.known = Some(newest);
-        self.slot(newest.slot).with(|slot| {
-            slot.open(newest.header.record_bytes());
-            resume_labelled(learner, slot, labels)
-        })?;
-        Ok(newest.header.sequence)
+        match self.load(learner, Check::Own) {
+            // If the constants that a short record needs are damaged, an older slot may be sound.
+            Err(CheckpointError::Model(_)) => self.load(learner, Check::All),
+            result => result,
+        }
     }
 
-    /// Forgets both checkpoints, as for a factory reset.
+    fn load(
+        &mut self,
+        learner: &mut dyn Persist,
+        check: Check,
+    ) -> Result<u32, CheckpointError<F::Error>> {
+        let survey = self.region.survey(check)?;
+        let labels = self.labels;
+        let none = if survey.blank {
+            CheckpointError::Empty
+        } else {
+            CheckpointError::Damaged
+        };
+        if check == Check::All {
+            self.region.known = survey.newest;
+        }
+        let newest = survey.newest.ok_or(none)?;
+        let length = newest.whole.length as usize;
+        let resume =
+            |slot: &mut Slot<F, BUFFER>| resume(learner, &mut Stored(slot, newest), length, labels);
+        let result = self.region.slot(newest.slot).with(resume);
+        if !matches!(result, Err(CheckpointError::Model(_))) {
+            self.region.known = Some(newest);
+        }
+        result.map(|()| newest.sequence)
+    }
+
+    /// Forgets every checkpoint, as for a factory reset.
     pub fn clear(&mut self) -> Result<(), CheckpointError<F::Error>> {
         // The newest goes last, so that a power cut cannot bring back an older state. Flash that
         // cannot be read until it is erased is cleared too.
-        let known = self.known.take();
-        let first = self.survey().map_or(0, |survey| survey.next_save(known).0);
+        let known = self.region.known.take();
+        let first = self
+            .region
+            .survey(Check::All)
+            .map_or(0, |survey| survey.next_slot(known).0);
         for slot in [first, 1 - first] {
-            self.slot(slot).with(|slot| slot.erase(u32::MAX))?;
+            self.region.slot(slot).with(Slot::erase)?;
         }
-        Ok(())
+        self.confirm(&mut |this| Ok(this.region.look(Check::Own).0.newest.is_none()))
     }
 
     /// Gives the driver back.
     pub fn into_inner(self) -> F {
-        self.flash
-    }
-
-    fn slot(&mut self, index: u32) -> Slot<'_, F, BUFFER> {
-        let start = self.start + index * self.slot_size;
-        Slot::new(&mut self.flash, self.granularity, start, self.slot_size)
+        self.region.flash
     }
 }
 
-/// Resumes from the model in `source`, if it was saved with these `labels`.
-fn resume_labelled(
+/// Resumes from the model of `length` bytes in `source`, if it was saved with these `labels`.
+fn resume(
     learner: &mut dyn Persist,
     source: &mut dyn Source,
+    length: usize,
     labels: &[u8],
 ) -> Result<(), Error> {
-    let layout = Layout::check(source)?;
-    if layout.labels().len() != labels.len() {
-        return Err(Error::WrongQuestion);
+    let layout = Layout::read(source)?;
+    require(layout.size() == length, Error::Corrupt)?;
+    // A pipeline's state has been checked, and its constants are compared with the learner's own.
+    if !layout.is_pipeline() {
+        Layout::check(source)?;
     }
-    for (offset, &expected) in layout.labels().zip(labels) {
-        let mut byte = [0];
-        source.read_at(offset, &mut byte)?;
-        if byte != [expected] {
-            return Err(Error::WrongQuestion);
-        }
-    }
+    let same =
+        layout.labels().len() == labels.len() && source.has(layout.labels().start, labels)?;
+    require(same, Error::WrongQuestion)?;
     learner.resume_from(source, &layout)
 }

@@ -1,17 +1,23 @@
-//! What a slot holds: a header, a model, and a checksum of both.
+//! What a slot holds. It starts with a whole record: a header, a model, and a checksum of both.
+//! If there is room, a [`Mark`] follows, and then short records, which leave the model's constants out.
 
-use crate::codec::CHECKSUM;
-
-const MAGIC: [u8; 4] = *b"TTDC";
+const WHOLE: [u8; 4] = *b"TTDC";
+const SHORT: [u8; 4] = *b"TTDS";
 pub(super) const HEADER_BYTES: u32 = 12;
-pub(super) const CHECKSUM_BYTES: u32 = 4;
+const CHECKSUM_BYTES: u32 = 4;
+pub(super) const MARK_BYTES: u32 = 8;
 
-/// The size of a record that holds a model of `model_bytes`. A slot must be at least this large.
+/// The size of a whole record, which holds a model of `model_bytes`. A slot must be at least this large.
 pub const fn record_bytes(model_bytes: u32) -> u32 {
     model_bytes.saturating_add(HEADER_BYTES + CHECKSUM_BYTES)
 }
 
-/// The start of a record.
+/// Whether one save came after another. The difference is signed so that the count may wrap.
+pub(super) fn follows(sequence: u32, other: u32) -> bool {
+    sequence.wrapping_sub(other).cast_signed() > 0
+}
+
+/// The start of a whole record.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Header {
     /// One more than the save before it, wrapping.
@@ -23,7 +29,7 @@ pub(super) struct Header {
 impl Header {
     pub fn to_bytes(self) -> [[u8; 4]; 3] {
         [
-            MAGIC,
+            WHOLE,
             self.sequence.to_le_bytes(),
             self.length.to_le_bytes(),
         ]
@@ -31,7 +37,7 @@ impl Header {
 
     pub fn parse(bytes: &[u8]) -> Option<Self> {
         match bytes.as_chunks().0 {
-            [MAGIC, sequence, length, ..] => Some(Self {
+            [WHOLE, sequence, length, ..] => Some(Self {
                 sequence: u32::from_le_bytes(*sequence),
                 length: u32::from_le_bytes(*length),
             }),
@@ -44,37 +50,76 @@ impl Header {
         record_bytes(self.length)
     }
 
-    /// Whether this save came after `other`. The difference is signed so that the count may wrap.
-    pub fn follows(self, other: Self) -> bool {
-        self.sequence.wrapping_sub(other.sequence).cast_signed() > 0
+    /// The start of a short record in this one's slot. Its last word ties the two, and checks its number.
+    pub fn short(self, sequence: u32) -> [[u8; 4]; 3] {
+        [
+            SHORT,
+            sequence.to_le_bytes(),
+            (sequence ^ self.sequence).to_le_bytes(),
+        ]
+    }
+
+    /// The number of the short record that `bytes` begin, if it belongs to this one.
+    pub fn parse_short(self, bytes: &[u8]) -> Option<u32> {
+        let words = bytes.as_chunks().0.first_chunk::<3>()?;
+        let sequence = u32::from_le_bytes(words[1]);
+        (*words == self.short(sequence) && follows(sequence, self.sequence)).then_some(sequence)
     }
 }
 
-/// A complete checkpoint in a copy of a device's flash.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Dumped<'a> {
-    /// The number of the save, counting from 1.
-    pub sequence: u32,
-    /// The model file that it holds.
-    pub model: &'a [u8],
+/// Shows that a slot was erased to its end, and says how to check its short records.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Mark {
+    /// The CRC so far, after the model's constants.
+    pub crc: u32,
+    /// The size of the rest of the model, which is what a short record holds.
+    pub state_bytes: u32,
 }
 
-/// Finds the newest complete checkpoint in `dump`, which may cover any part of the flash.
-pub fn find_in_dump(dump: &[u8]) -> Option<Dumped<'_>> {
-    let (header, model) = (0..dump.len())
-        .filter_map(|start| complete_record(dump.get(start..)?))
-        .reduce(|best, next| if next.0.follows(best.0) { next } else { best })?;
-    Some(Dumped {
-        sequence: header.sequence,
-        model,
-    })
+impl Mark {
+    pub fn to_bytes(self) -> [[u8; 4]; 2] {
+        [self.crc, self.state_bytes].map(u32::to_le_bytes)
+    }
+
+    /// Reads what follows the record that `whole` begins. Blank flash is no mark.
+    pub fn parse(bytes: &[u8], whole: Header) -> Option<Self> {
+        let [crc, state_bytes] = bytes.as_chunks().0.first_chunk()?.map(u32::from_le_bytes);
+        (1..whole.length)
+            .contains(&state_bytes)
+            .then_some(Self { crc, state_bytes })
+    }
 }
 
-fn complete_record(bytes: &[u8]) -> Option<(Header, &[u8])> {
-    let header = Header::parse(bytes)?;
-    let record = bytes.get(..header.record_bytes() as usize)?;
-    let (body, checksum) = record.split_last_chunk()?;
-    let model = body.get(HEADER_BYTES as usize..)?;
-    (CHECKSUM.checksum(body) == u32::from_le_bytes(*checksum)).then_some((header, model))
+/// Where the short records of a slot go.
+#[derive(Clone, Copy)]
+pub(super) struct Places {
+    first: u32,
+    pub stride: u32,
+    pub count: u32,
+}
+
+impl Places {
+    /// Each starts at a multiple of `unit`.
+    pub fn new(whole: Header, state_bytes: u32, unit: u32, slot_size: u32) -> Self {
+        let first = round_up(whole.record_bytes().saturating_add(MARK_BYTES), unit);
+        let stride = round_up(state_bytes.saturating_add(HEADER_BYTES), unit);
+        let count = slot_size
+            .saturating_sub(first)
+            .checked_div(stride)
+            .unwrap_or(0);
+        Self {
+            first,
+            stride,
+            count,
+        }
+    }
+
+    pub fn offset(self, place: u32) -> u32 {
+        self.first + place * self.stride
+    }
+}
+
+/// `bytes`, rounded up to whole `unit`s.
+pub(super) fn round_up(bytes: u32, unit: u32) -> u32 {
+    bytes.checked_next_multiple_of(unit).unwrap_or(u32::MAX)
 }

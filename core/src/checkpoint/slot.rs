@@ -5,82 +5,55 @@ use core::ops::Range;
 
 use embedded_storage::nor_flash::NorFlash;
 
-use super::CheckpointError;
-use super::record::{CHECKSUM_BYTES, HEADER_BYTES, Header};
+use super::error::CheckpointError;
+use super::record::{HEADER_BYTES, round_up};
 use crate::Error;
-use crate::codec::{CHECKSUM, Source};
+use crate::codec::Checksum;
 
 /// What most erased NOR flash reads as. Some reads as zero.
 const ERASED: u8 = 0xFF;
 /// A read has failed once the driver has refused it this many times running.
 const READ_TRIES: u32 = 3;
 
-/// What the first bytes of a slot are.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Front {
-    /// No record has been begun here since the last erase.
-    Blank,
-    /// The header of a record that would fit.
-    Record(Header),
-    Other,
-}
-
-/// The smallest read, write and erase that a device can make, in bytes.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Granularity {
-    pub read: u32,
-    pub write: u32,
-    pub erase: u32,
-}
-
-impl Granularity {
-    pub const fn of<F: NorFlash>() -> Self {
-        Self {
-            read: F::READ_SIZE as u32,
-            write: F::WRITE_SIZE as u32,
-            erase: F::ERASE_SIZE as u32,
-        }
-    }
-
-    /// Whether whole reads and writes make up both a buffer and an erase block.
-    pub fn suits(self, buffer: u32) -> bool {
-        let divides = |unit| buffer.is_multiple_of(unit) && self.erase.is_multiple_of(unit);
-        buffer > 0 && self.erase > 0 && divides(self.read) && divides(self.write)
-    }
-}
-
-/// `bytes`, rounded up to whole `unit`s.
-pub(super) fn round_up(bytes: u32, unit: u32) -> u32 {
-    bytes.checked_next_multiple_of(unit).unwrap_or(u32::MAX)
-}
-
 /// Drivers that use DMA need their buffers aligned.
 #[repr(align(8))]
 struct Aligned<const N: usize>([u8; N]);
 
-/// One slot, open for reading or for writing.
+/// One slot, open for reading or for writing. Offsets count from its start.
 pub(super) struct Slot<'a, F: NorFlash, const BUFFER: usize> {
     flash: &'a mut F,
-    granularity: Granularity,
     start: u32,
-    size: u32,
-    /// Nothing past this is read, since what lies beyond a record may be torn.
-    end: u32,
+    pub size: u32,
     buffer: Aligned<BUFFER>,
     /// The part of the slot that the buffer holds.
     held: Range<u32>,
-    /// The driver's error, which the model's code sees only as [`Error::Io`].
-    failure: Option<F::Error>,
+    /// The driver's last error, which the model's code sees only as [`Error::Io`].
+    pub failure: Option<F::Error>,
 }
 
 impl<'a, F: NorFlash, const BUFFER: usize> Slot<'a, F, BUFFER> {
-    pub fn new(flash: &'a mut F, granularity: Granularity, start: u32, size: u32) -> Self {
+    /// Whether whole reads and writes make up both the buffer and an erase block.
+    pub const SUITS: bool =
+        BUFFER > 0 && F::ERASE_SIZE > 0 && Self::is_whole(BUFFER) && Self::is_whole(F::ERASE_SIZE);
+
+    /// Short records start at multiples of this, so that none shares a torn word with another.
+    pub const UNIT: u32 = {
+        let mut unit = 8;
+        while unit < BUFFER && !Self::is_whole(unit) {
+            unit += 1;
+        }
+        unit as u32
+    };
+
+    const fn is_whole(bytes: usize) -> bool {
+        bytes.is_multiple_of(F::READ_SIZE) && bytes.is_multiple_of(F::WRITE_SIZE)
+    }
+
+    pub fn new(flash: &'a mut F, start: u32, size: u32) -> Self {
         Self {
             flash,
-            granularity,
             start,
             size,
-            end: 0,
             buffer: Aligned([ERASED; BUFFER]),
             held: 0..0,
             failure: None,
@@ -106,87 +79,128 @@ impl<'a, F: NorFlash, const BUFFER: usize> Slot<'a, F, BUFFER> {
         })
     }
 
+    /// Some bytes from `offset` on. No unit past `end` is read, since what lies beyond a record
+    /// may be torn.
     #[inline(never)]
-    fn read(&mut self, offset: u32, bytes: &mut [u8]) -> Result<(), Error> {
-        for (offset, byte) in (offset..u32::MAX).zip(bytes) {
-            if !self.held.contains(&offset) {
-                self.fetch(offset)?;
-            }
-            let index = offset.wrapping_sub(self.held.start) as usize;
-            *byte = *self.buffer.0.get(index).ok_or(Error::Corrupt)?;
+    fn part(&mut self, offset: u32, end: u32) -> Result<&[u8], Error> {
+        if !self.held.contains(&offset) {
+            let from = offset - offset.checked_rem(F::READ_SIZE as u32).unwrap_or(0);
+            let to = round_up(end, F::READ_SIZE as u32).min(self.size);
+            let length = to.saturating_sub(from).min(BUFFER as u32);
+            let part = self.buffer.0.get_mut(..length as usize);
+            let part = part.filter(|_| offset < to).ok_or(Error::Corrupt)?;
+            self.held = 0..0;
+            let mut tries = 0;
+            let result = loop {
+                tries += 1;
+                let result = self.flash.read(self.start + from, part);
+                if result.is_ok() || tries == READ_TRIES {
+                    break result;
+                }
+            };
+            self.note(result)?;
+            self.held = from..from + length;
+        }
+        let [from, to] =
+            [offset, end.min(self.held.end)].map(|at| at.wrapping_sub(self.held.start) as usize);
+        self.buffer
+            .0
+            .get(from..to)
+            .filter(|part| !part.is_empty())
+            .ok_or(Error::Corrupt)
+    }
+
+    /// Fills `bytes` from `offset`, in a record that stops at `end`.
+    #[inline(never)]
+    pub fn read(&mut self, mut offset: u32, end: u32, mut bytes: &mut [u8]) -> Result<(), Error> {
+        while !bytes.is_empty() {
+            let part = self.part(offset, end)?;
+            let length = copy(bytes, part);
+            bytes = bytes.get_mut(length..).unwrap_or_default();
+            offset += length as u32;
         }
         Ok(())
     }
 
-    fn fetch(&mut self, offset: u32) -> Result<(), Error> {
-        let from = offset - offset.checked_rem(BUFFER as u32).unwrap_or(0);
-        let length = self.end.saturating_sub(from).min(BUFFER as u32);
-        let part = self.buffer.0.get_mut(..length as usize);
-        let part = part.filter(|_| offset < self.end).ok_or(Error::Corrupt)?;
-        self.held = 0..0;
-        let mut tries = 0;
-        let result = loop {
-            tries += 1;
-            let result = self.flash.read(self.start + from, part);
-            if result.is_ok() || tries == READ_TRIES {
-                break result;
-            }
-        };
-        self.note(result)?;
-        self.held = from..from + length;
-        Ok(())
-    }
-
-    /// Gets ready to read from the first `bytes`.
-    pub fn open(&mut self, bytes: u32) {
-        self.end = round_up(bytes, self.granularity.read).min(self.size);
-        self.held = 0..0;
-    }
-
-    pub fn front(&mut self) -> Result<Front, Error> {
+    /// The first bytes of a record, or as many of something else.
+    pub fn front(&mut self, offset: u32) -> Result<[u8; HEADER_BYTES as usize], Error> {
         let mut bytes = [0; HEADER_BYTES as usize];
-        self.open(HEADER_BYTES);
-        self.read(0, &mut bytes)?;
-        Ok(match Header::parse(&bytes) {
-            Some(header) if header.record_bytes() <= self.size => Front::Record(header),
-            _ if matches!(bytes[0], 0 | ERASED) && bytes == [bytes[0]; HEADER_BYTES as usize] => {
-                Front::Blank
-            }
-            _ => Front::Other,
-        })
+        self.read(offset, offset + HEADER_BYTES, &mut bytes)?;
+        Ok(bytes)
     }
 
-    /// Whether the record that `header` begins is whole.
-    pub fn is_complete(&mut self, header: Header) -> Result<bool, Error> {
-        self.open(header.record_bytes());
-        let mut digest = CHECKSUM.digest();
-        let end = HEADER_BYTES + header.length;
-        for offset in 0..end {
-            let mut byte = [0];
-            self.read(offset, &mut byte)?;
-            digest.update(&byte);
+    /// Whether `range` brings `checksum` to an end that matches.
+    #[inline(never)]
+    pub fn is_sound(
+        &mut self,
+        mut checksum: Checksum,
+        mut range: Range<u32>,
+    ) -> Result<bool, Error> {
+        while !range.is_empty() {
+            let part = self.part(range.start, range.end)?;
+            checksum = checksum.with(part);
+            range.start += part.len() as u32;
         }
-        let mut checksum = [0; CHECKSUM_BYTES as usize];
-        self.read(end, &mut checksum)?;
-        Ok(digest.finalize() == u32::from_le_bytes(checksum))
+        Ok(checksum.is_sound())
     }
 
-    /// Erases the blocks that the first `bytes` lie in, and gets ready to append from the start.
-    pub fn erase(&mut self, bytes: u32) -> Result<(), Error> {
-        self.held = 0..0;
-        let end = self.start + round_up(bytes, self.granularity.erase).min(self.size);
-        let result = self.flash.erase(self.start, end);
+    /// Whether nothing has been written to `range`.
+    #[inline(never)]
+    pub fn is_blank(&mut self, mut range: Range<u32>) -> Result<bool, Error> {
+        let (mut all, mut any) = (u32::MAX, 0);
+        while !range.is_empty() {
+            let part = self.part(range.start, range.end)?;
+            let (before, words, after) = bytemuck::pod_align_to::<u8, u32>(part);
+            for &word in words {
+                (all, any) = (all & word, any | word);
+            }
+            for word in before
+                .iter()
+                .chain(after)
+                .map(|&byte| u32::from_ne_bytes([byte; 4]))
+            {
+                (all, any) = (all & word, any | word);
+            }
+            range.start += part.len() as u32;
+        }
+        Ok(all == u32::MAX || any == 0)
+    }
+
+    /// Reads all of it, which pushes stale lines out of a smaller cache.
+    pub fn sweep(&mut self) {
+        let mut offset = 0;
+        while offset < self.size {
+            self.part(offset, self.size).ok();
+            offset += BUFFER as u32;
+        }
+    }
+
+    pub fn erase(&mut self) -> Result<(), Error> {
+        let result = self.flash.erase(self.start, self.start + self.size);
         self.note(result)
     }
 
+    /// Gets ready to append from `offset`.
+    pub fn begin(&mut self, offset: u32) {
+        self.held = offset..offset;
+    }
+
+    /// No write crosses a multiple of the buffer's size, and so none crosses a page of serial flash.
     #[inline(never)]
-    pub fn append(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        for &byte in bytes {
-            if self.held.len() == BUFFER {
+    pub fn append(&mut self, mut bytes: &[u8]) -> Result<(), Error> {
+        while !bytes.is_empty() {
+            let limit = round_up(self.held.start + 1, BUFFER as u32) - self.held.start;
+            let room = self
+                .buffer
+                .0
+                .get_mut(self.held.len()..limit as usize)
+                .ok_or(Error::Io)?;
+            let length = copy(room, bytes);
+            bytes = bytes.get(length..).unwrap_or_default();
+            self.held.end += length as u32;
+            if length == room.len() {
                 self.flush()?;
             }
-            *self.buffer.0.get_mut(self.held.len()).ok_or(Error::Io)? = byte;
-            self.held.end += 1;
         }
         Ok(())
     }
@@ -194,21 +208,22 @@ impl<'a, F: NorFlash, const BUFFER: usize> Slot<'a, F, BUFFER> {
     /// Writes what is buffered, padded to whole write units.
     pub fn flush(&mut self) -> Result<(), Error> {
         let length = self.held.len();
-        let padded = round_up(length as u32, self.granularity.write);
+        let padded = round_up(length as u32, F::WRITE_SIZE as u32);
         let part = self.buffer.0.get_mut(..padded as usize).ok_or(Error::Io)?;
         part.iter_mut().skip(length).for_each(|byte| *byte = ERASED);
-        let result = self.flash.write(self.start + self.held.start, part);
+        let result = match length {
+            0 => Ok(()),
+            _ => self.flash.write(self.start + self.held.start, part),
+        };
         self.held.start = self.held.end;
         self.note(result)
     }
 }
 
-/// Reads the model in the slot's record.
-impl<F: NorFlash, const BUFFER: usize> Source for Slot<'_, F, BUFFER> {
-    fn read_at(&mut self, offset: usize, bytes: &mut [u8]) -> Result<(), Error> {
-        let offset = u32::try_from(offset)
-            .ok()
-            .filter(|&offset| offset < self.size);
-        self.read(offset.ok_or(Error::Corrupt)? + HEADER_BYTES, bytes)
-    }
+/// Copies as many bytes as both have, and gives that count.
+#[inline(never)]
+fn copy(to: &mut [u8], from: &[u8]) -> usize {
+    let length = to.len().min(from.len());
+    to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
+    length
 }

@@ -1,7 +1,7 @@
 //! Saving and loading a [`Predictor`].
 
 use super::Predictor;
-use crate::codec::{Field, Sink, Source};
+use crate::codec::{Sink, Source};
 use crate::error::{Error, require};
 use crate::learner;
 use crate::model::{self, Kind, Layout, Model, Persist, Persistent};
@@ -76,10 +76,10 @@ impl<S: Storage> Predictor<S> {
 
         let [design, state] = self.words_mut()?;
         let mut reader = stored.reader(source, Kind::Predictor)?;
-        design.fill_with(|| u32::get(&mut reader));
+        reader.words(design);
         reader.seek(stored.numbers_at(0));
         let kept = state.get_mut(layout.scratch..).unwrap_or_default();
-        kept.fill_with(|| u32::get(&mut reader));
+        reader.words(kept);
         self.finish(reader.finish())?;
         match freeze && length > layout.frozen {
             true => self.set_learning(false),

@@ -5,6 +5,7 @@ mod outages;
 mod power;
 mod predictor;
 mod refusals;
+mod wear;
 
 use embedded_storage::nor_flash::NorFlashErrorKind;
 use tinytd::checkpoint::{CheckpointError, Checkpoints, find_in_dump};
@@ -53,6 +54,11 @@ fn state(learner: &Td) -> Vec<u8> {
     };
     learner.save(LABELS, sink).unwrap();
     bytes
+}
+
+/// The number and the model of the newest checkpoint in a dump.
+fn dumped(bytes: &[u8]) -> Option<(u32, Vec<u8>)> {
+    find_in_dump(&mut bytes.to_vec()).map(|found| (found.sequence, found.model.into()))
 }
 
 fn whole(flash: &mut Flash) -> Checkpoints<'static, &mut Flash> {
@@ -108,17 +114,8 @@ fn accesses_keep_to_the_devices_sizes_and_to_the_region() {
     round_trips::<1, 4, 1024, 64>();
     round_trips::<4, 8, 2048, 64>();
     round_trips::<16, 32, 32, 64>();
+    round_trips::<1, 256, 4096, 256>();
     round_trips::<4, 512, 512, 512>();
-}
-
-#[test]
-fn saves_alternate_and_erase_only_the_blocks_they_fill() {
-    let mut flash = Mock::<1, 4, 256>::new(1024);
-    let mut checkpoints = Checkpoints::new(&mut flash, 0..1024, LABELS).unwrap();
-    for _ in 0..10 {
-        checkpoints.save(&tiny()).unwrap();
-    }
-    assert_eq!(flash.erases, [5, 0, 5, 0]);
 }
 
 #[test]
@@ -134,20 +131,19 @@ fn the_sequence_number_may_wrap() {
         learn(&mut learner, 1);
         assert_eq!(whole(&mut flash).save(&learner), Ok(expected));
         assert_eq!(whole(&mut flash).restore(&mut tiny()), Ok(expected));
-        assert_eq!(find_in_dump(&flash.bytes).unwrap().model, state(&learner));
+        assert_eq!(dumped(&flash.bytes), Some((expected, state(&learner))));
     }
 }
 
 #[test]
 fn a_dump_of_any_extent_gives_the_newest_model() {
-    let mut flash = Flash::new(512);
-    assert!(find_in_dump(&flash.bytes).is_none());
+    let mut flash = Flash::new(1024);
+    assert!(dumped(&flash.bytes).is_none());
     let mut learner = tiny();
-    for _ in 0..3 {
+    for _ in 0..9 {
         learn(&mut learner, 5);
         let sequence = whole(&mut flash).save(&learner).unwrap();
         let dump = [b"code that holds TTDC itself", &flash.bytes[..], b"TTDC"].concat();
-        let found = find_in_dump(&dump).unwrap();
-        assert_eq!((found.sequence, found.model), (sequence, &*state(&learner)));
+        assert_eq!(dumped(&dump), Some((sequence, state(&learner))));
     }
 }

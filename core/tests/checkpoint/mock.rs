@@ -1,5 +1,6 @@
 //! A strict NOR flash that can lose power at any byte.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use embedded_storage::nor_flash::{
@@ -43,6 +44,12 @@ pub struct Mock<const READ: usize, const WRITE: usize, const ERASE: usize> {
     pub hidden: Range<usize>,
     /// A byte that no longer takes what is written to it.
     pub worn: Option<usize>,
+    /// How many lines a cache of reads has. No write or erase invalidates them.
+    pub cache_lines: usize,
+    /// Where each starts and what it holds, oldest first.
+    cache: VecDeque<(usize, Vec<u8>)>,
+    /// How many bytes have been written.
+    pub written: usize,
     /// How often each block has been erased.
     pub erases: Vec<u32>,
 }
@@ -63,8 +70,31 @@ impl<const READ: usize, const WRITE: usize, const ERASE: usize> Mock<READ, WRITE
             outage: 0..0,
             hidden: 0..0,
             worn: None,
+            cache_lines: 0,
+            cache: VecDeque::new(),
+            written: 0,
             erases: vec![0; size / ERASE],
         }
+    }
+
+    /// Takes `bytes` as what other firmware left, which may not have erased what looks blank.
+    pub fn inherit(&mut self, bytes: &[u8]) {
+        self.bytes.copy_from_slice(bytes);
+        self.writable.fill(false);
+    }
+
+    fn cached(&mut self, index: usize) -> u8 {
+        const LINE: usize = 32;
+        let start = index / LINE * LINE;
+        if let Some((_, line)) = self.cache.iter().find(|line| line.0 == start) {
+            return line[index - start];
+        }
+        if self.cache.len() == self.cache_lines {
+            self.cache.pop_front();
+        }
+        self.cache
+            .push_back((start, self.bytes[start..start + LINE].into()));
+        self.bytes[index]
     }
 
     /// Takes the byte at `index` to `value`, or only some of its bits if the power goes now.
@@ -97,7 +127,12 @@ impl<const R: usize, const W: usize, const E: usize> ReadNorFlash for Mock<R, W,
             bytes.fill(0x5A);
             return Err(NorFlashErrorKind::Other);
         }
-        bytes.copy_from_slice(&self.bytes[range]);
+        match self.cache_lines {
+            0 => bytes.copy_from_slice(&self.bytes[range]),
+            _ => range
+                .zip(bytes)
+                .for_each(|(index, byte)| *byte = self.cached(index)),
+        }
         Ok(())
     }
 
@@ -129,13 +164,21 @@ impl<const R: usize, const W: usize, const E: usize> NorFlash for Mock<R, W, E> 
 
     fn write(&mut self, offset: u32, bytes: &[u8]) -> Result<(), Self::Error> {
         check_write(self, offset, bytes.len()).expect("an aligned write within the device");
+        let (first, last) = (offset as usize, offset as usize + bytes.len() - 1);
+        assert!(
+            W > 256 || first / 256 == last / 256,
+            "a write crosses a page"
+        );
+        self.written += bytes.len();
         for (index, &byte) in (offset as usize..).zip(bytes) {
             assert!(self.writable[index], "byte {index} was not erased");
-            self.writable[index] = false;
+            let before = self.bytes[index];
             let stuck = self.worn == Some(index);
             let word = index / W * W..(index / W + 1) * W;
-            self.change(index, if stuck { 0xFF } else { byte })
-                .inspect_err(|_| self.torn[word].fill(true))?;
+            let result = self.change(index, if stuck { 0xFF } else { byte });
+            // A cut that changed no bit cannot be told from one before the write.
+            self.writable[index] = result.is_err() && self.bytes[index] == before;
+            result.inspect_err(|_| self.torn[word].fill(true))?;
         }
         Ok(())
     }

@@ -1,9 +1,9 @@
 //! Power cuts at every byte of an erase and of a write, on each kind of flash.
 
-use tinytd::checkpoint::{CheckpointError, find_in_dump};
+use tinytd::checkpoint::CheckpointError;
 
 use crate::mock::Cells;
-use crate::{Flash, Td, learn, state, tiny, whole};
+use crate::{Flash, Td, dumped, learn, state, tiny, whole};
 
 /// What a device that boots now would hold, if it finds a checkpoint.
 pub fn boot(flash: &mut Flash) -> Option<Vec<u8>> {
@@ -16,14 +16,13 @@ pub fn boot(flash: &mut Flash) -> Option<Vec<u8>> {
     };
     // A debugger's dump shows torn words as if they were whole.
     if flash.cells != Cells::Ecc {
-        let dumped = find_in_dump(&flash.bytes).map(|dumped| dumped.model);
-        assert_eq!(dumped, booted.as_deref());
+        assert_eq!(dumped(&flash.bytes).map(|found| found.1), booted);
     }
     booted
 }
 
 /// Cuts a save of `learner` at each byte in turn, and hands each flash that results to `then`.
-fn cut_everywhere(flash: &Flash, learner: &Td, mut then: impl FnMut(&mut Flash)) {
+pub fn cut_everywhere(flash: &Flash, learner: &Td, mut then: impl FnMut(&mut Flash)) {
     let before = boot(&mut flash.clone());
     let after = Some(state(learner));
     for power in 0.. {
@@ -33,8 +32,8 @@ fn cut_everywhere(flash: &Flash, learner: &Td, mut then: impl FnMut(&mut Flash))
         let booted = boot(&mut flash);
         if saved.is_ok() {
             assert_eq!(booted, after);
-            // Every byte of the model was erased and written, so each has had two cuts.
-            assert!(power > 2 * state(learner).len());
+            // Every byte after the header and the labels was written, and so has had a cut.
+            assert!(power > state(learner).len() - 24);
             return;
         }
         // A cut in the padding, or in a last byte that had all its bits, completes the save.

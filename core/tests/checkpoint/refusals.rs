@@ -73,11 +73,14 @@ fn any_flipped_bit_is_refused_or_falls_back_on_the_older_save() {
         let error = refusal(&mut flash, LABELS, tiny());
         assert_eq!(error, CheckpointError::Damaged);
     }
-    assert_eq!(whole(&mut flash).save(&tiny()), Ok(2));
+    // The fourth save begins the second slot.
+    for number in 2..=4 {
+        assert_eq!(whole(&mut flash).save(&tiny()), Ok(number));
+    }
     for bit in 0..bits {
         let mut flash = flash.clone();
         flash.bytes[512 + bit / 8] ^= 1 << (bit % 8);
-        assert_eq!(whole(&mut flash).restore(&mut tiny()), Ok(1));
+        assert_eq!(whole(&mut flash).restore(&mut tiny()), Ok(3));
     }
 }
 
@@ -122,8 +125,11 @@ fn a_region_must_be_whole_blocks_within_the_device() {
 fn worn_flash_is_noticed_and_the_earlier_save_kept() {
     let mut flash = holding(&tiny());
     flash.worn = Some(512 + 40);
+    for number in 2..=3 {
+        assert_eq!(whole(&mut flash).save(&tiny()), Ok(number));
+    }
     assert_eq!(whole(&mut flash).save(&tiny()), Err(CheckpointError::Worn));
-    assert_eq!(whole(&mut flash).restore(&mut tiny()), Ok(1));
+    assert_eq!(whole(&mut flash).restore(&mut tiny()), Ok(3));
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! `tinytd export`: a model as source for firmware, in Rust or in C.
 
 mod c99;
-mod code;
 mod factory;
 mod names;
 mod needs;

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use crate::designs::Model;
 use crate::export::{Export, WARNINGS, assert_same};
 use crate::fitted::Log;
+use crate::library::{rich, small};
 use crate::script::Script;
 
 /// With these, the linker drops the calls that firmware does not make.
@@ -107,6 +108,149 @@ fn long_cortex_m_and_risc_v_give_the_cores_bits() {
     check_in_qemu(1007..1077);
 }
 
+#[test]
+#[ignore = "needs cross compilers and QEMU"]
+fn chip_two_models_link_pass_their_self_tests_and_keep_to_their_names() {
+    let export = rich();
+    export
+        .scratch
+        .write("other.tinytd", small().model.to_bytes());
+    export.scratch.run(&[
+        "export",
+        "other.tinytd",
+        "--c99",
+        "other",
+        "--name",
+        "other",
+    ]);
+    let plain = [&CORTEX_M0, &CORTEX_M4F, &RV32].map(|chip| [(chip, "-Os"), (chip, "-Ofast")]);
+    let merged = [(&CORTEX_M0, "-Os -flto"), (&CORTEX_M4F, "-Ofast -flto")];
+    for (chip, flags) in plain.into_iter().flatten().chain(merged) {
+        let what = format!("{} {flags}", chip.compiler);
+        for name in ["model", "other"] {
+            chip.compile(
+                &export,
+                &format!("{flags} {WARNINGS} {name}/{name}.c {name}/{name}_store.c"),
+            );
+            let nm = chip.compiler.split(' ').next().unwrap().to_owned() + "-nm";
+            let symbols = export.run(&format!("{nm} -gj --defined-only {name}.o {name}_store.o"));
+            assert!(
+                symbols.contains("_store_save") && symbols.lines().all(|it| it.starts_with(name)),
+                "{what}: {symbols}"
+            );
+        }
+        chip.build(&export, &format!("{flags} -Iother model.o other.o pair.c"));
+        assert_eq!(
+            chip.play(&export, &Script(Vec::new())),
+            [0, 0, 2.25_f32.to_bits()],
+            "{what}"
+        );
+        if chip.compiler == CORTEX_M0.compiler {
+            // The firmware multiplies with GCC's routine, and the models with their own if they can.
+            let symbols = export.run("arm-none-eabi-nm firmware.elf");
+            let own = symbols.matches("soft_multiply").count();
+            assert!(
+                symbols.contains("T __aeabi_fmul") && own == if flags == "-Os" { 2 } else { 0 },
+                "{what}"
+            );
+            assert_eq!(symbols.contains("__aeabi_fdiv"), own == 0, "{what}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs cross compilers and QEMU"]
+fn chip_a_save_or_a_restore_takes_under_40_instructions_a_byte() {
+    let export = Export::of(&Model::linear(20), false);
+    // An instruction then takes 64 ns, and a tick 62.5.
+    let chip = Chip {
+        qemu: "qemu-system-arm -machine microbit -icount shift=6",
+        ..CORTEX_M0
+    };
+    chip.build(&export, "-Os model/model.c model/model_store.c timing.c");
+    let trace = chip.play(&export, &Script(Vec::new()));
+    assert_eq!(trace.len(), 3 * 12);
+    for &[status, bytes, ticks] in trace.as_chunks().0 {
+        let each = f64::from(ticks) * 62.5 / 64.0 / f64::from(bytes);
+        println!("{bytes} bytes, {each:.1} instructions each");
+        assert!(status == 0 && (8.0..40.0).contains(&each), "{trace:?}");
+    }
+}
+
+/// Builds `firmware.elf` for an ATmega328P.
+fn avr_gcc(export: &Export, arguments: &str) -> String {
+    let flags = export.flags();
+    format!(
+        "avr-gcc -mmcu=atmega328p -std=gnu99 -Wall -Wextra -Werror {SECTIONS} -Wl,--gc-sections {flags} {arguments} model/model.c avr.c -o firmware.elf"
+    )
+}
+
+fn play_on_avr(export: &Export, part: &str) -> Vec<u32> {
+    let printed = export.run(&format!(
+        "timeout 120 simavr -m {part} -f 16000000 firmware.elf"
+    ));
+    let words = printed.split('=').skip(1);
+    (words.map(|word| u32::from_str_radix(&word[..8], 16).unwrap())).collect()
+}
+
+#[test]
+#[ignore = "needs avr-gcc and simavr"]
+fn chip_an_unos_eeprom_keeps_the_model_or_stops_the_build() {
+    let (fits, too_large) = (
+        Log::cell(600)
+            .fit_words("--signal volts --gamma 0.9 --ram 1100")
+            .0,
+        Export::of(&Model::linear(20), false),
+    );
+    for (export, call) in [(&fits, "model_write"), (&too_large, "model_write_state")] {
+        export.scratch.write("script.h", "0");
+        let build = export.attempt(&avr_gcc(
+            export,
+            &format!("-Os -flto -DWRITE={call} eeprom.c"),
+        ));
+        let message = String::from_utf8_lossy(&build.stderr);
+        assert!(
+            !build.status.success() && message.contains("EEPROM holds"),
+            "{message}"
+        );
+    }
+    fits.run(&avr_gcc(
+        &fits,
+        "-Os -DWRITE=model_write -DMODEL_NOT_IN_EEPROM eeprom.c",
+    ));
+    fits.run(&avr_gcc(
+        &fits,
+        "-Os -flto -DWRITE=model_write_state eeprom.c",
+    ));
+    assert_eq!(play_on_avr(&fits, "atmega328p"), [0, 0, 77]);
+}
+
+#[test]
+#[ignore = "needs avr-gcc and simavr"]
+fn chip_two_models_pass_their_self_tests_on_an_avr() {
+    let export = small();
+    export.scratch.run(&[
+        "export",
+        "model.tinytd",
+        "--c99",
+        "other",
+        "--name",
+        "other",
+        "--frozen",
+    ]);
+    export.scratch.write("script.h", "0");
+    for flags in ["-Os", "-Ofast"] {
+        // An ATmega328P has too little flash for two models that are built for speed.
+        let build = avr_gcc(&export, &format!("{flags} -Iother other/other.c pair.c"));
+        export.run(&build.replace("atmega328p", "atmega644p"));
+        assert_eq!(
+            play_on_avr(&export, "atmega644p"),
+            [0, 0, 2.25_f32.to_bits()],
+            "{flags}"
+        );
+    }
+}
+
 /// Random models whose state leaves an ATmega328P room for the player and its stack.
 fn small_models() -> impl Iterator<Item = (u64, Model)> {
     let models = (2000..).map(|seed| (seed, Model::random(seed)));
@@ -122,15 +266,11 @@ fn check_on_avr(models: impl Iterator<Item = (u64, Model)>) {
             writeln!(words, "{word}ul,").unwrap();
         }
         export.scratch.write("script.h", words);
-        export.run(&format!(
-            "avr-gcc -mmcu=atmega328p -std=gnu99 -Os -Wall -Wextra -Werror {SECTIONS} -Wl,--gc-sections {} \
-             model/model.c model/model_store.c player.c avr.c -o firmware.elf",
-            export.flags()
+        export.run(&avr_gcc(
+            &export,
+            "-Os -DMODEL_NOT_IN_EEPROM model/model_store.c player.c",
         ));
-        let printed = export.run("timeout 120 simavr -m atmega328p -f 16000000 firmware.elf");
-        let words = printed.split('=').skip(1);
-        let trace: Vec<_> =
-            (words.map(|word| u32::from_str_radix(&word[..8], 16).unwrap())).collect();
+        let trace = play_on_avr(&export, "atmega328p");
         assert_same(&format!("seed {seed}"), &trace, &export.expected(&script));
     }
 }

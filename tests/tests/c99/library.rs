@@ -1,8 +1,11 @@
 //! The export as a library: its calls, its files and the builds that it refuses.
 
+use std::convert::Infallible;
 use std::fs;
 
-use tinytd::pipeline::Stages;
+use embedded_storage::nor_flash::{ErrorType, NorFlash, ReadNorFlash};
+use tinytd::checkpoint::Checkpoints;
+use tinytd::pipeline::{Settings, Stages};
 use tinytd_tests::Scratch;
 
 use crate::designs::Model;
@@ -17,12 +20,12 @@ fn model_with(stages: u32, without: u32) -> Model {
     (0..).map(Model::random).find(suits).unwrap()
 }
 
-fn rich() -> Export {
+pub fn rich() -> Export {
     let stages = Stages::REGRESSION | Stages::GRADIENT | Stages::PENDING | Stages::AVERAGES;
     Export::of(&model_with(stages, 0), false)
 }
 
-fn small() -> Export {
+pub fn small() -> Export {
     let model = (0..)
         .map(Model::random)
         .find(|model| model.state.len() < 100);
@@ -31,7 +34,13 @@ fn small() -> Export {
 
 #[test]
 fn two_models_link_and_each_loads_only_its_own_whole_saves() {
-    let export = rich();
+    // Its readings are made up, so it must not refuse those that are unlike its own.
+    let answers_all = |model: &Model| !model.design().settings.has(Settings::VIGILANT);
+    let model = (1..)
+        .map(Model::random)
+        .filter(answers_all)
+        .find(|model| model.state.len() > 200);
+    let export = Export::of(&model.unwrap(), false);
     let scratch = &export.scratch;
     scratch.write("other.tinytd", Model::random(0).to_bytes());
     scratch.run(&[
@@ -61,18 +70,64 @@ fn the_store_loses_at_most_the_save_in_progress() {
     export.run(&format!("gcc -std=c99 -O1 {SANITIZED} {WARNINGS} -Imodel model/model.c model/model_store.c store.c -o store"));
     export.run("./store");
 
-    let dump = fs::read(export.scratch.path("dump.bin")).unwrap();
-    let newest = tinytd::checkpoint::find_in_dump(&dump).unwrap();
+    let mut dump = fs::read(export.scratch.path("dump.bin")).unwrap();
+    let mut flash = Dump(dump.clone());
+    let newest = tinytd::checkpoint::find_in_dump(&mut dump).unwrap();
     let mark = Model::from_bytes(newest.model)
         .pipeline()
         .counters()
         .refused;
-    assert_eq!((newest.sequence, mark), (3, 3));
+    assert_eq!((newest.sequence, mark), (5, 5));
     assert_eq!(
         export.summary["bytes"]["checkpoint"],
         newest.model.len() + 16
     );
     export.scratch.run(&["inspect", "dump.bin"]);
+
+    // Rust firmware goes on from there, and adds to the same slot.
+    let model = tinytd::Model::parse(newest.model).unwrap();
+    let words = vec![0.0; model.footprint().unwrap().words()];
+    let mut predictor = tinytd::Predictor::new(tinytd::Buffer::new(words));
+    predictor.load(&model).unwrap();
+    let region = 0..flash.0.len() as u32;
+    let mut checkpoints = Checkpoints::new(&mut flash, region, model.labels()).unwrap();
+    assert_eq!(checkpoints.restore(&mut predictor), Ok(5));
+    assert_eq!(checkpoints.save(&predictor), Ok(6));
+    assert_eq!(checkpoints.restore(&mut predictor), Ok(6));
+}
+
+/// A copy of the C test's flash, which must not need erasing.
+struct Dump(Vec<u8>);
+
+impl ErrorType for Dump {
+    type Error = Infallible;
+}
+
+impl ReadNorFlash for Dump {
+    const READ_SIZE: usize = 1;
+
+    fn read(&mut self, offset: u32, bytes: &mut [u8]) -> Result<(), Infallible> {
+        bytes.copy_from_slice(&self.0[offset as usize..][..bytes.len()]);
+        Ok(())
+    }
+
+    fn capacity(&self) -> usize {
+        self.0.len()
+    }
+}
+
+impl NorFlash for Dump {
+    const WRITE_SIZE: usize = 1;
+    const ERASE_SIZE: usize = 256;
+
+    fn erase(&mut self, _: u32, _: u32) -> Result<(), Infallible> {
+        panic!("the slot had room for another save");
+    }
+
+    fn write(&mut self, offset: u32, bytes: &[u8]) -> Result<(), Infallible> {
+        self.0[offset as usize..][..bytes.len()].copy_from_slice(bytes);
+        Ok(())
+    }
 }
 
 fn check_floats(turns: u32) {
@@ -96,7 +151,7 @@ fn long_its_own_float_routines_round_as_the_fpu_does() {
 
 #[test]
 #[ignore = "needs Clang"]
-fn fast_maths_is_refused_or_harmless() {
+fn fast_maths_is_undone_or_refused() {
     let export = rich();
     let flags = [
         "-Ofast",
@@ -115,10 +170,30 @@ fn fast_maths_is_refused_or_harmless() {
             let message = String::from_utf8_lossy(&build.stderr);
             let is_safe = match build.status.success() {
                 true => export.attempt("./test").status.success(),
-                false => message.contains("-fno-fast-math"),
+                false => {
+                    compiler == "clang"
+                        && !cfg!(target_arch = "x86_64")
+                        && message.contains("-fno-fast-math")
+                }
             };
             assert!(is_safe, "{compiler} {flags}: {message}");
         }
+    }
+    // Clang cannot undo them on an Arm. Keil's compiler is a Clang that assumes finite floats.
+    let clang = "clang --target=thumbv7em-none-eabihf -ffreestanding -fsyntax-only model/model.c";
+    export.run(clang);
+    for (flags, advice) in [
+        ("-Ofast", "-fno-fast-math"),
+        (
+            "-D__ARMCC_VERSION=6190000 -ffinite-math-only",
+            "-ffp-mode=full",
+        ),
+    ] {
+        let message = export.attempt(&format!("{clang} {flags}")).stderr;
+        assert!(
+            String::from_utf8_lossy(&message).contains(advice),
+            "{flags}"
+        );
     }
 }
 

@@ -1,6 +1,6 @@
 //! Feeds the raw rows of `rows.bin` to the exported model that `TINYTD_MODEL` names. It writes the
 //! answers to `values.bin`, followed by the stack that it took. It has no log, so that its size is
-//! nearly all tinytd's. `boards/c/replay.c` does the same in C.
+//! nearly all tinytd's.
 
 mod flash;
 #[path = "../../../support/src/stack.rs"]

@@ -14,10 +14,14 @@ use crate::models::{json, tinytd};
 use crate::qemu::Machine;
 use crate::target::Target;
 
+#[path = "../../../microbit/src/thermistor.rs"]
+mod thermistor;
+
 /// Where `memory.x` puts the checkpoints, and their size.
 const REGION: &str = "0x38000 0x8000";
 
 pub fn check(target: Target) -> Result<String> {
+    conversion()?;
     let folder = scratch("manual-rust")?;
     let printed = manual::run("firmware.md", &folder)?;
     ensure!(
@@ -41,6 +45,24 @@ pub fn check(target: Target) -> Result<String> {
     Ok(format!(
         "the heater resumes after a reset, and its dump opens; RAM {ram}, flash {flash}. {gauge}"
     ))
+}
+
+/// Holds the thermistor's conversion to its equation, at every count from -20 to 100 °C.
+fn conversion() -> Result<()> {
+    for counts in 67..=934 {
+        let ratio = f64::from(counts) / f64::from(1023 - counts);
+        let exact = 1.0 / (1.0 / 298.15 + ratio.ln() / 3950.0) - 273.15;
+        let found = thermistor::celsius(counts);
+        let is_close =
+            (f64::from(found) - exact).abs() < 0.01 && thermistor::counts(found) == counts;
+        ensure!(is_close, "{counts} counts are {exact} °C, and not {found}");
+    }
+    let faults = [0, 1023].map(thermistor::celsius);
+    ensure!(
+        faults.iter().all(|it| it.is_nan()),
+        "a broken wire reads {faults:?}"
+    );
+    Ok(())
 }
 
 /// Compares what the gauge says over some flights with what then happens.

@@ -8,6 +8,7 @@ mod memory;
 mod microbit;
 mod no_panic;
 mod replay;
+mod saving;
 
 use anyhow::Result;
 
@@ -54,6 +55,7 @@ pub const CHECKS: &[Check] = &[
     check("robot-bare", &[CORTEX_M0], |on| {
         replay::in_rust(on, robot()?, Bare)
     }),
+    check("saving", &[CORTEX_M0], saving::check),
     check("microbit", &[CORTEX_M0], microbit::check),
 ];
 

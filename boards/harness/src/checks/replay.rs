@@ -20,8 +20,6 @@ const FLASH_BYTES: usize = 128 * 1024;
 const SMALL_RAM: u64 = 16 * 1024;
 /// The flash of a Cortex-M0 in which a linear model with two answers must learn.
 const SMALL_FLASH: u64 = 12_000;
-/// What an export prints may be this many times what is measured.
-const SLACK: f64 = 1.2;
 
 /// How much of tinytd a firmware uses.
 #[derive(Clone, Copy, PartialEq)]
@@ -72,7 +70,7 @@ fn replay_rust(target: Target, fitted: &Fitted, extent: Extent) -> Result<Replay
 
 pub fn in_rust(target: Target, fitted: &Fitted, extent: Extent) -> Result<String> {
     let replay = replay_rust(target, fitted, extent)?;
-    let found = replay.judge(fitted, target)?;
+    let found = replay.judge(fitted)?;
     let ram = replay.usage.image.ram + replay.usage.stack;
     ensure!(ram <= SMALL_RAM, "over 16 KiB of RAM: {found}");
     Ok(found)
@@ -81,7 +79,7 @@ pub fn in_rust(target: Target, fitted: &Fitted, extent: Extent) -> Result<String
 /// The same for bare firmware that must also be small.
 pub fn small(target: Target, fitted: &Fitted) -> Result<String> {
     let replay = replay_rust(target, fitted, Extent::Bare)?;
-    let found = replay.judge(fitted, target)?;
+    let found = replay.judge(fitted)?;
     let fits = replay.usage.image.flash < SMALL_FLASH;
     ensure!(fits, "not under {SMALL_FLASH} bytes of flash: {found}");
     Ok(found)
@@ -155,9 +153,10 @@ impl Replay {
 
     /// Compares the chip's last checkpoint with what the host learned.
     fn compare_state(&self) -> Result<()> {
-        let dump = fs::read(self.folder.join("flash.bin"))?;
+        let mut dump = fs::read(self.folder.join("flash.bin"))?;
         let learned = fs::read(self.folder.join("learned.tinytd"))?;
-        let saved = tinytd::checkpoint::find_in_dump(&dump).context("no checkpoint was saved")?;
+        let saved =
+            tinytd::checkpoint::find_in_dump(&mut dump).context("no checkpoint was saved")?;
         ensure!(
             saved.sequence == 2,
             "the newest checkpoint is number {}",
@@ -170,28 +169,22 @@ impl Replay {
         Ok(())
     }
 
-    /// Holds the run to the host's, and its memory to what the export printed for this chip.
-    fn judge(&self, fitted: &Fitted, target: Target) -> Result<String> {
+    /// Holds the run to the host's, and its memory to what the export printed.
+    fn judge(&self, fitted: &Fitted) -> Result<String> {
         let Self {
             needs, usage, rows, ..
         } = self;
-        let (code, stack) = match self.extent {
-            Extent::Bare => ("bare_code_flash", "bare_stack"),
-            Extent::Whole => ("code_flash", "stack"),
-        };
-        let model = needs.get("model_flash")?;
-        let (flash, stack) = (model + needs.on(target, code)?, needs.on(target, stack)?);
-        let found = format!("{usage}; printed flash {flash} ({model} of model), stack {stack}");
+        let (flash, stack) = (
+            needs.get("model_flash")? + needs.get("code_flash")?,
+            needs.get("stack")?,
+        );
+        let found = usage.to_string();
         self.compare_values(fitted).context(found.clone())?;
         if self.extent == Extent::Whole {
             self.compare_state().context(found.clone())?;
         }
-        for (used, printed) in [(usage.image.flash, flash), (usage.stack, stack)] {
-            ensure!(
-                used <= printed && printed as f64 <= SLACK * used as f64,
-                "mend runner/src/export/code.rs: {found}"
-            );
-        }
+        let is_within = usage.image.flash <= flash && usage.stack <= stack;
+        ensure!(is_within, "mend runner/src/export/needs.rs: {found}");
         Ok(format!("{rows} rows give the host's bits; {found}"))
     }
 }

@@ -100,6 +100,11 @@ impl Factory {
         &bytes[..bytes.len() - 4 * later]
     }
 
+    /// Those after its design.
+    pub fn saved_state(&self) -> &[u8] {
+        &self.file.model().bytes()[self.preamble().len() + size_of_val(&*self.design)..]
+    }
+
     /// Makes the run that `NAME_self_test` makes.
     pub fn self_test(&self) -> Result<SelfTest> {
         let design = self.design();

@@ -9,6 +9,7 @@ mod needs;
 mod neural;
 mod prune;
 mod render;
+mod saving;
 mod tables;
 mod uses;
 

@@ -10,10 +10,12 @@ use serde::Serialize;
 
 use super::factory::Factory;
 
-/// Saving and loading, beside the labels.
-const SAVING_CODE: usize = 620;
+/// Saving and loading, with the CRC's table and beside the labels.
+const SAVING_CODE: usize = 2080;
 /// The store, with the division that it brings in.
-const STORE_CODE: usize = 1900;
+const STORE_CODE: usize = 3000;
+/// What a later checkpoint has beside the state and its checksum.
+const SHORT_HEADER: usize = 12;
 /// Thumb code takes more instructions and registers to reach into a state larger than this.
 const NEAR_STATE: usize = 1024;
 
@@ -29,8 +31,9 @@ pub(super) struct Needs {
     saving_flash: usize,
     store_flash: usize,
     stack: usize,
-    /// One checkpoint. Each of the two slots must hold it.
+    /// The first checkpoint in a slot, which each must hold, and every later one.
     checkpoint: usize,
+    later_checkpoint: usize,
 }
 
 impl Needs {
@@ -40,7 +43,7 @@ impl Needs {
         let ram = size_of_val(&*factory.state);
         // A loop over one item is no loop.
         let (heads, horizons) = (design.heads.len() > 1, design.horizons.len() > 1);
-        let code = 2 * words - 1240 + when(heads, 440) + when(ram > NEAR_STATE, 380);
+        let code = 2 * words - 516 + when(heads, 440) + when(ram > NEAR_STATE, 380);
         let stack = if uses.learning {
             let solver = when(uses.solves, if uses.lstd { 90 } else { 24 });
             316 + solver + when(heads, 32) + when(horizons, 24) + when(uses.profiles, 44)
@@ -59,6 +62,7 @@ impl Needs {
             store_flash: STORE_CODE,
             stack: stack.next_multiple_of(4),
             checkpoint: tinytd::checkpoint::record_bytes(saved as u32) as usize,
+            later_checkpoint: SHORT_HEADER + factory.saved_state().len(),
         }
     }
 }
@@ -77,6 +81,7 @@ impl fmt::Display for Needs {
             store_flash,
             stack,
             checkpoint,
+            later_checkpoint,
         } = self;
         let flash = model_flash + code_flash;
         writeln!(f, "RAM          {ram} bytes")?;
@@ -91,7 +96,7 @@ impl fmt::Display for Needs {
         )?;
         writeln!(
             f,
-            "checkpoints  two slots of flash, of {checkpoint} bytes or more each"
+            "checkpoints  two slots of flash, of {checkpoint} bytes or more each; later saves add {later_checkpoint}"
         )
     }
 }

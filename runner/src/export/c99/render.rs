@@ -26,12 +26,12 @@ const STAGES: Templates = templates!("stages":
     "maths.c", "kernel.c", "scaling.c", "guard.c", "excursion.c", "rewards.c", "clock.c", "profiles.c", "features.c",
     "questions.c", "least_squares.c",
     "trunk.c", "network.c", "game.c", "neural.c", "fallback.c", "pending.c", "surprise.c", "heads.c", "answers.c",
-    "step.c", "start.c", "persist.c");
+    "step.c", "start.c");
 /// What `model.c` has beside them.
 const PARTS: Templates =
-    templates!("stages": "compiler.c", "records.c", "design.c", "soft_float.c");
+    templates!("stages": "compiler.c", "records.c", "design.c", "persist.c", "soft_float.c");
 const LIBRARY: Templates = templates!("library":
-    "model.h", "state.h", "model.c", "model_store.h", "model_store.c", "sketch.ino",
+    "model.h", "saving.h", "state.h", "model.c", "model_store.h", "model_store.c", "sketch.ino",
     "CMakeLists.txt", "library.properties", "library.json", "module.yml");
 
 pub(super) const SKETCH: &str = "examples/Predict/Predict.ino";
@@ -39,7 +39,7 @@ pub(super) const SKETCH: &str = "examples/Predict/Predict.ino";
 pub(super) struct Library {
     /// Each file's path in the folder, and its text.
     pub files: Vec<(String, String)>,
-    /// How many names and numbers the stages have, as a measure of their code.
+    /// How many names and numbers the stages have without saving, as a measure of their code.
     pub words: usize,
 }
 
@@ -94,7 +94,6 @@ fn describe(factory: &Factory, name: &str) -> Result<Value> {
     sizes.extend(design.neural.iter().flat_map(neural::sizes));
     let tables = tables::tables(&design);
     let mut rows = tables.iter().flat_map(|table| &table.rows);
-    let preamble = factory.preamble().as_chunks().0.iter().copied();
     let time = factory.file.labels.columns.time.as_ref();
     let tick = time.and_then(|time| time.tick);
     Ok(context! {
@@ -115,13 +114,11 @@ fn describe(factory: &Factory, name: &str) -> Result<Value> {
         tables,
         factory_learned => hexadecimal(factory.learned().iter().copied()),
         factory_matrix => hexadecimal(factory.matrix().iter().copied()),
-        preamble => hexadecimal(preamble.map(u32::from_le_bytes)),
         design_bytes => 4 * factory.design_words().len(),
         state_bytes => 4 * factory.state.len(),
         history_bytes => 4 * (layout.history.end.min(factory.state.len()) - layout.history.start),
-        save_size => factory.file.model().bytes().len(),
         self_test => factory.self_test()?,
-        ..Value::from_serialize(&factory.uses)
+        ..context! { ..Value::from_serialize(&factory.uses), ..super::saving::describe(factory) }
     })
 }
 

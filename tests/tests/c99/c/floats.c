@@ -24,18 +24,18 @@ static bool is(uint32_t found, float expected)
     return expected != expected ? magnitude(from_bits(found)) > INFINITE : found == to_bits(expected);
 }
 
-static void compare(uint32_t a, uint32_t b)
+static void check_pair(uint32_t a, uint32_t b)
 {
     float x = from_bits(a), y = from_bits(b);
-    CHECK(is(__aeabi_fadd(a, b), x + y));
-    CHECK(is(__aeabi_fsub(a, b), x - y));
-    CHECK(is(__aeabi_fmul(a, b), x * y));
-    CHECK(is(__aeabi_fdiv(a, b), x / y));
-    CHECK(__aeabi_fcmplt(a, b) == (x < y) && __aeabi_fcmple(a, b) == (x <= y));
-    CHECK(__aeabi_fcmpgt(a, b) == (x > y) && __aeabi_fcmpge(a, b) == (x >= y));
-    CHECK(__aeabi_fcmpeq(a, b) == (x == y));
-    CHECK(is(__aeabi_ui2f(a), (float)a) && is(__aeabi_ui2f(a >> b % 32), (float)(a >> b % 32)));
-    CHECK(!(x > -1.0f && x < 4294967296.0f) || __aeabi_f2uiz(a) == (uint32_t)x);
+    CHECK(is(soft_add(a, b), x + y));
+    CHECK(is(soft_subtract(a, b), x - y));
+    CHECK(is(soft_multiply(a, b), x * y));
+    CHECK(is(soft_divide(a, b), x / y));
+    CHECK(soft_below(a, b) == (x < y) && soft_at_most(a, b) == (x <= y));
+    CHECK(soft_above(a, b) == (x > y) && soft_at_least(a, b) == (x >= y));
+    CHECK(soft_equal(a, b) == (x == y));
+    CHECK(is(soft_from_whole(a), (float)a) && is(soft_from_whole(a >> b % 32), (float)(a >> b % 32)));
+    CHECK(!(x > -1.0f && x < 4294967296.0f) || soft_to_whole(a) == (uint32_t)x);
 }
 
 int main(void)
@@ -44,11 +44,11 @@ int main(void)
     for (uint32_t exponents = 0; exponents < 256 * 256; exponents++) {
         uint32_t a = exponents / 256 << 23, b = exponents % 256 << 23;
         for (int pair = 0; pair < 36; pair++) {
-            compare(a | edges[pair / 6], b | edges[pair % 6]);
+            check_pair(a | edges[pair / 6], b | edges[pair % 6]);
         }
         for (int turn = 0; turn < TURNS; turn++) {
-            compare(a | digits(), b | digits());
-            compare(a | digits(), a | digits());
+            check_pair(a | digits(), b | digits());
+            check_pair(a | digits(), a | digits());
         }
     }
     return 0;

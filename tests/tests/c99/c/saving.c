@@ -31,7 +31,20 @@ static void check_refusal(size_t size, int status)
 /* Gives each byte once, and fails halfway through the second reading. */
 static int get_once(void *reads, uint32_t offset)
 {
-    return ++*(uint32_t *)reads < 2 * MODEL_SAVE_SIZE - 9 ? bytes[offset] : -1;
+    return ++*(uint32_t *)reads < MODEL_SAVE_SIZE + MODEL_STATE_SIZE / 2 ? bytes[offset] : -1;
+}
+
+static int put_next(void *count, uint8_t byte)
+{
+    again[(*(uint32_t *)count)++] = byte;
+    return 0;
+}
+
+static int get_again(void *unused, uint32_t offset)
+{
+    (void)unused;
+    CHECK(offset < MODEL_STATE_SIZE);
+    return again[offset];
 }
 
 int main(void)
@@ -63,6 +76,17 @@ int main(void)
     CHECK(model_save(&state, bytes, sizeof bytes) == MODEL_OK);
     CHECK(model_save(&copy, again, sizeof again) == MODEL_OK);
     CHECK(memcmp(bytes, again, sizeof again) == 0);
+
+    /* The state alone is the end of the file. */
+    uint32_t count = 0;
+    CHECK(model_write_state(&state, put_next, &count) == MODEL_OK && count == MODEL_STATE_SIZE);
+    CHECK(memcmp(again, bytes + MODEL_SAVE_SIZE - count, count) == 0);
+    model_init(&copy);
+    again[count / 2] ^= 1;
+    CHECK(model_read_state(&copy, get_again, NULL) == MODEL_CORRUPT);
+    again[count / 2] ^= 1;
+    CHECK(model_read_state(&copy, get_again, NULL) == MODEL_OK);
+    CHECK(model_save(&copy, again, sizeof again) == MODEL_OK && memcmp(bytes, again, sizeof again) == 0);
 
     CHECK(other_save(&stranger, bytes, sizeof bytes) == OTHER_OK);
     check_refusal(OTHER_SAVE_SIZE, MODEL_WRONG_MODEL);

@@ -1,4 +1,4 @@
-/* The store on a strict NOR flash that loses power at any word or erase. It leaves a dump of three
+/* The store on a strict NOR flash that loses power at any word or erase. It leaves a dump of five
  * saves in dump.bin. */
 
 #include <string.h>
@@ -7,7 +7,11 @@
 #include "model_store.h"
 
 #define BLOCK 256u
-#define SIZE (2 * BLOCK * (MODEL_CHECKPOINT_SIZE / BLOCK + 1))
+/* A slot has room for a whole record and at least two short ones, even in pages of 256 bytes. */
+#define BLOCKS(bytes) ((bytes) / BLOCK + 1)
+#define SLOT (BLOCK * (BLOCKS(MODEL_CHECKPOINT_SIZE + 8) + 2 * BLOCKS(MODEL_STATE_SIZE + 12)))
+#define SIZE (2 * SLOT)
+#define LINE 32u
 #define START 0x8000u
 #define NEVER UINT32_MAX
 
@@ -21,7 +25,12 @@ static struct flash {
     uint32_t power;             /* how many more words can be written, or blocks erased */
     uint32_t reads, outage[2];  /* the reads that fail, by their count */
     uint32_t hidden[2];         /* reads fail while they touch these bytes */
-    uint32_t worn;              /* a byte that takes nothing */
+    uint32_t worn[2];           /* bytes that are written wrongly */
+    uint32_t written, erases[SIZE / BLOCK];
+    uint32_t lines, fills;      /* of a cache of reads, which keeps the lines that it filled last */
+    uint32_t filled[SIZE / LINE];
+    uint8_t cache[SIZE];
+    bool invalidates;           /* whether the driver sees to that cache */
 } flash;
 
 static model_state state;
@@ -37,8 +46,9 @@ static int change(uint32_t at, const uint8_t *bytes, uint32_t size, bool erases)
         /* A cut erase leaves the start of its block, and so a header, as it was. */
         unsigned reached = !cut ? 0xFF : erases && i < at + 16 ? 0 : i * 157;
         unsigned value = erases ? (flash.cells == ERASED_TO_ZERO ? 0 : 0xFF) : bytes[i - at];
-        value ^= i == flash.worn;
+        value ^= !erases && (i == flash.worn[0] || i == flash.worn[1]);
         flash.bytes[i] = (uint8_t)((value & reached) | (flash.bytes[i] & ~reached));
+        flash.filled[i / LINE] *= !flash.invalidates;
         flash.torn[i] = cut;
         flash.writable[i] = erases && !cut;
     }
@@ -60,13 +70,22 @@ static int read_flash(void *context, uint32_t address, uint8_t *bytes, uint32_t 
                  (at < flash.hidden[1] && at + size > flash.hidden[0]);
     CHECK(context == &flash);
     fails ? memset(bytes, 0x5A, size) : memcpy(bytes, flash.bytes + at, size);
+    for (uint32_t i = at; i < at + size && flash.lines > 0; i++) {
+        uint32_t line = i / LINE;
+        if (flash.filled[line] == 0 || flash.fills - flash.filled[line] >= flash.lines) {
+            memcpy(flash.cache + line * LINE, flash.bytes + line * LINE, LINE);
+            flash.filled[line] = ++flash.fills;
+        }
+        bytes[i - at] = flash.cache[i];
+    }
     return fails;
 }
 
 static int write_flash(void *context, uint32_t address, const uint8_t *bytes, uint32_t size)
 {
     uint32_t at = locate(address, size, flash.word);
-    CHECK(context == &flash && (uintptr_t)bytes % 4 == 0);
+    CHECK(context == &flash && (uintptr_t)bytes % 8 == 0 && at / 256 == (at + size - 1) / 256);
+    flash.written += size;
     for (uint32_t done = 0; done < size; done += flash.word) {
         if (change(at + done, bytes + done, flash.word, false) != 0) {
             return -1;
@@ -78,7 +97,9 @@ static int write_flash(void *context, uint32_t address, const uint8_t *bytes, ui
 static int erase_flash(void *context, uint32_t address)
 {
     CHECK(context == &flash);
-    return change(locate(address, BLOCK, BLOCK), NULL, BLOCK, true);
+    uint32_t at = locate(address, BLOCK, BLOCK);
+    flash.erases[at / BLOCK]++;
+    return change(at, NULL, BLOCK, true);
 }
 
 static void reboot(void)
@@ -111,7 +132,7 @@ static void prepare(Cells cells, uint32_t word, uint32_t saves)
 {
     memset(&flash, 0, sizeof flash);
     memset(flash.bytes, cells == ERASED_TO_ZERO ? 0 : 0xFF, SIZE);
-    flash.cells = cells, flash.word = word, flash.worn = NEVER;
+    flash.cells = cells, flash.word = word, flash.worn[0] = flash.worn[1] = NEVER;
     reboot();
     CHECK(model_store_restore(&store, &state) == MODEL_EMPTY);
     for (uint32_t mark = 1; mark <= saves; mark++) {
@@ -119,31 +140,76 @@ static void prepare(Cells cells, uint32_t word, uint32_t saves)
     }
 }
 
-/* Cuts a save at every point, then the next one, and then saves cleanly. */
-static void cut_power(Cells cells, uint32_t word, uint32_t saves)
+/* Leaves two whole records as the first release did, in flash that is not known to be erased. */
+static void prepare_released(Cells cells, uint32_t word)
 {
-    uint32_t points = SIZE / 2 / BLOCK + (MODEL_CHECKPOINT_SIZE + word - 1) / word;
-    for (uint32_t cut = 0; cut < points; cut++) {
-        prepare(cells, word, saves);
-        uint32_t last = saves;
-        for (uint32_t mark = 10; mark < 12; mark++) {
-            flash.power = mark == 10 ? cut : cut * 7 % points;
-            CHECK(save(mark) == MODEL_IO_FAILED);
+    prepare(cells, word, 0);
+    for (uint32_t mark = 1; mark <= 2; mark++) {
+        uint8_t *slot = flash.bytes + (mark - 1) * SLOT;
+        uint32_t header[] = {0x43445454, mark, MODEL_SAVE_SIZE}, crc = UINT32_MAX;
+        memcpy(slot, header, 12);
+        state.common.counters.refused = mark;
+        CHECK(model_save(&state, slot + 12, MODEL_SAVE_SIZE) == MODEL_OK);
+        for (uint32_t bit = 0; bit < 8 * (12 + MODEL_SAVE_SIZE); bit++) {
+            crc = crc >> 1 ^ ((crc ^ (uint32_t)slot[bit / 8] >> bit % 8) & 1 ? 0xEDB88320 : 0);
+        }
+        crc = ~crc;
+        memcpy(slot + 12 + MODEL_SAVE_SIZE, &crc, 4);
+    }
+    CHECK(restored() == 2);
+}
+
+/* Cuts the next save at every point, then the one after it, and then saves cleanly. */
+static void cut_next_save(void)
+{
+    static struct flash before;
+    uint32_t newest = restored(), points = SLOT / BLOCK + MODEL_CHECKPOINT_SIZE / flash.word;
+    before = flash;
+    for (uint32_t cut = 0;; cut++) {
+        flash = before;
+        uint32_t last = restored();
+        CHECK(last == newest);
+        for (uint32_t mark = 100; mark < 102; mark++) {
+            flash.power = mark == 100 ? cut : cut * 7 % points;
+            int status = save(mark);
             uint32_t found = restored();
-            CHECK(found == last || found == mark);
+            CHECK(found == mark || (found == last && status == MODEL_IO_FAILED));
+            if (mark == 100 && status == MODEL_OK) {
+                CHECK(cut >= MODEL_STATE_SIZE / flash.word);
+                flash = before;
+                CHECK(save(newest + 1) == MODEL_OK);
+                return;
+            }
             last = found;
         }
-        flash.power = points;
-        CHECK(save(12) == MODEL_OK && restored() == 12);
+        CHECK(save(102) == MODEL_OK && restored() == 102);
+    }
+}
+
+/* The same for each save, until the first slot has been begun again. */
+static void cut_power(Cells cells, uint32_t word)
+{
+    for (int released = 0; released < 2; released++) {
+        released ? prepare_released(cells, word) : prepare(cells, word, 0);
+        while (flash.erases[0] < 2) {
+            cut_next_save();
+        }
     }
 }
 
 /* No read error that passes gets the newest save erased, even if the power then goes. */
 static void lose_reads(uint32_t saves)
 {
-    for (uint32_t first = 0; first < SIZE / 64; first++) {
-        for (uint32_t length = 1; length < 70; length += 1 + length / 3) {
-            prepare(ECC, 8, saves);
+    static struct flash before;
+    prepare(ECC, 8, saves);
+    before = flash;
+    for (uint32_t first = 0; first < SIZE / 128; first++) {
+        for (uint32_t length = 1; length < 70; length += 1 + length / 2) {
+            flash = before;
+            reboot();
+            flash.outage[0] = first, flash.outage[1] = first + length;
+            int status = model_store_restore(&store, &state);
+            CHECK(status == MODEL_IO_FAILED || (status == MODEL_OK && store.sequence == saves));
             reboot();
             flash.outage[0] = first, flash.outage[1] = first + length, flash.power = 1;
             CHECK(save(10) == MODEL_IO_FAILED && restored() == saves);
@@ -151,9 +217,27 @@ static void lose_reads(uint32_t saves)
     }
     /* Nor does one that lasts, once that save is known. */
     prepare(ECC, 8, saves);
-    flash.hidden[0] = (store.slot - 1) * SIZE / 2, flash.hidden[1] = flash.hidden[0] + SIZE / 2;
+    flash.hidden[0] = (store.slot - 1) * SLOT, flash.hidden[1] = flash.hidden[0] + SLOT;
     flash.power = 1;
     CHECK(save(10) == MODEL_IO_FAILED && restored() == saves);
+}
+
+/* Only a slot's first save has more than the state, and all blocks are erased in turn. */
+static void wear(uint32_t word, uint32_t lines, bool invalidates)
+{
+    uint32_t wholes = 0;
+    prepare(ORDINARY, word, 0);
+    flash.lines = lines, flash.invalidates = invalidates;
+    for (uint32_t mark = 1; mark <= 60; mark++) {
+        flash.written = 0;
+        CHECK(save(mark) == MODEL_OK && store.sequence == mark && restored() == mark);
+        wholes += flash.written >= MODEL_STATE_SIZE + 12 + word;
+        for (uint32_t block = 0; block < SIZE / BLOCK; block++) {
+            CHECK(flash.erases[0] - flash.erases[block] <= 1);
+        }
+    }
+    CHECK(wholes <= 20 && wholes == flash.erases[0] + flash.erases[SLOT / BLOCK]);
+    CHECK(model_store_clear(&store) == MODEL_OK && restored() == 0);
 }
 
 static void clear(uint32_t saves)
@@ -171,7 +255,8 @@ static void clear(uint32_t saves)
 static void refuse(void)
 {
     prepare(ORDINARY, 4, 1);
-    flash.worn = SIZE / 2 + 100;
+    /* A short record that is not kept is made again in the other slot, where this one is not kept either. */
+    flash.worn[0] = MODEL_CHECKPOINT_SIZE + 100, flash.worn[1] = SLOT + 100;
     CHECK(save(2) == MODEL_WORN && restored() == 1);
     store.size = 2 * BLOCK;
     CHECK(save(2) == MODEL_TOO_SMALL);
@@ -189,18 +274,23 @@ static void refuse(void)
 
 int main(void)
 {
-    for (uint32_t saves = 0; saves <= 3; saves++) {
-        cut_power(ORDINARY, 4, saves);
-        cut_power(ECC, 8, saves);
-        cut_power(ECC, 32, saves);
-        cut_power(ERASED_TO_ZERO, 4, saves);
-    }
-    for (uint32_t saves = 1; saves <= 3; saves++) {
+    cut_power(ORDINARY, 4);
+    cut_power(ORDINARY, 256);
+    cut_power(ECC, 8);
+    cut_power(ECC, 32);
+    cut_power(ERASED_TO_ZERO, 4);
+    for (uint32_t saves = 1; saves <= 7; saves++) {
         lose_reads(saves);
         clear(saves);
     }
+    for (uint32_t word = 1; word <= 256; word *= 4) {
+        wear(word, 0, false);
+        wear(word, SIZE / LINE, true);
+        wear(word, 8, false);
+        wear(word, SLOT / LINE, false);
+    }
     refuse();
-    prepare(ORDINARY, 1, 3);
+    prepare(ORDINARY, 1, 5);
     FILE *file = fopen("dump.bin", "wb");
     CHECK(fwrite(flash.bytes, SIZE, 1, file) == 1 && fclose(file) == 0);
     return 0;
