@@ -43,6 +43,8 @@ pub(crate) struct Dataset {
     times: Vec<u64>,
     /// The first row of each series but the first.
     starts: Vec<usize>,
+    /// If its values are held, the ticks between the rows that it was filled in with.
+    pub step: Option<u32>,
 }
 
 impl Dataset {
@@ -54,6 +56,7 @@ impl Dataset {
             events: Vec::new(),
             times: Vec::new(),
             starts: Vec::new(),
+            step: None,
         }
     }
 
@@ -76,6 +79,11 @@ impl Dataset {
         self.readings.extend_from_slice(row.readings);
         self.events.push(row.event);
         self.times.push(time);
+    }
+
+    /// Makes the next row the first of a series.
+    pub fn begin_series(&mut self) {
+        self.starts.extend((self.len() > 0).then_some(self.len()));
     }
 
     /// Marks that no row follows from `row`, unless its episode ended there.

@@ -85,6 +85,23 @@ impl Settings {
     }
 }
 
+/// Whether a call that comes `elapsed` ticks after a row is a glance, to a model of this `step`.
+#[inline]
+pub fn is_glance(step: u32, elapsed: u32) -> bool {
+    elapsed < step - step / JITTER
+}
+
+/// For each row that a model of this `step` makes up, where readings are held and a call comes
+/// `elapsed` ticks after a row, the ticks by which it lies before the call.
+#[inline]
+pub fn made_up_rows(step: u32, mut elapsed: u32) -> impl Iterator<Item = u32> {
+    let stride = step.max(elapsed / MOST_MADE_UP).max(1);
+    core::iter::from_fn(move || {
+        elapsed = elapsed.saturating_sub(stride);
+        (elapsed > stride / JITTER).then_some(elapsed)
+    })
+}
+
 impl Clock<'_> {
     /// Puts each phase where it is before a first row. The rest is all zeros then.
     pub fn begin<L: Linked>(&mut self, design: &Build<'_, L>) {
@@ -204,18 +221,7 @@ impl Clock<'_> {
     #[inline]
     pub fn is_early<L: Linked>(&self, design: &Build<'_, L>) -> bool {
         let step = design.settings.usual_steps[0];
-        design.is_paced() && self.is_running() && self.elapsed() < step - step / JITTER
-    }
-
-    /// The ticks of each row that is to be made up before the call.
-    pub fn stride<L: Linked>(&self, design: &Build<'_, L>) -> u32 {
-        design.settings.usual_steps[0].max(self.elapsed() / MOST_MADE_UP)
-    }
-
-    /// Whether a row of `stride` ticks lies clearly before the call.
-    #[inline]
-    pub fn is_overdue(&self, stride: u32) -> bool {
-        self.elapsed().saturating_sub(stride) > stride / JITTER
+        design.is_paced() && self.is_running() && is_glance(step, self.elapsed())
     }
 
     /// Takes a row so many `ticks` after the last, or the first of a run.

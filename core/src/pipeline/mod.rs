@@ -68,6 +68,7 @@ mod trunk;
 mod view;
 mod words;
 
+pub use clock::{is_glance, made_up_rows};
 pub use design::Design;
 pub(crate) use draft::Draft;
 pub use guard::is_fault_code;

@@ -1,7 +1,7 @@
 //! One call, through all the stages in turn.
 
 use super::answers::{Anchors, reconcile};
-use super::clock::{Interval, Transition};
+use super::clock::{Interval, Transition, made_up_rows};
 use super::excursion::Homecoming;
 use super::guard::Verdict;
 use super::heads::is_event;
@@ -169,9 +169,8 @@ impl<L: Linked> Pipeline<'_, L> {
             self.change_weights();
         }
         if self.design.is_paced() && self.design.settings.has(Settings::HOLD) && *self.linked != 0 {
-            let stride = self.clock.stride(&self.design);
-            while self.clock.is_overdue(stride) {
-                self.take_row(Verdict::Usual, stride);
+            for ago in made_up_rows(self.design.settings.usual_steps[0], self.clock.elapsed()) {
+                self.take_row(Verdict::Usual, self.clock.elapsed() - ago);
             }
         }
     }

@@ -57,7 +57,8 @@ pub(crate) fn fit(
     request: &Request,
     progress: &(dyn Fn(f64) -> bool + Sync),
 ) -> Result<Fitted> {
-    let watch = Watch::new(progress);
+    let filled = crate::task::filled_in(loaded);
+    let (loaded, watch) = (filled.as_ref().unwrap_or(loaded), Watch::new(progress));
     let task = Task::of(loaded, &watch);
     let options = Options {
         ram: request.ram,

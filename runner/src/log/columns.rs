@@ -82,6 +82,16 @@ impl Columns {
         self.readings.iter().map(Reading::to_string).collect()
     }
 
+    /// The numbers that stand for a missing value of `reading`.
+    pub fn missing_numbers(&self, reading: &Reading) -> impl Iterator<Item = f32> {
+        let applies = |name: &str| name == reading.column.name;
+        let codes = self.format.missing_codes().into_iter();
+        codes
+            .filter(move |(name, _)| reading.test.is_none() && name.is_none_or(applies))
+            .filter_map(|(_, code)| super::number::plain::<f32>(code))
+            .filter(|code| code.is_finite())
+    }
+
     /// The columns that say when and where a row was taken.
     pub(super) fn keys(&self) -> impl Iterator<Item = &Column> {
         chain(self.time.iter().flat_map(Time::columns), &self.series)

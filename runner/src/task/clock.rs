@@ -13,12 +13,17 @@ const SAMPLE: usize = 100_000;
 const GAP: f64 = 10.0;
 /// A step is odd if it is this many times shorter or longer than nearly all others.
 const ODD: u32 = 3;
+/// The model's own step is at least the mean step over this. Its memory is in rows, and must not be
+/// used up by a device that always calls as often as the log's busiest stretch.
+const BUSIEST: f64 = 8.0;
 
 /// The steps of a log's clock, in ticks.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Pace {
     /// Whether any horizon or window is in ticks, so that the pipeline's time is too.
     pub timed: bool,
+    /// Whether the model has a step of its own, which is then the first of the usual steps.
+    pub is_paced: bool,
     /// The mean of the steps that are no gaps.
     pub mean_step: f64,
     /// A tenth of the steps are shorter.
@@ -46,7 +51,7 @@ impl Pace {
         let longest_step = match longest {
             None => 0,
             // A value that stands until the next row can stand for any time.
-            Some(_) if loaded.questions.hold => u32::MAX / 2,
+            Some(_) if loaded.questions.hold || loaded.dataset.step.is_some() => u32::MAX / 2,
             Some(horizon) => (GAP * median.max(horizon.into())) as u32,
         };
         let most = if longest.is_some() {
@@ -58,13 +63,23 @@ impl Pace {
             .fold((0.0, 0.0), |(count, sum), step| {
                 (count + 1.0, sum + f64::from(step))
             });
+        let mean_step = if sum > 0.0 { sum / count } else { median };
+        let short_step = quantile(moving, 10).unwrap_or(1);
+        let own_step = (loaded.dataset.step)
+            .unwrap_or(short_step.max((mean_step.min(median) / BUSIEST) as u32));
+        // Off-policy each row is a decision, however soon it comes.
+        let is_paced = longest.is_some() && loaded.columns.probabilities.is_none();
         Self {
             timed: longest.is_some(),
-            mean_step: if sum > 0.0 { sum / count } else { median },
-            short_step: quantile(moving, 10).unwrap_or(1).into(),
+            is_paced,
+            mean_step,
+            short_step: if is_paced { own_step } else { short_step }.into(),
             longest_step,
             usual_steps: [
-                quantile(&sorted, 1).map_or(0, |step| step / ODD),
+                match is_paced {
+                    true => own_step,
+                    false => quantile(&sorted, 1).map_or(0, |step| step / ODD),
+                },
                 quantile(moving, 99).map_or(u32::MAX, |step| step.saturating_mul(ODD)),
             ],
         }

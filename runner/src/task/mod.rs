@@ -1,6 +1,7 @@
 //! Questions about some rows of a log: the steps between them, and what really came after each.
 
 mod clock;
+mod held;
 mod outcomes;
 mod stream;
 mod usual;
@@ -8,14 +9,16 @@ mod usual;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use itertools::Itertools;
 use rayon::prelude::*;
-use tinytd::pipeline::{Head, Horizon, Input, LIMIT, Settings};
+use tinytd::pipeline::{Design, Feature, Head, Horizon, Input, LIMIT, Pipeline, Settings};
 
 pub(crate) use self::clock::Pace;
+pub(crate) use self::held::filled_in;
 pub(crate) use self::outcomes::Step;
 pub(crate) use self::stream::Watch;
 use self::usual::Usual;
-use crate::dataset::{Dataset, Link};
+use crate::dataset::{Dataset, Link, Row};
 use crate::log::{Discount, Loaded, Test};
 use crate::question::{Ask, Event, Span};
 
@@ -80,7 +83,8 @@ impl<'a> Task<'a> {
             if reading.turn > 0.0 {
                 usual = usual.of_direction(reading.turn);
             }
-            let patience = match questions.hold {
+            let is_sparse = || (0..rows.len()).any(|index| value(index).is_nan());
+            let patience = match questions.hold || (dataset.step.is_some() && is_sparse()) {
                 true => u32::MAX,
                 false => usual::patience((0..rows.len()).map(value), dataset.columns() == 1),
             };
@@ -92,7 +96,9 @@ impl<'a> Task<'a> {
         let pace = Pace::of(loaded, &parts, &horizons);
         let flags = [
             (Settings::TIMED, pace.timed),
-            (Settings::HOLD, questions.hold),
+            (Settings::HOLD, questions.hold || dataset.step.is_some()),
+            (Settings::PACED, pace.is_paced),
+            (Settings::VIGILANT, true),
             (Settings::OFF_POLICY, loaded.columns.probabilities.is_some()),
         ];
         let mut task = Self {
@@ -117,7 +123,7 @@ impl<'a> Task<'a> {
             lengths: Vec::new(),
         };
         task.join();
-        task.follow(&usuals);
+        task.follow();
         task.lengths = (0..task.horizons.len()).map(|h| task.measure(h)).collect();
         task.heads = task
             .heads
@@ -151,46 +157,57 @@ impl<'a> Task<'a> {
         }
     }
 
-    /// Finds the usable rows and the subjects' values, by the rules of the pipeline's guard.
-    fn follow(&mut self, usuals: &[Usual]) {
+    /// Finds the usable rows and the subjects' values, by asking the pipeline's guard.
+    fn follow(&mut self) {
+        let settings = Settings {
+            flags: self.settings.flags & Settings::HOLD,
+            longest_step: self.settings.longest_step,
+            penalty: 1.0,
+            ..Settings::default()
+        };
+        let (features, horizons, heads) = (
+            [Feature::default()],
+            [Horizon::default()],
+            [Head::default()],
+        );
+        let mut design = Design::EMPTY;
+        (design.settings, design.inputs) = (&settings, &self.inputs);
+        (design.features, design.horizons, design.heads) = (&features, &horizons, &heads);
+        let (words, mut state) = (
+            design.words().collect_vec(),
+            vec![0; design.layout().frozen],
+        );
+        let mut guard =
+            Pipeline::new(&words, &mut state).expect("the state was laid out for the design");
+        guard.start();
+
         let subjects = self.subjects();
         for &input in &subjects {
             self.subjects[input] = vec![f32::NAN; self.dataset.len()];
         }
-        let may_be_empty = self.inputs.len() == 1 || self.settings.has(Settings::HOLD);
-        let mut missing = vec![u32::MAX; usuals.len()];
-        let mut last = vec![f32::NAN; usuals.len()];
+        let mut last = vec![f32::NAN; self.inputs.len()];
         for row in self.parts.iter().cloned().flatten() {
-            let readings = self.dataset.row(row).readings;
-            let mut waits = readings.iter().zip(&self.inputs).zip(&missing);
-            let is_complete = waits.all(|((reading, input), &missing)| {
-                reading.is_finite() || missing < input.patience
-            }) && (may_be_empty || readings.iter().any(|x| x.is_finite()));
-            self.usable[row] = is_complete;
-            for (input, &reading) in readings.iter().enumerate() {
-                let is_lacking = (1..=missing[input]).contains(&self.inputs[input].patience);
-                if !(is_complete || (is_lacking && usuals[input].admits(reading))) {
-                    continue;
-                }
-                if !reading.is_finite() {
-                    missing[input] = missing[input].saturating_add(1);
-                    continue;
-                }
-                missing[input] = 0;
-                if !usuals[input].admits(reading) {
-                    self.usable[row] = false;
-                } else if self.inputs[input].turn > 0.0 && last[input].is_finite() {
-                    last[input] += self.inputs[input].change(last[input], reading);
-                } else {
-                    last[input] = reading;
-                }
-            }
+            let (Row { readings, event }, outliers) =
+                (self.dataset.row(row), guard.counters().outliers);
+            self.usable[row] = guard.observe(readings, event.ticks).is_ok()
+                && guard.counters().outliers == outliers;
             for &input in &subjects {
-                self.subjects[input][row] = last[input];
-                self.usable[row] &= last[input].is_finite();
+                let (record, reading, last) = (
+                    &self.inputs[input],
+                    guard.readings()[input],
+                    &mut last[input],
+                );
+                *last = match self.usable[row] {
+                    true if record.turn > 0.0 && last.is_finite() => {
+                        *last + record.change(*last, reading)
+                    }
+                    true => reading,
+                    false => *last,
+                };
+                self.subjects[input][row] = *last;
             }
             if !self.joined[row] {
-                missing.fill(u32::MAX);
+                guard.gap();
             }
         }
     }

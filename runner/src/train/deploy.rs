@@ -122,7 +122,7 @@ pub(super) fn solve_windows(pipeline: &mut Pipeline<'_>, solved: &Sample, return
 
 /// Sets the widths of the windows' intervals from all the rows of `task`. A device sees the
 /// outcomes of too few to find them soon.
-pub(super) fn measure_windows(task: &Task<'_>, model: &mut Model) -> Result<()> {
+pub(super) fn measure_windows(task: &Task<'_>, plan: &Plan, model: &mut Model) -> Result<()> {
     /// A quantile so small that no bound cuts both ends of its interval.
     const PROBE: f32 = 0.01;
     let waiting: Vec<usize> = (0..task.heads.len())
@@ -136,7 +136,10 @@ pub(super) fn measure_windows(task: &Task<'_>, model: &mut Model) -> Result<()> 
     else {
         return Ok(());
     };
-    let mut probe = model.frozen();
+    // With no second row to wait for its outcome, the probe's quantiles stay as they are set.
+    let (mut probe, mut still) = (model.frozen(), plan.clone());
+    still.settings.stride = 1e30;
+    probe.design = still.design().words().collect();
     waiting
         .iter()
         .for_each(|&head| probe.pipeline().set_quantile(head, PROBE));

@@ -8,6 +8,7 @@
 mod baselines;
 mod budget;
 mod catalogue;
+mod clockless;
 mod deploy;
 mod knots;
 mod network;
@@ -117,7 +118,16 @@ pub(crate) fn train(
     }
     *pipeline.counters() = Counters::default();
     pipeline.begin_series();
-    deploy::measure_windows(&recent, &mut model)?;
+    if weights.is_empty() {
+        let sample = workshop.sample.of_columns(columns);
+        clockless::fit(&mut plan, &mut model, (&sample, &returns), |head| {
+            used[head].is_some()
+        });
+    } else {
+        let clockless = pipeline.weights().clockless.iter_mut();
+        clockless.zip(&weights).for_each(|(to, from)| *to = *from);
+    }
+    deploy::measure_windows(&recent, &plan, &mut model)?;
     task.watch.advance(10)?;
     Ok(Trained {
         model,

@@ -42,7 +42,10 @@ pub(super) fn cycles(task: &Task<'_>) -> Vec<Cycle> {
         .periods
         .iter()
         .map(|span| match *span {
-            Span::Rows(rows) => cycle(rows, false, true, 1),
+            Span::Rows(rows) => match duration_of(task, rows) {
+                Some(ticks) => cycle(ticks, true, true, 1),
+                None => cycle(rows, false, true, 1),
+            },
             Span::Time { ticks, .. } => cycle(ticks, true, true, 1),
         });
     let mut cycles: Vec<Cycle> = given.collect();
@@ -68,4 +71,32 @@ pub(super) fn cycles(task: &Task<'_>) -> Vec<Cycle> {
         }
     }
     cycles
+}
+
+/// The ticks that so many `rows` take, if the model has a clock to follow and they mostly take the
+/// same. The period then keeps its phase in a log that starts elsewhere or has lost rows.
+fn duration_of(task: &Task<'_>, rows: f64) -> Option<f64> {
+    /// How far a span may be from the usual one, and that from a round one.
+    const TOLERANCE: f64 = 0.005;
+    let tick = task.loaded.columns.time.as_ref()?.tick?.nanos() as f64;
+    let (dataset, rows) = (task.dataset, rows.round() as usize);
+    let starts = task
+        .parts
+        .iter()
+        .flat_map(|part| part.start..part.end.saturating_sub(rows));
+    let span = |row| dataset.time(row + rows).wrapping_sub(dataset.time(row)) as f64;
+    let mut spans: Vec<f64> = starts.map(span).collect();
+    spans.sort_by(f64::total_cmp);
+    let usual = *spans.get(spans.len() / 2)?;
+    let is_near = |span: &f64| (span / usual - 1.0).abs() < TOLERANCE;
+    // A stamp's jitter would otherwise add up, period after period.
+    let units = [DAY_NANOS, 3600e9, 60e9, 1e9].map(|unit| unit / tick);
+    let round = units
+        .map(|unit| (usual / unit).round() * unit)
+        .into_iter()
+        .find(is_near);
+    let is_steady = 4 * spans.iter().filter(|span| is_near(span)).count() > spans.len();
+    round
+        .or(Some(usual))
+        .filter(|&ticks| is_steady && ticks < f64::from(1_u32 << 31))
 }

@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 use tinytd::pipeline::{
-    Design, Feature, Head, Horizon, Input, Period, Pipeline, Profile, Settings,
+    Code, Design, Feature, Head, Horizon, Input, Period, Pipeline, Profile, Settings,
 };
 
+use crate::log::Columns;
 use crate::task::Task;
 
 /// The tables of a [`Design`].
@@ -20,6 +21,9 @@ pub(crate) struct Plan {
     /// The network's weights, whether they are to be constants or to learn.
     pub hidden: Vec<f32>,
     pub output: Vec<f32>,
+    /// Its output weights for a clock that is not set. Until they are fitted, the others stand in.
+    pub clockless: Vec<f32>,
+    pub codes: Vec<Code>,
 }
 
 /// The words of a design and of its state.
@@ -40,6 +44,7 @@ impl Plan {
             inputs: task.inputs.clone(),
             horizons: task.horizons.clone(),
             heads: task.heads.clone(),
+            codes: codes(&task.loaded.columns),
             ..Self::default()
         }
     }
@@ -53,7 +58,14 @@ impl Plan {
         (design.settings, design.inputs) = (&self.settings, &self.inputs);
         (design.features, design.heads) = (&self.features, &self.heads);
         (design.periods, design.profiles) = (&self.periods, &self.profiles);
-        design.horizons = &self.horizons;
+        (design.horizons, design.codes) = (&self.horizons, &self.codes);
+        if self.settings.has(Settings::CLOCKLESS) {
+            design.clockless = if self.clockless.is_empty() {
+                &self.output
+            } else {
+                &self.clockless
+            };
+        }
         design.hidden = constant(&self.hidden[..], Settings::HIDDEN_LEARNS);
         design.output = constant(&self.output[..], Settings::OUTPUT_LEARNS);
         design
@@ -108,7 +120,22 @@ impl Plan {
         let users = (harmonics.map(|feature| &mut feature.source))
             .chain(self.profiles.iter_mut().map(|profile| &mut profile.period));
         self.periods = renumber(&self.periods, users);
+        if !self.periods.is_empty() {
+            self.settings.flags |= Settings::CLOCKLESS;
+        }
     }
+}
+
+/// The codes that the log was read with, so that a device treats them alike.
+fn codes(columns: &Columns) -> Vec<Code> {
+    let rewards = columns.reward.iter().map(|reward| (Code::REWARD, reward));
+    let all = (0..).zip(&columns.readings).chain(rewards);
+    all.flat_map(|(input, reading)| {
+        columns
+            .missing_numbers(reading)
+            .map(move |value| Code { input, value })
+    })
+    .collect()
 }
 
 /// The records of `table` that `users` point to, to which they then point.

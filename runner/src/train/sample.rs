@@ -94,6 +94,19 @@ impl Sample {
         &self.values[index * self.width..][..self.width]
     }
 
+    /// The same rows, with `width` features that `write` makes of each row's.
+    pub fn mapped(&self, width: usize, write: impl Fn(&[f32], &mut [f32])) -> Self {
+        let mut values = vec![0.0; self.rows.len() * width];
+        let rows = self.values.chunks_exact(self.width);
+        rows.zip(values.chunks_exact_mut(width))
+            .for_each(|(from, to)| write(from, to));
+        Self {
+            rows: self.rows.clone(),
+            width,
+            values,
+        }
+    }
+
     /// The same rows with only the features at `columns`.
     pub fn of_columns(&self, columns: &[usize]) -> Self {
         let rows = self.values.chunks_exact(self.width);

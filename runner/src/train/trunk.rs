@@ -148,7 +148,8 @@ fn shapes(workshop: &Workshop<'_>, linear: &Candidate) -> Vec<(Vec<usize>, usize
         let mut plan = workshop.plan(&linear.recipe, columns, solved);
         plan.settings.flags |= Settings::NETWORK;
         plan.settings.units = units as u16;
-        let weights = columns.len() * units + heads * (columns.len() + units);
+        let outputs = heads * (1 + usize::from(plan.settings.has(Settings::CLOCKLESS)));
+        let weights = columns.len() * units + outputs * (columns.len() + units);
         budget.holds(&plan) && weights <= budget.flash_left(&plan)
     };
     let units = (4..=budget.units())

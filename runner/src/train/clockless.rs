@@ -1,0 +1,67 @@
+//! The weights that a model with periods answers with until its clock is set.
+
+use tinytd::pipeline::Settings;
+
+use super::plan::{Model, Plan};
+use super::ridge;
+use super::sample::Sample;
+use super::select::dot;
+use super::targets::Targets;
+
+/// Fits both estimators to the `sample` of a plan's first features as they are with no clock. The
+/// hidden units stay as they were trained, and a head with a baseline keeps that, which needs none.
+pub(super) fn fit(
+    plan: &mut Plan,
+    model: &mut Model,
+    (sample, returns): (&Sample, &Targets),
+    is_advised: impl Fn(usize) -> bool,
+) {
+    if !plan.settings.has(Settings::CLOCKLESS) {
+        return;
+    }
+    let (solved, units) = (
+        usize::from(plan.settings.solved),
+        usize::from(plan.settings.units),
+    );
+    let width = plan.features.len() + units;
+    let columns: Vec<Vec<f32>> = (0..units)
+        .map(|unit| {
+            plan.hidden
+                .iter()
+                .skip(unit)
+                .step_by(units)
+                .take(sample.width)
+                .copied()
+                .collect()
+        })
+        .collect();
+    let phi = sample.mapped(width, |x, phi| {
+        for ((value, &x), feature) in phi.iter_mut().zip(x).zip(&plan.features) {
+            *value = if feature.is_of_clock() { 0.0 } else { x };
+        }
+        let (x, hidden) = phi.split_at_mut(plan.features.len());
+        for (unit, weights) in hidden.iter_mut().zip(&columns) {
+            *unit = dot(weights, &x[..sample.width]).max(0.0);
+        }
+    });
+
+    plan.clockless = plan.output.clone();
+    let mut pipeline = model.pipeline();
+    for head in 0..plan.heads.len() {
+        let examples = returns.examples(head, &phi);
+        let linear: Vec<_> = examples
+            .iter()
+            .map(|&(phi, y)| (&phi[..solved], y))
+            .collect();
+        if let Some(weights) = ridge::fit(&linear) {
+            pipeline.weights().clockless[head * solved..][..solved].copy_from_slice(&weights);
+        }
+        if plan.settings.has(Settings::NETWORK)
+            && !is_advised(head)
+            && let Some(weights) = ridge::fit(&examples)
+        {
+            plan.clockless[head * width..][..width].copy_from_slice(&weights);
+        }
+    }
+    model.design = plan.design().words().collect();
+}
