@@ -8,5 +8,6 @@ mod export;
 mod fitted;
 mod host;
 mod library;
+mod life;
 mod script;
 mod sizes;
