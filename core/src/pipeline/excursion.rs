@@ -6,20 +6,21 @@
 use super::guard::Verdict;
 use super::state::Excursion;
 
-/// A spell is over after so many horizons of usual readings.
+/// A spell is over after so many horizons of usual readings and rewards.
 const HOME_HORIZONS: f32 = 2.0;
-/// Each one that was undone makes that wait 2 to this power longer, since what comes back is real.
+/// Each spell of rewards that was undone makes that wait 2 to this power longer, since what keeps
+/// coming back is real.
 const LONGER: u16 = 2;
 const MOST_RETURNS: u16 = 12;
 /// What was learned in a spell of fewer horizons is kept. It may have been a true burst, and the
 /// weights have not lost what they knew.
 const LASTING_HORIZONS: f32 = 3.0;
 
-/// What the end of a spell calls for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Homecoming {
-    CloseFences,
-    ForgetWeights,
+/// What was past its fence.
+#[derive(Clone, Copy)]
+pub(super) enum Stray {
+    Reading = 1,
+    Reward = 2,
 }
 
 impl Excursion {
@@ -28,29 +29,43 @@ impl Excursion {
         self.away.to_bits() != 0
     }
 
-    /// Notes a reading or a reward, in a row that takes the share `recency` of a horizon.
     #[inline]
-    pub fn note(&mut self, verdict: Verdict, recency: f32) {
-        if matches!(verdict, Verdict::Abroad | Verdict::Wild) {
-            (self.away, self.home) = (self.away + recency, 0.0);
-            self.learned |= u16::from(verdict == Verdict::Abroad);
-        }
+    pub fn is_lasting(&self) -> bool {
+        self.away.to_bits() >= LASTING_HORIZONS.to_bits()
     }
 
-    /// Notes a row of usual readings, which may end the spell.
-    pub fn rest(&mut self, recency: f32) -> Option<Homecoming> {
+    /// Notes a reading or a reward, in a row that takes the share `recency` of a horizon. Says whether
+    /// this is the first row to be learned from in a lasting spell, which the weights know nothing of.
+    #[inline]
+    pub fn note(&mut self, what: Stray, verdict: Verdict, recency: f32) -> bool {
+        if matches!(verdict, Verdict::Abroad | Verdict::Wild) {
+            (self.away, self.home) = (self.away + recency, 0.0);
+        }
+        let is_first = verdict == Verdict::Abroad && self.learned == 0;
+        self.learned |= if verdict == Verdict::Abroad {
+            what as u16
+        } else {
+            0
+        };
+        is_first && self.is_lasting()
+    }
+
+    /// Notes a row inside the fences, whose readings may have `returned` from where their scaling
+    /// had followed them. If that ends the spell, it says whether the weights are to be forgotten.
+    pub fn rest(&mut self, returned: bool, recency: f32) -> Option<bool> {
         self.home += recency;
-        let longer = 1_u32 << (LONGER * self.returns.min(MOST_RETURNS));
+        let longer = if returned {
+            1
+        } else {
+            1_u32 << (LONGER * self.returns.min(MOST_RETURNS))
+        };
         if self.home <= HOME_HORIZONS * longer as f32 {
             return None;
         }
-        let is_lasting = self.away >= LASTING_HORIZONS;
-        let forgets = is_lasting && self.learned != 0;
+        let of_rewards = self.is_lasting() && self.learned >= Stray::Reward as u16;
+        let forgets = of_rewards || (returned && self.learned != 0);
         (self.away, self.home, self.learned) = (0.0, 0.0, 0);
-        self.returns = self.returns.saturating_add(forgets.into());
-        match forgets {
-            true => Some(Homecoming::ForgetWeights),
-            false => is_lasting.then_some(Homecoming::CloseFences),
-        }
+        self.returns = self.returns.saturating_add(of_rewards.into());
+        Some(forgets)
     }
 }

@@ -9,6 +9,10 @@
 //! ```text
 //! w ← w + zδ      z ← γz + η y / (y² + σ²)
 //! ```
+//!
+//! In a vigilant design the other heads fall back too: a sum and a chance on their means, and a wait
+//! on a straight line. A window's trust learns from pending rows, apart for claims that the event is
+//! nearer and that it is further off.
 
 use super::maths::{approach, exceeds, flush, greatest, least, within};
 use super::records::{Head, Settings};
@@ -23,6 +27,14 @@ const EDGES: [f32; 2] = [0.25, 1.0];
 const MOST_TRUST: f32 = 1.25;
 /// η for each horizon, for modest claims and for bold ones, which say more and can do more harm.
 const TRUST_RATES: [f32; 2] = [0.025, 0.1];
+/// η for each window, and σ² in its departures, which are of unit size.
+const WINDOW_RATE: f32 = 0.2;
+const WINDOW_VARIANCE: f32 = 0.25;
+/// Rewards and events are too noisy for their trust to stay near 1 by itself. So it is drawn up by
+/// this share, and falls only for claims of which less than the rest comes true.
+const LENIENCE: f32 = 1.0 / 3.0;
+/// A head's recency is that of a part of its window, of which there are so many.
+pub(super) const PARTS_OF_WINDOW: f32 = 4.0;
 /// The network's share is one number, so it can forget this many times faster than least squares.
 const SHARE_HASTE: f32 = 6.0;
 /// The same for a window, whose outcomes are noisier.
@@ -41,6 +53,8 @@ pub(super) struct Claim {
     band: usize,
     /// η y / (y² + σ²).
     eligibility: f32,
+    /// The share by which lenience raises its trust.
+    lift: f32,
 }
 
 impl Recent {
@@ -55,7 +69,7 @@ impl Recent {
 
 impl Claim {
     /// `swing` is σ, and `recency` is 1 − γ.
-    pub fn new(departure: f32, swing: f32, recency: f32) -> Self {
+    pub fn new(departure: f32, swing: f32, recency: f32, is_lenient: bool) -> Self {
         let is_bold = departure.abs() > BOLD * swing;
         let larger = EDGES.iter().filter(|&&edge| exceeds(departure, edge));
         let band = if is_bold { 1 + larger.count() } else { 0 };
@@ -69,7 +83,16 @@ impl Claim {
             true => rate * recency * (departure / variance),
             false => 0.0,
         };
-        Self { band, eligibility }
+        let lift = if is_lenient {
+            LENIENCE * flush(eligibility * departure)
+        } else {
+            0.0
+        };
+        Self {
+            band,
+            eligibility,
+            lift,
+        }
     }
 }
 
@@ -105,7 +128,35 @@ impl Calibration {
             }
             if band == claim.band {
                 *trace = flush(*trace + claim.eligibility);
+                if claim.lift.to_bits() != 0 {
+                    *trust = least(*trust + claim.lift * *trust, MOST_TRUST);
+                }
             }
+        }
+    }
+
+    /// The share to believe of a window's `claim` beyond its simple rule.
+    #[inline]
+    pub fn trust_in_window(&self, claim: f32) -> f32 {
+        least(1.0, super::words::at(&self.trust, usize::from(claim > 0.0)))
+    }
+
+    /// Credits such a claim with the error of the answer that it led to.
+    pub fn judge_window(
+        &mut self,
+        settings: &Settings,
+        head: &Head,
+        claim: f32,
+        outcome: &Outcome,
+    ) {
+        let windows = least(
+            1.0,
+            settings.stride_rows * head.recency * (1.0 / PARTS_OF_WINDOW),
+        );
+        if let Some(trust) = self.trust.get_mut(usize::from(claim > 0.0)) {
+            let error = (outcome.value - outcome.answered) + LENIENCE * *trust * claim;
+            let step = WINDOW_RATE * windows * claim / (claim * claim + WINDOW_VARIANCE);
+            *trust = flush(within(*trust + step * flush(error), 0.0, MOST_TRUST));
         }
     }
 

@@ -131,7 +131,7 @@ fn recall(kept: &mut f32, feature: &Feature, keep: f32, change: f32, partial: Op
 
 /// The share of a window that is left when its input meets the threshold, if it goes on moving by
 /// `trend` in each `span` of the window.
-fn reach(horizon: &Horizon, readings: &[f32], span: f32, trend: f32) -> f32 {
+pub(super) fn reach(horizon: &Horizon, readings: &[f32], span: f32, trend: f32) -> f32 {
     let distance = horizon.threshold - at(readings, horizon.input as usize);
     let needed = significant(span * significant(distance));
     let nears = needed.is_sign_negative() == trend.is_sign_negative();

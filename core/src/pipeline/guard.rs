@@ -209,15 +209,24 @@ impl Guard<'_> {
         }
     }
 
-    /// Takes the design's scalings again where they have strayed, and says whether any had.
-    pub fn come_home<L: Linked>(&mut self, design: &Build<'_, L>) -> bool {
-        let mut any = false;
-        for (scaler, input) in self.scalers.iter_mut().zip(design.inputs) {
-            if scaler.has_strayed(input) {
-                (*scaler, any) = (Scaler::new(input), true);
+    /// Whether any reading has come back from where its scaling followed it.
+    pub fn has_returned<L: Linked>(&self, design: &Build<'_, L>) -> bool {
+        let mut inputs = self.scalers.iter().zip(design.inputs).zip(&*self.readings);
+        inputs.any(|((scaler, input), &reading)| scaler.is_left_behind(input, reading))
+    }
+
+    /// Takes the design's scalings again for those.
+    pub fn come_home<L: Linked>(&mut self, design: &Build<'_, L>) {
+        for ((scaler, input), &reading) in self
+            .scalers
+            .iter_mut()
+            .zip(design.inputs)
+            .zip(&*self.readings)
+        {
+            if scaler.is_left_behind(input, reading) {
+                *scaler = Scaler::new(input);
             }
         }
-        any
     }
 
     /// What brings an input's changes to its spreads.

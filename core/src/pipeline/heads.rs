@@ -3,9 +3,10 @@
 
 use super::build::Build;
 use super::clock::Transition;
-use super::fallback::Claim;
+use super::fallback::{Claim, PARTS_OF_WINDOW};
+use super::features::reach;
 use super::guard::Guard;
-use super::maths::{approach, clip, exceeds, flush, greatest, least, within};
+use super::maths::{approach, clip, exceeds, flush, greatest, least, significant, within};
 use super::records::{Head, Horizon, RUNAWAY, Settings};
 use super::stages::{Linked, Stages};
 use super::state::{Calibration, Expected, Recent, Traces, Work};
@@ -68,12 +69,23 @@ impl Heads<'_> {
         }
     }
 
-    /// Finds each horizon's γ for a step of so many `ticks`.
+    /// Believes nothing of the weights, until they have earned it again.
+    pub fn distrust(&mut self) {
+        self.calibrations
+            .iter_mut()
+            .for_each(|it| it.trust.fill(0.0));
+    }
+
+    /// Finds each horizon's γ for a step of so many `ticks`. A window's is what its trend keeps.
     pub fn discount<L: Linked>(&mut self, design: &Build<'_, L>, ticks: u32) {
         for (discount, horizon) in self.discounts.iter_mut().zip(design.horizons) {
             *discount = match L::STAGES.has(Stages::CLOCK) {
-                true if horizon.kind == Horizon::DISCOUNT => horizon.discount(ticks),
-                _ => 1.0 - horizon.length,
+                _ if L::STAGES.has(Stages::WINDOWS) && horizon.kind != Horizon::DISCOUNT => {
+                    let step = design.length_of(horizon.timed != 0, ticks);
+                    horizon.length / (horizon.length + PARTS_OF_WINDOW * step)
+                }
+                true => horizon.discount(ticks),
+                false => 1.0 - horizon.length,
             };
         }
     }
@@ -154,20 +166,77 @@ impl Heads<'_> {
         (index, head): (usize, &Head),
         readings: &[f32],
     ) -> (f32, Option<Claim>) {
-        let mixture = self.mixture(index);
-        if design.is_window(head) {
-            let certain = head.departure_of_event(1.0);
-            return match is_event(design, head, readings) {
-                true => (certain, None),
-                false => (within(mixture, head.departure_of_no_event(), certain), None),
-            };
+        let (Some(recent), Some(calibration)) =
+            (self.recent.get(index), self.calibrations.get(index))
+        else {
+            return (0.0, None);
+        };
+        if is_event(design, head, readings) {
+            return (head.departure_of_event(1.0), None);
         }
-        match (self.recent.get(index), self.calibrations.get(index)) {
-            (Some(recent), Some(calibration)) if design.is_average(head) => {
-                let claim = Claim::new(mixture, recent.swing, head.recency);
-                (flush(mixture * calibration.trust_in(&claim)), Some(claim))
+        if design.is_window(head) {
+            let (possible, claim) = self.window_claim(design, (index, head), readings);
+            return (
+                flush(possible - (1.0 - calibration.trust_in_window(claim)) * claim),
+                None,
+            );
+        }
+        // Off-policy, the errors of a few horizons say too little.
+        let is_lenient = design.is_sum(head)
+            && design.is_vigilant()
+            && !design.has(Stages::OFF_POLICY, Settings::OFF_POLICY);
+        let mixture = self.mixture(index);
+        if !(design.is_average(head) || is_lenient) {
+            return (mixture, None);
+        }
+        let claim = Claim::new(mixture, recent.swing, head.recency, is_lenient);
+        (flush(mixture * calibration.trust_in(&claim)), Some(claim))
+    }
+
+    /// A window's mixture within what its outcomes can be, and how far that is beyond its rule if it
+    /// has one to fall back on.
+    pub fn window_claim<L: Linked>(
+        &self,
+        design: &Build<'_, L>,
+        (index, head): (usize, &Head),
+        readings: &[f32],
+    ) -> (f32, f32) {
+        let possible = within(
+            self.mixture(index),
+            head.departure_of_no_event(),
+            head.departure_of_event(1.0),
+        );
+        match design.is_vigilant() {
+            true => (
+                possible,
+                flush(possible - self.rule(design, (index, head), readings)),
+            ),
+            false => (possible, 0.0),
+        }
+    }
+
+    /// The departure of the simple rule: a straight line for a wait, and otherwise the anchor.
+    pub fn rule<L: Linked>(
+        &self,
+        design: &Build<'_, L>,
+        (index, head): (usize, &Head),
+        readings: &[f32],
+    ) -> f32 {
+        let horizon = design.horizon_of(head);
+        match self.recent.get(index) {
+            Some(recent)
+                if design.has(Stages::WINDOWS, Settings::VIGILANT)
+                    && head.kind == Head::TIME
+                    && horizon.tests() =>
+            {
+                head.departure_of_event(reach(
+                    horizon,
+                    readings,
+                    1.0 / PARTS_OF_WINDOW,
+                    recent.movement,
+                ))
             }
-            _ => (mixture, None),
+            _ => 0.0,
         }
     }
 
@@ -176,19 +245,28 @@ impl Heads<'_> {
         &mut self,
         design: &Build<'_, L>,
         (index, head): (usize, &Head),
-        readings: &[f32],
+        guard: &Guard<'_>,
         transition: Transition,
         learns: bool,
     ) -> f32 {
         let discount = at(self.discounts, head.horizon.into());
         let cumulant = self.work.get(index).map_or(0.0, |work| work.cumulant);
-        if let Some(recent) = self.recent.get_mut(index).filter(|_| transition.linked) {
-            approach(&mut recent.activity, cumulant.abs(), head.recency);
-            if design.is_average(head) {
+        match self.recent.get_mut(index) {
+            Some(recent) if design.is_window(head) => {
+                let change = at(guard.changes, design.horizon_of(head).input as usize);
+                recent.movement = if transition.linked {
+                    significant(discount * (recent.movement + change))
+                } else {
+                    0.0
+                };
+            }
+            Some(recent) if transition.linked => {
+                approach(&mut recent.activity, cumulant.abs(), head.recency);
                 recent.follow(cumulant, discount, head.recency);
             }
+            _ => {}
         }
-        let (departure, claim) = self.departure(design, (index, head), readings);
+        let (departure, claim) = self.departure(design, (index, head), guard.readings);
         let Some(recent) = self.recent.get_mut(index) else {
             return 0.0;
         };

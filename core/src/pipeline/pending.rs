@@ -4,9 +4,9 @@
 use super::build::Build;
 use super::heads::{Heads, is_event};
 use super::maths::{flush, least};
-use super::records::{Head, Horizon};
-use super::stages::Linked;
-use super::state::{Outcome, Queue};
+use super::records::{Head, Horizon, Settings};
+use super::stages::{Linked, Stages};
+use super::state::{Calibration, Outcome, Queue};
 use super::words::at;
 use crate::slices::{copy, run, run_mut};
 
@@ -15,6 +15,8 @@ pub(super) struct Pending<'a> {
     pub outcomes: &'a mut [Outcome],
     /// `[row][feature]`.
     pub replayed: &'a mut [f32],
+    /// In a vigilant design, how far each window's mixture was beyond its rule, as `[row][head]`.
+    pub claims: &'a mut [f32],
     pub queue: &'a mut Queue,
 }
 
@@ -121,6 +123,24 @@ impl Pending<'_> {
         }
     }
 
+    /// Learns how far to trust each window, from the row at `place`.
+    pub fn judge_claims<L: Linked>(
+        &self,
+        design: &Build<'_, L>,
+        place: usize,
+        calibrations: &mut [Calibration],
+    ) {
+        let first = place * design.heads.len();
+        let row = self.outcomes.iter().zip(&*self.claims).skip(first);
+        for ((head, calibration), (outcome, &claim)) in
+            design.heads.iter().zip(calibrations).zip(row)
+        {
+            if head.waits() && outcome.is_kept() {
+                calibration.judge_window(design.settings, head, claim, outcome);
+            }
+        }
+    }
+
     /// Lets `elapsed` pass, and gives the place of the oldest row if it is time for a new one there.
     pub fn due<L: Linked>(&mut self, design: &Build<'_, L>, elapsed: f32) -> Option<usize> {
         self.queue.due -= elapsed;
@@ -167,6 +187,17 @@ impl Pending<'_> {
             run_mut(self.replayed, place, design.features.len()),
             features,
         );
+
+        if design.has(Stages::WINDOWS, Settings::VIGILANT) {
+            let claims = run_mut(self.claims, place, design.heads.len());
+            for (claim, head) in claims.iter_mut().zip(design.heads.iter().enumerate()) {
+                *claim = if head.1.waits() {
+                    heads.window_claim(design, head, readings).1
+                } else {
+                    0.0
+                };
+            }
+        }
 
         let settings = design.settings;
         self.queue.place = if place + 1 < settings.pending.into() {

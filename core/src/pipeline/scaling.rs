@@ -1,6 +1,6 @@
 //! How one input is standardised, and where its fence stands, as both follow a world that changes.
 
-use super::maths::{exceeds, fraction, greatest, least, significant, within};
+use super::maths::{fraction, greatest, least, significant, within};
 use super::records::Input;
 use super::state::Scaler;
 
@@ -10,6 +10,8 @@ const FENCE_SPREADS: f32 = 32.0;
 const SPREAD_PER_DEVIATION: f32 = 0.5;
 /// The centre follows a mean that is this many spreads away, until it is back within one.
 const DRIFT_SPREADS: f32 = 3.0;
+/// A scaling is left behind if it has strayed this many times as far as its reading, or as a spread.
+const STRAYED: f32 = 4.0;
 
 impl Scaler {
     pub fn new(input: &Input) -> Self {
@@ -68,10 +70,12 @@ impl Scaler {
         self.gain = gain_of(spread);
     }
 
-    /// Whether it has left the design's scaling. An input that never varied has none to leave.
-    pub fn has_strayed(&self, input: &Input) -> bool {
+    /// Whether it has followed its input far away, from where `reading` has come back. An input that
+    /// never varied has no home.
+    pub fn is_left_behind(&self, input: &Input, reading: f32) -> bool {
         let reach = greatest(self.deviation, self.mean.abs());
-        input.spread > 0.0 && exceeds(reach, DRIFT_SPREADS * input.spread)
+        let distance = greatest((reading - input.centre).abs(), input.spread);
+        input.spread > 0.0 && reach > STRAYED * distance
     }
 }
 

@@ -151,9 +151,9 @@ pub(super) struct Excursion {
     /// How long it has been away, and how long back at home.
     pub away: f32,
     pub home: f32,
-    /// Whether anything was learned away.
+    /// What was learned from while away.
     pub learned: u16,
-    /// Spells that ended in forgetting.
+    /// Spells of rewards that ended in forgetting.
     pub returns: u16,
 }
 
@@ -201,7 +201,8 @@ pub(super) struct Recent {
     pub error: f32,
     /// The mean size of its cumulants.
     pub activity: f32,
-    /// For an average, its signal less that signal's moving average, and the mean size of that.
+    /// An average's signal less its moving average, or the like for a sum, and the mean size of that.
+    /// For a window, the trend of its input, in that input's units.
     pub movement: f32,
     pub swing: f32,
 }
@@ -303,6 +304,8 @@ pub(super) struct State<'a> {
     pub outcomes: &'a mut [Outcome],
     /// `[pending row][feature]`.
     pub replayed: &'a mut [f32],
+    /// `[pending row][head]`, if those rows keep their features.
+    pub claims: &'a mut [f32],
 
     /// The packed LDLᵀ factor of the features' second moments or, for LSTD, an inverse for each horizon.
     pub matrix: &'a mut [f32],
@@ -392,6 +395,10 @@ impl<'a> State<'a> {
                 words.table(pending * heads)
             },
             replayed: words.table(pending * usize::from(counts.replayed)),
+            claims: words.table(when(
+                Settings::VIGILANT,
+                pending * heads * usize::from(counts.replayed > 0),
+            )),
 
             matrix: {
                 held = words.table(neural[2]);

@@ -2,7 +2,7 @@
 
 use super::answers::{Anchors, reconcile};
 use super::clock::{Interval, Transition, made_up_rows};
-use super::excursion::Homecoming;
+use super::excursion::Stray;
 use super::guard::Verdict;
 use super::heads::is_event;
 use super::least_squares::Lesson;
@@ -42,7 +42,7 @@ impl<L: Linked> Pipeline<'_, L> {
             false => self.take_row(verdict, self.clock.elapsed()),
         };
         // Weights say nothing of readings that are past all they have met.
-        let is_known = is_sane && verdict != Verdict::Wild;
+        let is_known = is_sane && verdict != Verdict::Wild && !self.has_returned();
         let (design, believed) = (&self.design, &*self.guard.readings);
         let needs_no_weights =
             |head: &Head| design.is_average(head) || is_event(design, head, believed);
@@ -54,7 +54,9 @@ impl<L: Linked> Pipeline<'_, L> {
             _ if is_event(&pipeline.design, head, pipeline.guard.readings) => {
                 head.departure_of_event(1.0)
             }
-            false => 0.0,
+            false => {
+                (pipeline.heads).rule(&pipeline.design, (index, head), pipeline.guard.readings)
+            }
             true if is_early => {
                 (pipeline.heads)
                     .departure(&pipeline.design, (index, head), pipeline.guard.readings)
@@ -77,7 +79,7 @@ impl<L: Linked> Pipeline<'_, L> {
         if self.is_learning()
             && let Some(excursion) = self.excursion.first_mut()
         {
-            excursion.note(verdict, self.design.recency());
+            excursion.note(Stray::Reward, verdict, self.design.recency());
         }
         match verdict {
             Verdict::Wild if is_away => self.rewards.widen_slowly(self.design.recency()),
@@ -206,10 +208,10 @@ impl<L: Linked> Pipeline<'_, L> {
     /// Takes the guard's readings as the row that comes so many `ticks` after the last. Gives false
     /// if the departures had run away.
     fn take_row(&mut self, verdict: Verdict, ticks: u32) -> bool {
-        let is_sound = verdict < Verdict::Glitch;
         if self.is_learning() {
             self.follow_excursion(verdict);
         }
+        let is_sound = verdict < Verdict::Glitch && !self.has_returned();
         let step = self.clock.advance(&self.design, ticks);
         self.guard.measure(&self.design, step.follows);
         self.guard.mark();
@@ -323,13 +325,8 @@ impl<L: Linked> Pipeline<'_, L> {
         }
         let (design, watches) = (&self.design, transition.linked && self.is_watching());
         for (index, head) in design.heads.iter().enumerate() {
-            let error = (self.heads).advance(
-                design,
-                (index, head),
-                self.guard.readings,
-                transition,
-                learns,
-            );
+            let error =
+                (self.heads).advance(design, (index, head), &self.guard, transition, learns);
             if watches && !design.is_window(head) {
                 let decay =
                     at(self.heads.discounts, head.horizon.into()) * least(transition.ratio, 1.0);
@@ -374,31 +371,47 @@ impl<L: Linked> Pipeline<'_, L> {
         }
     }
 
+    /// Whether the readings have come back from a lasting spell, and the scaling has not yet.
+    #[inline]
+    fn has_returned(&self) -> bool {
+        let is_away = self.design.is_vigilant() && self.excursion.iter().any(|it| it.is_lasting());
+        is_away && self.guard.has_returned(&self.design)
+    }
+
     /// Follows a spell past the design's fences, and undoes it if it has ended.
     fn follow_excursion(&mut self, verdict: Verdict) {
-        let (design, recency) = (&self.design, self.design.recency());
+        let (design, recency, returned) =
+            (&self.design, self.design.recency(), self.has_returned());
         let Some(excursion) = self.excursion.first_mut().filter(|_| design.is_vigilant()) else {
             return;
         };
-        excursion.note(verdict, recency);
+        if excursion.note(Stray::Reading, verdict, recency) {
+            self.heads.distrust();
+        }
         if !excursion.is_on() {
             if L::STAGES.has(Stages::SUMS) {
                 self.rewards.close(excursion.rewards, recency);
             }
-        } else if verdict == Verdict::Usual
-            && let Some(homecoming) = excursion.rest(recency)
-        {
-            if excursion.rewards != [0.0; 2] {
-                *self.rewards.known = excursion.rewards;
-            }
-            if self.guard.come_home(design) | (homecoming == Homecoming::ForgetWeights) {
-                self.clock.stop();
-            }
-            if homecoming == Homecoming::ForgetWeights {
-                self.heads.start(design);
-                self.heads.begin(design);
-                self.forget();
-            }
+            return;
+        }
+        let was_lasting = excursion.is_lasting();
+        let Some(forgets) = (verdict < Verdict::Abroad)
+            .then(|| excursion.rest(returned, recency))
+            .flatten()
+        else {
+            return;
+        };
+        if L::STAGES.has(Stages::SUMS) && was_lasting && excursion.rewards != [0.0; 2] {
+            *self.rewards.known = excursion.rewards;
+        }
+        if returned {
+            self.guard.come_home(design);
+            self.clock.stop();
+        }
+        if forgets {
+            self.heads.start(design);
+            self.heads.begin(design);
+            self.forget();
         }
     }
 
@@ -444,6 +457,10 @@ impl<L: Linked> Pipeline<'_, L> {
     /// Learns from the pending row at `place`, if there is one, and frees the place.
     fn retire(&mut self, place: usize, transition: Transition) {
         let (design, learns, clockless) = (&self.design, self.is_learning(), self.is_clockless());
+        if learns && design.has(Stages::WINDOWS, Settings::VIGILANT) {
+            self.pending
+                .judge_claims(design, place, self.heads.calibrations);
+        }
         let (features, outcomes) = self.pending.row(design, place);
         let kept = || {
             design

@@ -150,6 +150,7 @@ impl<'a, L: Linked> Pipeline<'a, L> {
             pending: Pending {
                 outcomes: state.outcomes,
                 replayed: state.replayed,
+                claims: state.claims,
                 queue: &mut run.queue,
             },
             answers: state.answers,

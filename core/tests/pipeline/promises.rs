@@ -39,8 +39,15 @@ fn a_refused_input_is_counted_and_breaks_the_link_and_does_nothing_else() {
             let mut rig = before.clone();
             assert!(refuses(&mut rig.pipeline()));
             assert_eq!(std::mem::take(&mut rig.pipeline().counters().refused), 1);
-            let changed = (0..rig.state.len()).filter(|&at| rig.state[at] != before.state[at]);
-            assert_eq!(changed.collect::<Vec<_>>(), [rig.layout.history.start]);
+            // The history notes how long each reading has been missing.
+            let kept =
+                (rig.layout.scratch..rig.state.len()).filter(|at| !rig.layout.history.contains(at));
+            assert_eq!(
+                kept.filter(|&at| rig.state[at] != before.state[at]).count(),
+                0
+            );
+            assert_eq!(rig.pipeline().readings(), before.pipeline().readings());
+            assert_eq!(rig.pipeline().answers(), before.pipeline().answers());
             rig.pipeline().observe(&[0.3, 0.2, 0.1], 17).unwrap();
             assert_eq!(rig.pipeline().counters().updates, 0);
         }

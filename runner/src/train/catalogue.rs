@@ -114,7 +114,15 @@ impl Catalogue {
         }]);
         let tested = (0..task.heads.len())
             .filter(|&head| task.heads[head].kind == Head::TIME && task.subject(head).is_some());
-        let reaches = tested.map(|head| maker.add(reach(task, head))).collect();
+        let reaches = tested
+            .map(|head| {
+                maker.add(
+                    reach(task, head)
+                        .into_iter()
+                        .chain(near_reaches(task, head)),
+                )
+            })
+            .collect();
 
         let switches =
             others
@@ -343,4 +351,27 @@ pub(super) fn reach(task: &Task<'_>, head: usize) -> [Feature; 2] {
         moving(task, Feature::TREND, record.input.into(), scale),
         feature(Feature::REACH, record.horizon.into(), span),
     ]
+}
+
+/// A quick trend, and how far into the last parts of a head's window it meets the threshold. A slow
+/// trend is too stale for the end of a countdown.
+fn near_reaches(task: &Task<'_>, head: usize) -> Vec<Feature> {
+    /// The trend's time constant is this part of the window.
+    const PART: f64 = 32.0;
+    /// The last parts, in those time constants.
+    const NEAR: [f32; 2] = [2.0, 8.0];
+    let record = &task.heads[head];
+    let trend = moving(
+        task,
+        Feature::TREND,
+        record.input.into(),
+        task.length(head) / PART,
+    );
+    let reaches = NEAR.map(|spans| feature(Feature::REACH, record.horizon.into(), spans.recip()));
+    let is_long = task.length(head) >= PART;
+    [trend]
+        .into_iter()
+        .chain(reaches)
+        .filter(|_| is_long)
+        .collect()
 }

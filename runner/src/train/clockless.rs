@@ -8,6 +8,9 @@ use super::sample::Sample;
 use super::select::dot;
 use super::targets::Targets;
 
+/// With less, slow trends of a regular signal stand in for the clock, and are far off after a boot.
+const LEAST_PENALTY: f64 = 0.01;
+
 /// Fits both estimators to the `sample` of a plan's first features as they are with no clock. The
 /// hidden units stay as they were trained, and a head with a baseline keeps that, which needs none.
 pub(super) fn fit(
@@ -53,12 +56,12 @@ pub(super) fn fit(
             .iter()
             .map(|&(phi, y)| (&phi[..solved], y))
             .collect();
-        if let Some(weights) = ridge::fit(&linear) {
+        if let Some(weights) = ridge::fit_above(&linear, LEAST_PENALTY) {
             pipeline.weights().clockless[head * solved..][..solved].copy_from_slice(&weights);
         }
         if plan.settings.has(Settings::NETWORK)
             && !is_advised(head)
-            && let Some(weights) = ridge::fit(&examples)
+            && let Some(weights) = ridge::fit_above(&examples, LEAST_PENALTY)
         {
             plan.clockless[head * width..][..width].copy_from_slice(&weights);
         }

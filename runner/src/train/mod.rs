@@ -116,6 +116,12 @@ pub(crate) fn train(
         let solved = workshop.sample.of_columns(&linear.columns);
         deploy::solve_windows(&mut pipeline, &solved, &returns);
     }
+    // Their trust was earned by weights that were still learning.
+    for head in (0..plan.heads.len())
+        .filter(|&head| plan.heads[head].kind != tinytd::pipeline::Head::AVERAGE)
+    {
+        pipeline.set_trust(head, 1.0);
+    }
     *pipeline.counters() = Counters::default();
     pipeline.begin_series();
     if weights.is_empty() {

@@ -15,11 +15,17 @@ pub(super) type Example<'a> = (&'a [f32], f32);
 /// The weights for `examples`, which are in order of time, unless they are too few to choose a
 /// penalty.
 pub(super) fn fit(examples: &[Example<'_>]) -> Option<Vec<f32>> {
+    fit_above(examples, 0.0)
+}
+
+/// The same with a penalty of at `least` so much.
+pub(super) fn fit_above(examples: &[Example<'_>], least: f64) -> Option<Vec<f32>> {
     let held = (examples.len() as f64 * VALIDATION_SHARE) as usize;
     let (early, late) = examples.split_at(examples.len() - held);
     let (late, early) = (Moments::of(late)?, Moments::of(early)?);
     let (_, penalty) = PENALTIES
         .into_iter()
+        .filter(|&penalty| penalty >= least)
         .filter_map(|penalty| Some((late.loss(&early.solve(penalty)?), penalty)))
         .min_by(|a, b| a.0.total_cmp(&b.0))?;
     let all = Moments {

@@ -63,6 +63,10 @@ pub(super) struct Uses {
     pub ends: bool,
     /// Whether some windows may include others.
     pub nested_windows: bool,
+    /// Whether waits fall back on straight lines, sums on their means, and any head on its anchor.
+    pub lines: bool,
+    pub lenient: bool,
+    pub claims: bool,
     pub hold: bool,
     pub intervals: bool,
     pub off_policy: bool,
@@ -104,8 +108,12 @@ impl Uses {
             .horizons
             .iter()
             .filter(|x| x.kind != Horizon::DISCOUNT);
+        let lenient = vigilant && stages.has(Stages::SUMS) && !stages.has(Stages::OFF_POLICY);
         Self {
             learning,
+            lines: vigilant && stages.has(Stages::WINDOWS),
+            lenient,
+            claims: lenient || stages.has(Stages::AVERAGES),
             neural: design.neural.first().map(Kind::of),
             codes: !design.codes.is_empty(),
             vigilant,

@@ -35,7 +35,11 @@ fn judge(question: &Question, story: &Story, trace: &[u32]) -> Option<String> {
     let outcomes = question.outcomes(story);
     let said: Vec<_> = trace.chunks(1 + outcomes.len()).collect();
     assert_eq!(said.len(), story.calls.len());
-    let sound = story.calls.iter().zip(&said).filter(|(call, _)| call.spell.is_sound());
+    let sound = story
+        .calls
+        .iter()
+        .zip(&said)
+        .filter(|(call, _)| call.spell.is_sound());
     let refused = sound.clone().filter(|(_, said)| said[0] != 0).count();
     if refused as f64 > (1.0 - ANSWERED) * sound.count() as f64 {
         return Some(format!("{refused} calls with sound sensors were refused"));
@@ -82,34 +86,57 @@ fn worst_stretch(misses: &[Miss], steps: f64, slack: f64) -> Option<(f64, [f64; 
             length >= steps
         })?;
         let [own, rule] = sums.map(|sum| (sum / length).sqrt());
-        Some((own / (TIMES * rule + slack), [own, rule], misses[first].call..last.call))
+        Some((
+            own / (TIMES * rule + slack),
+            [own, rule],
+            misses[first].call..last.call,
+        ))
     };
     let mut since = steps;
     let firsts = (0..misses.len()).filter(|&first| {
-        since = if since >= steps / STRETCH { 0.0 } else { since + misses[first].steps };
+        since = if since >= steps / STRETCH {
+            0.0
+        } else {
+            since + misses[first].steps
+        };
         since == 0.0
     });
-    firsts.filter_map(stretch).max_by(|a, b| a.0.total_cmp(&b.0))
+    firsts
+        .filter_map(stretch)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
 }
 
 /// Draws a plant, a question and a fit, and gives what went wrong in so many `lives` of it.
 fn faults(seed: u64, lives: usize) -> Vec<String> {
     let dice = &mut Dice::new(seed);
-    let plant = Plant::draw([Kind::Lag, Kind::Room, Kind::Works, Kind::Cell][seed as usize % 4], dice);
+    let plant = Plant::draw(
+        [Kind::Lag, Kind::Room, Kind::Works, Kind::Cell][seed as usize % 4],
+        dice,
+    );
     let (question, log, flags) = Question::draw(plant.clone(), seed, dice);
     let scratch = Scratch::default();
     scratch.write("log.csv", log);
     let command = format!("fit log.csv {flags} -o model.tinytd");
     scratch.run(&command.split(' ').collect::<Vec<_>>());
     let export = Export::in_folder(scratch, false);
-    export.run(&format!("gcc -O1 {} model/model.c life.c host.c -o life", export.flags()));
+    export.run(&format!(
+        "gcc -O1 {} model/model.c life.c host.c -o life",
+        export.flags()
+    ));
     let live = |life| {
         let story = Story::draw(plant.clone(), &question, dice);
-        let bytes: Vec<_> = story.script.iter().flat_map(|word| word.to_le_bytes()).collect();
+        let bytes: Vec<_> = story
+            .script
+            .iter()
+            .flat_map(|word| word.to_le_bytes())
+            .collect();
         export.scratch.write("script.bin", bytes);
         export.run("./life");
         let fault = judge(&question, &story, &export.read_trace())?;
-        Some(format!("seed {seed}, life {life}, {:?}, {flags}: {fault}", plant.kind))
+        Some(format!(
+            "seed {seed}, life {life}, {:?}, {flags}: {fault}",
+            plant.kind
+        ))
     };
     (0..lives).filter_map(live).collect()
 }
@@ -117,7 +144,12 @@ fn faults(seed: u64, lives: usize) -> Vec<String> {
 fn check(seeds: Range<u64>, lives: usize) {
     let faults: Vec<_> = seeds.clone().flat_map(|seed| faults(seed, lives)).collect();
     let all = seeds.count() * lives;
-    assert!(faults.is_empty(), "{} of {all} lives failed:\n{}", faults.len(), faults.join("\n"));
+    assert!(
+        faults.is_empty(),
+        "{} of {all} lives failed:\n{}",
+        faults.len(),
+        faults.join("\n")
+    );
 }
 
 #[test]

@@ -35,12 +35,16 @@ pub struct Plant {
 }
 
 pub fn gauss(dice: &mut Dice) -> f64 {
-    (0..4).map(|_| f64::from(dice.between(-1.0, 1.0))).sum::<f64>() * 0.75_f64.sqrt()
+    (0..4)
+        .map(|_| f64::from(dice.between(-1.0, 1.0)))
+        .sum::<f64>()
+        * 0.75_f64.sqrt()
 }
 
 impl Plant {
     pub fn draw(kind: Kind, dice: &mut Dice) -> Self {
-        let mut sensor = || dice.pick(&[[0.0, 1.0], [20.0, 4.0], [3700.0, 400.0], [101_325.0, 300.0]]);
+        let mut sensor =
+            || dice.pick(&[[0.0, 1.0], [20.0, 4.0], [3700.0, 400.0], [101_325.0, 300.0]]);
         Self {
             kind,
             sensors: [sensor(), sensor()],
@@ -61,7 +65,9 @@ impl Plant {
     /// in units of their usual range.
     pub fn step(&mut self, drive: f64, dice: &mut Dice) -> [f64; 2] {
         let dt = 1.0 / FINE as f64;
-        let wander = |input: f64, dice: &mut Dice| input - 0.03 * dt * input + drive * 0.25 * dt.sqrt() * gauss(dice);
+        let wander = |input: f64, dice: &mut Dice| {
+            input - 0.03 * dt * input + drive * 0.25 * dt.sqrt() * gauss(dice)
+        };
         let phase = (self.step % (DAY * FINE)) as f64 / (DAY * FINE) as f64;
         self.step += 1;
         let target = match self.kind {
@@ -70,7 +76,13 @@ impl Plant {
                 (3.0 * self.input).tanh()
             }
             Kind::Room => {
-                let chance = 0.04 * dt * if self.input == 0.0 { drive * drive } else { 1.0 };
+                let chance = 0.04
+                    * dt
+                    * if self.input == 0.0 {
+                        drive * drive
+                    } else {
+                        1.0
+                    };
                 if f64::from(dice.between(0.0, 1.0)) < chance {
                     self.input = 1.0 - self.input;
                 }
@@ -92,14 +104,22 @@ impl Plant {
                 return [drive * self.input, self.signal];
             }
         };
-        self.signal += self.rate * dt * (target - self.signal) + drive * 0.005 * dt.sqrt() * gauss(dice);
+        self.signal +=
+            self.rate * dt * (target - self.signal) + drive * 0.005 * dt.sqrt() * gauss(dice);
         [self.input, self.signal]
     }
 
     /// What the sensors read for these `values`.
     pub fn read(&self, values: [f64; 2], dice: &mut Dice) -> [f32; 2] {
         // A switch is read without noise.
-        let noises = [if self.kind == Kind::Room { 0.0 } else { self.noise }, self.noise];
+        let noises = [
+            if self.kind == Kind::Room {
+                0.0
+            } else {
+                self.noise
+            },
+            self.noise,
+        ];
         [0, 1].map(|at| self.in_units(at, values[at] + noises[at] * gauss(dice)))
     }
 

@@ -50,15 +50,24 @@ impl Question {
         sorted.sort_by(f32::total_cmp);
         let low = sorted[sorted.len() * usize::from(5 + dice.below(20)) / 100];
         let mut question = Self {
-            ask: [Ask::Average, Ask::Until(low), Ask::Average, Ask::Sum, Ask::Until(low)][turn as usize % 5],
+            ask: [
+                Ask::Average,
+                Ask::Until(low),
+                Ask::Average,
+                Ask::Sum,
+                Ask::Until(low),
+            ][turn as usize % 5],
             rows: f64::from(5 + dice.below(12)),
             is_timed: !dice.one_in(5),
             row_ms,
             usual: Vec::new(),
         };
         for outcomes in question.outcomes(&story) {
-            let moment = |power| outcomes.iter().map(|x| x.powi(power)).sum::<f64>() / outcomes.len() as f64;
-            question.usual.push([moment(1), (moment(2) - moment(1).powi(2)).sqrt()]);
+            let moment =
+                |power| outcomes.iter().map(|x| x.powi(power)).sum::<f64>() / outcomes.len() as f64;
+            question
+                .usual
+                .push([moment(1), (moment(2) - moment(1).powi(2)).sqrt()]);
         }
         let flags = format!(
             "{} --inputs u,y --ram {} --seed {}",
@@ -73,7 +82,10 @@ impl Question {
         let span = format!("{}ms --time time", self.rows * self.row_ms as f64);
         let (discount, window) = match self.is_timed {
             true => (format!("--horizon {span}"), span),
-            false => (format!("--gamma {}", (-1.0 / self.rows).exp()), self.rows.to_string()),
+            false => (
+                format!("--gamma {}", (-1.0 / self.rows).exp()),
+                self.rows.to_string(),
+            ),
         };
         match self.ask {
             Ask::Average => format!("--signal y {discount}"),
@@ -84,7 +96,11 @@ impl Question {
 
     /// One row in the unit of a wait.
     fn row(&self) -> f64 {
-        if self.is_timed { self.row_ms as f64 / 1000.0 } else { 1.0 }
+        if self.is_timed {
+            self.row_ms as f64 / 1000.0
+        } else {
+            1.0
+        }
     }
 
     /// For each answer, what came after each step. An event is looked for once a row.
@@ -95,10 +111,14 @@ impl Question {
             let signal = |step: usize| f64::from(story.signal[step.min(steps - 1)]);
             let next = later.get(step + 1).copied();
             later[step] = match self.ask {
-                Ask::Average => signal(step + 1) + discount * next.map_or(0.0, |next| next - signal(step + 1)),
+                Ask::Average => {
+                    signal(step + 1) + discount * next.map_or(0.0, |next| next - signal(step + 1))
+                }
                 Ask::Sum => f64::from(story.rewards[step]) + discount * next.unwrap_or(0.0),
                 Ask::Until(low) if story.signal[step] < low => 0.0,
-                Ask::Until(_) => later.get(step + FINE).map_or(f64::INFINITY, |wait| wait + 1.0),
+                Ask::Until(_) => later
+                    .get(step + FINE)
+                    .map_or(f64::INFINITY, |wait| wait + 1.0),
             };
         }
         if !matches!(self.ask, Ask::Until(_)) {
@@ -115,7 +135,9 @@ impl Question {
         match self.ask {
             Ask::Average => signal,
             Ask::Until(low) if signal < low.into() => [1.0, 0.0][answer],
-            Ask::Until(low) if answer == 1 => ((signal - f64::from(low)) / (-slope).max(1e-30)).min(self.rows) * self.row(),
+            Ask::Until(low) if answer == 1 => {
+                ((signal - f64::from(low)) / (-slope).max(1e-30)).min(self.rows) * self.row()
+            }
             _ => self.usual[answer][0],
         }
     }

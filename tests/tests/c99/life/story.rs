@@ -7,6 +7,8 @@ use crate::designs::Dice;
 
 /// A life lasts so many horizons.
 const HORIZONS: f64 = 400.0;
+/// A season comes and goes with this time constant. No model could foresee one that came at once.
+const SEASON_HORIZONS: f32 = 10.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Spell {
@@ -46,7 +48,12 @@ pub struct Story {
 impl Spell {
     fn draw(plant: &Plant, dice: &mut Dice) -> Self {
         let sensor = usize::from(dice.below(2));
-        let code = dice.pick(&[65535.0, -32768.0, plant.in_units(sensor, 60.0), plant.in_units(sensor, -900.0)]);
+        let code = dice.pick(&[
+            65535.0,
+            -32768.0,
+            plant.in_units(sensor, 60.0),
+            plant.in_units(sensor, -900.0),
+        ]);
         let spells = [
             Self::Quiet,
             Self::Drift(sensor),
@@ -56,7 +63,11 @@ impl Spell {
             Self::Stuck(sensor, code),
             Self::Garbage(sensor),
         ];
-        if dice.one_in(3) { Self::Usual } else { dice.pick(&spells) }
+        if dice.one_in(3) {
+            Self::Usual
+        } else {
+            dice.pick(&spells)
+        }
     }
 
     pub fn is_sound(self) -> bool {
@@ -71,7 +82,7 @@ impl Story {
         let tick = |steps: usize| (steps as u64) * question.row_ms / FINE as u64;
         // Each sensor's zero and gain.
         let (mut drifts, mut believed) = ([[0.0, 1.0]; 2], [f32::NAN; 2]);
-        let (mut boot, mut is_booting) = (0, true);
+        let (mut boot, mut is_booting, mut drive) = (0, true, 1.0);
         story.script.push(5);
         while story.signal.len() < steps(HORIZONS as f32) {
             let (spell, length) = (Spell::draw(&plant, dice), steps(dice.between(5.0, 90.0)));
@@ -79,13 +90,20 @@ impl Story {
                 true => dice.pick(&[1, 2, 5, FINE, FINE, FINE, 2 * FINE, 3 * FINE]),
                 false => FINE,
             };
-            let asleep = if dice.one_in(4) { steps(dice.between(1.0, 20.0)) } else { 0 };
-            let slopes = [0.5, 0.2].map(|most| f64::from(dice.between(-most, most)) / length as f64);
+            let asleep = if dice.one_in(4) {
+                steps(dice.between(1.0, 20.0))
+            } else {
+                0
+            };
+            let slopes =
+                [0.5, 0.2].map(|most| f64::from(dice.between(-most, most)) / length as f64);
             for at in 0..asleep + length {
                 if let Spell::Drift(sensor) = spell {
                     drifts[sensor] = [0, 1].map(|part| drifts[sensor][part] + slopes[part]);
                 }
-                let values = plant.step(if spell == Spell::Quiet { 0.03 } else { 1.0 }, dice);
+                drive += (if spell == Spell::Quiet { 0.03 } else { 1.0 } - drive)
+                    / steps(SEASON_HORIZONS) as f64;
+                let values = plant.step(drive, dice);
                 let drifted = [0, 1].map(|at| drifts[at][0] + drifts[at][1] * values[at]);
                 let (mut readings, step) = (plant.read(drifted, dice), story.signal.len());
                 story.signal.push(readings[1]);
@@ -107,7 +125,9 @@ impl Story {
                     Spell::Outage(sensor) => readings[sensor] = f32::NAN,
                     Spell::Frozen(sensor) => readings[sensor] = believed[sensor],
                     Spell::Stuck(sensor, code) => readings[sensor] = code,
-                    Spell::Garbage(sensor) => readings[sensor] = plant.in_units(sensor, 2000.0 + 300.0 * gauss(dice)),
+                    Spell::Garbage(sensor) => {
+                        readings[sensor] = plant.in_units(sensor, 2000.0 + 300.0 * gauss(dice))
+                    }
                     _ => {}
                 }
                 for sensor in (0..2).filter(|&sensor| readings[sensor] == sound[sensor]) {
@@ -120,13 +140,19 @@ impl Story {
                     step,
                     interval,
                     spell,
-                    believed: if spell == Spell::Garbage(1) { readings[1] } else { believed[1] },
+                    believed: if spell == Spell::Garbage(1) {
+                        readings[1]
+                    } else {
+                        believed[1]
+                    },
                 });
                 story.reward_last(step);
             }
             if dice.one_in(3) {
                 // It restores a checkpoint, or has none.
-                story.script.extend(dice.pick(&[&[3, 4][..], &[3, 4], &[5]]));
+                story
+                    .script
+                    .extend(dice.pick(&[&[3, 4][..], &[3, 4], &[5]]));
                 (boot, is_booting) = (story.signal.len(), true);
             }
         }
