@@ -4,6 +4,7 @@
 
 mod chips;
 mod designs;
+mod device;
 mod export;
 mod fitted;
 mod host;

@@ -1,5 +1,6 @@
 //! The `fit` command, end to end.
 
+mod devices;
 mod divergence;
 mod episodes;
 mod files;
