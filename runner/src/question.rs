@@ -5,8 +5,6 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::log::{Discount, Outcome, Question, Test};
-
 /// The most answers that one model gives.
 pub(crate) const MAX_ANSWERS: usize = 16;
 /// The most periods that can be asked for.
@@ -24,6 +22,78 @@ pub(crate) struct Questions {
     pub interval: Option<f64>,
     /// Whether a value stands until the next row.
     pub hold: bool,
+}
+
+/// What turns a cell into 1 or 0.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Test {
+    /// The cell reads this text, in any letter case, or this number. An empty cell is missing.
+    Equals(String),
+    /// The same for a column of events, where an empty cell is an ordinary 0.
+    Marks(String),
+    Below(f32),
+    Above(f32),
+    AtMost(f32),
+    AtLeast(f32),
+}
+
+impl Test {
+    /// Whether it holds of `number`, if it is a comparison with a limit.
+    pub fn compare(&self, number: f32) -> Option<bool> {
+        match *self {
+            Self::Equals(_) | Self::Marks(_) => None,
+            Self::Below(limit) => Some(number < limit),
+            Self::Above(limit) => Some(number > limit),
+            Self::AtMost(limit) => Some(number <= limit),
+            Self::AtLeast(limit) => Some(number >= limit),
+        }
+    }
+
+    /// Whether it compares a number with a limit.
+    pub fn is_threshold(&self) -> bool {
+        !matches!(self, Self::Equals(_) | Self::Marks(_))
+    }
+}
+
+/// What is to be predicted.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Question {
+    pub outcome: Outcome,
+    pub discount: Discount,
+}
+
+/// What is summed over the future, by its name in the log.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Outcome {
+    /// The weighted average of the last reading, from the next row on.
+    Signal(String),
+    /// The plain discounted sum of rewards, from this row on.
+    Reward(String),
+}
+
+/// How the future is weighted.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Discount {
+    /// By γ for each row.
+    Gamma(f64),
+    /// By exp(−elapsed / horizon), with the horizon both in ticks and in seconds.
+    Horizon { ticks: f64, seconds: f64 },
+}
+
+impl fmt::Display for Question {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.outcome {
+            Outcome::Signal(name) => write!(f, "the future average of {name}")?,
+            Outcome::Reward(name) => write!(f, "the discounted sum of {name}")?,
+        }
+        match self.discount {
+            Discount::Gamma(gamma) => write!(f, ", with gamma {gamma}"),
+            Discount::Horizon { seconds, .. } => write!(f, ", over a horizon of {seconds} s"),
+        }
+    }
 }
 
 /// A length of time.

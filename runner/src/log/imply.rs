@@ -141,6 +141,15 @@ pub(super) fn cells(
             .reward
             .as_ref()
             .is_some_and(|it| it.column == *column);
+        let is_unknown = |(text, _): &&(String, u64)| {
+            number::flag(text).is_none() && number::out_of_range(text).is_none()
+        };
+        if profile.labels.iter().filter(is_unknown).count() > 1 {
+            let texts = profile.label_list();
+            tally.warn(format!(
+                "column `{shown}` has several texts among its numbers: {texts}"
+            ));
+        }
         let codes = profile.suspect_codes().into_iter();
         for (code, is_sure) in codes
             .filter(|_| !is_reward && !is_as_is(args, log, profile))

@@ -69,8 +69,6 @@ pub(crate) fn load_from(sources: Vec<Source>, args: &LogArgs) -> Result<Loaded> 
     let named = !args.inputs.is_empty();
     action::leave_out(&logs, &chosen.1, named, &mut chosen.0, &mut tally)?;
     let questions = ask::questions(args, &chosen.1, &chosen.0);
-    let is_timed = |reading| questions.is_timed() && chosen.1.readings().any(|it| it == reading);
-    let timed = chosen.0.readings.iter().positions(is_timed).collect_vec();
     imply::angles(args, leading, &mut chosen, &mut tally).map_err(explain)?;
     let columns = chosen.0;
 
@@ -93,7 +91,6 @@ pub(crate) fn load_from(sources: Vec<Source>, args: &LogArgs) -> Result<Loaded> 
         let table = log.open().with_context(file)?;
         let binding =
             Binding::new(&columns, &table.layout, Purpose::Learning).with_context(file)?;
-        doubt(log, &binding.columns, &timed, &mut tally);
         let mut rows = Rows::new(table, &columns, binding, |table, time| {
             log.clock(table, time)
         });
@@ -113,29 +110,6 @@ pub(crate) fn load_from(sources: Vec<Source>, args: &LogArgs) -> Result<Loaded> 
         columns,
         tally,
     })
-}
-
-/// Warns about the `columns` that are read, which have their numbers in this log. `timed` are the
-/// places of the readings that timed questions are about.
-fn doubt(log: &Survey, columns: &Columns, timed: &[usize], tally: &mut Tally) {
-    for (at, reading) in columns.readings.iter().enumerate() {
-        let profile = log.profile(&reading.column);
-        let name = excerpt(profile.name());
-        let has_texts =
-            profile.texts > 0 && profile.labels.len() > 1 + profile.flags.min(2) as usize;
-        if profile.is_numeric() && has_texts {
-            let texts = profile.label_list();
-            tally.warn(format!(
-                "column `{name}` has several texts among its numbers: {texts}"
-            ));
-        }
-        if !columns.hold && timed.contains(&at) && profile.is_written_on_change() {
-            tally.warn(format!(
-                "rows seem to be written when `{name}` changes; if each value stands until the next \
-                 row, pass --hold"
-            ));
-        }
-    }
 }
 
 /// The series of all the logs.

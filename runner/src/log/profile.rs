@@ -70,10 +70,8 @@ pub(super) struct Profile {
 #[derive(Clone, Copy, Debug)]
 struct Last {
     value: f64,
-    time: f64,
-    /// The step into this value, and the time that it took.
+    /// The step into this value.
     step: f64,
-    wait: f64,
 }
 
 /// Counts of the steps from one value to the next.
@@ -87,14 +85,8 @@ pub(super) struct Steps {
     even: u64,
     /// Changes on a row whose time is not later than that of the row before.
     pub at_stalls: u64,
-    /// The smallest size but zero, the steps of that size, and the sum of all sizes.
-    finest: f64,
-    at_finest: u64,
+    /// The sum of their sizes.
     travel: f64,
-    /// Those whose duration is unlike that of the one before.
-    irregular: u64,
-    /// Sums of the duration, of its product with the step, and of that product's square.
-    weighted: [f64; 3],
     /// For each of `TURNS`, those of nearly all of it, and those of about half.
     wraps: [[u64; 2]; 2],
     /// The first whole numbers that were leapt to and straight back from. Each has the count of
@@ -201,19 +193,14 @@ impl Profile {
         }
     }
 
-    /// Counts the step into the present value, at `time` in any unit. A new series steps from the
-    /// one before it, so that a count of its own rows is seen to start again.
-    pub fn step(&mut self, series: usize, time: f64, stalls: bool) {
+    /// Counts the step into the present value. A new series steps from the one before it, so that a
+    /// count of its own rows is seen to start again.
+    pub fn step(&mut self, series: usize, stalls: bool) {
         let Some(value) = self.value else { return };
         let before = self.last.get(series).or(self.last.last());
         let before = before.copied().flatten();
-        let (step, wait) = before.map_or((0.0, 0.0), |last| (value - last.value, time - last.time));
-        let now = Last {
-            value,
-            time,
-            step,
-            wait,
-        };
+        let step = before.map_or(0.0, |last| value - last.value);
+        let now = Last { value, step };
         self.last.resize(self.last.len().max(series + 1), None);
         self.last[series] = Some(now);
         if let Some(before) = before {
@@ -367,22 +354,6 @@ impl Profile {
         let may_be_one = self.is_numeric() && is_within && (self.has_fractions || !in_radians);
         may_be_one && whole > 0 && (is_evident || self.is_called_direction())
     }
-
-    /// Whether rows seem to be written when it changes. Either it never repeats though it moves in
-    /// its least steps, or its average depends on which end of a step is taken to fill the step.
-    pub fn is_written_on_change(&self) -> bool {
-        let (steps, all) = (&self.steps, self.steps.all);
-        let [time, bias, squares] = steps.weighted;
-        let never_repeats = 20 * self.changes() >= 19 * all && 10 * steps.at_finest >= 3 * all;
-        let range = self.greatest[0] - self.least[0];
-        let is_biased = bias.abs() > 4.0 * squares.sqrt() && bias.abs() > time * range / 20.0;
-        let is_irregular = 3 * steps.irregular > all;
-        let is_switch = self.least[1] == self.greatest[0] && time > 0.0;
-        all >= ENOUGH_STEPS
-            && !(self.is_numeric() && self.is_counter())
-            && ((never_repeats && is_switch)
-                || (is_irregular && (never_repeats || (is_biased && self.is_numeric()))))
-    }
 }
 
 impl Steps {
@@ -396,10 +367,6 @@ impl Steps {
         let size = step.abs();
         let rounding = now.value.abs().min(1e5) * 4.0 * f64::from(f32::EPSILON);
         self.all += 1;
-        self.irregular += u64::from((now.wait - before.wait).abs() > now.wait.abs() / 10.0);
-        let wait = now.wait.max(0.0);
-        let ([time, bias, squares], area) = (self.weighted, wait * step);
-        self.weighted = [time + wait, bias + area, squares + area * area];
         // The step out of a spike undoes the step into it, which dwarfs all that went before.
         let leap = before.step.abs();
         let is_spike =
@@ -420,10 +387,6 @@ impl Steps {
         self.counts_up += u64::from(step == 1.0);
         self.even += u64::from((step - before.step).abs() <= rounding);
         self.at_stalls += u64::from(stalls);
-        if self.finest == 0.0 || size < 0.9 * self.finest {
-            (self.finest, self.at_finest) = (size, 0);
-        }
-        self.at_finest += u64::from(size < 1.1 * self.finest);
         for (turn, [whole, half]) in TURNS.into_iter().zip(&mut self.wraps) {
             *whole += u64::from(size > 0.8 * turn);
             *half += u64::from((size - turn / 2.0).abs() < 0.15 * turn);

@@ -62,9 +62,6 @@ pub(super) fn suggest(survey: &Survey, time: Option<&Time>, step: Option<f64>) -
     for angle in readings.iter().filter(|it| it.wraps()) {
         add("angle", Some(name(angle)));
     }
-    if horizon.is_some() && doubt.is_none() && readings.iter().any(|it| it.is_written_on_change()) {
-        words.push("--hold".into());
-    }
     words.extend(["-o".into(), "model.tinytd".into()]);
     Some(shell_words::join(words).replace(char::is_control, " "))
 }

@@ -168,7 +168,7 @@ impl Survey {
             self.rewinds += u64::from(stalls && time < before);
             (before, self.stalls) = (time.or(before), self.stalls + u64::from(stalls));
             for profile in &mut profiles {
-                profile.step(table.series, before.unwrap_or(0.0), stalls);
+                profile.step(table.series, stalls);
             }
         }
         for (profile, affixes) in profiles.iter_mut().zip(&table.layout.affixes) {

@@ -36,28 +36,6 @@ fn series_of_a_row_or_two_are_doubted_unless_they_are_episodes() {
     assert_eq!(episodes.tally.warnings, [""; 0]);
 }
 
-#[test]
-fn a_log_that_is_written_on_change_is_named() {
-    let switch = log("t_s,x", |n, _| {
-        format!("{},{}", n / 2 * 30 + n % 2 * 5, n % 2)
-    });
-    assert_warns(&read(&switch, BY_TIME), "--hold");
-    assert_warns(
-        &read(&switch, "--signal x=1 --time t_s --horizon 60s"),
-        "--hold",
-    );
-    assert_quiet(&switch, &format!("{BY_TIME} --hold"));
-    let power = log("t_s,x", |n, x| {
-        format!("{},{}", n / 2 * 30 + n % 2 * 5, x * (1 + n % 2 * 9) as f32)
-    });
-    assert_warns(&read(power, BY_TIME), "--hold");
-    assert_quiet(
-        log("t_s,x", |n, x| format!("{},{x}", n * 10 + n * n % 7)),
-        BY_TIME,
-    );
-    assert_quiet(log("t_s,x", |n, _| format!("{n},{}", n / 9 % 2)), BY_TIME);
-}
-
 /// The name of the column of series, if the log is read with one.
 fn series(log: &str, flags: &str) -> Option<String> {
     assert_quiet(log, flags).columns.series.map(|it| it.name)
