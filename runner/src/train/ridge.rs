@@ -22,6 +22,9 @@ pub(super) fn fit(examples: &[Example<'_>]) -> Option<Vec<f32>> {
 pub(super) fn fit_above(examples: &[Example<'_>], least: f64) -> Option<Vec<f32>> {
     let held = (examples.len() as f64 * VALIDATION_SHARE) as usize;
     let (early, late) = examples.split_at(examples.len() - held);
+    if late.first()?.0.len() > examples.len() {
+        return fit_wide(examples, early, late);
+    }
     let (late, early) = (Moments::of(late)?, Moments::of(early)?);
     let (_, penalty) = PENALTIES
         .into_iter()
@@ -33,6 +36,65 @@ pub(super) fn fit_above(examples: &[Example<'_>], least: f64) -> Option<Vec<f32>
         cross: early.cross + late.cross,
     };
     Some(all.solve(penalty)?.iter().map(|&x| x as f32).collect())
+}
+
+/// The same where features outnumber examples, at a cost that grows with the cube of the examples.
+fn fit_wide(all: &[Example<'_>], early: &[Example<'_>], late: &[Example<'_>]) -> Option<Vec<f32>> {
+    let (early, (features, targets)) = (Kernel::of(early), matrices(late));
+    let loss = |weights: DVector<f64>| (features.tr_mul(&weights) - &targets).norm_squared();
+    let (_, penalty) = PENALTIES
+        .into_iter()
+        .filter_map(|penalty| Some((loss(early.solve(penalty)?), penalty)))
+        .min_by(|a, b| a.0.total_cmp(&b.0))?;
+    let weights = Kernel::of(all).solve(penalty)?;
+    Some(weights.iter().map(|&x| x as f32).collect())
+}
+
+/// Xᵀ, with a column for each example, and y.
+fn matrices(examples: &[Example<'_>]) -> (DMatrix<f64>, DVector<f64>) {
+    let features = examples
+        .iter()
+        .flat_map(|example| example.0)
+        .map(|&x| x.into());
+    let targets = examples.iter().map(|example| example.1.into());
+    (
+        DMatrix::from_iterator(examples[0].0.len(), examples.len(), features),
+        DVector::from_iterator(examples.len(), targets),
+    )
+}
+
+/// XXᵀ of the features less their means, which leaves the intercept free.
+struct Kernel {
+    centred: DMatrix<f64>,
+    means: DVector<f64>,
+    products: DMatrix<f64>,
+    targets: DVector<f64>,
+}
+
+impl Kernel {
+    fn of(examples: &[Example<'_>]) -> Self {
+        let (mut centred, targets) = matrices(examples);
+        let means = centred.column_mean();
+        centred
+            .column_iter_mut()
+            .for_each(|mut column| column -= &means);
+        Self {
+            products: centred.transpose() * &centred,
+            centred,
+            means,
+            targets,
+        }
+    }
+
+    /// w = Xᵀ (XXᵀ + λnI)⁻¹ y.
+    fn solve(&self, penalty: f64) -> Option<DVector<f64>> {
+        let (count, mean) = (self.targets.len(), self.targets.mean());
+        let penalised = &self.products + DMatrix::identity(count, count) * (penalty * count as f64);
+        let mut weights =
+            &self.centred * penalised.cholesky()?.solve(&self.targets.add_scalar(-mean));
+        weights[0] = mean - weights.dot(&self.means);
+        Some(weights)
+    }
 }
 
 /// XᵀX and Xᵀy.
@@ -47,10 +109,7 @@ impl Moments {
         let mut gram = DMatrix::zeros(size, size);
         let mut cross = DVector::zeros(size);
         for chunk in examples.chunks(CHUNK) {
-            let targets = chunk.iter().map(|example| f64::from(example.1));
-            let targets = DVector::from_iterator(chunk.len(), targets);
-            let features = chunk.iter().flat_map(|example| example.0);
-            let columns = DMatrix::from_iterator(size, chunk.len(), features.map(|&x| x.into()));
+            let (columns, targets) = matrices(chunk);
             gram.gemm(1.0, &columns, &columns.transpose(), 1.0);
             cross.gemv(1.0, &columns, &targets, 1.0);
         }
@@ -117,6 +176,16 @@ mod tests {
         // Least squares would give about 3.
         let size: f32 = fit(&examples).unwrap().iter().map(|x| x * x).sum();
         assert!(size < 0.05, "{size}");
+    }
+
+    #[test]
+    fn few_examples_give_the_weights_of_the_normal_equations() {
+        let rows = draw(12, 30);
+        let examples: Vec<_> = rows.iter().map(|x| (&x[..], 2.0 + x[1] - x[2])).collect();
+        let wide = Kernel::of(&examples).solve(0.01).unwrap();
+        let usual = Moments::of(&examples).unwrap().solve(0.01).unwrap();
+        assert!((wide - usual).amax() < 1e-9);
+        assert_eq!(fit(&examples).unwrap().len(), 31);
     }
 
     #[test]
