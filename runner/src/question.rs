@@ -186,16 +186,6 @@ impl Questions {
         }
         answers
     }
-
-    /// Whether any horizon, window or period is a duration, so that the model needs a clock.
-    pub fn is_timed(&self) -> bool {
-        let is_time = |span: &Span| matches!(span, Span::Time { .. });
-        let is_timed = |ask: &Ask| match ask {
-            Ask::Until { within, .. } => is_time(within),
-            _ => matches!(ask.discount(), Some(Discount::Horizon { .. })),
-        };
-        self.asks.iter().any(is_timed) || self.periods.iter().any(is_time)
-    }
 }
 
 impl Ask {

@@ -34,7 +34,6 @@ pub(crate) fn follow(
         missing: [&given.missing[..], &trained.missing].concat(),
         words: [&given.words[..], &trained.words].concat(),
         encoding: given.encoding.clone().or(trained.encoding.clone()),
-        pattern: given.pattern.clone().or(trained.pattern.clone()),
         pivot: given.pivot.clone().or(trained.pivot.clone()),
         expected_name: values.clone().or(last),
         likely_decimal: trained.decimal,
@@ -60,9 +59,21 @@ impl Follower<'_> {
         let (columns, format) = (self.columns, &self.format);
         let (name, is_stream) = (source.name.clone(), source.is_stream());
         // A stream has no layout as a whole, since it cannot be read twice.
-        let glance = source
-            .try_clone()
-            .map(|copy| Survey::glance(copy, format, None, None));
+        let glance =
+            |format: &Format| Some(Survey::glance(source.try_clone()?, format, None, None));
+        // A model that learned from a console also reads the same readings in columns.
+        let pattern = columns
+            .format
+            .pattern
+            .clone()
+            .filter(|_| format.pattern.is_none());
+        let by_pattern = pattern.and_then(|it| {
+            glance(&Format {
+                pattern: Some(it),
+                ..format.clone()
+            })
+        });
+        let glance = by_pattern.filter(Result::is_ok).or_else(|| glance(format));
         let table = match glance {
             Some(Ok(Survey {
                 layout,
@@ -75,6 +86,7 @@ impl Follower<'_> {
                 let pivot = format.pivot.clone().filter(|_| self.is_long(&layout));
                 let format = Format {
                     pivot,
+                    pattern: layout.pattern.map(|it| it.to_string()),
                     ..format.clone()
                 };
                 Survey::of(source, &format, time.as_deref(), series)?.open()?
@@ -149,6 +161,7 @@ impl Follower<'_> {
         let mut as_trained = format.clone();
         as_trained.separator = format.separator.or(trained.separator);
         as_trained.header = format.header.or(trained.header);
+        as_trained.pattern = format.pattern.clone().or(trained.pattern.clone());
         if format.names.is_empty() {
             as_trained.names.clone_from(&trained.names);
         }
@@ -184,7 +197,8 @@ impl Follower<'_> {
             Ok((layout, None)) => layout.rows_seen > 0,
             Ok((layout, Some(binding))) => is_convincing(&layout, &binding),
             Err(_) => Layout::of_sample(lines, &self.format, Form::Table)
-                .is_ok_and(|layout| layout.rows_seen > PATIENCE),
+                // A console prints many lines as it boots.
+                .is_ok_and(|layout| layout.rows_seen > PATIENCE && layout.pattern.is_none()),
         }
     }
 }

@@ -82,6 +82,16 @@ fn a_console_is_found_under_a_long_dump_of_its_settings() {
 }
 
 #[test]
+fn a_pipe_may_start_as_its_device_boots() {
+    let boot: String = (0..60)
+        .map(|n| format!("I ({n}) boot: size={n}\n"))
+        .collect();
+    let log = boot + &log("", |n, _, temp| format!("I ({}) app: temp={temp}", 100 + n));
+    let loaded = read(&log, "--signal temp --inputs temp --gamma 0.5");
+    assert_eq!(streamed(&log, &loaded.columns).unwrap(), readings(&loaded));
+}
+
+#[test]
 fn a_pattern_of_the_users_own_stays_with_the_model() {
     let log = log("booted\n", |n, power, temp| {
         format!("<{}> P{power}/T{temp}", 60 * n)
@@ -91,6 +101,13 @@ fn a_pattern_of_the_users_own_stays_with_the_model() {
         &format!(r"{FLAGS} --pattern <(?<s>\d+)>\sP(?<power>\d+)/T(?<temp>\S+)"),
     );
     assert_eq!(streamed(&log, &loaded.columns).unwrap(), readings(&loaded));
+    for later in [log.clone(), table("time,power,temp\n")] {
+        let file = Source::memory("log", later.as_bytes());
+        assert_eq!(
+            followed(file, &loaded.columns).unwrap().0,
+            readings(&loaded)
+        );
+    }
     assert_refused(
         &log,
         &format!("{FLAGS} --pattern ^(?<temp>x)"),
