@@ -169,7 +169,7 @@ impl Lines {
         }
         self.count += 1;
         let mut text = String::from_utf8(bytes)?;
-        if text.contains('\x1b') {
+        if text.contains("\x1b[") {
             text = anstream::adapter::strip_str(&text).to_string();
         }
         Ok(Some(Line {

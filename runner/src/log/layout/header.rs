@@ -24,6 +24,7 @@ pub(super) fn find(sample: &Sample, expected: Option<&str>) -> Option<usize> {
     };
     let is_expected = |cell: &str| expected.is_some_and(|name| loose(name) == loose(cell));
     let has_expected = |line: &Sampled| names_all(line) && line.cells.iter().any(is_expected);
+    let indent = sample.indent();
     let merit = |&at: &usize| {
         let line = &lines[at];
         let names = different_names(line).min(sample.usual);
@@ -31,6 +32,9 @@ pub(super) fn find(sample: &Sample, expected: Option<&str>) -> Option<usize> {
             |above: &Sampled| is_candidate(sample, above) && annotates(sample, line, above);
         (
             has_expected(line),
+            is_set_in(line, indent)
+                && !lines[..at].last().is_some_and(|it| is_units(line, it))
+                && different_names(line) + indent >= sample.least,
             !lines[..at].last().is_some_and(annotates),
             numbers(line) == 0,
             names.min(sample.least),
@@ -55,6 +59,12 @@ pub(super) fn find(sample: &Sample, expected: Option<&str>) -> Option<usize> {
         .or(best)
         .or_else(|| late.find(|&at| lines[at].count(Look::Text) == sample.usual))
         .or_else(|| first_row.filter(|&at| numbers_the_columns(sample, at)))
+}
+
+/// Whether `line` starts in the same column as rows that are set in by `indent`. A cycler heads its
+/// cycles and steps further to the left.
+fn is_set_in(line: &Sampled, indent: usize) -> bool {
+    indent > 0 && line.cells.iter().position(|cell| !cell.is_empty()) == Some(indent)
 }
 
 /// Whether `line` says more about the names of `above`, and so is not the header itself. Over two
@@ -194,7 +204,9 @@ pub(super) fn stack(sample: &Sample, header: &Sampled, names: Vec<String>) -> Ve
         .iter()
         .rfind(is_part)
         .filter(|other| is_group(other) || !is_clear(&names));
-    let Some(other) = other else { return names };
+    let Some(other) = other.filter(|_| !is_set_in(header, sample.indent())) else {
+        return names;
+    };
     let rows = [header, other]
         .into_iter()
         .sorted_by_key(|row| row.line.number)

@@ -202,11 +202,10 @@ impl Layout {
             pattern: None,
             separator: sample.separator,
             is_wrapped: sample.is_wrapped,
-            indent: (0..names.len())
-                .take_while(|&at| {
-                    names[at].is_empty()
-                        && 2 * sample.count(at, Look::Missing) > sample.rows().count()
-                })
+            indent: names
+                .iter()
+                .take(sample.indent())
+                .take_while(|it| it.is_empty())
                 .count(),
             usual: sample.usual,
             least: least.min(names.len()),

@@ -151,8 +151,14 @@ impl<'a> Sample<'a> {
         self.rows().any(|row| !row.cells.get(column).is_empty())
     }
 
-    pub fn count(&self, column: usize, look: Look) -> usize {
+    fn count(&self, column: usize, look: Look) -> usize {
         self.rows().filter(|row| row.look(column) == look).count()
+    }
+
+    /// The first columns, where they are empty in most rows.
+    pub fn indent(&self) -> usize {
+        let is_empty = |&at: &usize| 2 * self.count(at, Look::Missing) > self.rows().count();
+        (0..self.usual).take_while(is_empty).count()
     }
 
     fn find_valued(&self) -> Vec<bool> {

@@ -117,7 +117,7 @@ impl Table {
             .iter()
             .take(self.layout.indent)
             .any(|cell| !cell.is_empty())
-            && (cells.len() < self.layout.least || cells.iter().zip(valued).any(is_odd));
+            && (cells.filled() < self.layout.least || cells.iter().zip(valued).any(is_odd));
         (is_outdented && valued.len() > self.layout.indent)
             || (first.starts_with(char::is_alphabetic)
                 && (ALWAYS.iter().any(|word| word.eq_ignore_ascii_case(first)) || is_statistic()))

@@ -135,10 +135,20 @@ fn exports_give_the_rows_of_the_table() {
         let step = if n % 3 == 0 { "1,Heat,01:20:00\n" } else { "" };
         format!("{step},2025-03-14 00:0{n}:00,{power},{temp}")
     });
+    let heads = "Cycle,Charge,,,\n,Step,Kind,Length,Energy\n,,time,power,temp\n";
+    let cycled = log(heads, |n, power, temp| {
+        let step = if n % 7 == 0 {
+            "1,12.5,,,\n,1,Heat,Long,3.3\n"
+        } else {
+            ""
+        };
+        format!("{step},,2025-03-14 00:0{n}:00,{power},{temp}")
+    });
     let totals = plain.replace("2025-03-14 00:04", "Daily total,9,9\n2025-03-14 00:04");
     for log in [
         quoted.collect(),
         nested,
+        cycled,
         totals,
         table("time,Heater,\n,Power,Temp\n"),
     ] {
@@ -185,7 +195,7 @@ fn files_that_are_no_logs_are_refused_by_name() {
         [
             &[9, 0, b'F'],
             &b"gps:float a,b;uint8_t c;"[..],
-            &[n, 0, 1, n % 16],
+            &[n, 0, 0x1b, n % 16],
         ]
         .concat()
     };
