@@ -46,23 +46,17 @@ pub trait Source {
     /// Fills `bytes` from `offset`, or gives [`Error::Corrupt`] if they end before that.
     fn read_at(&mut self, offset: usize, bytes: &mut [u8]) -> Result<(), Error>;
 
-    /// Whether the bytes from `offset` are the `expected` ones.
-    fn has(&mut self, mut offset: usize, expected: &[u8]) -> Result<bool, Error> {
-        let mut buffer = [0_u32; 16];
-        for part in expected.chunks(size_of_val(&buffer)) {
-            let found = bytemuck::must_cast_slice_mut(&mut buffer);
-            let found = found.get_mut(..part.len()).unwrap_or_default();
-            self.read_at(offset, found)?;
-            if found != part {
-                return Ok(false);
-            }
-            offset += part.len();
-        }
-        Ok(true)
-    }
+    /// Whether the model's constants have the `expected` bytes at `offset`.
+    fn has(&mut self, offset: usize, expected: &[u8]) -> Result<bool, Error>;
 }
 
 impl Source for &[u8] {
+    fn has(&mut self, offset: usize, expected: &[u8]) -> Result<bool, Error> {
+        Ok(self
+            .get(offset..)
+            .is_some_and(|rest| rest.starts_with(expected)))
+    }
+
     fn read_at(&mut self, offset: usize, bytes: &mut [u8]) -> Result<(), Error> {
         let rest = self.get(offset..).filter(|rest| rest.len() >= bytes.len());
         for (to, from) in bytes.iter_mut().zip(rest.ok_or(Error::Corrupt)?) {

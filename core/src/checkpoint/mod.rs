@@ -141,7 +141,12 @@ impl<'a, F: NorFlash, const BUFFER: usize> Checkpoints<'a, F, BUFFER> {
         let (survey, failure) = self.region.look(Check::Unknown);
         let (newest, next) = (survey.newest?, survey.next.filter(|_| failure.is_none())?);
         let mut slot = self.region.slot(newest.slot);
-        let end = next.offset + slot.places(newest.whole, state_bytes).stride;
+        // Of a save that was cut and left its front blank, only the first write was begun.
+        let end = next.offset
+            + slot
+                .places(newest.whole, state_bytes)
+                .stride
+                .min(BUFFER as u32);
         let suits = (newest.whole.length, next.mark.state_bytes) == (length, state_bytes);
         (suits && slot.is_blank(next.offset..end) == Ok(true)).then_some(Saved {
             sequence: newest.sequence.wrapping_add(1),

@@ -39,6 +39,11 @@ impl Saved {
         self.short.map_or(0, |short| short.offset)
     }
 
+    /// How many of its model's bytes are in the whole record.
+    fn constants(&self) -> u32 {
+        self.whole.length - self.short.map_or(0, |short| short.mark.state_bytes)
+    }
+
     fn header(&self) -> [[u8; 4]; 3] {
         match self.short {
             Some(_) => self.whole.short(self.sequence),
@@ -107,14 +112,26 @@ pub(super) struct Stored<'s, 'a, F: NorFlash, const BUFFER: usize>(
 );
 
 impl<F: NorFlash, const BUFFER: usize> Source for Stored<'_, '_, F, BUFFER> {
+    fn has(&mut self, offset: usize, expected: &[u8]) -> Result<bool, Error> {
+        let Self(slot, saved) = self;
+        let offset = u32::try_from(offset)
+            .unwrap_or(u32::MAX)
+            .min(saved.constants());
+        slot.has(
+            HEADER_BYTES + offset,
+            HEADER_BYTES + saved.constants(),
+            expected,
+        )
+    }
+
     fn read_at(&mut self, offset: usize, bytes: &mut [u8]) -> Result<(), Error> {
         let Self(slot, saved) = self;
         let offset = u32::try_from(offset)
             .ok()
             .filter(|&offset| offset <= saved.whole.length);
         let offset = offset.ok_or(Error::Corrupt)?;
-        let state_bytes = saved.short.map_or(0, |short| short.mark.state_bytes);
-        let constants = saved.whole.length - state_bytes;
+        let constants = saved.constants();
+        let state_bytes = saved.whole.length - constants;
 
         let split = bytes.len().min(constants.saturating_sub(offset) as usize);
         let (constant, state) = bytes.split_at_mut_checked(split).unwrap_or_default();

@@ -122,6 +122,22 @@ impl<'a, F: NorFlash, const BUFFER: usize> Slot<'a, F, BUFFER> {
         Ok(())
     }
 
+    /// Whether the bytes from `offset` are the `expected` ones, in a record that stops at `end`.
+    #[inline(never)]
+    pub fn has(&mut self, mut offset: u32, end: u32, mut expected: &[u8]) -> Result<bool, Error> {
+        while !expected.is_empty() {
+            let part = self.part(offset, end)?;
+            let (now, later) = expected
+                .split_at_checked(part.len())
+                .unwrap_or((expected, &[]));
+            if !is_start_of(now, part) {
+                return Ok(false);
+            }
+            (offset, expected) = (offset + now.len() as u32, later);
+        }
+        Ok(true)
+    }
+
     /// The first bytes of a record, or as many of something else.
     pub fn front(&mut self, offset: u32) -> Result<[u8; HEADER_BYTES as usize], Error> {
         let mut bytes = [0; HEADER_BYTES as usize];
@@ -226,4 +242,12 @@ fn copy(to: &mut [u8], from: &[u8]) -> usize {
     let length = to.len().min(from.len());
     to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
     length
+}
+
+/// Compares whole words where it can, which a Cortex-M0's `memcmp` does not.
+fn is_start_of(start: &[u8], bytes: &[u8]) -> bool {
+    match [start, bytes].map(bytemuck::try_cast_slice::<u8, u32>) {
+        [Ok(start), Ok(words)] => start.iter().zip(words).all(|(a, b)| a == b),
+        _ => bytes.starts_with(start),
+    }
 }

@@ -15,9 +15,7 @@ impl Neural {
     /// Writes x for the pipeline's `features` and an `action`. `table` is the design's.
     pub(super) fn encode(&self, table: &[f32], features: &[f32], action: usize, x: &mut [f32]) {
         let (features, action) = match features.split_last() {
-            Some((&last, state)) if self.method == Self::PAIRS => {
-                (state, cell(last, self.actions))
-            }
+            Some((&last, state)) if self.method == Self::PAIRS => (state, cell(last, self.actions)),
             _ => (features, action),
         };
         x.fill(0.0);
