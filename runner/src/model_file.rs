@@ -25,10 +25,11 @@ const MAX_BYTES: u64 = 2 << 30;
 pub(crate) struct Labels {
     /// The columns that it reads. For the papers' learners these are the features.
     pub columns: Columns,
-    /// What it predicts, in the user's terms.
+    /// The one question of an older model. It is kept only so that a new export has the same labels,
+    /// and so restores the old one's checkpoints.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub question: Option<Question>,
-    /// All that it answers. A model with only `question` has that one answer.
+    /// All that it answers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub questions: Option<Questions>,
     /// Where it came from, in a few words.

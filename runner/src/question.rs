@@ -156,6 +156,15 @@ pub(crate) enum Kind {
 }
 
 impl Questions {
+    /// Only the sum of the column `reward`, discounted by `gamma` at each row.
+    pub fn of_rewards(gamma: f64) -> Self {
+        let (name, discount) = ("reward".into(), Discount::Gamma(gamma));
+        Self {
+            asks: vec![Ask::Sum { name, discount }],
+            ..Self::default()
+        }
+    }
+
     /// The answers in order. An `Until` gives its chance, then its time.
     pub fn answers(&self) -> Vec<Answer> {
         let waits = self.asks.iter().filter(|ask| ask.discount().is_none());
@@ -202,8 +211,8 @@ impl Ask {
         }
     }
 
-    /// The same as a model with one answer stores it, unless this is a wait.
-    pub fn as_question(&self) -> Option<Question> {
+    /// The same as older models with one answer stored it, unless this is a wait.
+    fn as_question(&self) -> Option<Question> {
         let name = self.name().to_owned();
         let outcome = match self {
             Self::Sum { .. } => Outcome::Reward(name),

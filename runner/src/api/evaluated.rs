@@ -7,8 +7,9 @@ use super::{Model, PolicyValues};
 use crate::dataset::{Dataset, Event, Link, Row};
 use crate::evaluation::{Ending, Space, Task, Transition};
 use crate::fit::States;
-use crate::log::{self, Column, Columns, Discount, Outcome, Question, Reading};
+use crate::log::{self, Column, Columns, Reading};
 use crate::model_file::{Labels, ModelFile};
+use crate::question::Questions;
 use crate::task::Step;
 
 impl Model {
@@ -45,10 +46,7 @@ impl Model {
         columns.width = width;
         let labels = Labels {
             columns,
-            question: Some(Question {
-                outcome: Outcome::Reward("reward".into()),
-                discount: Discount::Gamma(task.discount),
-            }),
+            questions: Some(Questions::of_rewards(task.discount)),
             source: format!("an evaluation of {} steps", task.steps),
             ..Labels::default()
         };

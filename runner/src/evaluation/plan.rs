@@ -5,10 +5,8 @@ use std::collections::HashSet;
 use tinytd::pipeline::{Design, Feature, Head, Horizon, Input, LIMIT, Settings};
 
 use super::basis::{self, Basis};
-use super::{Ending, Space, Task, Transition};
+use super::task::{Ending, MOST_SOLVED, Space, Task, Transition};
 
-/// The most features for LSTD, whose memory and time for a step grow as their square.
-pub(super) const MOST_SOLVED: usize = 256;
 /// Features for each square root of the steps to come. More would fit the noise.
 const FEATURES_PER_ROOT_STEP: f64 = 0.5;
 /// λ where the features cannot give every state a value of its own. Long returns lean least on

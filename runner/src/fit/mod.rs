@@ -110,15 +110,14 @@ fn labels(loaded: &Loaded, trained: &Trained) -> Labels {
     }
     let saved = (trained.settings.stand_ins()).map(|baselines| format!(", saved as {baselines}"));
     Labels {
-        factory: None,
         columns,
-        question: loaded.questions.asks[0].as_question(),
         questions: Some(loaded.questions.clone()),
         source: format!(
             "fit on {} rows{}",
             loaded.dataset.len(),
             saved.unwrap_or_default()
         ),
+        ..Labels::default()
     }
 }
 

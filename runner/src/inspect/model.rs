@@ -75,11 +75,7 @@ pub(crate) fn describe(path: &Path, file: &ModelFile) -> Result<Description> {
         version: model.version(),
         source: labels.source.clone(),
         checkpoint: file.checkpoint,
-        question: labels
-            .question
-            .as_ref()
-            .map(ToString::to_string)
-            .or(first.filter(|text| !text.is_empty())),
+        question: first.filter(|text| !text.is_empty()),
         answers,
         inputs: labels.columns.names(),
         columns: labels.columns.clone(),

@@ -13,17 +13,31 @@ fn exported(log: &str, flags: &str) -> Export {
     let command = format!("fit log.csv {flags} --ram 4KiB -o model.tinytd");
     scratch.run(&command.split(' ').collect::<Vec<_>>());
     let export = Export::in_folder(scratch, false);
-    export.run(&format!("gcc {} model/model.c life.c host.c -o life", export.flags()));
+    export.run(&format!(
+        "gcc {} model/model.c life.c host.c -o life",
+        export.flags()
+    ));
     export
 }
 
 /// The answers of a model of one reading and one answer, NaN where it refuses.
 fn answers(export: &Export, readings: &[f32], step: u32) -> Vec<f32> {
-    let calls = (0..).zip(readings).flat_map(|(row, reading)| [1, row * step, reading.to_bits(), 0]);
+    let calls = (0..)
+        .zip(readings)
+        .flat_map(|(row, reading)| [1, row * step, reading.to_bits(), 0]);
     let words = [5].into_iter().chain(calls).chain([0]);
-    export.scratch.write("script.bin", words.flat_map(u32::to_le_bytes).collect::<Vec<_>>());
+    export.scratch.write(
+        "script.bin",
+        words.flat_map(u32::to_le_bytes).collect::<Vec<_>>(),
+    );
     export.run("./life");
-    let answer = |said: &[u32]| if said[0] == 0 { f32::from_bits(said[1]) } else { f32::NAN };
+    let answer = |said: &[u32]| {
+        if said[0] == 0 {
+            f32::from_bits(said[1])
+        } else {
+            f32::NAN
+        }
+    };
     export.read_trace().chunks(2).map(answer).collect()
 }
 
@@ -45,7 +59,14 @@ fn lines(header: &str, values: &[f32], time: impl Fn(usize) -> String) -> String
 fn until_its_clock_is_set_a_model_does_as_well_as_one_with_no_period() {
     let dice = &mut Dice::new(0);
     let (logged, later) = (loads(28, dice), &loads(6, dice)[24..]);
-    let date = |row: usize| format!("2025-03-{:02}T{:02}:{:02}Z", 1 + row / 48, row % 48 / 2, row % 2 * 30);
+    let date = |row: usize| {
+        format!(
+            "2025-03-{:02}T{:02}:{:02}Z",
+            1 + row / 48,
+            row % 48 / 2,
+            row % 2 * 30
+        )
+    };
     let logs = [
         lines("time,load", &logged, date),
         lines("time(s),load", &logged, |row| (1800 * row).to_string()),
@@ -56,10 +77,20 @@ fn until_its_clock_is_set_a_model_does_as_well_as_one_with_no_period() {
     }
     let [mut dated, plain] = logs.map(|log| exported(&log, "--signal load --time 1 --horizon 2h"));
     let error = |export| {
-        let pairs = answers(export, later, 1_800_000).into_iter().zip(&truth[..later.len() - 20]);
-        pairs.map(|(said, truth)| (said - truth).powi(2)).sum::<f32>().sqrt()
+        let pairs = answers(export, later, 1_800_000)
+            .into_iter()
+            .zip(&truth[..later.len() - 20]);
+        pairs
+            .map(|(said, truth)| (said - truth).powi(2))
+            .sum::<f32>()
+            .sqrt()
     };
-    assert!(error(&dated) <= 1.1 * error(&plain), "{} against {}", error(&dated), error(&plain));
+    assert!(
+        error(&dated) <= 1.1 * error(&plain),
+        "{} against {}",
+        error(&dated),
+        error(&plain)
+    );
 
     let mut pipeline = dated.model.pipeline();
     for (set, ticks) in [(false, 0), (true, 1_800_000)] {
@@ -77,13 +108,31 @@ fn until_its_clock_is_set_a_model_does_as_well_as_one_with_no_period() {
 #[test]
 fn missing_codes_are_part_of_the_model() {
     let mut readings = loads(20, &mut Dice::new(0));
-    readings.iter_mut().step_by(97).for_each(|reading| *reading = 55.0);
+    readings
+        .iter_mut()
+        .step_by(97)
+        .for_each(|reading| *reading = 55.0);
     let log = lines("n,load", &readings, |_| "1".into());
-    let export = exported(&log, "--signal load --inputs load --gamma 0.8 --missing load=55");
-    let predicted = export.scratch.run(&["predict", "model.tinytd", "log.csv", "--learn"]);
-    let value = |line: &str| line.rsplit(',').next().unwrap().parse().unwrap_or(f32::NAN).to_bits();
+    let export = exported(
+        &log,
+        "--signal load --inputs load --gamma 0.8 --missing load=55",
+    );
+    let predicted = export
+        .scratch
+        .run(&["predict", "model.tinytd", "log.csv", "--learn"]);
+    let value = |line: &str| {
+        line.rsplit(',')
+            .next()
+            .unwrap()
+            .parse()
+            .unwrap_or(f32::NAN)
+            .to_bits()
+    };
     let host: Vec<_> = predicted.lines().skip(1).map(value).collect();
     let device = answers(&export, &readings, 1);
     assert!(device[97].is_nan());
-    assert_eq!(device.into_iter().map(f32::to_bits).collect::<Vec<_>>(), host);
+    assert_eq!(
+        device.into_iter().map(f32::to_bits).collect::<Vec<_>>(),
+        host
+    );
 }
