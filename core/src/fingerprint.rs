@@ -88,6 +88,11 @@ impl Hash {
                 // A reward that the guard doubts is counted, and so shows in the state.
                 pipeline.reward(uniform(rng, 0.0, 1.0)).ok();
             }
+            if L::STAGES.has(Stages::PAPERS)
+                && let Some(action) = (step as usize).checked_rem(pipeline.design().actions())
+            {
+                pipeline.action(action)?;
+            }
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! The core's learners, with their memory on the host's heap.
 
 use aligned_vec::{AVec, ConstAlign};
-use tinytd::{Buffer, Error, Footprint, PredictorConfig};
+use tinytd::{Buffer, Error, Footprint, LearnerConfig};
 
 /// Storage aligned to a cache line, so that the widest vectors do not straddle two.
 pub(crate) type Heap = Buffer<AVec<f32, ConstAlign<64>>>;
@@ -15,9 +15,9 @@ pub(crate) fn storage(footprint: Footprint) -> Heap {
     Buffer::new(AVec::from_iter(64, std::iter::repeat_n(0.0, words)))
 }
 
-/// A new predictor with random weights.
-pub(crate) fn start_predictor(config: &PredictorConfig, seed: u64) -> Result<Predictor, Error> {
-    let mut predictor = Predictor::new(storage(config.footprint()));
-    predictor.start(config, &mut tinytd::rng(seed))?;
-    Ok(predictor)
+/// A learner at the initial weights that `seed` draws.
+pub(crate) fn start_learner(config: &LearnerConfig, seed: u64) -> Result<Learner, Error> {
+    let mut learner = Learner::new(storage(config.footprint()));
+    learner.start(config, &mut tinytd::rng(seed))?;
+    Ok(learner)
 }

@@ -11,9 +11,10 @@ use tinytd::pipeline::{Design, Head, Pipeline};
 use tinytd::{Error, Model};
 
 use crate::heap::{self, Learner, Predictor};
-use crate::log::{Columns, Question};
+use crate::log::{Columns, Question, Reading};
 use crate::output;
 use crate::question::{Answer, Kind, Questions};
+use crate::train::{Encoder, carry};
 
 /// More than four copies of the largest network that the core allows.
 const MAX_BYTES: u64 = 2 << 30;
@@ -23,7 +24,7 @@ const MAX_BYTES: u64 = 2 << 30;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Labels {
-    /// The columns that it reads. For the papers' learners these are the features.
+    /// The columns that it reads. For a stored `Learner` these are the network's inputs.
     pub columns: Columns,
     /// The one question of an older model. It is kept only so that a new export has the same labels,
     /// and so restores the old one's checkpoints.
@@ -32,6 +33,9 @@ pub(crate) struct Labels {
     /// All that it answers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub questions: Option<Questions>,
+    /// For a model that chooses among actions, the test that tells of each that it was taken.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub actions: Vec<Reading>,
     /// Where it came from, in a few words.
     pub source: String,
     /// In an export, the checksum of the model that it was made from. Firmware with a refitted
@@ -122,11 +126,25 @@ impl ModelFile {
 
     /// The design and the state of its pipeline, as `Pipeline::new` takes them.
     pub fn pipeline(&self) -> Option<PipelineWords> {
+        if self.model().kind() == tinytd::Kind::Learner {
+            return self.carried_learner().ok();
+        }
         let migrated = self.migrated().ok()?;
         let model = migrated.as_ref().unwrap_or(self).model();
         let design: Vec<_> = model.design().collect();
         let scratch = Design::parse(&design).ok()?.layout().scratch;
         Some((design, repeat_n(0, scratch).chain(model.state()).collect()))
+    }
+
+    /// A stored `Learner` as a pipeline whose readings are the network's inputs. The file does not say
+    /// whether it backed up a maximum, so it goes on by TD or GTD.
+    fn carried_learner(&self) -> Result<PipelineWords> {
+        let (mut learner, columns) = (self.learner()?, &self.labels.columns);
+        let encoder = Encoder::plain(learner.config().shape.inputs);
+        let off_policy = columns.probabilities.is_some() || columns.readings.is_empty();
+        let discount = learner.largest_discount();
+        let model = carry(&mut learner, encoder, discount, off_policy)?;
+        Ok((model.design, model.state))
     }
 
     /// The same at the beginning of a series, where `predict` and every export start.

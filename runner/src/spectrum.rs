@@ -16,10 +16,11 @@ use crate::env::sampler::Sampler;
 use crate::exact::bellman::{Backup, Bellman};
 use crate::exact::chain::stationary;
 use crate::exact::tangent::{MAX_POINTS, Tangent};
+use crate::heap::start_learner;
 use crate::output::{self, digits};
 use crate::random::Stream;
-use crate::simulate::args::{Scale, activation, count, shape};
-use crate::simulate::method::start;
+use crate::simulate::args::{Scale, count, shape};
+use crate::train::activation;
 
 /// As in the experiments of Ke, Wen and Zhang.
 const SAMPLES: u64 = 2000;
@@ -169,7 +170,7 @@ impl SpectrumArgs {
         let mut config = LearnerConfig::td(shape(inputs[0].len(), width, self.depth)?);
         config.activation = self.activation;
         config.output_scale = self.output_scale.into();
-        let tangent = Tangent::new(&mut start(&config, self.seed)?.network()?, inputs)?;
+        let tangent = Tangent::new(&mut start_learner(&config, self.seed)?.network()?, inputs)?;
         let eigenvalues = tangent.spectrum(shares);
         ensure!(
             !eigenvalues.is_empty(),

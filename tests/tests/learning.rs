@@ -32,7 +32,6 @@ fn every_learner_beats_a_constant_by_far() {
     let cases = [
         "garnet",
         "garnet --sampling iid",
-        "garnet --algorithm td",
         "garnet --algorithm td --pairs --batch 4 --iterate average",
         "garnet --algorithm gtd",
         "garnet --algorithm q --output-scale twice --mirrored",
@@ -65,9 +64,9 @@ fn least_squares_nears_the_truth_in_few_steps() {
 }
 
 #[test]
-fn a_table_too_large_for_least_squares_gets_a_network() {
+fn a_table_too_large_for_least_squares_gets_gradient_steps() {
     let report = run("simulate --states 300 --gamma 0.5 --steps 5e4");
-    assert_eq!(report["shape"], "300-64-1");
+    assert_eq!(report["shape"], "301-1");
     assert!(number(&report, "/nrmse") < 0.3);
 }
 

@@ -66,6 +66,11 @@ fn a_saved_model_predicts_the_learned_values_from_the_log() {
         "random-walk --algorithm td",
         "random-baird",
         "boyan --features own --algorithm gtd",
+        "garnet --features random --algorithm td --activation softplus --depth 2 --width 7",
+        "garnet --algorithm q --activation gelu --radius inf --iterate average",
+        "garnet --algorithm td --reward-scale 1e-3 --output-scale twice",
+        "random-game --algorithm minimax --activation tanh",
+        "random-game --algorithm maximin",
     ] {
         let report = simulate(
             &scratch,
@@ -76,8 +81,62 @@ fn a_saved_model_predicts_the_learned_values_from_the_log() {
         let learned: Vec<f64> = states.iter().map(|&state| values[state as usize]).collect();
         let predicted = column(&scratch.run(&["predict", "model", "log.csv"]), "value");
         assert_close(&predicted, &learned, 1e-4);
-        if !flags.contains("--algorithm") {
-            scratch.run(&["predict", "model", "log.csv", "--learn"]);
+        scratch.run(&["predict", "model", "log.csv", "--learn"]);
+    }
+}
+
+#[test]
+fn a_saved_model_of_pairs_reads_the_action_too() {
+    let scratch = Scratch::default();
+    let flags = "garnet --algorithm td --pairs --steps 500 -o model --log log.csv";
+    let (report, log) = (simulate(&scratch, flags), scratch.read("log.csv"));
+    let pairs = column(&log, "state")
+        .into_iter()
+        .zip(column(&log, "action_number"));
+    let value = |(state, action)| report["action_values"][state as usize][action as usize].as_f64();
+    let learned: Vec<f64> = pairs
+        .map(|pair: (f64, f64)| value((pair.0 as u32, pair.1 as u32)).unwrap())
+        .collect();
+    let predicted = column(&scratch.run(&["predict", "model", "log.csv"]), "value");
+    assert_close(&predicted, &learned, 1e-5);
+}
+
+/// With a constant step, a model saved after one transition and then shown the rest of the log takes
+/// the steps that the simulation took. That holds the stage and its encoder to `Learner`.
+#[test]
+fn a_saved_model_goes_on_from_raw_readings_as_the_simulation_would() {
+    let scratch = Scratch::default();
+    for flags in [
+        "mountain-car --algorithm q --gamma 0.9",
+        "cart-pole --algorithm q --gamma 0.9 --features own",
+        "garnet --algorithm gtd --radius 3",
+        "random-game --algorithm minimax",
+    ] {
+        let flags = format!("{flags} --width 16 --step-size 0.1");
+        simulate(&scratch, &format!("{flags} --steps 1 -o early"));
+        simulate(
+            &scratch,
+            &format!("{flags} --steps 150 -o late --log log.csv"),
+        );
+        let log = scratch.read("log.csv");
+        let mut rest: Vec<&str> = log.lines().collect();
+        rest.remove(1);
+        scratch.write("rest.csv", rest.join("\n"));
+        scratch.run(&words("predict early rest.csv --learn -o continued"));
+        // The log ends before the last transition's next state, so that one step is missing.
+        simulate(&scratch, &format!("{flags} --steps 149 -o expected"));
+        let [early, continued, expected] = ["early", "continued", "expected"]
+            .map(|model| column(&scratch.run(&["predict", model, "log.csv"]), "value"));
+        assert_close(&continued, &expected, 1e-4);
+        assert!(
+            early
+                .iter()
+                .zip(&expected)
+                .any(|(a, b)| (a - b).abs() > 0.1),
+            "{flags}"
+        );
+        for file in ["early", "late", "continued", "expected", "log.csv"] {
+            std::fs::remove_file(scratch.path(file)).unwrap();
         }
     }
 }

@@ -181,13 +181,10 @@ fn they_go_on_learning() {
     let scratch = Scratch::default();
     for fixture in fixtures() {
         let Fixture { model, log } = &fixture;
-        if Model::parse(&fixture.bytes()).unwrap().kind() == Kind::Learner {
-            continue;
-        }
         scratch.run(&["predict", model, log, "--learn", "-o", "later"]);
         let [before, after] = [model, "later"].map(|model| {
             let health = &scratch.json(&["inspect", model])["health"];
-            ["updates", "divergences"].map(|name| health[name].as_u64().unwrap())
+            ["updates", "divergences"].map(|name| health[name].as_u64().unwrap_or(0))
         });
         let rows = fixture.predicted().lines().count() as u64;
         assert!(after[0] > before[0] + rows / 2, "{model}: {after:?}");

@@ -33,11 +33,13 @@ fn main() {
     self_test!(v2: Predictor);
     self_test!(frozen_v1: Predictor);
     self_test!(v1: Predictor);
-    self_test!(td: Learner);
-    self_test!(q: Learner);
-    self_test!(minimax: Learner, play);
-    self_test!(gtd: Learner);
-    self_test!(frozen_gtd: Learner);
+    self_test!(td: Predictor);
+    self_test!(q: Predictor);
+    self_test!(minimax: Predictor);
+    self_test!(learner: Learner, play);
+    self_test!(frozen_learner: Learner);
+    self_test!(gtd: Predictor);
+    self_test!(frozen_gtd: Predictor);
 }
 
 /// Solving a game takes more stack than any other step.

@@ -131,6 +131,30 @@ impl<S: Storage> Predictor<S> {
         self.with_pipeline(|pipeline| pipeline.importance_ratio(ratio))?
     }
 
+    /// For a model of Q-learning or minimax Q, says which action followed the last observation. In a
+    /// game that is the pair's number: action · replies + reply.
+    pub fn action(&mut self, action: usize) -> Result<(), Error> {
+        self.with_pipeline(|pipeline| pipeline.action(action))?
+    }
+
+    /// Writes such a model's value of each action, or pair, at the last observation.
+    pub fn action_values(&mut self, values: &mut [f32]) -> Result<(), Error> {
+        self.with_pipeline(|pipeline| {
+            crate::error::check_length(values, pipeline.design().actions())?;
+            (values.iter_mut().zip(pipeline.action_values())).for_each(|(to, from)| *to = from);
+            Ok(())
+        })?
+    }
+
+    /// Writes the probability of each action under the policy that is best by those values.
+    pub fn policy(&mut self, chances: &mut [f32]) -> Result<(), Error> {
+        self.with_pipeline(|pipeline| {
+            crate::error::check_length(chances, pipeline.policy().len())?;
+            crate::slices::copy(chances, pipeline.policy());
+            Ok(())
+        })?
+    }
+
     /// Says that the episode has terminated: nothing follows the last observation and its reward.
     /// An episode that was only cut short, as by a time limit, ends with a [`gap`](Self::gap).
     pub fn terminate(&mut self) {

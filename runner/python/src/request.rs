@@ -4,7 +4,8 @@ use clap::ValueEnum;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use tinytd_runner::api::{self, FitRequest, Format, Length, Question, Value};
+use tinytd::Activation;
+use tinytd_runner::api::{self, FitRequest, Format, LearnerChoice, Length, Question, Value};
 
 use crate::{Error, table};
 
@@ -116,11 +117,28 @@ impl<'py> Keywords<'_, 'py> {
         })
     }
 
+    fn learner(&self) -> PyResult<LearnerChoice> {
+        let named = |name: String| {
+            let names: Vec<_> = Activation::ALL.iter().map(|it| it.name()).collect();
+            let place = names.iter().position(|known| *known == name);
+            let advice = || refuse("activation", &format!("give one of {}", names.join(", ")));
+            place.map(|place| Activation::ALL[place]).ok_or_else(advice)
+        };
+        let activation: Option<String> = self.get("activation")?;
+        Ok(LearnerChoice {
+            algorithm: self.choice("algorithm")?,
+            width: self.get("width")?,
+            depth: self.get("depth")?,
+            activation: activation.map(named).transpose()?,
+        })
+    }
+
     pub fn fit(&self) -> PyResult<FitRequest> {
         Ok(FitRequest {
             question: self.question()?,
             ram: self.size("ram")?,
             seed: self.get("seed")?,
+            learner: self.learner()?,
             output: self.get("output")?,
             report: self.get("report")?,
             page: true,

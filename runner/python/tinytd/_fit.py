@@ -36,6 +36,10 @@ def fit(
     behaviour_prob: Name | None = None,
     ram: float | str | None = None,
     seed: int = 0,
+    algorithm: Literal["td", "gtd"] | None = None,
+    width: int | None = None,
+    depth: int | None = None,
+    activation: str | None = None,
     missing: Codes | None = None,
     word: Words | None = None,
     time_unit: TimeUnit | None = None,
@@ -83,6 +87,10 @@ def fit(
         behavior_prob: The probability with which it was taken. `behaviour_prob` is the same.
         ram: The most bytes that the model may take on a device while it learns, or "8KiB".
         seed: That of the network's training and of the bootstrap.
+        algorithm: Learn with the papers' network and steps. Only they take the next three.
+        width: The units in each hidden layer. By default 32, or as many as `ram` allows.
+        depth: The hidden layers. By default 1.
+        activation: The units' nonlinearity, such as "tanh". By default "relu".
         missing: Values that stand for no reading: -999 in any column, or {"temp": 85} in one.
         word: The numbers that words stand for: {"Low": 39}, or {"dose:empty": 0} in one column.
         time_unit: That of a column of times that are plain numbers.

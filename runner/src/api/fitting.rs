@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use super::{Log, Model, Progress, Question, Summary};
+use crate::train::LearnerChoice;
 use crate::log;
 use crate::output::{self, Kind};
 
@@ -17,6 +18,8 @@ pub struct FitRequest {
     pub ram: Option<usize>,
     /// The seed of the network's training and of the bootstrap.
     pub seed: u64,
+    /// One of the papers' learners, in the place of the default.
+    pub learner: LearnerChoice,
     /// Where to save the model. A path that cannot be written is refused before any work is done.
     pub output: Option<PathBuf>,
     /// Where to save the findings as one HTML page, likewise.
@@ -52,6 +55,7 @@ pub fn fit(logs: &[Log], request: &FitRequest, progress: Progress) -> Result<Fit
     let job = crate::fit::Request {
         ram: request.ram,
         seed: request.seed,
+learner: request.learner,
         report: request.page || report.is_some(),
         logs: sources.iter().map(|source| source.name.clone()).collect(),
         model: output.map_or("the model".into(), |path| path.display().to_string()),

@@ -67,6 +67,7 @@ pub use crate::log::{
 };
 pub use crate::output::Rendered;
 pub use crate::predict::Options;
+pub use crate::train::{Algorithm, LearnerChoice};
 
 /// Is told, from any thread, how far the work has come from 0 to 1, or NaN if that is unknown. It
 /// stops the work by giving false.

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use anyhow::Result;
 
-use crate::api::{self, FitRequest, Log};
+use crate::api::{self, FitRequest, LearnerChoice, Log};
 use crate::log::LogFlags;
 use crate::output;
 
@@ -50,6 +50,9 @@ pub(super) struct Args {
 
     #[command(flatten)]
     question: LogFlags,
+
+    #[command(flatten, next_help_heading = "The papers' learners")]
+    learner: LearnerChoice,
 }
 
 impl Args {
@@ -59,6 +62,7 @@ impl Args {
             question: self.question.into(),
             ram: self.ram,
             seed: self.seed,
+learner: self.learner,
             output: Some(self.output),
             report: self.report,
             page: false,

@@ -11,8 +11,8 @@ use crate::env::Environment;
 use crate::env::catalog::{Name, ProblemArgs};
 use crate::env::mdp::{Mdp, Outcome, Table, certain};
 use crate::env::sampler::{Sampler, Visits};
+use crate::heap::start_learner;
 use crate::random::Stream;
-use crate::simulate::method::start;
 use crate::stats::largest;
 
 fn built_in(name: Name, seed: u64) -> Mdp {
@@ -170,7 +170,7 @@ fn narrow_linearisation(bellman: Bellman) -> (Linearised, Vec<f64>) {
     let shares = bellman.weights(&stationary(bellman.mdp).unwrap());
     let input = |point: usize| <[f32; 2]>::from(libm::sincosf(point as f32)).to_vec();
     let inputs: Vec<_> = (0..shares.len()).map(input).collect();
-    let mut learner = start(&LearnerConfig::td(Shape::new(2, 4, 1)), 1).unwrap();
+    let mut learner = start_learner(&LearnerConfig::td(Shape::new(2, 4, 1)), 1).unwrap();
     let tangent = Tangent::new(&mut learner.network().unwrap(), &inputs).unwrap();
     (Linearised::new(tangent, shares.clone()), shares)
 }

@@ -30,13 +30,14 @@ use crate::log::Loaded;
 use crate::model_file::{Labels, ModelFile};
 use crate::ram;
 use crate::task::{Task, Watch};
-use crate::train::{self, Options, Trained};
+use crate::train::{self, LearnerChoice, Options, Trained};
 
 /// What is asked of a fit, beside the questions.
 pub(crate) struct Request {
     /// The most bytes of RAM that the model may take on a device while it learns.
     pub ram: Option<usize>,
     pub seed: u64,
+    pub learner: LearnerChoice,
     /// Whether to make the HTML page.
     pub report: bool,
     /// What to call the logs and the model.
@@ -63,7 +64,9 @@ pub(crate) fn fit(
     let options = Options {
         ram: request.ram,
         seed: request.seed,
+        learner: request.learner,
     };
+    train::check(&task, options)?;
     let trial = Trial::run(&task, options)?;
     let answers = loaded.questions.answers().into_iter().zip(&trial.forecasts);
     let judge = |(head, (answer, forecasts))| {
@@ -165,7 +168,8 @@ fn summarise(
             frozen_ram_bytes: ram::frozen(&design),
             weights: plan.heads.len() * usize::from(plan.settings.solved)
                 + plan.hidden.len()
-                + plan.output.len(),
+                + plan.output.len()
+                + plan.thetas.len(),
             tick,
             tick_seconds: tick.map(|tick| tick.seconds()),
             model_bytes: file.model().bytes().len(),

@@ -55,7 +55,10 @@ pub(crate) fn describe(path: &Path, file: &ModelFile) -> Result<Description> {
         network_share: None,
     });
     let mut answers: Vec<_> = answers.collect();
-    let contents = if let Some((design, mut state)) = file.pipeline() {
+    let pipeline = file
+        .pipeline()
+        .filter(|_| model.kind() != tinytd::Kind::Learner);
+    let contents = if let Some((design, mut state)) = pipeline {
         let (length, mut pipeline) = (state.len(), Pipeline::new(&design, &mut state)?);
         for (index, answer) in answers.iter_mut().enumerate() {
             answer.stand_in = pipeline::stand_in(&mut pipeline, index);

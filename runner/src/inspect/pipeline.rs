@@ -1,7 +1,7 @@
 //! What a pipeline does, in words.
 
 use serde::Serialize;
-use tinytd::pipeline::{Design, Feature, Head, Pipeline, Settings};
+use tinytd::pipeline::{Design, Feature, Head, Neural, Pipeline, Settings};
 
 use crate::log::plural;
 
@@ -17,12 +17,16 @@ pub(super) fn weights(design: &Design<'_>) -> usize {
     let settings = design.settings;
     let (features, units) = (design.features.len(), usize::from(settings.units));
     let network = features * units + design.heads.len() * (features + units);
-    design.heads.len() * usize::from(settings.solved)
+    let neural = design.neural.first().map_or(0, |it| it.shape().weights());
+    design.heads.len() * (usize::from(settings.solved) + neural)
         + network * usize::from(settings.has(Settings::NETWORK))
 }
 
 /// Its size as `features-units-answers`, with no units if it has none.
 pub(crate) fn shape(design: &Design<'_>) -> String {
+    if let Some(neural) = design.neural.first() {
+        return neural.shape().to_string();
+    }
     let (features, heads) = (design.features.len(), design.heads.len());
     match design.settings.units {
         0 => format!("{features}-{heads}"),
@@ -34,6 +38,10 @@ pub(crate) fn shape(design: &Design<'_>) -> String {
 pub(crate) fn sort(design: &Design<'_>) -> String {
     let settings = design.settings;
     let features = plural(design.features.len() as u64, "feature");
+    if let Some(neural) = design.neural.first() {
+        let (shape, activation) = (neural.shape(), neural.activation().name());
+        return format!("the papers' {shape} {activation} network, on {features}");
+    }
     let units = plural(settings.units.into(), "hidden unit");
     match (settings.solved, settings.units) {
         (0, _) if !settings.has(Settings::NETWORK) => match design.heads {
@@ -51,6 +59,7 @@ pub(crate) fn sort(design: &Design<'_>) -> String {
 pub(super) fn learning(design: &Design<'_>) -> String {
     let settings = design.settings;
     let mut parts = Vec::new();
+    parts.extend(design.neural.iter().map(steps));
     if settings.solved > 0 {
         let method = match settings.has(Settings::LSTD) {
             true => "least-squares TD",
@@ -82,6 +91,26 @@ pub(super) fn learning(design: &Design<'_>) -> String {
         true => "no weights".to_owned(),
         false => parts.join("; "),
     }
+}
+
+/// The steps of the papers' network.
+fn steps(neural: &Neural) -> String {
+    let method = match neural.method {
+        Neural::GTD => "GTD",
+        Neural::PAIRS => "TD on states and actions",
+        Neural::Q => "Q-learning",
+        Neural::MINIMAX => "minimax Q",
+        Neural::MAXIMIN => "minimax Q in pure strategies",
+        _ => "TD",
+    };
+    let ball = match neural.radius {
+        f32::INFINITY => "with no ball".to_owned(),
+        radius => format!("in a ball of radius {radius:.1}"),
+    };
+    format!(
+        "{method} with a step size of {:.2e}, {ball}",
+        neural.step_size
+    )
 }
 
 /// What the part beside least squares is. With no hidden units, it is no network to a reader.
@@ -129,7 +158,10 @@ pub(super) fn stand_in(pipeline: &mut Pipeline<'_>, index: usize) -> Option<&'st
         let each = all.len() / design.heads.len();
         all[index * each..][..each].iter().all(|&w| w == 0.0)
     };
-    let is_idle = is_zero(weights.linear) && is_zero(weights.output) && is_zero(design.output);
+    let is_idle = design.neural.is_empty()
+        && is_zero(weights.linear)
+        && is_zero(weights.output)
+        && is_zero(design.output);
     (distrusted || is_idle).then_some(match is_average {
         true => "persistence",
         false => "a constant",

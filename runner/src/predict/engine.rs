@@ -1,59 +1,39 @@
-//! Runs any kind of model on the rows of a log.
+//! Runs a model on the rows of a log.
 
 use anyhow::{Result, ensure};
+use tinytd::Health;
 use tinytd::pipeline::{Design, Pipeline};
-use tinytd::{Health, Kind};
 
 use super::fleet::Fleet;
 use crate::dataset::Link;
 use crate::feed::feed;
-use crate::heap::Learner;
 use crate::log::{Columns, Entry, Purpose};
 use crate::model_file::{Labels, ModelFile};
 
-/// A model of any kind, ready for the first row.
-pub(super) enum Engine {
-    Pipeline(Fleet),
-    Learner(Box<Learner>),
-}
+/// A model that is ready for the first row.
+pub(super) struct Engine(pub Fleet);
 
 impl Engine {
     pub fn new(file: &ModelFile, learn: bool) -> Result<Self> {
-        if file.model().kind() == Kind::Learner {
-            ensure!(
-                !learn,
-                "--learn: this model holds one of the papers' learners, which learn only in \
-                 `simulate`; leave out --algorithm there to get one that learns from logs"
-            );
-            return Ok(Self::Learner(Box::new(file.learner()?)));
-        }
         let fresh = file.fresh_pipeline(learn);
         ensure!(
             !matches!(fresh, Err(tinytd::Error::Frozen)),
             "--learn: this was saved by a frozen export, and cannot learn; use the model that was exported"
         );
         let (design, state) = fresh?.ok_or(tinytd::Error::Corrupt)?;
-        Ok(Self::Pipeline(Fleet::new(design, state)?))
+        Ok(Self(Fleet::new(design, state)?))
     }
 
-    pub fn design(&self) -> Option<Design<'_>> {
-        match self {
-            Self::Pipeline(fleet) => Some(fleet.design()),
-            _ => None,
-        }
+    pub fn design(&self) -> Design<'_> {
+        self.0.design()
     }
 
     /// The columns to read. A model that firmware made may name none.
     pub fn columns(&self, labels: &Labels, purpose: Purpose) -> Result<Columns> {
-        let (readings, has_clock, sums_rewards) = match self {
-            Self::Learner(learner) => (learner.config().shape.inputs, false, false),
-            Self::Pipeline(fleet) => {
-                let design = fleet.design();
-                let has_clock = design.stages().has(tinytd::pipeline::Stages::CLOCK);
-                (design.inputs.len(), has_clock, design.sums_rewards())
-            }
-        };
-        let columns = match &labels.columns {
+        let design = self.design();
+        let has_clock = design.stages().has(tinytd::pipeline::Stages::CLOCK);
+        let (readings, sums_rewards) = (design.inputs.len(), design.sums_rewards());
+        let mut columns = match &labels.columns {
             named if named.readings.is_empty() => Columns::by_place(has_clock, readings),
             named => named.clone(),
         };
@@ -66,6 +46,9 @@ impl Engine {
             !(purpose == Purpose::Learning && sums_rewards) || columns.reward.is_some(),
             "the model names no column of rewards, which --learn and --surprise need"
         );
+        if purpose == Purpose::Learning {
+            columns.readings.extend(labels.actions.iter().cloned());
+        }
         Ok(columns)
     }
 
@@ -74,33 +57,22 @@ impl Engine {
     pub fn step(&mut self, entry: &Entry<'_>, link: Link, values: &mut Vec<f32>) -> Result<()> {
         let mut row = entry.row;
         row.event.link = link;
-        match self {
-            Self::Learner(learner) => values.extend(learner.network()?.value(row.readings)),
-            Self::Pipeline(fleet) => {
-                let pipeline = &mut fleet.turn_to(entry.series)?;
-                if entry.after_gap {
-                    pipeline.gap();
-                }
-                let clock = || (entry.time, entry.place);
-                feed(pipeline, row, clock, |pipeline| read(pipeline, values));
-            }
+        let pipeline = &mut self.0.turn_to(entry.series)?;
+        if entry.after_gap {
+            pipeline.gap();
         }
+        let clock = || (entry.time, entry.place);
+        feed(pipeline, row, clock, |pipeline| read(pipeline, values));
         Ok(())
     }
 
     pub fn health(&mut self) -> Health {
-        match self {
-            Self::Pipeline(fleet) => (*fleet.pipeline().counters()).into(),
-            Self::Learner(_) => Health::default(),
-        }
+        (*self.0.pipeline().counters()).into()
     }
 
     /// The model as it is now.
     pub fn to_file(&self, labels: Labels) -> Result<ModelFile> {
-        match self {
-            Self::Pipeline(fleet) => fleet.to_file(labels),
-            Self::Learner(learner) => ModelFile::of_learner(learner, labels),
-        }
+        self.0.to_file(labels)
     }
 }
 

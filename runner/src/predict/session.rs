@@ -44,10 +44,14 @@ impl Session {
         let mut engine = Engine::new(file, learn)?;
         let design = engine.design();
         ensure!(
-            !surprise || design.is_some_and(|design| !design.settings.has(Settings::FROM_CONFIG)),
+            !surprise
+                || design.heads.iter().any(|head| head.expected != [0.0; 2])
+                || !design
+                    .settings
+                    .has(Settings::FROM_CONFIG | Settings::PAPERS),
             "--surprise: this model has no such figure; fit it again"
         );
-        let has_intervals = design.is_some_and(|design| design.settings.miss_rate > 0.0);
+        let has_intervals = design.settings.miss_rate > 0.0;
         let ends = if has_intervals {
             &["", "_low", "_high"][..]
         } else {
@@ -59,7 +63,7 @@ impl Session {
         }
         names.extend(surprise.then(|| "surprise".to_owned()));
         // The TD error of a sum needs the rewards, as learning does.
-        let needs_rewards = surprise && design.is_some_and(|design| design.sums_rewards());
+        let needs_rewards = surprise && design.sums_rewards();
         let purpose = match learn || needs_rewards {
             true => Purpose::Learning,
             false => Purpose::Predicting,
@@ -72,7 +76,7 @@ impl Session {
             names,
             values: Vec::new(),
             lengths: Vec::new(),
-            strangers: Strangers::new(design.map_or(&[], |design| design.inputs)),
+            strangers: Strangers::new(design.inputs),
             health_before: engine.health(),
             engine,
         })
@@ -185,7 +189,8 @@ impl Session {
     /// Says that the log has come to its end, and was not broken off.
     pub fn finish(&mut self) -> Result<()> {
         let is_due = self.learns_ends() && self.lengths.is_empty();
-        if let (true, Engine::Pipeline(fleet)) = (is_due, &mut self.engine) {
+        if is_due {
+            let fleet = &mut self.engine.0;
             for series in 0..fleet.count() {
                 fleet.turn_to(series)?.terminate();
             }

@@ -6,12 +6,12 @@ use tinytd::{Error, LearnerConfig, Method};
 
 use super::agent::Agent;
 use super::args::{Algorithm, SimulateArgs};
-use super::method::start;
 use super::truth::{Exact, Score, Truth};
 use super::tuning::follows_theorem;
 use crate::env::features::Features;
 use crate::exact::linearised::{Linearised, Solution};
 use crate::exact::tangent::{MAX_POINTS, Tangent};
+use crate::heap::start_learner;
 use crate::stats::mean_square_gap;
 
 /// Up to this many points, and points times weights, the analysis costs less than a run.
@@ -58,7 +58,7 @@ impl<'a> Analysis<'a> {
             "the linearised problem has {points} values, and the limit is {MAX_POINTS}"
         );
         let inputs = features.of_every_state(exact.bellman.mdp.states());
-        let tangent = Tangent::new(&mut start(config, args.seed)?.network()?, &inputs)?;
+        let tangent = Tangent::new(&mut start_learner(config, args.seed)?.network()?, &inputs)?;
         let linearised = Linearised::new(tangent, exact.shares.clone());
         let solution = match config.method {
             Method::Gtd => linearised.saddle_point(exact.bellman, config.regulariser.into()),

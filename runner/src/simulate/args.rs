@@ -3,15 +3,15 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, ValueEnum, value_parser};
 use tinytd::game::MAX_ACTIONS;
 use tinytd::{Activation, OutputScale, Shape};
 
 use crate::env::Problem;
 use crate::env::catalog::{Name, ProblemArgs};
-use crate::env::features::{FeatureArgs, Features, StateFeatures};
+use crate::env::features::{FeatureArgs, Kind};
 use crate::exact::bellman::Backup;
+use crate::train::activation;
 
 const EXAMPLES: &str = "Examples:
   tinytd simulate
@@ -86,7 +86,7 @@ pub(crate) enum Algorithm {
 /// The flags that every learner takes.
 #[derive(Args, Clone)]
 pub(crate) struct LearnerArgs {
-    /// One of the papers' methods [default: the learner that needs no tuning]
+    /// One of the papers' methods [default: td with a flag for a network, else least squares]
     #[arg(long, value_name = "NAME", ignore_case = true)]
     pub algorithm: Option<Algorithm>,
     /// Learn with a network that has this many units in each hidden layer [default: 64]
@@ -97,10 +97,10 @@ pub(crate) struct LearnerArgs {
     #[arg(long, value_name = "L")]
     #[arg(value_parser = value_parser!(u32).range(1..=64))]
     depth: Option<u32>,
-    /// The units' nonlinearity [default: relu; fast-elu for td, q, minimax and maximin]
+    /// The units' nonlinearity [default: fast-elu; relu for gtd]
     #[arg(long, value_name = "NAME", ignore_case = true, value_parser = activation())]
     pub activation: Option<Activation>,
-    /// The first step size; without --schedule, that of every step of a paper's method
+    /// The first step size; without --schedule, that of every step
     #[arg(long, value_name = "A", value_parser = positive)]
     pub step_size: Option<f32>,
 }
@@ -220,15 +220,6 @@ fn non_negative(text: &str) -> Result<f32, String> {
     number.ok_or_else(|| "it must be a number, 0 or above".into())
 }
 
-pub(crate) fn activation() -> impl TypedValueParser<Value = Activation> {
-    PossibleValuesParser::new(Activation::ALL.iter().map(|a| a.name())).map(|name| {
-        let named = Activation::ALL
-            .iter()
-            .find(|a| a.name().eq_ignore_ascii_case(&name));
-        *named.expect("clap passes only these names")
-    })
-}
-
 /// A network's shape, if it is within the core's limit.
 pub(crate) fn shape(inputs: usize, width: u32, depth: u32) -> Result<Shape> {
     let shape = Shape::new(inputs, width as usize, depth as usize);
@@ -255,14 +246,19 @@ impl SimulateArgs {
             })
     }
 
-    /// Whether a flag says what a network should be like, or what it is shown of the readings.
-    pub fn shapes_network(&self, features: &Features) -> bool {
-        let learner = &self.learner;
-        learner.width.or(learner.depth).is_some()
+    /// The same, with TD as the method if a flag describes a network, or what that is shown of the
+    /// readings of a continuous `problem`.
+    pub fn completed(&self, problem: &Problem) -> Self {
+        let (mut args, learner) = (self.clone(), &self.learner);
+        if learner.width.or(learner.depth).is_some()
             || learner.activation.is_some()
             || learner.step_size.is_some()
             || self.features.grid.is_some()
-            || matches!(features.states(), StateFeatures::Scaled(_))
+            || (problem.table().is_none() && self.features.features == Some(Kind::Own))
+        {
+            args.learner.algorithm.get_or_insert(Algorithm::Td);
+        }
+        args
     }
 
     pub fn backup(&self) -> Backup {

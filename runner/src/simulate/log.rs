@@ -16,8 +16,7 @@ use crate::model_file::Labels;
 use crate::random::Stream;
 
 const TIME: &str = "time(s)";
-/// The index of the one input that is 1.
-const HOT_INPUT: &str = "input";
+const ACTION_NUMBER: &str = "action_number";
 /// The columns after the readings.
 const EVENT: [&str; 6] = [
     "action",
@@ -28,11 +27,18 @@ const EVENT: [&str; 6] = [
     "target_prob",
 ];
 
+/// An action is written as text, so that `fit` does not take it for an input.
+fn action_name(action: usize) -> String {
+    format!("a{action}")
+}
+
 /// The columns that a learner needs beside the readings.
 #[derive(Clone, Copy, PartialEq)]
 enum Extra {
     None,
-    HotInput,
+    /// For the values of states and actions.
+    ActionNumber,
+    /// For least squares on a table of features.
     Features,
 }
 
@@ -46,12 +52,10 @@ pub(super) struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     pub fn new(args: &'a SimulateArgs, truth: &'a Truth<'a>, features: &'a Features) -> Self {
-        let extra = match features.states() {
-            StateFeatures::Table(_) => Extra::Features,
-            _ if args.learner.algorithm.is_none() => Extra::None,
-            StateFeatures::Scaled(_) => Extra::Features,
-            StateFeatures::Number(_) if features.blocks() == 1 => Extra::None,
-            StateFeatures::Number(_) | StateFeatures::Grid(..) => Extra::HotInput,
+        let extra = match (features.states(), args.learner.algorithm) {
+            (StateFeatures::Table(_), None) => Extra::Features,
+            _ if truth.backup == Backup::Pair => Extra::ActionNumber,
+            _ => Extra::None,
         };
         Self {
             args,
@@ -69,7 +73,7 @@ impl<'a> Layout<'a> {
     fn extra_columns(&self) -> Vec<String> {
         match self.extra {
             Extra::None => Vec::new(),
-            Extra::HotInput => vec![HOT_INPUT.into()],
+            Extra::ActionNumber => vec![ACTION_NUMBER.into()],
             Extra::Features => (0..self.features.len())
                 .map(|index| format!("x{index}"))
                 .collect(),
@@ -96,12 +100,11 @@ impl<'a> Layout<'a> {
         let inputs = || self.features.of(&sample.state, sample.action).into_iter();
         let extra: Vec<String> = match self.extra {
             Extra::None => Vec::new(),
-            Extra::HotInput => vec![inputs().take_while(|&x| x == 0.0).count().to_string()],
+            Extra::ActionNumber => vec![sample.action.to_string()],
             Extra::Features => inputs().map(|x| x.to_string()).collect(),
         };
         let event = [
-            // As text, so that `fit` does not take the action for an input.
-            format!("a{}", sample.action),
+            action_name(sample.action),
             number(sample.reward),
             u8::from(sample.link == Link::Terminated).to_string(),
             u8::from(sample.link == Link::Cut).to_string(),
@@ -141,25 +144,20 @@ impl<'a> Layout<'a> {
                 .map(|name| Reading::plain(column(name)))
                 .collect()
         };
-        let one_hot = |name: &str| {
-            let test = |index: usize| Some(Test::Equals(index.to_string()));
-            (0..self.features.len())
-                .map(|index| Reading {
-                    test: test(index),
-                    ..Reading::plain(column(name))
-                })
-                .collect()
+        let readings = match self.extra {
+            Extra::Features => plain(self.extra_columns()),
+            _ => plain([self.readings(), self.extra_columns()].concat()),
         };
-        let readings = match (self.extra, self.args.learner.algorithm) {
-            (Extra::None, None) => plain(self.readings()),
-            (Extra::None, Some(_)) => one_hot(&self.readings()[0]),
-            (Extra::HotInput, _) => one_hot(HOT_INPUT),
-            (Extra::Features, _) => plain(self.extra_columns()),
+        let taken = |action| Reading {
+            test: Some(Test::Equals(action_name(action))),
+            ..Reading::plain(column("action"))
         };
+        let actions = (0..self.features.blocks()).filter(|_| self.truth.backup.is_control());
         let weighted = self.truth.backup == Backup::State && self.truth.is_off_policy();
         let episodic = |name| problem.period.is_none().then(|| column(name));
         Labels {
             factory: None,
+            actions: actions.map(taken).collect(),
             questions: None,
             columns: Columns {
                 readings,

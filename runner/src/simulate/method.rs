@@ -4,23 +4,18 @@ use anyhow::{Result, ensure};
 use tinytd::{Error, LearnerConfig, Next, Status, Transition};
 
 use super::agent::{Agent, Iterates, Settings, weights};
+use super::encoder::encoder;
 use crate::dataset::Link;
 use crate::env::Problem;
 use crate::env::features::Features;
 use crate::env::sampler::Sample;
 use crate::exact::bellman::Backup;
-use crate::heap::{self, Learner};
+use crate::heap::Learner;
 use crate::model_file::{Labels, ModelFile};
 use crate::ram;
+use crate::train::carry;
 
 const MAX_BATCH_NUMBERS: usize = 1 << 27;
-
-/// A learner at the initial weights that `seed` draws.
-pub(crate) fn start(config: &LearnerConfig, seed: u64) -> Result<Learner, Error> {
-    let mut learner = Learner::new(heap::storage(config.footprint()));
-    learner.start(config, &mut tinytd::rng(seed))?;
-    Ok(learner)
-}
 
 pub(super) fn settings(config: &LearnerConfig) -> Settings {
     Settings {
@@ -166,6 +161,19 @@ impl Agent for Sampled<'_> {
     }
 
     fn model(&mut self, labels: Labels) -> Result<ModelFile> {
-        ModelFile::of_learner(&self.learner, labels)
+        let Encoder {
+            features,
+            backup,
+            discount,
+            replies,
+        } = self.encoder;
+        let off_policy = labels.columns.probabilities.is_some();
+        let model = carry(
+            &mut self.learner,
+            encoder(features, backup, replies),
+            discount,
+            off_policy,
+        )?;
+        ModelFile::from_pipeline(&model.design, &model.state, labels)
     }
 }

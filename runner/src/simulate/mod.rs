@@ -3,9 +3,9 @@
 mod agent;
 mod analysis;
 pub(crate) mod args;
+mod encoder;
 mod log;
-pub(crate) mod method;
-mod network;
+mod method;
 mod notes;
 mod papers;
 mod population;
@@ -90,6 +90,7 @@ pub(crate) struct Curve {
 /// Runs for the curve alone.
 pub(crate) fn curve(args: &SimulateArgs) -> Result<Curve> {
     let problem = args.problem.build(args.seed)?;
+    let args = &args.completed(&problem);
     let (features, truth) = prepare(args, &problem)?;
     let mut run = Run::new(args, &truth, &features)?;
     run.train(&ProgressBar::hidden())?;
@@ -111,6 +112,7 @@ fn prepare<'a>(args: &SimulateArgs, problem: &'a Problem) -> Result<(Features, T
 
 /// Runs, and writes the files that the flags ask for.
 fn report(args: &SimulateArgs, problem: &Problem) -> Result<Report> {
+    let args = &args.completed(problem);
     let outputs = [&args.output, &args.curve, &args.log];
     output::check_destinations(outputs.into_iter().flatten(), &args.problem.mdp)?;
     args.output

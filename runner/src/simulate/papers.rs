@@ -4,12 +4,14 @@ use anyhow::{Result, anyhow, ensure};
 use tinytd::{Next, Status};
 
 use super::args::{Algorithm, SimulateArgs};
-use super::method::start;
+use super::encoder::encoder;
 use super::tuning::{self, Survey};
 use crate::env::Reading;
 use crate::env::features::{Features, StateFeatures};
 use crate::evaluation::{Ending, Space, Task, Transition};
-use crate::heap::Learner;
+use crate::exact::bellman::Backup;
+use crate::heap::{Learner, start_learner};
+use crate::train::carry;
 
 /// With more readings, a grid would have more cells than samples could fill.
 const MOST_GRIDDED: usize = 5;
@@ -18,6 +20,7 @@ const MOST_GRIDDED: usize = 5;
 pub struct Papers {
     space: Space,
     discount: f32,
+    off_policy: bool,
     features: Features,
     learner: Learner,
 }
@@ -61,7 +64,7 @@ impl Papers {
         let features = Features::new(states, 1);
         let mut config = tuning::network(&args, &features)?;
         let mut survey = Survey::new(features.len(), task.discount);
-        let mut learner = start(&config, task.seed)?;
+        let mut learner = start_learner(&config, task.seed)?;
         for (index, transition) in early.iter().enumerate() {
             survey.see(transition.reward.into(), transition.importance_ratio.into());
             if index % early.len().div_ceil(tuning::GRADIENTS) == 0 {
@@ -76,8 +79,9 @@ impl Papers {
         Ok(Self {
             space: task.space,
             discount: task.discount as f32,
+            off_policy: task.off_policy,
             features,
-            learner: start(&config, task.seed)?,
+            learner: start_learner(&config, task.seed)?,
         })
     }
 
@@ -103,6 +107,18 @@ impl Papers {
             .learner
             .network()?
             .value(&self.features.of(&widen(observation), 0))?)
+    }
+
+    /// The words of the design and of the state of a model that takes raw observations.
+    pub fn words(&self) -> Result<(Vec<u32>, Vec<u32>)> {
+        let encoder = encoder(&self.features, Backup::State, 1);
+        let model = carry(
+            &mut self.learner.clone(),
+            encoder,
+            self.discount,
+            self.off_policy,
+        )?;
+        Ok((model.design, model.state))
     }
 
     /// Whether the values can be trusted.

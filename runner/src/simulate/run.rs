@@ -8,8 +8,7 @@ use tinytd::{Error, Schedule, Status};
 use super::agent::Agent;
 use super::analysis::Analysis;
 use super::args::{Iterate, Sampling, SimulateArgs};
-use super::method::{Sampled, start};
-use super::network::Shaped;
+use super::method::Sampled;
 use super::population::Population;
 use super::truth::{Score, Truth};
 use super::tuning::{self, Survey};
@@ -18,6 +17,7 @@ use crate::dataset::Link;
 use crate::env::features::Features;
 use crate::env::sampler::{Sample, Sampler};
 use crate::evaluation::SURVEYED;
+use crate::heap::start_learner;
 use crate::random::Stream;
 
 /// Points of the curve for each tenfold of steps.
@@ -65,7 +65,7 @@ impl<'a> Run<'a> {
         let eigenvalue = analysis.as_ref().and_then(Analysis::smallest_eigenvalue);
         config.schedule = tuning::schedule(args, problem.discount, &survey, eigenvalue)?;
         config.radius = args.method.radius.unwrap_or(survey.radius());
-        let learner = start(&config, args.seed)?;
+        let learner = start_learner(&config, args.seed)?;
         let agent: Box<dyn Agent> = match (&truth.exact, args.sampling) {
             (Some(exact), Sampling::Population) => {
                 Box::new(Population::new(learner, exact, features)?)
@@ -164,22 +164,16 @@ impl<'a> Run<'a> {
     }
 }
 
-/// Least squares, unless the flags describe a network or the problem is too large.
+/// Least squares or, where the problem is too large for that, gradient TD.
 fn default_learner<'a>(
     args: &SimulateArgs,
     truth: &Truth,
     features: &'a Features,
 ) -> Result<Box<dyn Agent + 'a>> {
-    let (problem, off_policy) = (truth.problem, truth.is_off_policy());
-    if !args.shapes_network(features) {
-        let count = args.steps().min(args.replay.unwrap_or(u64::MAX));
-        let early = first_samples(args, truth, count.min(SURVEYED as u64) as usize);
-        let untuned = Untuned::new(args, problem, features, off_policy, &early)?;
-        if untuned.solves() {
-            return Ok(Box::new(untuned));
-        }
-    }
-    Ok(Box::new(Shaped::new(args, problem, features, off_policy)?))
+    let count = args.steps().min(args.replay.unwrap_or(u64::MAX));
+    let early = first_samples(args, truth, count.min(SURVEYED as u64) as usize);
+    let untuned = Untuned::new(args, truth.problem, features, truth.is_off_policy(), &early)?;
+    Ok(Box::new(untuned))
 }
 
 fn sampler<'a>(args: &SimulateArgs, truth: &'a Truth<'a>) -> Sampler<'a> {

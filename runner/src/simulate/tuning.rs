@@ -4,12 +4,11 @@ use anyhow::{Context, Result, ensure};
 use tinytd::{Activation, LearnerConfig, Schedule};
 
 use super::args::{Algorithm, Decay, Iterate, Sampling, SimulateArgs, shape};
-use super::method::start;
 use crate::env::Problem;
 use crate::env::features::Features;
 use crate::env::sampler::Sampler;
 use crate::exact::bellman::Backup;
-use crate::heap::Learner;
+use crate::heap::{Learner, start_learner};
 use crate::random::Stream;
 
 /// Samples in which to look for the largest reward and ratio, and for the largest gradient.
@@ -83,7 +82,7 @@ impl Survey {
             problem.discount,
         );
         let weighted = args.backup() == Backup::State && args.sampling != Sampling::Population;
-        let mut learner = start(config, args.seed)?;
+        let mut learner = start_learner(config, args.seed)?;
         let mut sampler = Sampler::markov(problem.environment(), Stream::Samples.of(args.seed));
         for index in 0..SURVEY {
             let sample = sampler.sample();

@@ -78,11 +78,6 @@ impl<'a> Untuned<'a> {
             transition,
         })
     }
-
-    /// Whether the problem is small enough for least squares.
-    pub fn solves(&self) -> bool {
-        self.evaluator.design().settings.solved > 0
-    }
 }
 
 /// A sample has the right shape, so only a number out of range is refused.
@@ -111,11 +106,20 @@ impl Agent for Untuned<'_> {
 
     fn settings(&self) -> Settings {
         let design = self.evaluator.design();
+        let (features, settings) = (design.features.len(), design.settings);
+        let (shape, activation) = match settings.units {
+            0 => (format!("{features}-1"), "linear"),
+            units => (format!("{features}-{units}-1"), "relu"),
+        };
         Settings {
-            shape: format!("{}-1", design.features.len()),
-            activation: "linear",
-            // Each step goes the whole way to the solution.
-            step_size: 1.0,
+            shape,
+            activation,
+            // Each step of least squares goes the whole way to the solution.
+            step_size: if settings.solved > 0 {
+                1.0
+            } else {
+                settings.step_size
+            },
             radius: None,
             ram_bytes: ram::learning(&design),
         }

@@ -36,6 +36,9 @@ struct Course {
 fn run(task: &Task<'_>, mut plan: Plan) -> Result<(Model, Vec<Course>)> {
     // The network has seen these rows, and the scalings are already theirs.
     plan.settings.step_size = 0.0;
+    plan.neural
+        .iter_mut()
+        .for_each(|neural| neural.step_size = 0.0);
     plan.heads.iter_mut().for_each(|head| head.penalty = FIXED);
     let mut model = plan.start_for(task)?;
     let mut courses = vec![Course::default(); plan.heads.len()];

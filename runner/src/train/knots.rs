@@ -13,6 +13,15 @@ const SAMPLE: usize = 20_000;
 /// Two knots nearer than this share of their range are one.
 const NEAREST: f32 = 0.01;
 
+/// A feature that is 1 where an input's level is `centre`, and falls away with the slope `gain`.
+pub(super) fn tent(input: usize, centre: f32, gain: f32) -> Feature {
+    Feature {
+        centre,
+        gain,
+        ..feature(Feature::TENT, input, 0.0)
+    }
+}
+
 /// An input's values on some rows, in order and in spreads from its centre.
 pub(super) struct Knots<'a> {
     task: &'a Task<'a>,
@@ -84,6 +93,15 @@ impl<'a> Knots<'a> {
             Some(levels) => levels,
             None => self.quantiles().collect(),
         })
+    }
+
+    /// If its values are few, a tent for each that is zero at the others.
+    pub fn tents(&self) -> Vec<Feature> {
+        let levels = self.levels().unwrap_or_default();
+        let gaps = levels.windows(2).map(|pair| pair[1] - pair[0]);
+        let reach = gaps.fold(1.0, f32::min).max(1e-6);
+        let at = |&level: &f32| tent(self.input, level, reach.recip());
+        levels.iter().map(at).collect()
     }
 
     /// Ramps of equal width.

@@ -2,7 +2,8 @@
 //!
 //! 1. `catalogue` lists the features that might help, and `search` finds the `recipe` of them with
 //!    which least squares does best within the `budget`.
-//! 2. `trunk` adds a `network` if it helps, and `baselines` takes its place where one is asked for.
+//! 2. `trunk` adds a `network` if it helps, and `baselines` takes its place where one is asked for. Or
+//!    `papers` puts the papers' network in the place of both.
 //! 3. `deploy` runs the finished `plan` over the log.
 
 mod baselines;
@@ -10,8 +11,10 @@ mod budget;
 mod catalogue;
 mod clockless;
 mod deploy;
+mod errors;
 mod knots;
 mod network;
+mod papers;
 mod periods;
 mod plan;
 mod recipe;
@@ -31,6 +34,8 @@ use tinytd::pipeline::{Counters, Settings as Flags};
 use self::baselines::Advised;
 pub(crate) use self::baselines::{Advice, Baseline};
 use self::budget::Budget;
+pub use self::papers::{Algorithm, LearnerChoice};
+pub(crate) use self::papers::{Encoder, activation, carry};
 pub(crate) use self::plan::{Model, Plan};
 use self::recipe::{History, Recipe, Workshop};
 use self::search::Search;
@@ -47,6 +52,7 @@ pub(crate) struct Options {
     /// The most bytes of RAM that the model may take on a device while it learns.
     pub ram: Option<usize>,
     pub seed: u64,
+    pub learner: LearnerChoice,
 }
 
 pub(crate) struct Trained {
@@ -67,6 +73,9 @@ pub(crate) fn train(
     options: Options,
     advice: &[Option<Advice>],
 ) -> Result<Trained> {
+    if options.learner.algorithm.is_some() {
+        return train_papers(task, options, advice.iter().any(Option::is_some));
+    }
     let (budget, heads) = (Budget::new(task, options.ram)?, scaled_heads(task));
     let advised = Advised::fit(task, &heads, advice, &budget)?;
     let remaining = budget.leaving_room_for(advised.iter().flat_map(Advised::features));
@@ -141,6 +150,30 @@ pub(crate) fn train(
         plan,
         tuned: search.is_possible(),
         curve: trunk.map(|trunk| trunk.curve).unwrap_or_default(),
+    })
+}
+
+/// Refuses `options` that do not suit the questions of `task`.
+pub(crate) fn check(task: &Task<'_>, options: Options) -> Result<()> {
+    papers::check(task, options.learner)
+}
+
+/// The same with the papers' network, which is saved even if the verdict `prefers_baseline`.
+fn train_papers(task: &Task<'_>, options: Options, prefers_baseline: bool) -> Result<Trained> {
+    let recent = task.within(last_parts(task));
+    let workshop = Workshop::new(&recent, scaled_heads(task), Budget::new(task, options.ram)?)?;
+    let search = Search::new(&workshop);
+    let mut plan = papers::fit(&workshop, &search.run()?, options.learner, options.seed)?;
+    let mut model = deploy::learn(task, &mut plan, time_scales(&recent).longest, &[])?;
+    let mut pipeline = model.pipeline();
+    *pipeline.counters() = Counters::default();
+    pipeline.begin_series();
+    Ok(Trained {
+        model,
+        settings: Settings::of_papers(&plan, prefers_baseline),
+        plan,
+        tuned: search.is_possible(),
+        curve: Vec::new(),
     })
 }
 

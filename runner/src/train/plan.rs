@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use tinytd::pipeline::{
-    Code, Design, Feature, Head, Horizon, Input, Period, Pipeline, Profile, Settings,
+    Code, Design, Feature, Head, Horizon, Input, LIMIT, Neural, Period, Pipeline, Profile, Settings,
 };
 
 use crate::log::Columns;
@@ -24,6 +24,11 @@ pub(crate) struct Plan {
     /// Its output weights for a clock that is not set. Until they are fitted, the others stand in.
     pub clockless: Vec<f32>,
     pub codes: Vec<Code>,
+    pub neural: Vec<Neural>,
+    pub origin: Vec<f32>,
+    pub table: Vec<f32>,
+    /// The weights that the papers' networks start from, where those are not the origin.
+    pub thetas: Vec<f32>,
 }
 
 /// The words of a design and of its state.
@@ -66,9 +71,16 @@ impl Plan {
                 &self.clockless
             };
         }
+        (design.neural, design.origin, design.table) = (&self.neural, &self.origin, &self.table);
         design.hidden = constant(&self.hidden[..], Settings::HIDDEN_LEARNS);
         design.output = constant(&self.output[..], Settings::OUTPUT_LEARNS);
         design
+    }
+
+    /// Makes the papers' network its estimator.
+    pub fn set_neural(&mut self, neural: Neural, origin: Vec<f32>) {
+        self.settings.flags |= Settings::PAPERS;
+        (self.neural, self.origin) = (vec![neural], origin);
     }
 
     /// The bytes of RAM in which it learns on a device.
@@ -90,6 +102,7 @@ impl Plan {
         for (state, known) in [
             (weights.hidden, &self.hidden),
             (weights.output, &self.output),
+            (weights.neural, &self.thetas),
         ] {
             state
                 .iter_mut()
@@ -136,6 +149,17 @@ fn codes(columns: &Columns) -> Vec<Code> {
             .map(move |value| Code { input, value })
     })
     .collect()
+}
+
+/// An input with no fence, as a simulation has no faulty sensors.
+pub(super) fn unfenced(centre: f32, spread: f32, familiar: [f32; 2]) -> Input {
+    Input {
+        centre,
+        spread,
+        familiar,
+        fence: [-LIMIT, LIMIT],
+        ..Input::default()
+    }
 }
 
 /// The records of `table` that `users` point to, to which they then point.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde::Serialize;
-use tinytd::pipeline::{self, Feature, Head};
+use tinytd::pipeline::{self, Feature, Head, Neural};
 
 use super::baselines::Baseline;
 use super::plan::Plan;
@@ -35,6 +35,24 @@ pub(crate) struct Settings {
     periods: usize,
     /// For each answer, the baseline that it gives until learning finds better.
     baselines: Vec<Option<Baseline>>,
+    #[serde(flatten)]
+    papers: Option<Papers>,
+}
+
+/// The papers' network and its steps.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+struct Papers {
+    algorithm: &'static str,
+    depth: u8,
+    activation: &'static str,
+    radius: f32,
+    /// The mean number of rows that a step spans.
+    span: u16,
+    #[serde(skip)]
+    shape: String,
+    /// Whether the verdict recommends a baseline in its place.
+    #[serde(skip)]
+    is_outdone: bool,
 }
 
 impl Settings {
@@ -61,6 +79,34 @@ impl Settings {
             lstd: settings.has(pipeline::Settings::LSTD),
             periods: plan.periods.len(),
             baselines,
+            papers: None,
+        }
+    }
+
+    /// Of a plan with the papers' network.
+    pub(super) fn of_papers(plan: &Plan, is_outdone: bool) -> Self {
+        let neural = &plan.neural[0];
+        Self {
+            width: neural.width as usize,
+            linear: false,
+            step_size: neural.step_size,
+            replay_trace_decay: 0.0,
+            trace_decay: 0.0,
+            memory_rows: 0,
+            papers: Some(Papers {
+                algorithm: if neural.method == Neural::GTD {
+                    "gtd"
+                } else {
+                    "td"
+                },
+                depth: neural.depth,
+                activation: neural.activation().name(),
+                radius: neural.radius,
+                span: neural.span,
+                shape: neural.shape().to_string(),
+                is_outdone,
+            }),
+            ..Self::of(plan, vec![None; plan.heads.len()])
         }
     }
 }
@@ -94,6 +140,27 @@ impl Settings {
 impl fmt::Display for Settings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let many = |count: usize, noun| plural(count as u64, noun);
+        if let Some(papers) = &self.papers {
+            let Papers {
+                shape,
+                activation,
+                radius,
+                span,
+                ..
+            } = papers;
+            let (method, step) = (papers.algorithm.to_uppercase(), self.step_size);
+            write!(
+                f,
+                "projected {method} on a {shape} {activation} network, in a ball of radius {radius:.1}, with a step size of {step:.4}"
+            )?;
+            if *span > 1 {
+                write!(f, " and steps that span about {span} rows")?;
+            }
+            if papers.is_outdone {
+                f.write_str(". It is saved as asked; leave out --algorithm to save what the verdict recommends")?;
+            }
+            return Ok(());
+        }
         if let Some(baselines) = self.stand_ins() {
             write!(f, "{baselines}, to be improved on while learning by ")?;
         }

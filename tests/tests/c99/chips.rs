@@ -78,7 +78,7 @@ impl Chip {
     }
 }
 
-const BUILDS: [(&Chip, &str); 7] = [
+pub const BUILDS: [(&Chip, &str); 7] = [
     (&CORTEX_M0, "-Os"),
     (&CORTEX_M4F, "-O2"),
     (&RV32, "-Os"),
@@ -257,7 +257,7 @@ fn small_models() -> impl Iterator<Item = (u64, Model)> {
     models.filter(|(_, model)| model.state.len() + model.design().layout().history.len() < 380)
 }
 
-fn check_on_avr(models: impl Iterator<Item = (u64, Model)>) {
+pub fn check_on_avr(models: impl Iterator<Item = (u64, Model)>) {
     for (seed, model) in models {
         let export = Export::of(&model, false);
         let script = Script::hostile(&model.design(), 200, seed);

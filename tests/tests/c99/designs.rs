@@ -3,9 +3,10 @@
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use tinytd::pipeline::{
-    Code, Design, Feature, FeatureKind, Head, Horizon, HorizonKind, Input, Period, Pipeline,
-    Profile, Settings,
+    Code, Design, Feature, FeatureKind, Head, Horizon, HorizonKind, Input, Neural, Period,
+    Pipeline, Profile, Settings,
 };
+use tinytd::{Activation, LearnerConfig, Shape};
 
 use crate::script::Script;
 
@@ -59,6 +60,18 @@ impl Model {
         Self::trained(&Parts::random(dice), dice)
     }
 
+    /// A random design whose estimator is the papers' network. The method, the activation and the
+    /// encoding each go round with the `seed`.
+    pub fn neural(seed: u64) -> Self {
+        let dice = &mut Dice::new(seed);
+        let mut parts = Parts::random(dice);
+        while parts.heads.iter().any(Head::waits) {
+            parts = Parts::random(dice);
+        }
+        parts.add_neural(seed as usize, dice);
+        Self::trained(&parts, dice)
+    }
+
     /// The averages of one of three inputs at two horizons, by least squares on so many `features`.
     pub fn linear(features: u16) -> Self {
         let dice = &mut Dice::new(0);
@@ -109,6 +122,20 @@ impl Model {
         pipeline.start();
         let hidden = pipeline.weights().hidden;
         hidden.fill_with(|| dice.between(-0.5, 0.5));
+        if parts.origin.is_empty() {
+            pipeline
+                .weights()
+                .neural
+                .fill_with(|| dice.between(-1.0, 1.0));
+            pipeline
+                .weights()
+                .duals
+                .fill_with(|| dice.between(-1.0, 1.0));
+        }
+        pipeline
+            .weights()
+            .units
+            .fill_with(|| dice.pick(&[[0.0, 1.0], [0.3, 0.7]]));
         let design = *pipeline.design();
         Script::calm(&design, 100, dice.word().into()).play(&mut pipeline);
         model
@@ -154,6 +181,9 @@ struct Parts {
     output: Vec<f32>,
     clockless: Vec<f32>,
     codes: Vec<Code>,
+    neural: Vec<Neural>,
+    origin: Vec<f32>,
+    table: Vec<f32>,
 }
 
 impl Parts {
@@ -315,6 +345,78 @@ impl Parts {
         }
     }
 
+    /// Puts the papers' network in the place of all weights that learn.
+    fn add_neural(&mut self, turn: usize, dice: &mut Dice) {
+        let method = (turn % 6) as u8;
+        let (controls, is_game) = (method >= Neural::Q, method >= Neural::MINIMAX);
+        let replies = if is_game { 1 + dice.below(3) } else { 1 };
+        let moves = if method >= Neural::PAIRS {
+            2 + dice.below(2)
+        } else {
+            1
+        };
+        let (encoding, cells) = (
+            (turn / 2 + turn / 12) as u8 % 4,
+            2 + usize::from(dice.below(2)),
+        );
+        let of_pairs = usize::from(method == Neural::PAIRS);
+        while self.features.len() < 3 {
+            self.add_feature(Feature::LEVEL, dice);
+        }
+        let (features, block) = match encoding {
+            Neural::GRID => (2, cells * cells),
+            Neural::TABLE => (1, 5),
+            _ if controls => (2, 2),
+            _ => (
+                self.features.len() - of_pairs,
+                self.features.len() - of_pairs,
+            ),
+        };
+        self.features.truncate(features + of_pairs);
+        if controls {
+            self.heads.truncate(1);
+            (self.heads[0].kind, self.heads[0].bounds) = (Head::SUM, [-99.0, 99.0]);
+        }
+
+        let actions = usize::from(moves * replies);
+        let width = dice.pick(&[1, 6, 16, 19]);
+        let depth = if width < 16 { dice.pick(&[1, 2, 3]) } else { 1 };
+        let mut config = LearnerConfig::td(Shape::new(block * actions, width, depth));
+        config.activation = Activation::ALL[(turn + turn / 6) % 6];
+        config.radius = dice.pick(&[0.3, 3.0, f32::INFINITY]);
+        config.regulariser = dice.pick(&[0.0, 0.1]);
+        let spans = !controls && !self.settings.has(Settings::OFF_POLICY);
+        self.neural = vec![Neural {
+            method,
+            encoding,
+            block: block as u32,
+            cells: cells as u32,
+            actions: actions as u32,
+            replies,
+            span: if spans { dice.pick(&[1, 4]) } else { 1 },
+            input_scale: 0.4,
+            largest_step: dice.pick(&[0.2, 1.0]),
+            ..Neural::of(&config, dice.below(width + 1).into())
+        }];
+
+        let settings = &mut self.settings;
+        let has_trunk = !controls && dice.one_in(4);
+        settings.flags &= !(Settings::NETWORK | Settings::OUTPUT_LEARNS | Settings::HIDDEN_LEARNS);
+        settings.flags |= Settings::PAPERS | if has_trunk { Settings::NETWORK } else { 0 };
+        (settings.solved, settings.units) = (0, 0);
+        self.heads.iter_mut().for_each(|head| head.share = 1.0);
+        let mut draw = |count: usize, is_there: bool| -> Vec<f32> {
+            (0..count * usize::from(is_there))
+                .map(|_| dice.between(-1.0, 1.0))
+                .collect()
+        };
+        let outputs = self.heads.len() * self.features.len();
+        (self.hidden, self.output) = (Vec::new(), draw(outputs, has_trunk));
+        self.clockless = draw(outputs, has_trunk && settings.has(Settings::CLOCKLESS));
+        self.origin = draw(config.shape.weights(), config.radius.is_finite());
+        self.table = draw(cells * block, encoding == Neural::TABLE);
+    }
+
     fn words(&self) -> Vec<u32> {
         let mut design = Design::EMPTY;
         (design.settings, design.inputs) = (&self.settings, &self.inputs);
@@ -322,6 +424,7 @@ impl Parts {
         (design.periods, design.profiles) = (&self.periods, &self.profiles);
         (design.hidden, design.output) = (&self.hidden, &self.output);
         (design.clockless, design.codes) = (&self.clockless, &self.codes);
+        (design.neural, design.origin, design.table) = (&self.neural, &self.origin, &self.table);
         design.horizons = &self.horizons;
         design.words().collect()
     }

@@ -10,7 +10,7 @@ use crate::export::Export;
 use crate::script::Script;
 
 /// Seven builds each, so that every one meets frozen models and learning ones.
-const GCC: [&str; 7] = [
+pub const GCC: [&str; 7] = [
     "gcc -std=c99 -O0",
     "gcc -O1",
     "gcc -O2 -march=native",

@@ -10,5 +10,6 @@ mod fitted;
 mod host;
 mod library;
 mod life;
+mod papers;
 mod script;
 mod sizes;

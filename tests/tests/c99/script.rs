@@ -10,6 +10,7 @@ pub enum Call {
     Observe(Vec<f32>, u32),
     Reward(f32),
     Ratio(f32),
+    Action(u32),
     Gap,
     Terminate,
     BeginSeries,
@@ -93,6 +94,11 @@ impl Script {
                     .has(Stages::OFF_POLICY)
                     .then_some(Call::Ratio(after[1])),
             );
+            // Now and then the action is out of range, or is not given.
+            if design.actions() > 0 && !(hostile && dice.one_in(30)) {
+                let choices = design.actions() + usize::from(hostile && dice.one_in(10));
+                calls.push(Call::Action(dice.below(choices).into()));
+            }
         }
         Self(calls)
     }
@@ -108,6 +114,7 @@ impl Script {
                 }
                 Call::Reward(reward) => words.extend([2, reward.to_bits()]),
                 Call::Ratio(ratio) => words.extend([3, ratio.to_bits()]),
+                Call::Action(action) => words.extend([10, action]),
                 Call::Gap => words.push(4),
                 Call::Terminate => words.push(5),
                 Call::BeginSeries => words.push(6),
@@ -165,10 +172,15 @@ impl Call {
                     let intervals = heads.filter_map(|head| pipeline.interval(head)).flatten();
                     let numbers = pipeline.answers().iter().copied().chain(intervals);
                     trace.extend(numbers.chain([pipeline.surprise()]).map(f32::to_bits));
+                    let policy = pipeline.policy().iter().copied();
+                    trace.extend(pipeline.action_values().chain(policy).map(f32::to_bits));
                 }
             }
             Self::Reward(reward) => trace.push(pipeline.reward(reward).is_err().into()),
             Self::Ratio(ratio) => trace.push(pipeline.importance_ratio(ratio).is_err().into()),
+            // A frozen export has no such call.
+            Self::Action(_) if !pipeline.is_learning() => {}
+            Self::Action(action) => trace.push(pipeline.action(action as usize).is_err().into()),
             Self::Gap => pipeline.gap(),
             Self::Terminate => pipeline.terminate(),
             Self::BeginSeries => begin_series(pipeline),

@@ -7,9 +7,9 @@ use crate::fitted::{Log, SIX_ANSWERS, wide_logs};
 use crate::script::{Call, Script};
 
 /// How far over the truth a printed figure may be.
-const SLACK: f64 = 1.2;
+pub const SLACK: f64 = 1.2;
 /// The same for designs that `fit` would never make.
-const WIDE_SLACK: f64 = 1.6;
+pub const WIDE_SLACK: f64 = 1.6;
 
 /// Which calls the firmware makes. Each has those before it too.
 #[derive(Clone, Copy)]
@@ -32,7 +32,7 @@ fn link(export: &Export, calls: Calls) -> u32 {
 }
 
 /// Holds the printed figures to what the model adds to firmware, and gives that flash.
-fn check(export: &Export, slack: f64) -> u32 {
+pub fn check(export: &Export, slack: f64) -> u32 {
     CORTEX_M0.compile(export, "-Os model/model.c model/model_store.c");
     let levels = [Calls::None, Calls::Store, Calls::Saving, Calls::Usual];
     let [none, store, saving, usual] = levels.map(|calls| link(export, calls));

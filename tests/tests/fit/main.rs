@@ -5,6 +5,7 @@ mod divergence;
 mod episodes;
 mod files;
 mod off_policy;
+mod papers;
 mod questions;
 mod readings;
 mod real;

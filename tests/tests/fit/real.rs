@@ -88,6 +88,16 @@ fn real_robot_turns_are_predicted_better_than_by_ridge() {
 }
 
 #[test]
+#[ignore = "slow, and needs the real logs"]
+fn long_robot_turns_are_predicted_by_the_papers_learners() {
+    for (algorithm, most) in [("td", 0.125), ("gtd", 0.16)] {
+        let flags = "--signal OUTPUT=Sharp-Right-Turn --gamma 0.9 --ram 8KiB --algorithm";
+        let fit = Fit::new(&read("wall-robot.csv"), &format!("{flags} {algorithm}"));
+        assert_at_most(fit.error("learning"), most);
+    }
+}
+
+#[test]
 #[ignore = "needs the real logs"]
 fn real_cell_voltage_is_predicted_within_13_millivolts_while_learning() {
     let log = read("leaf-cell-pulses.csv");

@@ -47,6 +47,20 @@ static void observe(void)
     }
 #endif
     give_float(model_surprise(&state));
+#ifdef MODEL_ACTIONS
+#ifndef MODEL_REPLIES
+#define MODEL_REPLIES 1
+#endif
+    static float values[MODEL_ACTIONS * MODEL_REPLIES];
+    model_action_values(&state, values);
+    for (int i = 0; i < MODEL_ACTIONS * MODEL_REPLIES; i++) {
+        give_float(values[i]);
+    }
+    model_policy(&state, values);
+    for (int i = 0; i < MODEL_ACTIONS; i++) {
+        give_float(values[i]);
+    }
+#endif
 }
 
 static void set_clock(void)
@@ -109,6 +123,16 @@ void play(void)
         case 8:
             set_clock();
             break;
+        case 10: {
+            uint32_t action = take();
+#if defined(MODEL_ACTIONS) && defined(HAS_LEARNING)
+            if (model_health(&state)->learning) {
+                give((uint32_t)model_action(&state, action));
+            }
+#endif
+            (void)action;
+            break;
+        }
         default:
 #ifdef HAS_LEARNING
             model_set_learning(&state, take() != 0);

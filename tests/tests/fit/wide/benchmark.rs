@@ -117,3 +117,19 @@ fn long_wide_logs_in_2_kib() {
     let rows = tabulate(logs().iter().map(|log| score(log, 2048, "").0).collect());
     hold(&rows, 0.545);
 }
+
+#[test]
+#[ignore = "slow, and needs the real logs"]
+fn long_wide_logs_by_the_papers_learners() {
+    for (algorithm, greatest_mean) in [("td", 0.52), ("gtd", 0.55)] {
+        let flags = format!(" --algorithm {algorithm}");
+        let rows = tabulate(
+            logs()
+                .iter()
+                .map(|log| score(log, 8192, &flags).0)
+                .collect(),
+        );
+        assert!(rows.last().unwrap().own <= greatest_mean, "{algorithm}");
+        assert!(rows.iter().all(|row| row.own <= 1.05), "{algorithm}");
+    }
+}
