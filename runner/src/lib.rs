@@ -6,6 +6,7 @@ pub mod api;
 mod cli;
 
 mod dataset;
+mod experience;
 mod feed;
 mod fit;
 mod inspect;

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Mutex;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use tinytd_runner::evaluation::{self, Choice, Ending, Space, Task, Transition};
@@ -171,9 +171,7 @@ impl Evaluator {
     fn to_model(&self) -> PyResult<Model> {
         let model = || match &*lock(&self.method) {
             Method::Default(evaluator) => api::Model::of_evaluation(evaluator.words(), &self.task),
-            Method::Papers(_) => bail!(
-                "only the default learner makes a model of raw observations; step a tinytd.Learner with your own features"
-            ),
+            Method::Papers(papers) => api::Model::of_evaluation(papers.words()?, &self.task),
         };
         Ok(model().map_err(raise)?.into())
     }

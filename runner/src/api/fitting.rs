@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use super::{Log, Model, Progress, Question, Summary};
-use crate::train::LearnerChoice;
 use crate::log;
 use crate::output::{self, Kind};
+use crate::train::LearnerChoice;
 
 /// What [`fit`] is asked to do.
 #[derive(Clone, Debug, Default)]
@@ -55,7 +55,7 @@ pub fn fit(logs: &[Log], request: &FitRequest, progress: Progress) -> Result<Fit
     let job = crate::fit::Request {
         ram: request.ram,
         seed: request.seed,
-learner: request.learner,
+        learner: request.learner,
         report: request.page || report.is_some(),
         logs: sources.iter().map(|source| source.name.clone()).collect(),
         model: output.map_or("the model".into(), |path| path.display().to_string()),

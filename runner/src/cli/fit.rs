@@ -62,7 +62,7 @@ impl Args {
             question: self.question.into(),
             ram: self.ram,
             seed: self.seed,
-learner: self.learner,
+            learner: self.learner,
             output: Some(self.output),
             report: self.report,
             page: false,

@@ -12,18 +12,11 @@
 
 use std::collections::HashMap;
 
+use crate::experience::Choice;
+
 /// K, the draws of an action over which a shortfall is made up. With fewer the weights are noisy,
 /// and with more the shortfall is large.
 const PAYBACK: f64 = 16.0;
-
-/// An action out of finitely many, by a policy that depends on the observation alone.
-#[derive(Clone, Copy, Debug)]
-pub struct Choice {
-    /// Its number.
-    pub action: usize,
-    /// π(a|s), its probability under the target policy.
-    pub probability: f64,
-}
 
 #[derive(Clone, Debug)]
 pub(super) struct Balance {

@@ -18,9 +18,6 @@
 //! ```
 
 mod balance;
-mod basis;
-mod plan;
-mod task;
 mod traces;
 
 use anyhow::Result;
@@ -28,9 +25,9 @@ use rand::RngExt;
 use tinytd::pipeline::{Counters, Design, Pipeline};
 
 use balance::Balance;
-pub use balance::Choice;
-use plan::Plan;
-pub use task::{Ending, Space, Task, Transition};
+
+pub use crate::experience::{Choice, Ending, Space, Task, Transition};
+use crate::train::{Model, Sampled};
 
 /// How many of the first transitions [`Evaluator::new`] should be shown, if there are so many.
 pub const SURVEYED: usize = 5000;
@@ -44,7 +41,7 @@ const EPOCH: u64 = 1 << 21;
 #[derive(Clone, Debug)]
 pub struct Evaluator {
     task: Task,
-    plan: Plan,
+    plan: Sampled,
     /// For a table that least squares learns, where the actions' probabilities are known.
     balance: Option<Balance>,
     /// The words of the plan's design, and of the state.
@@ -63,7 +60,7 @@ impl Evaluator {
     pub fn new(task: &Task, early: &[Transition]) -> Result<Self> {
         let early = &early[..early.len().min(SURVEYED)];
         task.check(early)?;
-        let plan = Plan::new(task, early);
+        let plan = Sampled::new(task, early);
         let rival = plan.with_whole_traces(task);
         let short = Self::of_plan(task, plan, early)?;
         let Some(rival) = rival else {
@@ -91,7 +88,7 @@ impl Evaluator {
         Ok(values)
     }
 
-    fn of_plan(task: &Task, mut plan: Plan, early: &[Transition]) -> Result<Self> {
+    fn of_plan(task: &Task, mut plan: Sampled, early: &[Transition]) -> Result<Self> {
         let balance = match (task.space, early[0].choice) {
             (Space::Discrete(states), Some(_)) if plan.design().settings.solved > 0 => {
                 plan.weigh(true);
@@ -99,12 +96,8 @@ impl Evaluator {
             }
             _ => None,
         };
-        let design = plan.design();
-        design.check()?;
-        let (design, mut state): (Vec<u32>, _) =
-            (design.words().collect(), vec![0; design.layout().words]);
+        let Model { design, mut state } = plan.start()?;
         let mut pipeline = Pipeline::new(&design, &mut state)?;
-        pipeline.start();
         // The anchor is only a guess, so there is nothing to fall back on.
         pipeline.set_trust(0, 1.0);
         let reach = (3.0 / plan.design().features.len() as f32).sqrt();

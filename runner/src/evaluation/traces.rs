@@ -7,7 +7,7 @@
 use anyhow::Result;
 use tinytd::pipeline::Settings;
 
-use super::{Ending, Task, Transition};
+use crate::experience::{Ending, Task, Transition};
 use crate::stats;
 
 /// The transitions are cut into this many blocks, of which the first few only teach.

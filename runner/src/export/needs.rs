@@ -37,7 +37,10 @@ impl Needs {
             Details::Learner { .. } => ram::learner(factory.footprint),
             Details::Pipeline(_) => ram::predictor(factory.footprint.words()),
         };
-        let game = matches!(factory.details, Details::Learner { .. });
+        let game = match &factory.details {
+            Details::Learner { .. } => true,
+            Details::Pipeline(stages) => stages.has(tinytd::pipeline::Stages::PAPERS),
+        };
         let model = factory.file.model().bytes().len();
         let origin = factory.origin();
         Self {

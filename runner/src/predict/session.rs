@@ -37,7 +37,7 @@ pub(crate) struct Session {
 }
 
 /// All that a row changes in a [`Session`].
-pub(crate) struct Snapshot(Option<Fleet>, Strangers, bool);
+pub(crate) struct Snapshot(Fleet, Strangers, bool);
 
 impl Session {
     pub fn new(file: &ModelFile, Options { learn, surprise }: Options) -> Result<Self> {
@@ -144,8 +144,6 @@ impl Session {
             return Ok(Purpose::Predicting);
         }
         let design = self.engine.design();
-        let design =
-            design.context("--learn, --surprise: this model only predicts; fit it again")?;
         ensure!(
             !(surprise && design.settings.has(Settings::FROM_CONFIG)),
             "--surprise: this model has no such figure; fit it again"
@@ -163,8 +161,8 @@ impl Session {
 
     /// Turns learning on or off. The history stays.
     pub fn set_learning(&mut self, learn: bool) -> Result<()> {
-        if let (true, Engine::Pipeline(fleet)) = (learn != self.learn, &mut self.engine) {
-            let turned = fleet.pipeline().set_learning(learn);
+        if learn != self.learn {
+            let turned = self.engine.0.pipeline().set_learning(learn);
             turned.context("--learn: this was saved by a frozen export")?;
             self.learn = learn;
         }
@@ -172,17 +170,11 @@ impl Session {
     }
 
     pub fn snapshot(&self) -> Snapshot {
-        let fleet = match &self.engine {
-            Engine::Pipeline(fleet) => Some(fleet.clone()),
-            _ => None,
-        };
-        Snapshot(fleet, self.strangers.clone(), self.learn)
+        Snapshot(self.engine.0.clone(), self.strangers.clone(), self.learn)
     }
 
     pub fn restore(&mut self, Snapshot(fleet, strangers, learn): Snapshot) {
-        if let Some(fleet) = fleet {
-            self.engine = Engine::Pipeline(fleet);
-        }
+        self.engine = Engine(fleet);
         (self.strangers, self.learn) = (strangers, learn);
     }
 

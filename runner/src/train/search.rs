@@ -4,19 +4,13 @@
 use anyhow::Result;
 use rayon::prelude::*;
 
+use super::errors::{Blocks, Errors};
 use super::recipe::{History, Recipe, Workshop};
 use super::targets::Targets;
 use super::targets::time_scales;
-use crate::stats;
 
 /// The share of the rows, from the first, that only teach.
 const WARM_UP: f64 = 0.3;
-/// The scored rows are cut into this many blocks, or fewer so that each spans some horizons.
-const BLOCKS: usize = 20;
-const HORIZONS_PER_BLOCK: f64 = 3.0;
-/// A change is made if it lowers the squared error by this share, and by so many standard errors.
-const LEAST_GAIN: f64 = 0.005;
-const STANDARD_ERRORS: f64 = 2.0;
 
 /// A recipe, and how it fared.
 pub(super) struct Candidate {
@@ -24,37 +18,30 @@ pub(super) struct Candidate {
     pub columns: Vec<usize>,
     /// `[head][row]`.
     pub answers: Vec<Vec<f32>>,
-    /// The sum of squared errors, as `[head][block]`.
-    errors: Vec<Vec<f64>>,
+    errors: Errors,
 }
 
 pub(super) struct Search<'a> {
     workshop: &'a Workshop<'a>,
     first: Recipe,
-    /// The rows that are scored, and how many make a block.
-    rows: Vec<usize>,
-    block: usize,
+    blocks: Blocks,
 }
 
 impl<'a> Search<'a> {
     pub fn new(workshop: &'a Workshop<'a>) -> Self {
         let task = workshop.task;
-        let is_known = |&row: &usize| workshop.outcomes.heads().any(|y| y[row].is_finite());
-        let skipped = (WARM_UP * task.len() as f64) as usize;
-        let rows: Vec<usize> = task.rows().skip(skipped).filter(is_known).collect();
-        let shortest = (HORIZONS_PER_BLOCK * time_scales(workshop.task).longest) as usize;
+        let rows = task.rows().skip((WARM_UP * task.len() as f64) as usize);
         Self {
             workshop,
             first: workshop.first_recipe(),
-            block: rows.len().div_ceil(BLOCKS).max(shortest),
-            rows,
+            blocks: Blocks::new(rows, &workshop.outcomes, time_scales(task).longest),
         }
     }
 
     /// Whether there is enough to tell two recipes apart. Importance weights leave too much noise,
     /// and short runs too few outcomes.
     pub fn is_possible(&self) -> bool {
-        self.rows.len() >= 3 * self.block && !self.first.lstd
+        self.blocks.suffice() && !self.first.lstd
     }
 
     /// Tries one kind of change at a time, from the first recipe.
@@ -102,7 +89,7 @@ impl<'a> Search<'a> {
     /// ones are noisier. Both are scored on doubly robust returns from the answers of the `short`
     /// ones, which thus stay unless the bias shows through the noise.
     fn lengthen_traces(&self, mut short: Candidate) -> Result<Candidate> {
-        if self.rows.len() < 3 * self.block {
+        if !self.blocks.suffice() {
             return Ok(short);
         }
         let recipe = Recipe {
@@ -114,7 +101,10 @@ impl<'a> Search<'a> {
         for candidate in [&mut short, &mut whole] {
             candidate.errors = self.errors(&candidate.answers, &returns);
         }
-        Ok(whole.gain_over(&short).map_or(short, |_| whole))
+        Ok(whole
+            .errors
+            .gain_over(&short.errors)
+            .map_or(short, |_| whole))
     }
 
     /// The best of the recipes that `change` makes with each of `values`, if it is clearly better.
@@ -140,7 +130,7 @@ impl<'a> Search<'a> {
         self.workshop.task.watch.advance(3)?;
         let gains = rivals
             .into_iter()
-            .filter_map(|rival| Some((rival.gain_over(&best)?, rival)));
+            .filter_map(|rival| Some((rival.errors.gain_over(&best.errors)?, rival)));
         Ok(gains
             .max_by(|a, b| a.0.total_cmp(&b.0))
             .map_or(best, |(_, rival)| rival))
@@ -158,31 +148,10 @@ impl<'a> Search<'a> {
         })
     }
 
-    /// The sums of the squared distances of `answers` from `targets`, as `[head][block]`.
-    fn errors(&self, answers: &[Vec<f32>], targets: &Targets) -> Vec<Vec<f64>> {
+    /// How far `answers` lie from `targets`.
+    fn errors(&self, answers: &[Vec<f32>], targets: &Targets) -> Errors {
         let heads = &self.workshop.catalogue.plan.heads;
         let said = Targets::of(self.workshop.task, heads, answers.to_vec());
-        let errors = said.heads().zip(targets.heads()).map(|(said, came)| {
-            let square = |&row: &usize| f64::from(said[row] - came[row]).powi(2);
-            let sum = |block: &[usize]| block.iter().map(square).filter(|x| x.is_finite()).sum();
-            self.rows.chunks(self.block).map(sum).collect()
-        });
-        errors.collect()
-    }
-}
-
-impl Candidate {
-    /// The share of `other`'s squared error that it saves, in the mean over heads, if that is
-    /// beyond doubt.
-    fn gain_over(&self, other: &Self) -> Option<f64> {
-        let mut gains = vec![0.0; self.errors[0].len()];
-        for (own, others) in self.errors.iter().zip(&other.errors) {
-            let scale = stats::mean(others).max(1e-12) * self.errors.len() as f64;
-            for (gain, (own, other)) in gains.iter_mut().zip(own.iter().zip(others)) {
-                *gain += (other - own) / scale;
-            }
-        }
-        let (gain, error) = (stats::mean(&gains), stats::standard_error(&gains));
-        (gain > LEAST_GAIN && gain > STANDARD_ERRORS * error).then_some(gain)
+        self.blocks.errors(&said, targets)
     }
 }

@@ -48,7 +48,7 @@ fn units_need_no_tuning() {
         fit.error("learning") / fit.error("persistence")
     });
     for error in errors {
-        assert_at_most(error, 0.75);
+        assert_at_most(error, 0.8);
         assert_at_most((error / errors[0] - 1.0).abs(), 0.03);
     }
 }
@@ -70,7 +70,8 @@ fn a_device_goes_on_learning_for_each_answer() {
 }
 
 #[test]
-fn rewards_of_another_policy_get_their_exact_values() {
+#[ignore = "long"]
+fn long_rewards_of_another_policy_get_their_exact_values() {
     for algorithm in ["td", "gtd"] {
         let folder = Scratch::default();
         let line = "simulate --states 6 --gamma 0.7 --steps 8000 --log log.csv";

@@ -17,8 +17,8 @@ use tinytd::{LearnerConfig, Method, Schedule};
 
 pub(crate) use self::carry::{Encoder, carry};
 use self::replay::Replay;
-pub use self::request::{Algorithm, LearnerChoice};
 pub(crate) use self::request::activation;
+pub use self::request::{Algorithm, LearnerChoice};
 use super::errors::{Blocks, Errors};
 use super::plan::Plan;
 use super::recipe::Workshop;
@@ -46,6 +46,9 @@ const SPAN: f64 = 0.3;
 /// training, and those of a device. Its usual one comes first, then a gentle and a quick one.
 const FIRST_SHARE: f32 = 0.2;
 const DEVICE_SHARES: [f32; 3] = [0.03, 0.003, 0.15];
+/// The first for rewards, and for a long course that cannot be checked. Noise hides from the late rows
+/// what large steps do there: GTD ends far from the true values.
+const GENTLE_FIRST_SHARE: f32 = 0.025;
 /// GTD's θ moves only as far as w has learned, so its steps are larger and more by this factor.
 const GTD_HASTE: u8 = 2;
 /// In training, the ball is this many times the distance at which the values have unit size.
@@ -60,6 +63,8 @@ const STEPS_PER_POLL: u64 = 1 << 12;
 struct Course {
     steps: usize,
     span: u16,
+    /// Its first step size.
+    share: f32,
 }
 
 /// What all courses for one task share.
@@ -89,6 +94,11 @@ pub(super) fn fit(
     let first = Course {
         steps: steps * usize::from(school.haste()),
         span: 1,
+        share: if school.plan.design().sums_rewards() {
+            GENTLE_FIRST_SHARE
+        } else {
+            FIRST_SHARE
+        },
     };
     let [_, late] = task.split(TRAINING_PERCENT);
     let mut is_late = vec![false; task.dataset.len()];
@@ -104,7 +114,11 @@ pub(super) fn fit(
     let (course, share) = if linear.recipe.lstd {
         // Only bootstrapping can learn from such a log, and that takes long. Its noise hides which
         // course is best, and calls for gentle steps.
-        (school.lengthened(first, LENGTHENINGS), DEVICE_SHARES[1])
+        let gentle = Course {
+            share: GENTLE_FIRST_SHARE,
+            ..first
+        };
+        (school.lengthened(gentle, LENGTHENINGS), DEVICE_SHARES[1])
     } else if blocks.suffice() {
         school.tune(first, &is_late, |said| {
             blocks.errors(said, &workshop.outcomes)
@@ -196,9 +210,16 @@ impl<'a> School<'a> {
         let steps = first.steps / FACTOR;
         let mut courses = vec![first, Course { steps, ..first }, self.lengthened(first, 1)];
         courses.extend(
-            [Course { steps, span }, Course { span, ..first }]
-                .iter()
-                .filter(|_| span > 1),
+            [
+                Course {
+                    steps,
+                    span,
+                    ..first
+                },
+                Course { span, ..first },
+            ]
+            .iter()
+            .filter(|_| span > 1),
         );
         let mut best = clearly_best(
             courses
@@ -231,7 +252,7 @@ impl<'a> School<'a> {
     /// The plan of networks that have learned from the steps out of the rows that are `taught`.
     fn train(&self, course: Course, taught: impl Fn(usize) -> bool + Sync) -> Result<Plan> {
         let mut config = *self.start.config();
-        let first_step = FIRST_SHARE * f32::from(self.haste()) * self.whole_step;
+        let first_step = course.share * f32::from(self.haste()) * self.whole_step;
         config.schedule = Schedule::linear(first_step, course.steps as u32, 1);
         let mut neural = Neural {
             span: course.span,

@@ -121,7 +121,7 @@ fn long_wide_logs_in_2_kib() {
 #[test]
 #[ignore = "slow, and needs the real logs"]
 fn long_wide_logs_by_the_papers_learners() {
-    for (algorithm, greatest_mean) in [("td", 0.52), ("gtd", 0.55)] {
+    for (algorithm, greatest_mean) in [("td", 0.51), ("gtd", 0.525)] {
         let flags = format!(" --algorithm {algorithm}");
         let rows = tabulate(
             logs()

@@ -1,11 +1,16 @@
-//! From a task and its first transitions to a design.
+//! A plan for transitions that are yet to come, from the first few of them.
+
+mod basis;
 
 use std::collections::HashSet;
 
+use anyhow::Result;
 use tinytd::pipeline::{Design, Feature, Head, Horizon, Input, LIMIT, Settings};
 
-use super::basis::{self, Basis};
-use super::task::{Ending, MOST_SOLVED, Space, Task, Transition};
+use self::basis::Basis;
+use super::knots::tent;
+use super::plan::{Model, Plan, unfenced};
+use crate::experience::{Ending, MOST_SOLVED, Space, Task, Transition};
 
 /// Features for each square root of the steps to come. More would fit the noise.
 const FEATURES_PER_ROOT_STEP: f64 = 0.5;
@@ -26,23 +31,19 @@ const LAST_STEP: f64 = 0.001;
 /// The size of the constant through which the states of a large table learn what they share.
 const SHARED_GAIN: f32 = 0.3;
 
-/// The tables of a design, and what its head and step size follow.
+/// A plan, and what its head and step size follow.
 #[derive(Clone, Debug)]
-pub(super) struct Plan {
-    settings: Settings,
-    inputs: Vec<Input>,
-    features: Vec<Feature>,
-    horizon: [Horizon; 1],
-    head: [Head; 1],
+pub(crate) struct Sampled {
+    plan: Plan,
     /// The least and the greatest of zero and the rewards so far.
     rewards: [f32; 2],
     /// The steps over which the step size falls.
     steps: u64,
 }
 
-impl Plan {
+impl Sampled {
     pub fn new(task: &Task, early: &[Transition]) -> Self {
-        let mut plan = Self {
+        let plan = Plan {
             settings: Settings {
                 flags: if task.off_policy {
                     Settings::OFF_POLICY
@@ -54,44 +55,42 @@ impl Plan {
                 penalty: TABLE_PENALTY,
                 ..Settings::default()
             },
-            inputs: Vec::new(),
-            features: Vec::new(),
-            horizon: [Horizon {
+            horizons: vec![Horizon {
                 length: (1.0 - task.discount) as f32,
                 ..Horizon::default()
             }],
-            head: [head(task, early)],
+            heads: vec![head(task, early)],
+            ..Plan::default()
+        };
+        let mut sampled = Self {
+            plan,
             rewards: [0.0; 2],
             steps: task.steps,
         };
         match task.space {
-            Space::Discrete(states) => plan.tabulate(states, task.largest_table.into()),
-            Space::Box(readings) => plan.approximate(readings, early),
+            Space::Discrete(states) => sampled.tabulate(states, task.largest_table.into()),
+            Space::Box(readings) => sampled.approximate(readings, early),
         }
-        if plan.settings.solved > 0 {
-            plan.settings.flags |= Settings::LSTD;
+        if sampled.plan.settings.solved > 0 {
+            sampled.plan.settings.flags |= Settings::LSTD;
         }
         for transition in early {
-            plan.widen(transition.reward);
+            sampled.widen(transition.reward);
         }
-        plan.anneal(0);
-        plan
+        sampled.anneal(0);
+        sampled
     }
 
     /// One feature for each state.
     fn tabulate(&mut self, states: usize, most_solved: usize) {
-        self.inputs = vec![input(0.0, 1.0, [0.0, (states - 1) as f32])];
-        let tent = |state| Feature {
-            kind: Feature::TENT,
-            centre: state as f32,
-            gain: 1.0,
-            ..Feature::default()
-        };
-        self.features = (0..states).map(tent).collect();
+        self.plan.inputs = vec![unfenced(0.0, 1.0, [0.0, (states - 1) as f32])];
+        self.plan.features = (0..states)
+            .map(|state| tent(0, state as f32, 1.0))
+            .collect();
         if states <= most_solved {
-            self.settings.solved = states as u16;
+            self.plan.settings.solved = states as u16;
         } else {
-            self.features.push(Feature {
+            self.plan.features.push(Feature {
                 gain: SHARED_GAIN,
                 ..Feature::default()
             });
@@ -103,7 +102,7 @@ impl Plan {
         let mut observations: Vec<&[f32]> =
             early.iter().map(|step| &step.observation[..]).collect();
         let survey = |reading: usize| survey(observations.iter().map(move |row| row[reading]));
-        self.inputs = (0..readings).map(survey).collect();
+        self.plan.inputs = (0..readings).map(survey).collect();
         let mut seen = HashSet::new();
         observations.retain(|row| seen.insert(row.iter().map(|x| x.to_bits()).collect::<Vec<_>>()));
 
@@ -112,34 +111,39 @@ impl Plan {
         let few = 2 * states <= early.len() && states.max(readings) < MOST_SOLVED;
         let quadratics = basis::quadratics(readings);
         if quadratics > MOST_SOLVED && !few {
-            self.features = basis::levels(&self.inputs);
-            let off_policy = self.settings.has(Settings::OFF_POLICY);
+            self.plan.features = basis::levels(&self.plan.inputs);
+            let off_policy = self.plan.settings.has(Settings::OFF_POLICY);
             return self.add_network(UNITS, if off_policy { 1 } else { RETURN_STEPS });
         }
         let room = FEATURES_PER_ROOT_STEP * (self.steps as f64).sqrt();
         let room = (room as usize).min(MOST_SOLVED).max(quadratics);
-        let basis = Basis::new(&self.inputs, &observations, room);
+        let basis = Basis::new(&self.plan.inputs, &observations, room);
         if !(few && basis.is_complete()) {
-            (self.settings.trace_decay, self.settings.penalty) = (TRACE_DECAY, PENALTY);
+            (self.plan.settings.trace_decay, self.plan.settings.penalty) = (TRACE_DECAY, PENALTY);
         }
-        self.features = basis.features;
-        self.settings.solved = self.features.len() as u16;
+        self.plan.features = basis.features;
+        self.plan.settings.solved = self.plan.features.len() as u16;
     }
 
     /// The same with whole traces, if its own are cut and the observations may hide some state.
     pub fn with_whole_traces(&self, task: &Task) -> Option<Self> {
-        let is_cut = task.off_policy || self.settings.trace_decay == 0.0;
-        (is_cut && self.settings.solved > 0 && matches!(task.space, Space::Box(_))).then(|| {
-            let mut plan = self.clone();
-            (plan.settings.trace_decay, plan.settings.penalty) = (TRACE_DECAY, PENALTY);
-            plan.settings.flags |= Settings::WHOLE_RATIOS * u32::from(task.off_policy);
-            plan
-        })
+        let is_cut = task.off_policy || self.plan.settings.trace_decay == 0.0;
+        (is_cut && self.plan.settings.solved > 0 && matches!(task.space, Space::Box(_))).then(
+            || {
+                let mut sampled = self.clone();
+                (
+                    sampled.plan.settings.trace_decay,
+                    sampled.plan.settings.penalty,
+                ) = (TRACE_DECAY, PENALTY);
+                sampled.plan.settings.flags |= Settings::WHOLE_RATIOS * u32::from(task.off_policy);
+                sampled
+            },
+        )
     }
 
     /// Adds a network that learns from every row, by returns of so many `steps`.
     fn add_network(&mut self, units: u16, steps: u16) {
-        let (settings, [head]) = (&mut self.settings, &mut self.head);
+        let (settings, head) = (&mut self.plan.settings, &mut self.plan.heads[0]);
         (settings.units, settings.pending) = (units, steps);
         settings.flags |= Settings::NETWORK | Settings::OUTPUT_LEARNS;
         if units > 0 {
@@ -150,16 +154,16 @@ impl Plan {
 
     /// Says whether importance ratios count. Only LSTD's state is the same either way.
     pub fn weigh(&mut self, weighted: bool) {
-        self.settings.flags &= !Settings::OFF_POLICY;
-        self.settings.flags |= if weighted { Settings::OFF_POLICY } else { 0 };
+        self.plan.settings.flags &= !Settings::OFF_POLICY;
+        self.plan.settings.flags |= if weighted { Settings::OFF_POLICY } else { 0 };
     }
 
     /// Sets the step size for after so many `steps`, and gives whether there is one.
     pub fn anneal(&mut self, steps: u64) -> bool {
-        let learns = self.settings.has(Settings::OUTPUT_LEARNS);
+        let learns = self.plan.settings.has(Settings::OUTPUT_LEARNS);
         if learns {
             let left = 1.0 - steps as f64 / self.steps.max(1) as f64;
-            self.settings.step_size = (STEP_SIZE * left.max(LAST_STEP)) as f32;
+            self.plan.settings.step_size = (STEP_SIZE * left.max(LAST_STEP)) as f32;
         }
         learns
     }
@@ -168,7 +172,7 @@ impl Plan {
     pub fn admit(&mut self, reward: f32) -> bool {
         // Until the first reward all weights are zero, in any unit.
         if self.rewards == [0.0; 2] && reward != 0.0 {
-            self.head[0].gain = gain_of(reward.abs().into());
+            self.plan.heads[0].gain = gain_of(reward.abs().into());
         }
         self.widen(reward)
     }
@@ -177,9 +181,9 @@ impl Plan {
     fn widen(&mut self, reward: f32) -> bool {
         let [low, high] = self.rewards;
         self.rewards = [low.min(reward), high.max(reward)];
-        let length = self.horizon[0].length.max(f32::MIN_POSITIVE);
+        let length = self.plan.horizons[0].length.max(f32::MIN_POSITIVE);
         let bound = |reward: f32| (reward / length).clamp(f32::MIN, f32::MAX);
-        self.head[0].bounds = self.rewards.map(bound);
+        self.plan.heads[0].bounds = self.rewards.map(bound);
         self.rewards != [low, high]
     }
 
@@ -188,22 +192,12 @@ impl Plan {
     }
 
     pub fn design(&self) -> Design<'_> {
-        let mut design = Design::EMPTY;
-        (design.settings, design.inputs) = (&self.settings, &self.inputs);
-        (design.features, design.horizons) = (&self.features, &self.horizon);
-        design.heads = &self.head;
-        design
+        self.plan.design()
     }
-}
 
-/// An input with no fence, as a simulation has no faulty sensors.
-fn input(centre: f32, spread: f32, familiar: [f32; 2]) -> Input {
-    Input {
-        centre,
-        spread,
-        familiar,
-        fence: [-LIMIT, LIMIT],
-        ..Input::default()
+    /// A model that has learned nothing.
+    pub fn start(&self) -> Result<Model> {
+        self.plan.start()
     }
 }
 
@@ -215,7 +209,7 @@ fn survey(values: impl Iterator<Item = f32> + Clone) -> Input {
     let range = |[low, high]: [f32; 2], x: f32| [low.min(x), high.max(x)];
     let [low, high] = values.fold([LIMIT, -LIMIT], range);
     let spread = if low < high { spread } else { 1.0 };
-    input(mean as f32, spread, [low, high])
+    unfenced(mean as f32, spread, [low, high])
 }
 
 /// A sum of rewards, anchored on the constant that best solves Bellman's equation.

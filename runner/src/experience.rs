@@ -1,14 +1,21 @@
-//! What is to be learned, and the transitions that it is learned from.
+//! Transitions of a policy, and what is to be learned from them.
 
 use anyhow::{Result, bail, ensure};
 use tinytd::pipeline::LIMIT;
 
-use super::balance::Choice;
-
+/// The most features for LSTD, whose memory and time for a step grow as their square.
+pub(crate) const MOST_SOLVED: usize = 256;
 /// Each state or reading takes a feature, and a design has one more for a constant.
 const LARGEST_SPACE: usize = u16::MAX as usize - 1;
-/// The most features for LSTD, whose memory and time for a step grow as their square.
-pub(super) const MOST_SOLVED: usize = 256;
+
+/// An action out of finitely many, by a policy that depends on the observation alone.
+#[derive(Clone, Copy, Debug)]
+pub struct Choice {
+    /// Its number.
+    pub action: usize,
+    /// π(a|s), its probability under the target policy.
+    pub probability: f64,
+}
 
 /// What an observation is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,6 +5,8 @@
 
 use tinytd::pipeline::{Feature, Input};
 
+use crate::train::knots::tent;
+
 /// The most functions of one reading.
 const MOST_FUNCTIONS: usize = 24;
 /// A feature is left out if the earlier ones explain all but this share of its sum of squares.
@@ -128,14 +130,10 @@ impl Basis {
     fn offer_tent(&mut self, level: usize, knot: usize, knots: usize) -> Option<usize> {
         let spacing = 2.0 / (knots + 1) as f32;
         let (place, scaling) = (knot as f32 * spacing - 1.0, self.features[level]);
-        let feature = Feature {
-            kind: Feature::TENT,
-            centre: scaling.centre + place / scaling.gain,
-            gain: scaling.gain / spacing,
-            ..scaling
-        };
-        let tent = |x: &f64| (1.0 - (x - f64::from(place)).abs() / f64::from(spacing)).max(0.0);
-        self.offer(feature, self.columns[level].iter().map(tent).collect())
+        let centre = scaling.centre + place / scaling.gain;
+        let feature = tent(scaling.source.into(), centre, scaling.gain / spacing);
+        let height = |x: &f64| (1.0 - (x - f64::from(place)).abs() / f64::from(spacing)).max(0.0);
+        self.offer(feature, self.columns[level].iter().map(height).collect())
     }
 
     /// Takes a feature with these values if it adds something, and gives its index.
