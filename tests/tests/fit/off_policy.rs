@@ -101,14 +101,14 @@ fn a_mean_ratio_far_from_one_gets_a_warning() {
 
 /// The features of the Collision task's eight states (Ghiassian and Sutton, 2021). Two are alike.
 const BITS: [&str; 8] = [
-    "1,1,1,0,0,0",
-    "1,0,0,1,1,0",
-    "0,1,0,1,0,1",
-    "0,0,1,0,1,1",
-    "1,0,1,0,1,0",
+    "1,0,1,1,0,0",
     "0,1,1,1,0,0",
+    "0,0,1,1,1,0",
+    "1,1,1,0,0,0",
+    "0,1,0,1,1,0",
     "1,0,0,1,1,0",
-    "1,1,0,0,0,1",
+    "1,1,1,0,0,0",
+    "1,1,0,0,1,0",
 ];
 
 #[test]
@@ -130,9 +130,9 @@ fn the_saved_model_is_right_where_the_inputs_hide_the_state() {
     let fit = Fit::new(&log, &format!("{FLAGS} 0.9 --terminal done"));
     let (values, truth) = (fit.values(), mean(truths.clone()));
     let squares = values.iter().zip(&truths).map(|(a, b)| (a - b).powi(2));
-    // A constant has 0.12.
+    // A constant has 0.12, and the best linear function 0.057.
     let error = mean(squares.collect::<Vec<_>>()).sqrt();
-    assert!(error < 0.1, "{error}");
+    assert!(error < 0.07, "{error}");
     assert_near(mean(values), truth, 0.02);
     assert_near(fit.number("/off_policy/target/value"), truth, 0.02);
 }
