@@ -166,7 +166,7 @@ impl<'a, F: NorFlash, const BUFFER: usize> Checkpoints<'a, F, BUFFER> {
         self.region
             .slot(saved.slot)
             .with(|slot| slot.write(&saved, learner, labels, state_bytes))?;
-        self.confirm(&mut |this| {
+        self.confirm(|this| {
             this.region
                 .slot(saved.slot)
                 .with(|slot| slot.reads_back(&saved))
@@ -178,7 +178,7 @@ impl<'a, F: NorFlash, const BUFFER: usize> Checkpoints<'a, F, BUFFER> {
     /// Checks that the flash has changed, twice if the first reading may have come from a cache.
     fn confirm(
         &mut self,
-        holds: &mut dyn FnMut(&mut Self) -> Result<bool, CheckpointError<F::Error>>,
+        mut holds: impl FnMut(&mut Self) -> Result<bool, CheckpointError<F::Error>>,
     ) -> Result<(), CheckpointError<F::Error>> {
         if holds(self)? {
             return Ok(());
@@ -246,7 +246,7 @@ impl<'a, F: NorFlash, const BUFFER: usize> Checkpoints<'a, F, BUFFER> {
         for slot in [first, 1 - first] {
             self.region.slot(slot).with(Slot::erase)?;
         }
-        self.confirm(&mut |this| Ok(this.region.look(Check::Own).0.newest.is_none()))
+        self.confirm(|this| Ok(this.region.look(Check::Own).0.newest.is_none()))
     }
 
     /// Gives the driver back.

@@ -43,7 +43,7 @@ impl Needs {
         let ram = size_of_val(&*factory.state);
         // A loop over one item is no loop.
         let (heads, horizons) = (design.heads.len() > 1, design.horizons.len() > 1);
-        let code = 2 * words - 516 + when(heads, 440) + when(ram > NEAR_STATE, 380);
+        let code = 2 * words - 700 + when(heads, 440) + when(ram > NEAR_STATE, 380);
         let stack = if uses.learning {
             let solver = when(uses.solves, if uses.lstd { 90 } else { 24 });
             316 + solver + when(heads, 32) + when(horizons, 24) + when(uses.profiles, 44)
