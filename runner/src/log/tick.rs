@@ -24,7 +24,6 @@ pub(super) fn set_clock(
     args: &LogArgs,
     tally: &mut Tally,
 ) -> Result<bool> {
-    let times = |lengths: &[Length]| lengths.to_vec().into_iter().filter_map(Length::nanos);
     let horizon = times(&args.horizon).min();
     let longest = chain(times(&args.within), times(&args.period)).max();
     let is_timed = horizon.or(longest).is_some();
@@ -113,4 +112,9 @@ fn finest_tick(typical: Option<Nanos>) -> TimeUnit {
         Some(step) if step >= TimeUnit::Ms.nanos() << 30 => TimeUnit::S,
         _ => TimeUnit::Ms,
     }
+}
+
+/// Those of `lengths` that are durations.
+fn times(lengths: &[Length]) -> impl Iterator<Item = Nanos> {
+    lengths.iter().copied().filter_map(Length::nanos)
 }

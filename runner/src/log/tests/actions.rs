@@ -7,6 +7,8 @@ use crate::random::Generator;
 
 const FLAGS: &str = "--reward r --gamma 0.5 --target-prob pi --behavior-prob mu";
 
+type Target<'a> = &'a dyn Fn(f64, bool) -> f64;
+
 /// A log in which `arm` is 1 with the chance `behavior`, and would be with the chance `target` of
 /// `x` and `mode`. The latter is a switch that seldom moves.
 fn log(seed: u64, behavior: f64, target: impl Fn(f64, bool) -> f64) -> String {
@@ -25,7 +27,7 @@ fn log(seed: u64, behavior: f64, target: impl Fn(f64, bool) -> f64) -> String {
 #[test]
 fn the_action_is_no_input_under_any_name_and_the_state_stays() {
     let side = |holds: bool| if holds { 0.9 } else { 0.1 };
-    let targets: [(f64, &dyn Fn(f64, bool) -> f64); 5] = [
+    let targets: [(f64, Target); 5] = [
         (0.5, &|_, _| 0.9),
         (0.5, &|_, _| 0.53),
         (0.05, &|_, _| 1.0),
