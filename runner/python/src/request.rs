@@ -84,6 +84,7 @@ impl<'py> Keywords<'_, 'py> {
             separator: self.choice("separator")?,
             decimal: self.choice("decimal")?,
             pattern: self.get("pattern")?,
+            sheet: self.get("sheet")?,
             header: self.get("header")?,
             names: self.get("names")?,
             date_order: self.choice("date_order")?,

@@ -50,6 +50,7 @@ def fit(
     separator: str | None = None,
     decimal: Literal["point", "comma", ".", ","] | None = None,
     pattern: str | None = None,
+    sheet: str | None = None,
     header: int | None = None,
     encoding: str | None = None,
     output: Path | None = None,
@@ -102,6 +103,7 @@ def fit(
         decimal: The decimal mark.
         header: The line of a file that holds the names, from 1, or 0 for none.
         pattern: A regular expression for a console's lines, with a named group for each reading.
+        sheet: The sheet to read, in a workbook that has several.
         encoding: That of a file, if it is not UTF-8 or marked UTF-16.
         output: Also save the model here.
         report: Also save the findings here, as a page of HTML.

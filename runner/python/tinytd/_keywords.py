@@ -41,6 +41,7 @@ class Format(TypedDict, total=False):
     separator: str
     decimal: str
     pattern: str
+    sheet: str
     header: int
     encoding: str
 

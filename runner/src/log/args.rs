@@ -350,6 +350,11 @@ pub struct Format {
     #[allow(rustdoc::invalid_html_tags, reason = "this is also the flag's help")]
     pub pattern: Option<String>,
 
+    /// The sheet to read, in a workbook that has several
+    #[arg(long, value_name = "NAME", help_heading = HEADING)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sheet: Option<String>,
+
     /// The line that holds the column names, or 0 for none [default: found from the file]
     #[arg(long, value_name = "LINE", value_parser = header, help_heading = HEADING)]
     #[serde(skip_serializing_if = "Option::is_none")]

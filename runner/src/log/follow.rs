@@ -34,6 +34,7 @@ pub(crate) fn follow(
         missing: [&given.missing[..], &trained.missing].concat(),
         words: [&given.words[..], &trained.words].concat(),
         encoding: given.encoding.clone().or(trained.encoding.clone()),
+        sheet: given.sheet.clone().or(trained.sheet.clone()),
         pivot: given.pivot.clone().or(trained.pivot.clone()),
         expected_name: values.clone().or(last),
         likely_decimal: trained.decimal,
@@ -55,9 +56,12 @@ struct Follower<'a> {
 }
 
 impl Follower<'_> {
-    fn open(&self, source: Source) -> Result<Rows> {
+    fn open(&self, mut source: Source) -> Result<Rows> {
         let (columns, format) = (self.columns, &self.format);
         let (name, is_stream) = (source.name.clone(), source.is_stream());
+        if !is_stream {
+            source.spool(format)?;
+        }
         // A stream has no layout as a whole, since it cannot be read twice.
         let glance =
             |format: &Format| Some(Survey::glance(source.try_clone()?, format, None, None));

@@ -172,7 +172,7 @@ fn survey(mut sources: Vec<Source>, args: &LogArgs, tally: &mut Tally) -> Result
     let (mut logs, mut empty) = (Vec::new(), Vec::new());
     let mut lines = 0;
     for source in &mut sources {
-        source.spool().context(source.name.clone())?;
+        source.spool(&format).context(source.name.clone())?;
         lines += source.count_lines()?;
     }
     check_length(lines)?;

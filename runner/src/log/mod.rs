@@ -2,7 +2,8 @@
 //!
 //! Each layer knows only the one before it:
 //!
-//! 1. `source`, `lines` and `cells` take the bytes apart. A `frame` in memory has a `cursor` instead.
+//! 1. `source`, `unpack`, `lines` and `cells` take the bytes apart. A `frame` in memory has a
+//!    `cursor` instead.
 //! 2. `layout` finds the table in the first lines, or `gather` and `long` make one of named
 //!    readings. `table` gives its rows, with `number` and `moment` to read their cells.
 //! 3. `survey` makes a `profile` of each column. From these, `imply` supplies the flags that the log
@@ -46,6 +47,7 @@ mod tally;
 #[cfg(test)]
 mod tests;
 mod tick;
+mod unpack;
 
 use itertools::Itertools;
 

@@ -10,6 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::args::Format;
 use super::frame::Frame;
 use super::lines::Lines;
+use super::unpack::unpack;
 use crate::output;
 
 /// A file of this size takes long enough to read for a progress bar.
@@ -120,12 +121,18 @@ impl Source {
         }
     }
 
-    /// Lets the log be read more than once: a stream goes through a temporary file.
-    pub(super) fn spool(&mut self) -> Result<()> {
+    /// Lets the log be read more than once: a stream goes through a temporary file, and so does
+    /// the text of a packed file.
+    pub(super) fn spool(&mut self, format: &Format) -> Result<()> {
         if let Input::Stream(stream) = &mut self.input {
             let mut file = tempfile::tempfile()?;
             io::copy(stream, &mut file).context("cannot copy it to a temporary file")?;
             self.input = Input::File(file);
+        }
+        if let Input::File(file) = &mut self.input
+            && let Some(text) = unpack(file, format.sheet.as_deref())?
+        {
+            *file = text;
         }
         Ok(())
     }

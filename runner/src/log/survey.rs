@@ -77,7 +77,7 @@ impl Survey {
     ) -> Result<Self> {
         let mut format = format.clone();
         format.expected_name = format.values.clone().or(format.expected_name);
-        source.spool()?;
+        source.spool(&format)?;
         let mut survey = Self {
             layout: Layout::of_file(&source, &format)?,
             time: time.map(str::to_owned),

@@ -6,6 +6,7 @@ mod forms;
 mod fuzz;
 mod gathered;
 mod meanings;
+mod packed;
 mod questions;
 mod times;
 
