@@ -75,6 +75,9 @@ fn main() -> ! {
         }
         if count == SAVE_EVERY {
             count = 0;
+            // QEMU's flash takes no time. This stands in for it, so that a slow run can fill the queue.
+            #[cfg(feature = "qemu")]
+            cortex_m::asm::delay(3_400_000);
             match checkpoints.save(predictor) {
                 Ok(number) => info!(
                     "saved checkpoint {} after {} updates",

@@ -137,7 +137,7 @@ fn reset(elf: &Path, folder: &Path) -> Result<u64> {
     Ok(resumed[0])
 }
 
-/// At a million instructions a second, a save takes longer than the queue lasts.
+/// At a million instructions a second, the pause at each save is longer than the queue lasts.
 fn overflow(elf: &Path, folder: &Path) -> Result<()> {
     let mut machine = Machine::start(elf, folder, &["-icount", "shift=10"])?;
     let first = wait_for(&mut machine, "gaps so far:")?;
