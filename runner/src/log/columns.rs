@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::args::Format;
 use super::moment::{Part, TimeUnit};
-pub(crate) use crate::question::{Discount, Outcome, Question, Test};
+pub(crate) use crate::question::{Discount, Question, Test};
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()

@@ -54,9 +54,7 @@ use itertools::Itertools;
 pub(crate) use args::LogFlags;
 pub use args::{Format, Length, LogArgs, Separator};
 pub(crate) use bind::Purpose;
-pub(crate) use columns::{
-    Column, Columns, Discount, Outcome, Probabilities, Question, Reading, Test,
-};
+pub(crate) use columns::{Column, Columns, Discount, Probabilities, Question, Reading, Test};
 pub(crate) use describe::describe;
 pub(crate) use follow::follow;
 pub use frame::{Frame, Value, Values};

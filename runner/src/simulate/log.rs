@@ -11,8 +11,9 @@ use crate::dataset::Link;
 use crate::env::features::{Features, StateFeatures};
 use crate::env::sampler::{Sample, Sampler};
 use crate::exact::bellman::Backup;
-use crate::log::{Column, Columns, Discount, Outcome, Probabilities, Question, Reading, Test};
+use crate::log::{Column, Columns, Probabilities, Reading, Test};
 use crate::model_file::Labels;
+use crate::question::Questions;
 use crate::random::Stream;
 
 const TIME: &str = "time(s)";
@@ -158,7 +159,7 @@ impl<'a> Layout<'a> {
         Labels {
             factory: None,
             actions: actions.map(taken).collect(),
-            questions: None,
+            question: None,
             columns: Columns {
                 readings,
                 reward: Some(Reading::plain(column("reward"))),
@@ -171,10 +172,7 @@ impl<'a> Layout<'a> {
                 width: header.len(),
                 ..Columns::default()
             },
-            question: Some(Question {
-                outcome: Outcome::Reward("reward".into()),
-                discount: Discount::Gamma(problem.discount),
-            }),
+            questions: Some(Questions::of_rewards(problem.discount)),
             source: format!(
                 "a simulation of {} with seed {}",
                 problem.name, self.args.seed

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde::Serialize;
-use tinytd::pipeline::{self, Feature, Head, Neural};
+use tinytd::pipeline::{self, Neural};
 
 use super::baselines::Baseline;
 use super::plan::Plan;
@@ -11,13 +11,9 @@ use crate::log::plural;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct Settings {
-    /// The richest kind of feature: `knots`, `trends` or `standard`.
-    encoding: &'static str,
     /// Hidden units.
     width: usize,
     linear: bool,
-    /// Whether the first answer is added to its signal's present value.
-    anchored: bool,
     /// Times that least squares went over the log.
     passes: usize,
     /// λ on the host and on the device.
@@ -58,16 +54,9 @@ struct Papers {
 impl Settings {
     pub(super) fn of(plan: &Plan, baselines: Vec<Option<Baseline>>) -> Self {
         let settings = &plan.settings;
-        let has = |test: fn(&Feature) -> bool| plan.features.iter().any(test);
         Self {
-            encoding: match has(Feature::remembers) {
-                _ if has(|feature| feature.kind == Feature::RAMP) => "knots",
-                true => "trends",
-                false => "standard",
-            },
             width: settings.units.into(),
             linear: settings.units == 0,
-            anchored: plan.heads[0].kind == Head::AVERAGE,
             passes: 1,
             replay_trace_decay: settings.trace_decay,
             trace_decay: settings.trace_decay,

@@ -82,7 +82,8 @@ fn knots_follow_a_shifted_input() {
         })
     };
     let fit = Fit::new(&steps(3000, 0, 0), "--reward r --gamma 0");
-    assert_eq!(fit.json["settings"]["encoding"], "knots");
+    let model = fit.folder.json(&["inspect", "model.tinytd"]);
+    assert!(model["method"]["features"].to_string().contains("knot"));
     let stream = steps(60_000, 1, 10);
     let values = fit.predict(&stream, "--learn");
     // The rewards' own deviation is 1.5.

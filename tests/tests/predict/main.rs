@@ -202,6 +202,11 @@ fn a_model_with_no_names_reads_ticks_and_readings_by_place() {
     let config = PredictorConfig::signal(1, Discount::Horizon(1000.0));
     let mut device = Predictor::new(Buffer::new(vec![0.0; config.footprint().words()]));
     device.start(&config, &mut tinytd::rng(1)).unwrap();
+    // Long enough to have found its scales.
+    for row in 0..1200 {
+        device.observe(&[(row % 7) as f32], 250 * row).unwrap();
+    }
+    device.begin_series();
     let mut bytes = Vec::new();
     let append = |part: &[u8]| {
         bytes.extend_from_slice(part);
