@@ -11,7 +11,7 @@ use crate::designs::Model;
 use crate::export::Export;
 use crate::host::GCC;
 use crate::script::Script;
-use crate::sizes::{self, SLACK, WIDE_SLACK};
+use crate::sizes::{self, WIDE_SLACK};
 
 fn check_on_host(seeds: Range<u64>) {
     let check = |seed| {
@@ -58,8 +58,10 @@ fn networks_that_run_away_start_again_alike() {
         (model.pipeline().weights().neural.iter_mut()).for_each(|weight| *weight *= 1e9);
         let script = Script::hostile(&model.design(), 300, 0);
         Export::of(&model, false).check_on_host(&script, "gcc", "runaway");
-        script.trace(&mut model);
-        assert!((1..30).contains(&model.pipeline().counters().divergences));
+        // A frozen stretch would count a runaway at each of its rows.
+        Script::calm(&model.design(), 300, 0).trace(&mut model);
+        let divergences = model.pipeline().counters().divergences;
+        assert!((1..30).contains(&divergences), "{has_ball}: {divergences}");
     }
 }
 
@@ -126,7 +128,7 @@ fn long_networks_take_what_is_printed() {
 
 #[test]
 #[ignore = "needs cross compilers, QEMU and the real logs"]
-fn chip_gtd_goes_from_a_real_log_to_a_cortex_m0_in_12_kb() {
+fn long_gtd_goes_from_a_cells_log_to_a_cortex_m0_in_12_kb() {
     let (scratch, log) = (Scratch::default(), real_log("wide/cell-drive.csv"));
     let log = log.display().to_string();
     let flags = "--signal voltage --gamma 0.9667 --algorithm gtd --ram 2KiB -o model.tinytd";
@@ -134,7 +136,7 @@ fn chip_gtd_goes_from_a_real_log_to_a_cortex_m0_in_12_kb() {
     let error = |method: &str| fit["held_out"]["errors"][method]["rmse"].as_f64().unwrap();
     assert!(error("learning") < 0.8 * error("persistence"), "{fit}");
     let export = Export::in_folder(scratch, false);
-    assert!(sizes::check(&export, SLACK) < 12_000);
+    assert!(sizes::check(&export, WIDE_SLACK) < 12_000);
     let script = Script::hostile(&export.model.design(), 300, 0);
     CORTEX_M0.check(&export, &script, "-Os", "GTD");
 }

@@ -7,7 +7,7 @@ use crate::fitted::{Log, SIX_ANSWERS, wide_logs};
 use crate::script::{Call, Script};
 
 /// How far over the truth a printed figure may be.
-pub const SLACK: f64 = 1.2;
+const SLACK: f64 = 1.2;
 /// The same for designs that `fit` would never make.
 pub const WIDE_SLACK: f64 = 1.6;
 

@@ -7,6 +7,7 @@
 use std::fmt;
 
 use serde::Serialize;
+use tinytd::pipeline::Neural;
 
 use super::factory::Factory;
 
@@ -52,6 +53,8 @@ impl Needs {
                 when(uses.intervals, 32) + when(uses.windows, 24) + when(uses.profiles, 56);
             176 + (stages + when(heads, 8)).min(96)
         };
+        let [more_code, more_stack] = design.neural.first().map_or([0; 2], beyond_the_source);
+        let (code, stack) = (code + more_code, stack + more_stack);
         let constants = [factory.design_words(), factory.learned(), factory.matrix()];
         let saved = factory.file.model().bytes().len();
         Self {
@@ -65,6 +68,15 @@ impl Needs {
             later_checkpoint: SHORT_HEADER + factory.saved_state().len(),
         }
     }
+}
+
+/// The code and the stack that the papers' network adds: its partial sums and, for a game in mixed
+/// strategies, the compiler's routines for doubles and the tableau.
+fn beyond_the_source(neural: &Neural) -> [usize; 2] {
+    let (pairs, replies) = (neural.actions as usize, usize::from(neural.replies));
+    let tableau = 8 * (pairs / replies + 1) * (replies + 2);
+    let solves = neural.method == Neural::MINIMAX;
+    [when(solves, 7000), 64 + when(solves, 128 + tableau)]
 }
 
 fn when(condition: bool, bytes: usize) -> usize {
