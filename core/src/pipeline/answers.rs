@@ -10,6 +10,9 @@ use super::stages::{Linked, Stages};
 use super::state::Work;
 use super::words::at;
 
+/// A chance is certain only by definition. No log of a device can vouch for longer odds than these.
+const LEAST_CHANCE: f32 = 1e-4;
+
 /// What the answers rest on, beside their departures.
 pub(super) struct Anchors<'a, 'b> {
     pub guard: &'a Guard<'b>,
@@ -27,8 +30,15 @@ impl Anchors<'_, '_> {
         departure: f32,
         width: f32,
     ) -> (f32, [f32; 2]) {
-        let answer = self.answer(design, head, departure);
-        if !design.has_intervals() || is_event(design, head, self.readings) {
+        let (mut answer, is_event) = (
+            self.answer(design, head, departure),
+            is_event(design, head, self.readings),
+        );
+        if design.has(Stages::WINDOWS, Settings::VIGILANT) && head.kind == Head::CHANCE && !is_event
+        {
+            answer = within(answer, LEAST_CHANCE, 1.0 - LEAST_CHANCE);
+        }
+        if !design.has_intervals() || is_event {
             return (answer, [answer; 2]);
         }
         let width = if head.kind == Head::TIME {
@@ -36,8 +46,12 @@ impl Anchors<'_, '_> {
         } else {
             width
         };
-        let ends = [departure - width, departure + width];
-        (answer, ends.map(|end| self.answer(design, head, end)))
+        let [low, high] =
+            [departure - width, departure + width].map(|end| self.answer(design, head, end));
+        match design.is_window(head) {
+            true => (answer, [least(low, answer), greatest(high, answer)]),
+            false => (answer, [low, high]),
+        }
     }
 
     fn answer<L: Linked>(&self, design: &Build<'_, L>, head: &Head, departure: f32) -> f32 {

@@ -28,11 +28,13 @@ const MOST_TRUST: f32 = 1.25;
 /// η for each horizon, for modest claims and for bold ones, which say more and can do more harm.
 const TRUST_RATES: [f32; 2] = [0.025, 0.1];
 /// η for each window, and σ² in its departures, which are of unit size.
-const WINDOW_RATE: f32 = 0.2;
-const WINDOW_VARIANCE: f32 = 0.25;
+const WINDOW_RATE: f32 = 0.3;
+const WINDOW_VARIANCE: f32 = 0.05;
 /// Rewards and events are too noisy for their trust to stay near 1 by itself. So it is drawn up by
 /// this share, and falls only for claims of which less than the rest comes true.
 const LENIENCE: f32 = 1.0 / 3.0;
+/// With that to steady it, a sum's trust can learn this many times faster.
+const LENIENT_HASTE: f32 = 4.0;
 /// A head's recency is that of a part of its window, of which there are so many.
 pub(super) const PARTS_OF_WINDOW: f32 = 4.0;
 /// The network's share is one number, so it can forget this many times faster than least squares.
@@ -83,11 +85,15 @@ impl Claim {
             true => rate * recency * (departure / variance),
             false => 0.0,
         };
-        let lift = if is_lenient {
-            LENIENCE * flush(eligibility * departure)
-        } else {
-            0.0
-        };
+        if !is_lenient {
+            return Self {
+                band,
+                eligibility,
+                lift: 0.0,
+            };
+        }
+        let eligibility = LENIENT_HASTE * eligibility;
+        let lift = LENIENCE * flush(eligibility * departure);
         Self {
             band,
             eligibility,

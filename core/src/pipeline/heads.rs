@@ -137,14 +137,22 @@ impl Heads<'_> {
         network: impl Fn(usize) -> f32,
     ) -> bool {
         let mut is_sane = true;
-        for (index, work) in self.work.iter_mut().enumerate() {
-            let lead = if design.has_network() {
-                network(index) - work.linear
+        for (index, (head, work)) in design.heads.iter().zip(&mut *self.work).enumerate() {
+            let mut said = if design.has_network() {
+                network(index)
             } else {
-                0.0
+                work.linear
             };
-            is_sane &= !(exceeds(work.linear, RUNAWAY) || exceeds(lead, RUNAWAY));
-            work.lead = flush(lead);
+            is_sane &= !(exceeds(work.linear, RUNAWAY) || exceeds(said - work.linear, RUNAWAY));
+            // Either may lie far past what is possible, and must not drown the other there.
+            if design.is_window(head) && design.is_vigilant() {
+                let (never, certain) = (head.departure_of_no_event(), head.departure_of_event(1.0));
+                (work.linear, said) = (
+                    within(work.linear, never, certain),
+                    within(said, never, certain),
+                );
+            }
+            work.lead = flush(said - work.linear);
         }
         is_sane
     }

@@ -261,7 +261,7 @@ impl LeastSquares<'_> {
         let heads = design.heads.iter().zip(rows_mut(self.weights, size));
         for ((head, weights), outcome) in heads.zip(outcomes) {
             if head.waits() && outcome.is_kept() {
-                let error = outcome.value - ordered_dot(weights, x);
+                let error = head.error(ordered_dot(weights, x), outcome.value);
                 add_scaled(weights, direction, flush(gain * error));
             }
         }

@@ -360,6 +360,19 @@ impl Head {
         (outcome - self.offset) * self.gain
     }
 
+    /// The error of an `estimate` of its departure, given the `outcome`. A window's answer stops at
+    /// the ends of what is possible, so to lie past the one that came is no error.
+    #[inline]
+    pub fn error(&self, estimate: f32, outcome: f32) -> f32 {
+        let is_past = (outcome <= self.departure_of_no_event() && estimate < outcome)
+            || (outcome >= self.departure_of_event(1.0) && estimate > outcome);
+        if self.waits() && is_past {
+            0.0
+        } else {
+            outcome - estimate
+        }
+    }
+
     /// The departure of a window whose event does not come.
     #[inline]
     pub(super) fn departure_of_no_event(&self) -> f32 {

@@ -139,7 +139,10 @@ impl Trunk<'_> {
             if !outcome.is_kept() {
                 continue;
             }
-            let error = clip(outcome.value - read_out(weights, x, units), LARGEST_ERROR);
+            let error = clip(
+                head.error(read_out(weights, x, units), outcome.value),
+                LARGEST_ERROR,
+            );
             let mut rate = step_size / output_norm;
             if !self.hidden.is_empty() {
                 let through = weights.get(count..).unwrap_or_default();

@@ -5,6 +5,7 @@ mod held;
 mod outcomes;
 mod stream;
 mod usual;
+mod watch;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -16,8 +17,8 @@ use tinytd::pipeline::{Design, Feature, Head, Horizon, Input, LIMIT, Pipeline, S
 pub(crate) use self::clock::Pace;
 pub(crate) use self::held::filled_in;
 pub(crate) use self::outcomes::Step;
-pub(crate) use self::stream::Watch;
 use self::usual::Usual;
+pub(crate) use self::watch::Watch;
 use crate::dataset::{Dataset, Link, Row};
 use crate::log::{Discount, Loaded, Test};
 use crate::question::{Ask, Event, Span};

@@ -1,8 +1,6 @@
 //! Feeds a task's rows to a pipeline, as `predict` does.
 
-use std::sync::atomic::{AtomicU32, Ordering};
-
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use tinytd::pipeline::{Head, Pipeline};
 
 use super::Task;
@@ -11,31 +9,6 @@ use crate::feed::feed;
 
 /// Rows between two chances to stop.
 const ROWS_PER_POLL: usize = 1 << 14;
-
-/// Tells a caller how far the work has come, from 0 to 1. The caller stops it by giving false.
-pub(crate) struct Watch<'a> {
-    report: &'a (dyn Fn(f64) -> bool + Sync),
-    percent: AtomicU32,
-}
-
-impl<'a> Watch<'a> {
-    pub fn new(report: &'a (dyn Fn(f64) -> bool + Sync)) -> Self {
-        Self {
-            report,
-            percent: AtomicU32::new(0),
-        }
-    }
-
-    /// Notes that so many `percent` more are done, and fails if the work is to stop.
-    pub fn advance(&self, percent: u32) -> Result<()> {
-        let done = self.percent.fetch_add(percent, Ordering::Relaxed) + percent;
-        ensure!(
-            (self.report)(f64::from(done.min(100)) / 100.0),
-            "interrupted"
-        );
-        Ok(())
-    }
-}
 
 impl Task<'_> {
     /// Gives every row to `pipeline`, and to `visit` each that it has just answered.
@@ -52,6 +25,17 @@ impl Task<'_> {
         &self,
         readings: impl Fn(usize) -> R,
         pipeline: &mut Pipeline<'_>,
+        visit: impl FnMut(usize, &Pipeline<'_>),
+    ) -> Result<()> {
+        self.stream_with(readings, |_| false, pipeline, visit)
+    }
+
+    /// The same, on a device that `reboots` before some rows.
+    pub fn stream_with<R: AsRef<[f32]>>(
+        &self,
+        readings: impl Fn(usize) -> R,
+        reboots: impl Fn(usize) -> bool,
+        pipeline: &mut Pipeline<'_>,
         mut visit: impl FnMut(usize, &Pipeline<'_>),
     ) -> Result<()> {
         for part in &self.parts {
@@ -59,6 +43,9 @@ impl Task<'_> {
             for index in part.clone() {
                 if index % ROWS_PER_POLL == 0 {
                     self.watch.advance(0)?;
+                }
+                if reboots(index) {
+                    pipeline.gap();
                 }
                 let (readings, mut event) = (readings(index), self.dataset.row(index).event);
                 if !self.rewards.admits(event.reward) {

@@ -8,9 +8,9 @@ use serde::Serialize;
 use tinytd::pipeline::{Feature, Head, Settings};
 
 use super::budget::Budget;
-use super::catalogue::{feature, levels, moving, reach};
+use super::catalogue::{levels, moving, reach};
 use super::knots::Knots;
-use super::plan::{Model, Plan};
+use super::plan::{Model, Plan, feature};
 use super::ridge;
 use super::sample::Sample;
 use super::select::screen;

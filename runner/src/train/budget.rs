@@ -3,8 +3,7 @@
 use anyhow::{Result, ensure};
 use tinytd::pipeline::{Feature, Settings};
 
-use super::catalogue::feature;
-use super::plan::Plan;
+use super::plan::{Plan, feature};
 use crate::task::Task;
 
 /// The hidden units, and the most pending rows, where memory allows.

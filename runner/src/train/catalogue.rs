@@ -7,7 +7,7 @@ use tinytd::pipeline::{Feature, FeatureKind, Head, Period, Profile};
 
 use super::knots::Knots;
 use super::periods::Cycle;
-use super::plan::Plan;
+use super::plan::{Plan, feature};
 use super::sample::Sample;
 use super::select::screen;
 use super::targets::{Targets, time_scale, time_scales};
@@ -309,16 +309,6 @@ impl Maker<'_> {
             ramps: self.add(knots.iter().flat_map(Knots::by_rows)),
             is_discrete: knots.is_some_and(|knots| knots.is_discrete()),
         }
-    }
-}
-
-pub(super) fn feature(kind: FeatureKind, source: usize, parameter: f32) -> Feature {
-    Feature {
-        kind,
-        source: source as u16,
-        parameter,
-        centre: 0.0,
-        gain: 1.0,
     }
 }
 

@@ -8,6 +8,9 @@ use super::sample::Sample;
 use super::select::dot;
 use super::targets::Targets;
 
+/// The weights are fitted for a device that reboots once in so many horizons, as it has just done
+/// when its clock is not set.
+pub(super) const UPTIME: f64 = 20.0;
 /// With less, slow trends of a regular signal stand in for the clock, and are far off after a boot.
 const LEAST_PENALTY: f64 = 0.01;
 
@@ -19,9 +22,6 @@ pub(super) fn fit(
     (sample, returns): (&Sample, &Targets),
     is_advised: impl Fn(usize) -> bool,
 ) {
-    if !plan.settings.has(Settings::CLOCKLESS) {
-        return;
-    }
     let (solved, units) = (
         usize::from(plan.settings.solved),
         usize::from(plan.settings.units),

@@ -116,7 +116,7 @@ pub(super) fn solve_windows(pipeline: &mut Pipeline<'_>, solved: &Sample, return
         .chunks_mut(design.settings.solved.into());
     for (index, (head, weights)) in design.heads.iter().zip(rows).enumerate() {
         if head.waits()
-            && let Some(better) = ridge::fit(&returns.examples(index, solved))
+            && let Some(better) = ridge::fit_window(&returns.examples(index, solved), head)
         {
             weights.copy_from_slice(&better);
         }

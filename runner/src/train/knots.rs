@@ -2,7 +2,7 @@
 
 use tinytd::pipeline::{Feature, Horizon};
 
-use super::catalogue::feature;
+use super::plan::feature;
 use crate::task::Task;
 
 /// The pieces of a broken line. An input with up to `MOST_LEVELS` values has a knot at each.

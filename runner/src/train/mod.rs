@@ -135,8 +135,13 @@ pub(crate) fn train(
     }
     *pipeline.counters() = Counters::default();
     pipeline.begin_series();
-    if weights.is_empty() {
-        let sample = workshop.sample.of_columns(columns);
+    if weights.is_empty() && plan.settings.has(Flags::CLOCKLESS) {
+        let mut sample = workshop.sample.of_columns(columns);
+        sample.add_reboots(
+            &recent,
+            &workshop.catalogue.plan_of(columns),
+            clockless::UPTIME * longest,
+        )?;
         clockless::fit(&mut plan, &mut model, (&sample, &returns), |head| {
             used[head].is_some()
         });

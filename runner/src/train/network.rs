@@ -60,8 +60,8 @@ impl Network {
         departures
     }
 
-    /// Adds the gradient of half the squared errors at `x`. A target may be NaN.
-    fn add_gradient(&self, x: &[f32], targets: impl Iterator<Item = f32>, work: &mut Work) {
+    /// Adds the gradient of half the squared errors at `x`. A row's target may be NaN.
+    fn add_gradient(&self, x: &[f32], targets: &Targets, row: usize, work: &mut Work) {
         self.activate(x, &mut work.phi);
         let (hidden, output) = work.gradient.split_at_mut(self.units * self.features);
         let width = work.phi.len();
@@ -70,8 +70,15 @@ impl Network {
             .chunks_exact(width)
             .zip(output.chunks_exact_mut(width));
         work.blame.fill(0.0);
-        for ((weights, gradient), target) in heads.zip(targets).filter(|head| head.1.is_finite()) {
-            let error = (dot(weights, &work.phi) - target).clamp(-LARGEST_ERROR, LARGEST_ERROR);
+        for (head, (weights, gradient)) in heads.enumerate() {
+            let error = -targets
+                .record(head)
+                .error(dot(weights, &work.phi), targets.of_head(head)[row]);
+            let error = if error.is_nan() {
+                0.0
+            } else {
+                error.clamp(-LARGEST_ERROR, LARGEST_ERROR)
+            };
             add_scaled(gradient, &work.phi, error);
             add_scaled(&mut work.blame, &weights[self.features..], error);
         }
@@ -127,8 +134,7 @@ pub(super) fn train(
         for _ in 0..ROUND {
             for _ in 0..BATCH {
                 let index = rows[rng.random_range(0..rows.len() as u32) as usize];
-                let wanted = targets.heads().map(|head| head[sample.rows[index]]);
-                network.add_gradient(sample.row(index), wanted, &mut work);
+                network.add_gradient(sample.row(index), targets, sample.rows[index], &mut work);
             }
             let all = (network.weights.iter_mut().zip(&mut averaged.weights))
                 .zip(means.iter_mut().zip(&mut squares))

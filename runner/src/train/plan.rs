@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use tinytd::pipeline::{
-    Code, Design, Feature, Head, Horizon, Input, LIMIT, Neural, Period, Pipeline, Profile, Settings,
+    Code, Design, Feature, FeatureKind, Head, Horizon, Input, LIMIT, Neural, Period, Pipeline, Profile, Settings,
 };
 
 use crate::log::Columns;
@@ -136,6 +136,17 @@ impl Plan {
         if !self.periods.is_empty() {
             self.settings.flags |= Settings::CLOCKLESS;
         }
+    }
+}
+
+/// A feature that is not scaled.
+pub(super) fn feature(kind: FeatureKind, source: usize, parameter: f32) -> Feature {
+    Feature {
+        kind,
+        source: source as u16,
+        parameter,
+        centre: 0.0,
+        gain: 1.0,
     }
 }
 

@@ -7,9 +7,9 @@ use anyhow::Result;
 use tinytd::pipeline::{Feature, Head, Settings};
 
 use super::budget::Budget;
-use super::catalogue::{BAND_COUNTS, Catalogue, Group, feature};
+use super::catalogue::{BAND_COUNTS, Catalogue, Group};
 use super::periods::{self, Cycle};
-use super::plan::Plan;
+use super::plan::{Plan, feature};
 use super::sample::Sample;
 use super::select;
 use super::targets::{Targets, TimeScales, time_scales};
@@ -42,6 +42,8 @@ const LSTD_CONDITION: f64 = 10_000.0;
 const LSTD_TRACE_DECAY: f32 = 0.5;
 /// The rows between renewals of the penalty are at most this many.
 const RAREST_RENEWAL: f64 = 16.0;
+/// In a log of fewer windows, the history before each event could be learned by heart.
+const FEW_WINDOWS: f64 = 100.0;
 
 /// What a model keeps of its inputs' past.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -92,7 +94,13 @@ impl<'a> Workshop<'a> {
             heads,
             ..Plan::of(task)
         };
-        let (catalogue, sample) = Catalogue::new(task, plan, &outcomes, &cycles, bins)?;
+        let (catalogue, mut sample) = Catalogue::new(task, plan, &outcomes, &cycles, bins)?;
+        let windows = (0..task.heads.len())
+            .filter(|&head| task.heads[head].waits() && task.subject(head).is_some());
+        let window = windows.map(|head| task.length(head)).fold(0.0, f64::max);
+        if (task.len() as f64) < FEW_WINDOWS * window {
+            sample.add_reboots(task, &catalogue.plan, window / 2.0)?;
+        }
         Ok(Self {
             task,
             budget,

@@ -1,6 +1,7 @@
 //! Ridge regression that chooses its own penalty.
 
 use nalgebra::{DMatrix, DVector};
+use tinytd::pipeline::Head;
 
 /// Penalties on the mean squared error of features of unit size, strongest first.
 const PENALTIES: [f64; 10] = [1e2, 1e1, 1.0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7];
@@ -95,6 +96,36 @@ impl Kernel {
         weights[0] = mean - weights.dot(&self.means);
         Some(weights)
     }
+}
+
+/// The same for a window's `head`, whose answers stop at the ends of what is possible. Each round
+/// leaves out the examples that the last one put past the right end, while that lessens the error.
+pub(super) fn fit_window(examples: &[Example<'_>], head: &Head) -> Option<Vec<f32>> {
+    const ROUNDS: usize = 3;
+    /// What is left out no longer holds the weights in, so a penalty must.
+    const LEAST_PENALTY: f64 = 1e-5;
+    let error = |weights: &[f32], &(x, y): &Example<'_>| {
+        head.error(weights.iter().zip(x).map(|(w, x)| w * x).sum(), y)
+    };
+    let loss = |weights: &[f32]| {
+        examples
+            .iter()
+            .map(|example| f64::from(error(weights, example)).powi(2))
+            .sum::<f64>()
+    };
+    let mut best = fit(examples)?;
+    for _ in 0..ROUNDS {
+        let active: Vec<_> = examples
+            .iter()
+            .filter(|it| error(&best, it) != 0.0)
+            .copied()
+            .collect();
+        match fit_above(&active, LEAST_PENALTY) {
+            Some(weights) if loss(&weights) < loss(&best) => best = weights,
+            _ => break,
+        }
+    }
+    Some(best)
 }
 
 /// XᵀX and Xᵀy.

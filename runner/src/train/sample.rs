@@ -13,6 +13,9 @@ const ROWS: (usize, usize) = (15_000, 60_000);
 const PROBE_GAIN: f32 = 1.0 / 64.0;
 /// A feature that varies by less than this share of its guessed size does not vary.
 const FLAT: f64 = 1e-4;
+/// Reboots add about this many rows, in at most so many passes over a short log.
+const REBOOTED_ROWS: usize = 8000;
+const MOST_PASSES: usize = 4;
 
 pub(super) struct Sample {
     /// Rows of the log, in order.
@@ -36,9 +39,7 @@ impl Sample {
             values: Vec::with_capacity((task.len() / stride.max(1) as usize + 1000) * width),
         };
         task.stream(&mut probe.start()?.pipeline(), |row, pipeline| {
-            // A hash falls in with no period of the log.
-            let hash = (row as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32;
-            if (hash * stride) >> 32 == 0 && task.is_usable(row) {
+            if (hash(row) * stride) >> 32 == 0 && task.is_usable(row) {
                 sample.rows.push(row);
                 sample.values.extend(pipeline.features());
             }
@@ -64,6 +65,39 @@ impl Sample {
             }
         }
         Ok(sample)
+    }
+
+    /// Adds the features of `plan` as they are on a device that reboots about once in so many `rows`.
+    /// A model fitted to one unbroken history leans on it, and is far off without it.
+    pub fn add_reboots(&mut self, task: &Task<'_>, plan: &Plan, rows: f64) -> Result<()> {
+        let passes = (REBOOTED_ROWS / task.len().max(1)).clamp(1, MOST_PASSES);
+        let stride = task.len().div_ceil(REBOOTED_ROWS);
+        for pass in 0..passes {
+            let reboots = |row| {
+                (hash(row + (pass + 1) * task.dataset.len()) as f64) * rows < (1_u64 << 32) as f64
+            };
+            let readings = |row| task.dataset.row(row).readings;
+            task.stream_with(
+                readings,
+                reboots,
+                &mut plan.start()?.pipeline(),
+                |row, pipeline| {
+                    if row % stride == 0 && task.is_usable(row) {
+                        self.rows.push(row);
+                        self.values.extend(pipeline.features());
+                    }
+                },
+            )?;
+        }
+        let mut order: Vec<usize> = (0..self.rows.len()).collect();
+        order.sort_by_key(|&index| self.rows[index]);
+        self.values = order
+            .iter()
+            .flat_map(|&index| self.row(index))
+            .copied()
+            .collect();
+        self.rows.sort_unstable();
+        Ok(())
     }
 
     /// Each feature's mean and standard deviation.
@@ -116,6 +150,11 @@ impl Sample {
             values: (rows.flat_map(|row| columns.iter().map(|&column| row[column]))).collect(),
         }
     }
+}
+
+/// 32 bits that fall in with no period of the log.
+fn hash(row: usize) -> u64 {
+    (row as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32
 }
 
 /// Whether a feature's size depends on the log. The others are of unit size as they are made.

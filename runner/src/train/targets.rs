@@ -8,7 +8,7 @@ use crate::stats;
 use crate::task::Task;
 
 /// `[head][row]`, NaN where there is nothing to learn.
-pub(super) struct Targets(Vec<Vec<f32>>);
+pub(super) struct Targets(Vec<Vec<f32>>, Vec<Head>);
 
 impl Targets {
     /// Of outcomes or answers, for `heads` with these offsets and gains.
@@ -22,7 +22,7 @@ impl Targets {
                 };
             }
         }
-        Self(answers)
+        Self(answers, heads.to_vec())
     }
 
     /// Of the outcomes that are known.
@@ -44,6 +44,11 @@ impl Targets {
 
     pub fn heads(&self) -> impl Iterator<Item = &[f32]> {
         self.0.iter().map(Vec::as_slice)
+    }
+
+    /// The record of a head.
+    pub fn record(&self, head: usize) -> &Head {
+        &self.1[head]
     }
 
     pub fn of_head(&self, head: usize) -> &[f32] {

@@ -208,7 +208,9 @@ impl Bench<'_> {
                 .iter()
                 .map(example)
                 .filter(|example| example.1.is_finite());
-            let Some(weights) = ridge::fit(&early.collect::<Vec<_>>()) else {
+            let Some(weights) =
+                ridge::fit_window(&early.collect::<Vec<_>>(), self.returns.record(head))
+            else {
                 continue;
             };
             for &index in &self.late {
@@ -320,7 +322,10 @@ impl Bench<'_> {
             }
             let rows = count * task.len() as f64 / self.workshop.sample.rows.len() as f64;
             let outcomes = f64::min(count, rows / (2.0 * time_scale(task, head))).max(1.0);
-            let prior = errors / outcomes / PRIOR_SHARE.1.powi(2);
+            // The noise in the evidence is what the best mix leaves.
+            let best = (products / (leads + 1e-9)).clamp(0.0, 1.0);
+            let noise = (errors + best * (best * leads - 2.0 * products)).max(1e-9);
+            let prior = noise / outcomes / PRIOR_SHARE.1.powi(2);
             let likeliest = (products + prior * PRIOR_SHARE.0) / (leads + prior);
             let share = share.unwrap_or(likeliest.clamp(0.0, 1.0));
             (

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use minijinja::{Environment, UndefinedBehavior, Value, context};
+use tinytd::pipeline::Head;
 
 use super::factory::Factory;
 use super::neural;
@@ -103,6 +104,7 @@ fn describe(factory: &Factory, name: &str) -> Result<Value> {
         inputs => inputs(factory),
         answers => answers(factory),
         tick => tick.map(|tick| tick.to_string()),
+        usual_step => design.settings.usual_steps[0],
         tick_seconds => tick.map(|tick| (tick.seconds() as f32).literal()),
         sizes,
         size => BTreeMap::from_iter(sizes.iter().copied()),
@@ -150,8 +152,16 @@ fn inputs(factory: &Factory) -> Vec<Value> {
 
 fn answers(factory: &Factory) -> Vec<Value> {
     let answers = factory.file.answers().into_iter();
-    let described = answers.map(|answer| {
+    let design = factory.design();
+    let described = answers.zip(design.heads).map(|(answer, head)| {
         context! {
+            unit => match head.kind {
+                Head::CHANCE => "from 0 to 1",
+                Head::TIME if design.horizons[usize::from(head.horizon)].timed != 0 => "in seconds",
+                Head::TIME => "in rows",
+                Head::SUM => "in the reward's unit",
+                _ => "in the reading's unit",
+            },
             identifier => answer.column,
             description => c_literal(&answer.description),
         }

@@ -83,6 +83,7 @@ impl Story {
         // Each sensor's zero and gain.
         let (mut drifts, mut believed) = ([[0.0, 1.0]; 2], [f32::NAN; 2]);
         let (mut boot, mut is_booting, mut drive) = (0, true, 1.0);
+        let mut is_lost = false;
         story.script.push(5);
         while story.signal.len() < steps(HORIZONS as f32) {
             let (spell, length) = (Spell::draw(&plant, dice), steps(dice.between(5.0, 90.0)));
@@ -133,6 +134,12 @@ impl Story {
                 for sensor in (0..2).filter(|&sensor| readings[sensor] == sound[sensor]) {
                     believed[sensor] = readings[sensor];
                 }
+                // Once noise has passed for a signal, nothing says that another value is none.
+                is_lost = spell == Spell::Garbage(1)
+                    || (is_lost
+                        && matches!(spell, Spell::Stuck(1, _))
+                        && readings[1].abs() != 32768.0
+                        && readings[1] != 65535.0);
                 story.script.extend([1, tick(step - boot) as u32]);
                 story.script.extend(readings.map(f32::to_bits));
                 story.script.push(0);
@@ -140,11 +147,7 @@ impl Story {
                     step,
                     interval,
                     spell,
-                    believed: if spell == Spell::Garbage(1) {
-                        readings[1]
-                    } else {
-                        believed[1]
-                    },
+                    believed: if is_lost { readings[1] } else { believed[1] },
                 });
                 story.reward_last(step);
             }
