@@ -24,6 +24,8 @@ const MOST_EXTRAS: usize = 80;
 /// A larger network must lower the squared error by this share, since one late stretch of a log is
 /// a poor guide. Whole series are a fair one.
 const LEAST_GAIN: f64 = 0.1;
+/// On a stretch of H horizons, chance alone gives gains of about this over √H.
+const CHANCE_GAIN: f64 = 1.5;
 /// Before any evidence, the best share for the network is this, give or take this.
 const PRIOR_SHARE: (f64, f64) = (0.5, 0.2);
 /// α on a device: gentle, which adds little noise, or quick where that follows a drift so much
@@ -117,7 +119,7 @@ pub(super) fn choose(
     let least_gain = if task.has_many_series() {
         0.0
     } else {
-        LEAST_GAIN
+        LEAST_GAIN.max(CHANCE_GAIN / horizons.sqrt())
     };
     let is_better = |next: &Trunk, best: &Trunk| next.loss < (1.0 - least_gain) * best.loss;
     let better = |best, next| if is_better(&next, &best) { next } else { best };
