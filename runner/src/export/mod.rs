@@ -15,6 +15,7 @@ use anyhow::Result;
 use clap::{ArgGroup, Args};
 use serde::Serialize;
 
+use crate::log::TimeUnit;
 use crate::model_file::ModelFile;
 use crate::output::Rendered;
 
@@ -31,25 +32,39 @@ pub enum Target {
 
 /// What an export wrote, and the memory that it needs.
 #[derive(Serialize)]
+pub(crate) struct Exported {
+    #[serde(flatten)]
+    written: Written,
+    /// The unit of the time that the device gives, if the model takes any.
+    tick: Option<TimeUnit>,
+}
+
+#[derive(Serialize)]
 #[serde(untagged)]
-pub(crate) enum Exported {
+enum Written {
     C99(c99::Summary),
     Rust(rust::Summary),
 }
 
 /// Writes a model as source. A `frozen` one only predicts.
 pub(crate) fn export(file: &ModelFile, target: &Target, frozen: bool) -> Result<Exported> {
-    Ok(match target {
-        Target::C99 { folder, name } => Exported::C99(c99::export(file, folder, name, frozen)?),
-        Target::Rust { module } => Exported::Rust(rust::export(file, module, frozen)?),
-    })
+    let written = match target {
+        Target::C99 { folder, name } => Written::C99(c99::export(file, folder, name, frozen)?),
+        Target::Rust { module } => Written::Rust(rust::export(file, module, frozen)?),
+    };
+    let tick = file.labels.columns.time.as_ref().and_then(|time| time.tick);
+    Ok(Exported { written, tick })
 }
 
 impl fmt::Display for Exported {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::C99(summary) => summary.fmt(f),
-            Self::Rust(summary) => summary.fmt(f),
+        match &self.written {
+            Written::C99(summary) => summary.fmt(f)?,
+            Written::Rust(summary) => summary.fmt(f)?,
+        }
+        match self.tick {
+            Some(tick) => write!(f, "\nGive it the time in ticks of 1 {tick}."),
+            None => Ok(()),
         }
     }
 }

@@ -343,25 +343,23 @@ pub(super) fn reach(task: &Task<'_>, head: usize) -> [Feature; 2] {
     ]
 }
 
-/// A quick trend, and how far into the last parts of a head's window it meets the threshold. A slow
+/// Quick trends, and how far into the last part of a head's window each meets the threshold. A slow
 /// trend is too stale for the end of a countdown.
 fn near_reaches(task: &Task<'_>, head: usize) -> Vec<Feature> {
-    /// The trend's time constant is this part of the window.
-    const PART: f64 = 32.0;
-    /// The last parts, in those time constants.
-    const NEAR: [f32; 2] = [2.0, 8.0];
+    /// Each trend's time constant is this part of the window, and it looks so many of those ahead.
+    const PARTS: [f64; 2] = [32.0, 128.0];
+    const AHEAD: f32 = 8.0;
     let record = &task.heads[head];
-    let trend = moving(
-        task,
-        Feature::TREND,
-        record.input.into(),
-        task.length(head) / PART,
-    );
-    let reaches = NEAR.map(|spans| feature(Feature::REACH, record.horizon.into(), spans.recip()));
-    let is_long = task.length(head) >= PART;
-    [trend]
-        .into_iter()
-        .chain(reaches)
-        .filter(|_| is_long)
+    let spans = PARTS.map(|part| task.length(head) / part).into_iter();
+    let pair = |rows| {
+        let reach = feature(Feature::REACH, record.horizon.into(), AHEAD.recip());
+        [
+            moving(task, Feature::TREND, record.input.into(), rows),
+            reach,
+        ]
+    };
+    spans
+        .filter(|&rows| rows >= task.pace.shortest())
+        .flat_map(pair)
         .collect()
 }

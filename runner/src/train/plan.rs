@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use tinytd::pipeline::{
-    Code, Design, Feature, FeatureKind, Head, Horizon, Input, LIMIT, Neural, Period, Pipeline, Profile, Settings,
+    Code, Design, Feature, FeatureKind, Head, Horizon, Input, LIMIT, Neural, Period, Pipeline,
+    Profile, Settings,
 };
 
 use crate::log::Columns;

@@ -73,6 +73,8 @@ impl Sample {
         let passes = (REBOOTED_ROWS / task.len().max(1)).clamp(1, MOST_PASSES);
         let stride = task.len().div_ceil(REBOOTED_ROWS);
         for pass in 0..passes {
+            // A short log has room for more of the first moments.
+            let rows = rows / f64::from(1 << pass);
             let reboots = |row| {
                 (hash(row + (pass + 1) * task.dataset.len()) as f64) * rows < (1_u64 << 32) as f64
             };
