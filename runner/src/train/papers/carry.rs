@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use tinytd::pipeline::{Feature, Head, Horizon, Input, LIMIT, Neural, Settings};
 
 use crate::heap::Learner;
-use crate::train::catalogue::feature;
+use crate::train::plan::feature;
 use crate::train::plan::{Model, Plan, unfenced};
 use crate::train::select::dot;
 
