@@ -91,7 +91,8 @@ def fit(
         algorithm: Learn with the papers' network and steps. Only they take the next three.
         width: The units in each hidden layer. By default 32, or as many as `ram` allows.
         depth: The hidden layers. By default 1.
-        activation: The units' nonlinearity, such as "tanh". By default "relu".
+        activation: The units' nonlinearity, such as "tanh". By default "relu", but "elu" for
+            rewards and off-policy.
         missing: Values that stand for no reading: -999 in any column, or {"temp": 85} in one.
         word: The numbers that words stand for: {"Low": 39}, or {"dose:empty": 0} in one column.
         time_unit: That of a column of times that are plain numbers.

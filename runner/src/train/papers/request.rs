@@ -27,7 +27,7 @@ pub struct LearnerChoice {
     #[arg(long, value_name = "L", requires = "algorithm")]
     #[arg(value_parser = value_parser!(u32).range(1..))]
     pub depth: Option<u32>,
-    /// The units' nonlinearity [default: relu]
+    /// The units' nonlinearity [default: relu; elu for rewards and off-policy]
     #[arg(long, value_name = "NAME", requires = "algorithm")]
     #[arg(ignore_case = true, value_parser = activation())]
     pub activation: Option<Activation>,

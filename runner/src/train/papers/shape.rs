@@ -68,6 +68,12 @@ pub(super) fn choose(
     linear: &Candidate,
     choice: LearnerChoice,
 ) -> Result<(Plan, LearnerConfig)> {
+    // Long training on noisy steps can turn every ReLU unit off in some state, for good.
+    let is_noisy = linear.recipe.lstd || workshop.catalogue.plan.design().sums_rewards();
+    let choice = LearnerChoice {
+        activation: choice.activation.or(is_noisy.then_some(Activation::Elu)),
+        ..choice
+    };
     let widths = choice.width.map_or(WIDTHS.to_vec(), |width| vec![width]);
     let (all, narrowest) = (linear.columns.len(), widths[widths.len() - 1]);
     let fewer = (2..all).rev().map(|count| (count, narrowest));
