@@ -22,7 +22,7 @@ pub fn write(heads: u16, folder: &Path) -> io::Result<()> {
         units: UNITS as u16,
         pending: 8,
         renewal: 16,
-        flags: Settings::NETWORK,
+        flags: Settings::NETWORK | Settings::VIGILANT,
         forgetting: 1e-4,
         penalty: 1.0,
         trace_decay: 1.0,

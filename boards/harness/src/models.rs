@@ -19,8 +19,8 @@ const ROBOT_RIDGE: f64 = 0.192;
 
 /// Stored models of each version, by name. `exported.rs` lists them too.
 const STORED: [(&str, &str); 6] = [
-("learner", "v1/minimax.tinytd"),
-("frozen_learner", "v1/gtd.tinytd"),
+    ("learner", "v1/minimax.tinytd"),
+    ("frozen_learner", "v1/gtd.tinytd"),
     ("frozen_v2", "v2/answers.tinytd"),
     ("v2", "v2/reward.tinytd"),
     ("frozen_v1", "v1/stationary.tinytd"),
