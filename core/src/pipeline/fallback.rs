@@ -10,8 +10,8 @@
 //! w ← w + zδ      z ← γz + η y / (y² + σ²)
 //! ```
 //!
-//! In a vigilant design the other heads fall back too: a sum and a chance on their means, and a wait
-//! on a straight line. A window's trust learns from pending rows, apart for claims that the event is
+//! In a vigilant design two other kinds of head fall back too: a sum on its mean, and a wait on a straight
+//! line. A wait's trust learns from pending rows, apart for claims that the event is
 //! nearer and that it is further off.
 
 use super::maths::{approach, exceeds, flush, greatest, least, within};
@@ -27,9 +27,11 @@ const EDGES: [f32; 2] = [0.25, 1.0];
 const MOST_TRUST: f32 = 1.25;
 /// η for each horizon, for modest claims and for bold ones, which say more and can do more harm.
 const TRUST_RATES: [f32; 2] = [0.025, 0.1];
-/// η for each window, and σ² in its departures, which are of unit size.
-const WINDOW_RATE: f32 = 0.3;
-const WINDOW_VARIANCE: f32 = 0.05;
+/// η for each window, of a wait.
+const WINDOW_RATE: f32 = 0.15;
+/// Its σ² is this many times the straight line's squared error, over so many windows.
+const WINDOW_CAUTION: f32 = 3.0;
+const RECENT_WINDOWS: f32 = 5.0;
 /// Rewards and events are too noisy for their trust to stay near 1 by itself. So it is drawn up by
 /// this share, and falls only for claims of which less than the rest comes true.
 const LENIENCE: f32 = 1.0 / 3.0;
@@ -147,22 +149,33 @@ impl Calibration {
         least(1.0, super::words::at(&self.trust, usize::from(claim > 0.0)))
     }
 
-    /// Credits such a claim with the error of the answer that it led to.
+    /// Credits such a claim with the error of the answer that it led to. `variance` follows the
+    /// rule's squared error.
     pub fn judge_window(
         &mut self,
         settings: &Settings,
         head: &Head,
-        claim: f32,
-        outcome: &Outcome,
+        (claim, outcome): (f32, &Outcome),
+        variance: &mut f32,
     ) {
         let windows = least(
             1.0,
             settings.stride_rows * head.recency * (1.0 / PARTS_OF_WINDOW),
         );
-        if let Some(trust) = self.trust.get_mut(usize::from(claim > 0.0)) {
-            let error = (outcome.value - outcome.answered) + LENIENCE * *trust * claim;
-            let step = WINDOW_RATE * windows * claim / (claim * claim + WINDOW_VARIANCE);
-            *trust = flush(within(*trust + step * flush(error), 0.0, MOST_TRUST));
+        if let Some(trust) = self
+            .trust
+            .get_mut(usize::from(claim > 0.0))
+            .filter(|_| claim.to_bits() != 0)
+        {
+            let error = flush(outcome.value - outcome.answered);
+            let missed = flush(error + least(1.0, *trust) * claim);
+            let step = WINDOW_RATE * windows * claim / (claim * claim + WINDOW_CAUTION * *variance);
+            *trust = flush(within(
+                *trust + step * flush(error + LENIENCE * *trust * claim),
+                0.0,
+                MOST_TRUST,
+            ));
+            approach(variance, missed * missed, windows * (1.0 / RECENT_WINDOWS));
         }
     }
 

@@ -214,7 +214,7 @@ impl Heads<'_> {
             head.departure_of_no_event(),
             head.departure_of_event(1.0),
         );
-        match design.is_vigilant() {
+        match design.is_vigilant() && head.kind == Head::TIME {
             true => (
                 possible,
                 flush(possible - self.rule(design, (index, head), readings)),

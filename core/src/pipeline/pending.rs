@@ -6,7 +6,7 @@ use super::heads::{Heads, is_event};
 use super::maths::{flush, least};
 use super::records::{Head, Horizon, Settings};
 use super::stages::{Linked, Stages};
-use super::state::{Calibration, Outcome, Queue};
+use super::state::{Outcome, Queue};
 use super::words::at;
 use crate::slices::{copy, run, run_mut};
 
@@ -128,15 +128,21 @@ impl Pending<'_> {
         &self,
         design: &Build<'_, L>,
         place: usize,
-        calibrations: &mut [Calibration],
+        heads: &mut Heads<'_>,
     ) {
         let first = place * design.heads.len();
         let row = self.outcomes.iter().zip(&*self.claims).skip(first);
-        for ((head, calibration), (outcome, &claim)) in
-            design.heads.iter().zip(calibrations).zip(row)
+        let records = heads.calibrations.iter_mut().zip(&mut *heads.recent);
+        for ((head, (calibration, recent)), (outcome, &claim)) in
+            design.heads.iter().zip(records).zip(row)
         {
             if head.waits() && outcome.is_kept() {
-                calibration.judge_window(design.settings, head, claim, outcome);
+                calibration.judge_window(
+                    design.settings,
+                    head,
+                    (claim, outcome),
+                    &mut recent.swing,
+                );
             }
         }
     }

@@ -12,6 +12,8 @@ const SPREAD_PER_DEVIATION: f32 = 0.5;
 const DRIFT_SPREADS: f32 = 3.0;
 /// A scaling is left behind if it has strayed this many times as far as its reading, or as a spread.
 const STRAYED: f32 = 4.0;
+/// A spread that has grown about the same centre counts for this many times less.
+const GROWN: f32 = 16.0;
 
 impl Scaler {
     pub fn new(input: &Input) -> Self {
@@ -73,7 +75,11 @@ impl Scaler {
     /// Whether it has followed its input far away, from where `reading` has come back. An input that
     /// never varied has no home.
     pub fn is_left_behind(&self, input: &Input, reading: f32) -> bool {
-        let reach = greatest(self.deviation, self.mean.abs());
+        // A reading that has only grown passes its centre often, and then has not come back.
+        let reach = greatest(
+            self.deviation * (1.0 / GROWN),
+            2.0 * self.mean.abs() - self.deviation,
+        );
         let distance = greatest((reading - input.centre).abs(), input.spread);
         input.spread > 0.0 && reach > STRAYED * distance
     }

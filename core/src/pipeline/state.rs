@@ -202,7 +202,7 @@ pub(super) struct Recent {
     /// The mean size of its cumulants.
     pub activity: f32,
     /// An average's signal less its moving average, or the like for a sum, and the mean size of that.
-    /// For a window, the trend of its input, in that input's units.
+    /// For a window, the trend of its input in that input's units, and its rule's squared error.
     pub movement: f32,
     pub swing: f32,
 }

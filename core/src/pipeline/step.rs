@@ -458,8 +458,7 @@ impl<L: Linked> Pipeline<'_, L> {
     fn retire(&mut self, place: usize, transition: Transition) {
         let (design, learns, clockless) = (&self.design, self.is_learning(), self.is_clockless());
         if learns && design.has(Stages::WINDOWS, Settings::VIGILANT) {
-            self.pending
-                .judge_claims(design, place, self.heads.calibrations);
+            self.pending.judge_claims(design, place, &mut self.heads);
         }
         let (features, outcomes) = self.pending.row(design, place);
         let kept = || {

@@ -46,7 +46,7 @@ impl Expected {
         );
         give_way(
             &mut self.busy,
-            recent.error > PRESSING * busy,
+            busy > 0.0 && recent.error > PRESSING * busy,
             head.recency,
             MOST_BUSIER,
         );

@@ -38,7 +38,7 @@ fn a_refused_input_is_counted_and_breaks_the_link_and_does_nothing_else() {
         for refuses in refusals {
             let mut rig = before.clone();
             assert!(refuses(&mut rig.pipeline()));
-            assert_eq!(std::mem::take(&mut rig.pipeline().counters().refused), 1);
+            assert_eq!(std::mem::take(rig.pipeline().counters()).refused, 1);
             // The history notes how long each reading has been missing.
             let kept =
                 (rig.layout.scratch..rig.state.len()).filter(|at| !rig.layout.history.contains(at));

@@ -116,12 +116,22 @@ fn subject(ask: &Ask) -> Option<usize> {
     }
 }
 
-/// Whether a signal of a few levels has hardly a row that is not a change.
+/// Whether a signal of a few levels has hardly a row that is not a change. Unless it is a switch, its
+/// steps must also have more lengths than a fixed round of readings would give.
 fn never_repeats(changes: &[Change]) -> bool {
-    let levels = changes.iter().map(|it| it.to.to_bits()).unique();
+    let distinct = |value: fn(&Change) -> f64, most: usize| {
+        changes
+            .iter()
+            .map(|it| value(it).to_bits())
+            .unique()
+            .take(most + 1)
+            .count()
+    };
+    let levels = distinct(|it| it.to, FEW_LEVELS);
     let repeats = changes.iter().filter(|it| it.from == it.to).count();
-    levels.take(FEW_LEVELS + 1).count() <= FEW_LEVELS
+    levels <= FEW_LEVELS
         && (repeats as f64) < FEW_REPEATS * changes.len() as f64
+        && (levels == 2 || distinct(|it| it.ticks, 2 * levels) > 2 * levels)
 }
 
 /// Whether long steps tend to end in a change of one sign, as when a load that comes on is what

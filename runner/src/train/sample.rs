@@ -17,6 +17,9 @@ const FLAT: f64 = 1e-4;
 const REBOOTED_ROWS: usize = 8000;
 const MOST_PASSES: usize = 4;
 
+/// Features, of which the first is a constant 1, and a target.
+pub(super) type Example<'a> = (&'a [f32], f32);
+
 pub(super) struct Sample {
     /// Rows of the log, in order.
     pub rows: Vec<usize>,

@@ -2,8 +2,7 @@
 
 use tinytd::pipeline::Head;
 
-use super::ridge::Example;
-use super::sample::Sample;
+use super::sample::{Example, Sample};
 use crate::stats;
 use crate::task::Task;
 

@@ -125,7 +125,8 @@ impl Log {
 /// With nothing on the path but the system's own programs.
 fn build(export: &Export, compiler: &str) {
     export.run(&format!(
-        "env PATH=/usr/bin:/bin {compiler} {WARNINGS} -Imodel model/model.c replay.c -o replay"
+        "env PATH=/usr/bin:/bin {compiler} {WARNINGS} {} model/model.c replay.c -o replay",
+        export.flags()
     ));
 }
 

@@ -171,7 +171,11 @@ fn a_stuck_sensor_is_refused_and_nonsense_is_forgotten() {
     }
     let garbage = during(|rng| 5000.0 + 500.0 * normal(rng));
     assert_at_most(over_persistence(&garbage, &later, 2000..2500), 1.0);
-    assert_at_most(over_persistence(&garbage, &later, 2500..2950), 0.7);
+    let clean = fit.predict(&table(&later, |_, row, _| row), "--learn");
+    assert_at_most(
+        over_persistence(&garbage, &later, 2500..2950),
+        1.15 * over_persistence(&clean, &later, 2500..2950),
+    );
 }
 
 #[test]

@@ -46,7 +46,7 @@ fn no_log_is_overwritten_or_appended_to() {
 #[cfg(target_os = "linux")]
 fn a_full_disk_under_standard_error_changes_no_result() {
     let folder = Scratch::default();
-    folder.write("log", table(&room(200, 0)) + "12000,Low,20\n");
+    folder.write("log", table(&room(200, 0)) + "12000,65535,20\n");
     for (line, status) in [
         (&*format!("fit log {FLAGS} -o model"), 0),
         ("predict model log", 0),

@@ -162,13 +162,12 @@ fn swapped_inputs_and_a_wrong_tick_show_in_warnings_and_in_health() {
         let before = device.health();
         for (step, row) in (0..).zip(heater_rows()) {
             let cells: Vec<f32> = row.split(',').skip(1).flat_map(str::parse).collect();
-            device
-                .observe(&order.map(|at| cells[at]), step * tick)
-                .unwrap();
+            device.observe(&order.map(|at| cells[at]), step * tick).ok();
         }
         let after = device.health();
         [
-            after.unfamiliar - before.unfamiliar,
+            // A switch in the place of a thermometer looks stuck.
+            (after.unfamiliar + after.refused) - (before.unfamiliar + before.refused),
             after.odd_steps - before.odd_steps,
         ]
     };

@@ -23,6 +23,11 @@ int main(void)
                 return 1;
             }
         }
+#ifdef HAS_PERIODS
+        if (model_health(&state)->clock_unset) {
+            model_set_clock(&state, ticks, 0);
+        }
+#endif
         if (model_observe(&state, readings, ticks, answers) == 0) {
             for (int k = 0; k < MODEL_ANSWERS; k++) {
                 printf("%.9g ", (double)answers[k]);
