@@ -62,7 +62,6 @@ pub(crate) use tuned::read_out as read_value;
 #[cfg(target_arch = "x86_64")]
 pub use vector::InstructionSet;
 
-use portable::LANES;
 pub(crate) use portable::Signs;
 
 use crate::Activation;

@@ -46,14 +46,18 @@ impl Anchors<'_, '_> {
         } else {
             width
         };
-        let [low, high] =
-            [departure - width, departure + width].map(|end| self.answer(design, head, end));
+        let mut ends = [departure - width, departure + width];
+        for end in &mut ends {
+            *end = self.answer(design, head, *end);
+        }
+        let [low, high] = ends;
         match design.is_window(head) {
             true => (answer, [least(low, answer), greatest(high, answer)]),
             false => (answer, [low, high]),
         }
     }
 
+    #[inline(always)]
     fn answer<L: Linked>(&self, design: &Build<'_, L>, head: &Head, departure: f32) -> f32 {
         let gain = gain_of(design, head, self.guard);
         let distance = if gain > 0.0 { departure / gain } else { 0.0 };

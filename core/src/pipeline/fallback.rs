@@ -10,8 +10,8 @@
 //! w ← w + zδ      z ← γz + η y / (y² + σ²)
 //! ```
 //!
-//! In a vigilant design two other kinds of head fall back too: a sum on its mean, and a wait on a straight
-//! line. A wait's trust learns from pending rows, apart for claims that the event is
+//! In a vigilant design the other heads fall back too: a sum and a chance on their means, and a wait
+//! on a straight line. A window's trust learns from pending rows, apart for claims that the event is
 //! nearer and that it is further off.
 
 use super::maths::{approach, exceeds, flush, greatest, least, within};
@@ -27,9 +27,9 @@ const EDGES: [f32; 2] = [0.25, 1.0];
 const MOST_TRUST: f32 = 1.25;
 /// η for each horizon, for modest claims and for bold ones, which say more and can do more harm.
 const TRUST_RATES: [f32; 2] = [0.025, 0.1];
-/// η for each window, of a wait.
+/// η for each window.
 const WINDOW_RATE: f32 = 0.15;
-/// Its σ² is this many times the straight line's squared error, over so many windows.
+/// Its σ² is this many times its rule's squared error, over so many windows.
 const WINDOW_CAUTION: f32 = 3.0;
 const RECENT_WINDOWS: f32 = 5.0;
 /// Rewards and events are too noisy for their trust to stay near 1 by itself. So it is drawn up by

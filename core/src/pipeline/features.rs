@@ -5,7 +5,7 @@ use super::clock::{Clock, Interval};
 use super::guard::Guard;
 use super::maths::{clip, decay, flush, greatest, least, significant, sine};
 use super::profiles::{Place, Profiles};
-use super::records::{Feature, Horizon, Settings};
+use super::records::{Feature, FeatureKind, Horizon, Settings};
 use super::stages::{Linked, Stages};
 use super::words::at;
 
@@ -48,7 +48,7 @@ impl Features<'_> {
                 _ => 0.0,
             };
             let place = || Place::of(design, source, clock, step);
-            let mut remember = |change: f32| {
+            let mut remember = |kind, change: f32| {
                 let keep = match timed {
                     false => parameter,
                     true if design.settings.has(Settings::EXPONENTIAL) => {
@@ -59,19 +59,21 @@ impl Features<'_> {
                 let keep = least(step.most_kept, keep);
                 slots
                     .next()
-                    .map_or(0.0, |kept| recall(kept, feature, keep, change, partial))
+                    .map_or(0.0, |kept| recall(kept, kind, keep, change, partial))
             };
 
             let quantity = match kind {
                 Feature::TREND | Feature::BAND => {
                     let faster = if kind == Feature::BAND { trend } else { 0.0 };
-                    trend = remember(change());
+                    trend = remember(Feature::TREND, change());
                     (trend - faster) * gain()
                 }
                 Feature::LEVEL | Feature::RAMP | Feature::TENT => level(),
-                Feature::ACTIVITY if linked(Feature::ACTIVITY) => remember(change()) * gain(),
+                Feature::ACTIVITY if linked(Feature::ACTIVITY) => {
+                    remember(Feature::ACTIVITY, change()) * gain()
+                }
                 Feature::AVERAGE if linked(Feature::AVERAGE) => {
-                    level() - remember(change()) * gain()
+                    level() - remember(Feature::AVERAGE, change()) * gain()
                 }
                 Feature::PRODUCT if linked(Feature::PRODUCT) => {
                     at(self.values, source) * at(self.values, parameter as usize)
@@ -85,11 +87,14 @@ impl Features<'_> {
                     sine(parameter * clock.turns(design, source, step.ago) + lead)
                 }
                 Feature::AHEAD if linked(Feature::AHEAD) => self.profiles.ahead(place(), parameter),
-                Feature::BEHIND if linked(Feature::BEHIND) => remember(if clockless {
-                    0.0
-                } else {
-                    self.profiles.expected(place())
-                }),
+                Feature::BEHIND if linked(Feature::BEHIND) => remember(
+                    Feature::BEHIND,
+                    if clockless {
+                        0.0
+                    } else {
+                        self.profiles.expected(place())
+                    },
+                ),
                 Feature::AGE if linked(Feature::AGE) => clock.times.age,
                 Feature::REACH if linked(Feature::REACH) => (design.horizons.get(source))
                     .map_or(0.0, |horizon| {
@@ -117,8 +122,8 @@ impl Features<'_> {
 /// A trend is kept as a difference, since an average near 101,325 could not move by 0.001. At a
 /// glance it has faded by the `partial` step, so a steady slope gives the same at any moment.
 #[inline(always)]
-fn recall(kept: &mut f32, feature: &Feature, keep: f32, change: f32, partial: Option<f32>) -> f32 {
-    match (partial, feature.kind) {
+fn recall(kept: &mut f32, kind: FeatureKind, keep: f32, change: f32, partial: Option<f32>) -> f32 {
+    match (partial, kind) {
         (Some(_), Feature::ACTIVITY | Feature::BEHIND) => return *kept,
         (Some(part), _) => return significant((1.0 - part * (1.0 - keep)) * *kept + keep * change),
         (None, Feature::ACTIVITY) => {

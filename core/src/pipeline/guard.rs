@@ -153,15 +153,19 @@ impl Guard<'_> {
             {
                 Verdict::Glitch
             } else if is_inside {
-                let is_abroad = reading < input.fence[0] || reading > input.fence[1];
-                if is_abroad && input.spread > 0.0 {
+                if input.is_past_fence(reading) && input.spread > 0.0 {
                     Verdict::Abroad
                 } else {
                     Verdict::Unfamiliar
                 }
             } else {
                 wild = if wild == 0 {
-                    doubt(*self.wild, input, reading)
+                    doubt(
+                        *self.wild,
+                        input,
+                        reading,
+                        (at(self.readings, index as usize), missing),
+                    )
                 } else {
                     wild
                 };
@@ -209,13 +213,7 @@ impl Guard<'_> {
         }
     }
 
-    /// Whether any reading has come back from where its scaling followed it.
-    pub fn has_returned<L: Linked>(&self, design: &Build<'_, L>) -> bool {
-        let mut inputs = self.scalers.iter().zip(design.inputs).zip(&*self.readings);
-        inputs.any(|((scaler, input), &reading)| scaler.is_left_behind(input, reading))
-    }
-
-    /// Takes the design's scalings again for those.
+    /// Takes the design's scalings again for the inputs that have left theirs behind.
     pub fn come_home<L: Linked>(&mut self, design: &Build<'_, L>) {
         for ((scaler, input), &reading) in self
             .scalers
@@ -236,12 +234,16 @@ impl Guard<'_> {
     }
 }
 
-/// What to make of a reading past its fence, given what was made of the last call's.
-fn doubt(before: u8, input: &Input, reading: f32) -> u8 {
+/// What to make of a reading past its fence, given what was made of the last call's, the input's
+/// `last` good value, and for how many rows it has been `missing`.
+fn doubt(before: u8, input: &Input, reading: f32, (last, missing): (f32, u32)) -> u8 {
     let hash = (reading.to_bits().wrapping_mul(0x9E37_79B9) >> 25) as u8 + 1;
+    let varies = match input.is_past_fence(last) {
+        true => reading != last,
+        false => missing > 0 && before != 0 && before != hash,
+    };
     // An input that never varied in the log may well rest on one other value.
-    let is_alive = before != hash || input.spread == 0.0;
-    if before != 0 && is_alive {
+    if varies || (before != 0 && input.spread == 0.0) {
         BELIEVED
     } else {
         hash

@@ -167,7 +167,7 @@ impl Heads<'_> {
     }
 
     /// The departure that a head answers with, and the claim that the fallback judged it as.
-    #[inline]
+    #[inline(always)]
     pub fn departure<L: Linked>(
         &self,
         design: &Build<'_, L>,
@@ -214,7 +214,7 @@ impl Heads<'_> {
             head.departure_of_no_event(),
             head.departure_of_event(1.0),
         );
-        match design.is_vigilant() && head.kind == Head::TIME {
+        match design.is_vigilant() {
             true => (
                 possible,
                 flush(possible - self.rule(design, (index, head), readings)),
@@ -317,6 +317,7 @@ impl Heads<'_> {
     }
 
     /// The half-width of the interval about a head's `departure`.
+    #[inline(always)]
     pub fn half_width<L: Linked>(
         &self,
         design: &Build<'_, L>,

@@ -64,6 +64,7 @@ fn is_lstd<L: Linked>(design: &Build<'_, L>) -> bool {
 
 impl LeastSquares<'_> {
     /// Sets the weights in use to zero, and the matrix to the penalty alone.
+    #[inline(always)]
     pub fn reset<L: Linked>(&mut self, design: &Build<'_, L>) {
         let (size, penalty) = (design.solved(), design.settings.penalty);
         self.weights.fill(0.0);

@@ -85,6 +85,12 @@ impl Scaler {
     }
 }
 
+/// Whether any reading has come back from where its scaling followed it.
+pub(super) fn any_left_behind(scalers: &[Scaler], inputs: &[Input], readings: &[f32]) -> bool {
+    let mut all = scalers.iter().zip(inputs).zip(readings);
+    all.any(|((scaler, input), &reading)| scaler.is_left_behind(input, reading))
+}
+
 fn gain_of(spread: f32) -> f32 {
     if significant(spread) > 0.0 {
         1.0 / spread
@@ -97,6 +103,12 @@ impl Input {
     /// What brings it to its spreads, or zero if it does not vary.
     pub(crate) fn gain(&self) -> f32 {
         gain_of(self.spread)
+    }
+
+    /// Whether `reading` is past the fence of the design.
+    #[inline]
+    pub(super) fn is_past_fence(&self, reading: f32) -> bool {
+        reading < self.fence[0] || reading > self.fence[1]
     }
 
     /// The change from one value to another. That of a direction is the shorter way round.

@@ -9,6 +9,7 @@ use super::least_squares::Lesson;
 use super::maths::{flush, least};
 use super::networks::Networks;
 use super::records::{Code, Head, Horizon, Settings};
+use super::scaling::any_left_behind;
 use super::stages::{Linked, Stages};
 use super::state::{Outcome, count};
 use super::trunk::Replay;
@@ -107,7 +108,7 @@ impl<L: Linked> Pipeline<'_, L> {
     /// Says which of the design's [actions](super::Design::actions) followed the last observation.
     /// Q-learning and minimax Q learn nothing from a step without one.
     pub fn action(&mut self, action: usize) -> Result<(), Error> {
-        let taken = self.networks.as_mut().ok_or(Error::Actions);
+        let taken = self.networks().ok_or(Error::Actions);
         taken.and_then(|it| it.act(action)).inspect_err(|_| {
             count(&mut self.counters.refused);
             *self.linked = 0;
@@ -284,7 +285,7 @@ impl<L: Linked> Pipeline<'_, L> {
         );
         let features = self.features.values.get(..self.design.features.len());
         match (&mut self.networks, features) {
-            (Some(networks), Some(x)) if !is_clockless => {
+            (Some(networks), Some(x)) if L::STAGES.has(Stages::PAPERS) && !is_clockless => {
                 networks.consult(x, heads, transition, learns)
             }
             _ => true,
@@ -372,10 +373,10 @@ impl<L: Linked> Pipeline<'_, L> {
     }
 
     /// Whether the readings have come back from a lasting spell, and the scaling has not yet.
-    #[inline]
+    #[inline(always)]
     fn has_returned(&self) -> bool {
         let is_away = self.design.is_vigilant() && self.excursion.iter().any(|it| it.is_lasting());
-        is_away && self.guard.has_returned(&self.design)
+        is_away && any_left_behind(self.guard.scalers, self.design.inputs, self.guard.readings)
     }
 
     /// Follows a spell past the design's fences, and undoes it if it has ended.
@@ -415,12 +416,14 @@ impl<L: Linked> Pipeline<'_, L> {
         }
     }
 
-    /// Starts all the weights that learn again from zero.
+    /// Starts all the weights that learn again from zero. A call would make firmware keep the whole
+    /// view in memory, where its constants are no longer known.
+    #[inline(always)]
     fn forget(&mut self) {
         if self.is_learning() {
             self.least_squares.reset(&self.design);
             self.trunk.reset();
-            self.networks.iter_mut().for_each(Networks::restart);
+            self.networks().into_iter().for_each(Networks::restart);
             self.heads.traces.fill(bytemuck::zeroed());
             self.pending.clear();
         }
@@ -455,6 +458,7 @@ impl<L: Linked> Pipeline<'_, L> {
     }
 
     /// Learns from the pending row at `place`, if there is one, and frees the place.
+    #[inline(always)]
     fn retire(&mut self, place: usize, transition: Transition) {
         let (design, learns, clockless) = (&self.design, self.is_learning(), self.is_clockless());
         if learns && design.has(Stages::WINDOWS, Settings::VIGILANT) {

@@ -170,7 +170,7 @@ impl<'a, L: Linked> Pipeline<'a, L> {
         self.guard.start(&self.design);
         self.heads.start(&self.design);
         self.least_squares.reset(&self.design);
-        self.networks.iter_mut().for_each(Networks::start);
+        self.networks().into_iter().for_each(Networks::start);
         self.begin_series();
     }
 
@@ -197,6 +197,14 @@ impl<'a, L: Linked> Pipeline<'a, L> {
     #[inline]
     pub fn is_clockless(&self) -> bool {
         self.design.has(Stages::PERIODS, Settings::CLOCKLESS) && *self.clock_unset != 0
+    }
+
+    /// The papers' networks, which are a constant `None` where they are not linked.
+    #[inline(always)]
+    pub(super) fn networks(&mut self) -> Option<&mut Networks<'a>> {
+        self.networks
+            .as_mut()
+            .filter(|_| L::STAGES.has(Stages::PAPERS))
     }
 
     /// Takes up the weights for the clock's other state.

@@ -6,8 +6,9 @@ pub(crate) use arithmetic::add_scaled;
 use arithmetic::{add, add_products};
 
 use super::portable::{self, is_zero};
+use super::portable::{LANES, Signs};
 pub(crate) use super::portable::{activate, all_finite, copy, last_signal, sqrt};
-use super::{LANES, Signs, triangle};
+use super::triangle;
 use crate::Activation;
 use crate::slices::{rows, rows_mut};
 

@@ -3,7 +3,7 @@
 use super::bank::ZEROS;
 use super::smooth;
 use crate::Activation;
-use crate::kernel::{LANES, Signs, portable};
+use crate::kernel::portable::{self, LANES, Signs};
 
 /// Doubles the ReLU of the next 8 sums and leaves it in a bank, and in their place if `{keeps}`.
 macro_rules! rectify {

@@ -2,7 +2,7 @@
 
 use super::bank::{BANK, ZEROS};
 use super::forward::holds_tile;
-use crate::kernel::{LANES, portable};
+use crate::kernel::portable::{self, LANES};
 
 /// Loads the next 8 numbers of each slice, runs each instruction on all, and stores the values.
 macro_rules! stream_bank {

@@ -9,7 +9,7 @@ use super::lanes::{Block, Lanes};
 use super::matrices::tiles_mut;
 use crate::Activation;
 use crate::activation::{EXP2, SIGMOID_RATE, TANH_RATE, split_power};
-use crate::kernel::{LANES, Signs};
+use crate::kernel::portable::{LANES, Signs};
 
 /// A tile of each layer.
 type Pair<const T: usize> = [[Block; T]; 2];

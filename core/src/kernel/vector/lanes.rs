@@ -2,7 +2,7 @@
 
 use core::array::from_fn;
 
-use crate::kernel::{LANES, Signs, portable};
+use crate::kernel::portable::{self, LANES, Signs};
 
 /// Sixteen numbers in memory.
 pub(super) type Block = [f32; LANES];

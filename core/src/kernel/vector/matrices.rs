@@ -3,7 +3,7 @@
 
 use super::lanes::{Block, Lanes};
 use crate::kernel::portable::{self, looks_dense};
-use crate::kernel::{LANES, Signs};
+use crate::kernel::portable::{LANES, Signs};
 use crate::slices::{rows_mut, run_mut};
 
 /// Values that one [`NonZero`] covers.

@@ -15,8 +15,8 @@ mod units;
 pub use detect::InstructionSet;
 use lanes::{Block, Lanes};
 
+use super::portable::{self, LANES, Signs};
 pub(crate) use super::portable::{add_row, copy, ordered_dot, solve, sqrt};
-use super::{LANES, Signs, portable};
 use crate::Activation;
 
 /// Defines kernels that run their body with `$lanes` as the processor's best [`Lanes`].

@@ -4,7 +4,7 @@ use super::exact;
 use super::lanes::{Block, Lanes};
 use super::matrices::{NonZero, RUN};
 use crate::Activation;
-use crate::kernel::{LANES, Signs, portable};
+use crate::kernel::portable::{self, LANES, Signs};
 
 #[inline(always)]
 pub(super) fn read_relu<L: Lanes>(sums: &mut [Block], signs: Signs) -> f32 {
