@@ -2,13 +2,13 @@
 #![no_std]
 #![no_main]
 
-use board::ConstStaticCell;
 use defmt::{println, unwrap};
 use tinytd::{Learner, Next, Storage, Transition};
 
 board::entry!(main);
 
-/// Tests one model in a frame of its own, and then gives it to `more`.
+/// Tests one model in a frame of its own, and then gives it to `more`. It lies on the stack, since
+/// the smallest chip has no room for all of them at once.
 macro_rules! self_test {
     ($name:ident: $type:ident $(, $more:expr)?) => {{
         mod $name {
@@ -16,12 +16,13 @@ macro_rules! self_test {
         }
         #[inline(never)]
         fn run() {
-            static CELL: ConstStaticCell<$name::$type> = ConstStaticCell::new($name::new());
-            let (name, learner) = (stringify!($name), CELL.take());
+            let (name, size) = (stringify!($name), size_of::<$name::$type>());
+            let mut learner = const { $name::new() };
+            let learner = core::hint::black_box(&mut learner);
             defmt::assert!($name::self_test(learner), "{=str} has other bits", name);
             $($more(learner);)?
-            println!("{=str} {=usize}", name, size_of::<$name::$type>());
-            println!("{=str}-stack {=usize}", name, board::peak_stack());
+            println!("{=str} {=usize}", name, size);
+            println!("{=str}-stack {=usize}", name, board::peak_stack() - size);
         }
         board::stack::paint();
         run();

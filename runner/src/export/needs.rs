@@ -13,7 +13,7 @@ use crate::ram;
 /// The code of firmware that makes every call, with the self-test and checkpoints.
 const CODE: usize = 58 * 1024;
 /// Its stack.
-const STACK: usize = 2560;
+const STACK: usize = 3200;
 /// What solving a game takes beyond any other call. Only the papers' learners do that.
 const GAME_STACK: usize = 640;
 
@@ -73,7 +73,7 @@ impl fmt::Display for Needs {
         )?;
         writeln!(
             f,
-            "             (a small model takes a fifth of that; `cargo size` gives your firmware's)"
+            "             (a small model takes a quarter of that; `cargo size` gives your firmware's)"
         )?;
         writeln!(f, "stack        up to {stack} bytes")
     }

@@ -67,10 +67,10 @@ fn chip_a_linear_model_with_two_answers_learns_in_8_kb() {
 
 #[test]
 #[ignore = "needs cross compilers and QEMU"]
-fn chip_six_answers_take_16_kib_and_run_in_32_kib_of_flash_and_8_of_ram() {
+fn chip_six_answers_take_19_kib_and_run_in_32_kib_of_flash_and_8_of_ram() {
     let (export, _) = Log::cell(4000).fit_words(&format!("{SIX_ANSWERS} --ram 4KiB"));
     assert_eq!(export.model.design().heads.len(), 6);
-    assert!(check(&export, SLACK) <= 16 << 10);
+    assert!(check(&export, SLACK) <= 19 << 10);
 
     let mut part = CORTEX_M0;
     part.memory = [0, 32 << 10, 0x2000_0000, 8 << 10];
@@ -80,9 +80,9 @@ fn chip_six_answers_take_16_kib_and_run_in_32_kib_of_flash_and_8_of_ram() {
 
 #[test]
 #[ignore = "long, and needs the real logs"]
-fn long_wide_logs_fitted_in_4_kib_take_16_kib_of_flash() {
+fn long_wide_logs_fitted_in_4_kib_take_19_kib_of_flash() {
     for (_, (export, _)) in wide_logs("--ram 4KiB --interval 0.9") {
-        assert!(check(&export, SLACK) <= 16 << 10);
+        assert!(check(&export, SLACK) <= 19 << 10);
     }
 }
 

@@ -44,7 +44,7 @@ fn tank(rows: usize, [level, scale]: [f64; 2], change: usize) -> String {
 fn units_need_no_tuning() {
     let errors = [[0.0, 1.0], [101_325.0, 400.0], [0.0, 1e-6]].map(|units| {
         let flags = "--signal depth --gamma 0.8 --algorithm gtd --width 8";
-        let fit = Fit::new(&tank(600, units, 600), flags);
+        let fit = Fit::new(&tank(1200, units, 1200), flags);
         fit.error("learning") / fit.error("persistence")
     });
     for error in errors {

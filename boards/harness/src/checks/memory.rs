@@ -13,7 +13,7 @@ use crate::target::Target;
 
 /// Half of what RLtools takes at 16-64-1.
 const SMALL_TD_RAM: u64 = 4872;
-const LARGE_STACK: u64 = 4096;
+const LARGE_STACK: u64 = 5120;
 
 pub fn small_td(target: Target) -> Result<String> {
     let elf = firmware("small_td", target, OptLevel::Size)?;

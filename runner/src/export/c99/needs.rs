@@ -47,7 +47,11 @@ impl Needs {
         let code = 2 * words - 700 + when(heads, 440) + when(ram > NEAR_STATE, 380);
         let stack = if uses.learning {
             let solver = when(uses.solves, if uses.lstd { 90 } else { 24 });
-            316 + solver + when(heads, 32) + when(horizons, 24) + when(uses.profiles, 44)
+            316 + solver
+                + when(heads, 32)
+                + when(horizons, 24)
+                + when(uses.profiles, 44)
+                + when(uses.paced, 16)
         } else {
             let stages =
                 when(uses.intervals, 32) + when(uses.windows, 24) + when(uses.profiles, 56);
