@@ -103,6 +103,8 @@ impl<'py> Keywords<'_, 'py> {
             within: self.lengths("within")?,
             period: self.lengths("period")?,
             interval: self.get("interval")?,
+            action: self.get("action")?,
+            choose: self.get("choose")?,
             time: self.get("time")?,
             series: self.get("series")?,
             hold: self.get("hold")?,

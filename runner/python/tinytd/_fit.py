@@ -23,6 +23,8 @@ def fit(
     within: Lengths | None = None,
     period: Lengths | None = None,
     interval: float | None = None,
+    action: Names | None = None,
+    choose: bool = False,
     time: Names | None = None,
     series: Name | None = None,
     inputs: Names | None = None,
@@ -76,6 +78,8 @@ def fit(
         within: How far ahead `until` looks: a duration, or a number of rows.
         period: The world repeats after this duration or number of rows.
         interval: Also give a range that holds this share of the outcomes, such as 0.9.
+        action: The columns that the device sets: the action that followed each row's readings.
+        choose: Learn a controller: which `action` to take, so as to earn the most `reward`.
         time: The column of times, or its parts. By default, a frame's index of times or dates.
         series: The column that tells devices or episodes apart.
         inputs: The columns to predict from. By default, the numeric ones with no other role.

@@ -47,7 +47,7 @@ class Format(TypedDict, total=False):
 
 
 _TEXTS = {"reward", "series", "terminal", "truncated", "target_prob", "behavior_prob", "values"}
-_LISTS = {"signal", "until", "angle", "as_is", "inputs", "names", "missing", "word"}
+_LISTS = {"signal", "until", "action", "angle", "as_is", "inputs", "names", "missing", "word"}
 _JOINED = {"time", "pivot"}
 _LENGTHS = {"horizon", "within", "period"}
 

@@ -74,6 +74,14 @@ pub struct LogArgs {
     #[arg(long, value_name = "P", value_parser = share, help_heading = "Question")]
     pub interval: Option<f64>,
 
+    /// A column that the device sets: the action that followed each row's readings. May be repeated
+    #[arg(long, value_name = "COL", help_heading = "Question")]
+    pub action: Vec<String>,
+
+    /// Learn a controller: which --action to take, so as to earn the most --reward
+    #[arg(long, requires = "reward", help_heading = "Question")]
+    pub choose: bool,
+
     /// The column that holds the time, or several: Date,Time or Year,Month,Day,Hour
     #[arg(long, value_name = "COL", help_heading = "Columns")]
     pub time: Option<String>,
