@@ -34,7 +34,7 @@ impl<'a, L: Linked> Build<'a, L> {
 
     /// Whether `stage` is linked, and the design has `flag`.
     #[inline(always)]
-    pub fn has(&self, stage: u32, flag: u32) -> bool {
+    pub fn has(&self, stage: u64, flag: u32) -> bool {
         L::STAGES.has(stage) && self.settings.has(flag)
     }
 

@@ -95,13 +95,13 @@ fn a_frozen_state_predicts_as_a_whole_one_that_is_not_learning() {
     }
 }
 
-struct Only<const STAGES: u32>;
+struct Only<const STAGES: u64>;
 
-impl<const STAGES: u32> Linked for Only<STAGES> {
+impl<const STAGES: u64> Linked for Only<STAGES> {
     const STAGES: Stages = Stages(STAGES);
 }
 
-fn assert_same_bits<const STAGES: u32>(parts: &Parts) {
+fn assert_same_bits<const STAGES: u64>(parts: &Parts) {
     assert_eq!(parts.design().stages(), Stages(STAGES));
     let (mut everything, mut only) = (parts.start(), parts.start());
     let mut linked = Pipeline::<Only<STAGES>>::linking(&only.design, &mut only.state).unwrap();

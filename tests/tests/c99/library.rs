@@ -15,7 +15,7 @@ use crate::fitted::Log;
 const SANITIZED: &str = "-fsanitize=address,undefined -fno-sanitize-recover=all";
 
 /// The first random model that has all of these stages, and none of those.
-fn model_with(stages: u32, without: u32) -> Model {
+fn model_with(stages: u64, without: u64) -> Model {
     let suits = |model: &Model| model.design().stages().0 & (stages | without) == stages;
     (0..).map(Model::random).find(suits).unwrap()
 }
