@@ -111,11 +111,11 @@ fn assert_same_bits<const STAGES: u64>(parts: &Parts) {
 
 #[test]
 fn a_designs_own_stages_give_the_bits_of_all() {
-    const LEVELS: u32 = Stages::LEARNING | Stages::feature(Feature::LEVEL);
-    const TRENDS: u32 = LEVELS | Stages::feature(Feature::TREND);
-    const SUMS: u32 = LEVELS | Stages::SUMS | Stages::OFF_POLICY | Stages::NETWORK;
-    const PLAIN: u32 = TRENDS | Stages::CLOCK | Stages::AVERAGES | Stages::REGRESSION;
-    const UNUSED: u32 = Stages::LSTD | Stages::OFF_POLICY | 1 << 15 | 1 << 31;
+    const LEVELS: u64 = Stages::LEARNING | Stages::feature(Feature::LEVEL);
+    const TRENDS: u64 = LEVELS | Stages::feature(Feature::TREND);
+    const SUMS: u64 = LEVELS | Stages::SUMS | Stages::OFF_POLICY | Stages::NETWORK;
+    const PLAIN: u64 = TRENDS | Stages::CLOCK | Stages::AVERAGES | Stages::REGRESSION;
+    const UNUSED: u64 = Stages::LSTD | Stages::OFF_POLICY | 1 << 15 | u64::MAX << 31;
     assert_same_bits::<PLAIN>(&samples::plain());
     assert_same_bits::<{ !UNUSED }>(&samples::rich());
     assert_same_bits::<{ SUMS | Stages::LSTD }>(&samples::lstd());
