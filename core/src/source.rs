@@ -11,3 +11,5 @@ pub const LICENCES: [(&str, &str); 2] = [
 
 /// The `src` folder.
 pub static SRC: include_dir::Dir<'_> = include_dir::include_dir!("$CARGO_MANIFEST_DIR/src");
+
+pub use crate::kernel::assembly::ROUTINES;

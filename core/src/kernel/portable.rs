@@ -3,7 +3,7 @@
 //! A kernel whose name ends in `_by` is given the tuned form of its inner loop. The small ones are
 //! always inlined, so that a caller with wider vectors gets them compiled for those.
 
-use super::triangle;
+use super::triangle::{self, Plain};
 use crate::Activation;
 use crate::slices::{self, rows, rows_mut};
 
@@ -176,6 +176,18 @@ pub(crate) fn copy(values: &mut [f32], source: &[f32]) {
     slices::copy(values, source);
 }
 
+/// `a + b`, for a sum that a step repeats often enough to be worth tuning.
+#[inline(always)]
+pub(crate) fn plus(a: f32, b: f32) -> f32 {
+    a + b
+}
+
+/// `a · b`, likewise.
+#[inline(always)]
+pub(crate) fn times(a: f32, b: f32) -> f32 {
+    a * b
+}
+
 /// `values += step · direction`.
 #[inline(always)]
 pub(crate) fn add_scaled(values: &mut [f32], direction: &[f32], step: f32) {
@@ -186,12 +198,12 @@ pub(crate) fn add_scaled(values: &mut [f32], direction: &[f32], step: f32) {
 
 /// A ← `keep` · A + `weight` · x xᵀ, on the factors of A. It uses up `x`.
 pub(crate) fn add_row(factor: &mut [f32], keep: f32, x: &mut [f32], weight: f32) {
-    triangle::add_row_by(factor, keep, x, weight, eliminate);
+    triangle::add_row_by(Plain, factor, keep, x, weight, eliminate);
 }
 
 /// x ← A⁻¹ x, from the factors of A.
 pub(crate) fn solve(factor: &[f32], x: &mut [f32]) {
-    triangle::solve_by(factor, x, subtract_scaled, ordered_dot);
+    triangle::solve_by(Plain, factor, x, subtract_scaled, ordered_dot);
 }
 
 /// `values −= step · direction`, for the short columns of a triangle.

@@ -187,6 +187,13 @@ fn compare_rounding(turns: u32, rng: &mut impl Rng) {
             &[tuned::ordered_dot(&[c, a], &[1.0, b])],
             &[0.0 + c + a * b],
         );
+        // One column takes a quotient and a sum of its own, and so each routine for single numbers.
+        let (mut found, mut expected) = ([[a], [b]], [[a], [b]]);
+        tuned::solve(&[c], &mut found[0]);
+        portable::solve(&[c], &mut expected[0]);
+        tuned::add_row(&mut found[1], a, &mut [1.0], c);
+        portable::add_row(&mut expected[1], a, &mut [1.0], c);
+        assert_same_bits(found.as_flattened(), expected.as_flattened());
         let mut value = [a];
         tuned::shrink_toward(&mut value, &[b], 1.0);
         assert_same_bits(&value, &[b + (a - b)]);

@@ -17,6 +17,18 @@ fn is_negligible(value: f32) -> bool {
     value.to_bits() & 0x7FFF_FFFF < NEGLIGIBLE
 }
 
+/// How single numbers are added, multiplied and divided.
+pub(super) trait Scalars {
+    const ADD: fn(f32, f32) -> f32 = |a, b| a + b;
+    const MUL: fn(f32, f32) -> f32 = |a, b| a * b;
+    const DIV: fn(f32, f32) -> f32 = |a, b| a / b;
+}
+
+/// By the compiler.
+pub(super) struct Plain;
+
+impl Scalars for Plain {}
+
 /// Column `index` of the factors of a matrix with `size` rows.
 #[inline]
 pub(crate) fn column(factor: &mut [f32], size: usize, index: usize) -> &mut [f32] {
@@ -29,7 +41,8 @@ pub(crate) fn column(factor: &mut [f32], size: usize, index: usize) -> &mut [f32
 /// A ← `keep` · A + `weight` · x xᵀ (Gill, Golub, Murray and Saunders, 1974, method C1). It uses
 /// up `x`.
 #[inline(always)]
-pub(super) fn add_row_by(
+pub(super) fn add_row_by<S: Scalars>(
+    _: S,
     mut factor: &mut [f32],
     keep: f32,
     mut x: &mut [f32],
@@ -40,13 +53,13 @@ pub(super) fn add_row_by(
         let Some((pivot, column)) = take(&mut factor, rest.len() + 1).split_first_mut() else {
             return;
         };
-        *pivot *= keep;
+        *pivot = S::MUL(*pivot, keep);
         if !is_negligible(p) {
-            let (old, weighted) = (*pivot, weight * p);
-            *pivot = old + weighted * p;
-            let inverse = 1.0 / *pivot;
-            let step = weighted * inverse;
-            weight *= old * inverse;
+            let (old, weighted) = (*pivot, S::MUL(weight, p));
+            *pivot = S::ADD(old, S::MUL(weighted, p));
+            let inverse = S::DIV(1.0, *pivot);
+            let step = S::MUL(weighted, inverse);
+            weight = S::MUL(weight, S::MUL(old, inverse));
             eliminate(column, rest, p, step);
         }
         x = rest;
@@ -55,7 +68,8 @@ pub(super) fn add_row_by(
 
 /// x ← A⁻¹ x.
 #[inline(always)]
-pub(super) fn solve_by(
+pub(super) fn solve_by<S: Scalars>(
+    _: S,
     factor: &[f32],
     x: &mut [f32],
     subtract_scaled: impl Fn(&mut [f32], &[f32], f32),
@@ -70,7 +84,7 @@ pub(super) fn solve_by(
             *p = 0.0;
         } else {
             subtract_scaled(rest, column, *p);
-            *p /= pivot;
+            *p = S::DIV(*p, *pivot);
         }
         (columns, unsolved) = (later, rest);
     }
@@ -83,7 +97,7 @@ pub(super) fn solve_by(
         let Some((earlier, [_, column @ ..])) = columns.split_at_checked(at) else {
             return;
         };
-        *p -= dot(column, rest);
+        *p = S::ADD(*p, -dot(column, rest));
         columns = earlier;
     }
 }

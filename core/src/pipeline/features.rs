@@ -8,6 +8,7 @@ use super::profiles::{Place, Profiles};
 use super::records::{Feature, FeatureKind, Horizon, Settings};
 use super::stages::{Linked, Stages};
 use super::words::at;
+use crate::kernel::{plus, times};
 
 pub(super) struct Features<'a> {
     /// The features, and then room for the hidden units.
@@ -66,7 +67,7 @@ impl Features<'_> {
                 Feature::TREND | Feature::BAND => {
                     let faster = if kind == Feature::BAND { trend } else { 0.0 };
                     trend = remember(Feature::TREND, change());
-                    (trend - faster) * gain()
+                    times(trend - faster, gain())
                 }
                 Feature::LEVEL | Feature::RAMP | Feature::TENT => level(),
                 Feature::ACTIVITY if linked(Feature::ACTIVITY) => {
@@ -102,7 +103,7 @@ impl Features<'_> {
                     }),
                 _ => 1.0,
             };
-            let scaled = (quantity - feature.centre) * feature.gain;
+            let scaled = times(quantity - feature.centre, feature.gain);
             if let Some(value) = self.values.get_mut(index) {
                 *value = match kind {
                     _ if clockless && feature.is_of_clock() => 0.0,
@@ -129,7 +130,7 @@ fn recall(kept: &mut f32, kind: FeatureKind, keep: f32, change: f32, partial: Op
         (None, Feature::ACTIVITY) => {
             *kept = significant(change.abs() + keep * (*kept - change.abs()))
         }
-        (None, _) => *kept = significant(keep * (*kept + change)),
+        (None, _) => *kept = significant(times(keep, plus(*kept, change))),
     }
     *kept
 }

@@ -30,7 +30,7 @@ use super::stages::{Linked, Stages};
 use super::state::{Outcome, Renewal, Traces, Work, next_turn};
 use super::words::at;
 use crate::kernel::triangle::{self, ordered_dot};
-use crate::kernel::{add_scaled, copy, dot, multiply};
+use crate::kernel::{add_scaled, copy, dot, multiply, plus, times};
 use crate::slices::{rows_mut, run, run_mut};
 
 /// A transition that would leave LSTD's matrix this near to singular is passed over.
@@ -141,7 +141,7 @@ impl LeastSquares<'_> {
             }
             for ((z, &x), direction) in trace.iter_mut().zip(x).zip(&mut *spare) {
                 *direction = *z;
-                *z = flush(decay * *z + weight * x);
+                *z = flush(plus(times(decay, *z), times(weight, x)));
             }
             triangle::solve(self.matrix, spare);
             let effect = ordered_dot(spare, x);
@@ -205,12 +205,17 @@ impl LeastSquares<'_> {
 
     /// Every so many rows, adds a row that says that one weight is zero. That feature's weights
     /// and its part of the factor are flushed too, which is often enough to keep them normal.
+    ///
+    /// In regression the weights follow a row after the matrix. They move little in one row, and
+    /// that halves what the slowest step has to add.
     fn renew_penalty<L: Linked>(&mut self, design: &Build<'_, L>, spare: &mut [f32]) {
         let (size, settings) = (design.solved(), design.settings);
-        if next_turn(&mut self.renewal.rows, settings.renewal.into()) != 0 {
+        let turn = next_turn(&mut self.renewal.rows, settings.renewal.into());
+        let last_turn = usize::from(!is_lstd(design) && settings.renewal > 1);
+        if turn > last_turn {
             return;
         }
-        let feature = next_turn(&mut self.renewal.feature, size);
+        let feature = usize::from(self.renewal.feature);
         let rows_passed = f32::from(settings.renewal) * f32::from(settings.solved);
         let penalty = settings.penalty * settings.forgetting * rows_passed;
         let (direction, unit) = spare.split_at_mut_checked(size).unwrap_or_default();
@@ -231,8 +236,13 @@ impl LeastSquares<'_> {
                 }
             }
         } else {
-            set_unit(direction, feature);
-            triangle::add_row(self.matrix, 1.0, direction, penalty);
+            if turn == 0 {
+                set_unit(direction, feature);
+                triangle::add_row(self.matrix, 1.0, direction, penalty);
+            }
+            if turn < last_turn {
+                return;
+            }
             set_unit(direction, feature);
             triangle::solve(self.matrix, direction);
             rows_mut(self.weights, size).for_each(|weights| shrink(weights, direction, penalty));
@@ -243,6 +253,7 @@ impl LeastSquares<'_> {
                 *entry = flush(*entry);
             }
         }
+        next_turn(&mut self.renewal.feature, size);
     }
 
     /// Moves the weights of each window's head toward its outcome of a pending row with the features

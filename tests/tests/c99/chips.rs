@@ -24,12 +24,12 @@ pub const CORTEX_M0: Chip = Chip {
     memory: [0, 256 << 10, 0x2000_0000, 16 << 10],
     qemu: "qemu-system-arm -machine microbit",
 };
-const CORTEX_M4F: Chip = Chip {
+pub const CORTEX_M4F: Chip = Chip {
     compiler: "arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16 --specs=nano.specs",
     memory: [0, 4 << 20, 0x2000_0000, 1 << 20],
     qemu: "qemu-system-arm -machine mps2-an386",
 };
-const RV32: Chip = Chip {
+pub const RV32: Chip = Chip {
     compiler: "riscv64-unknown-elf-gcc -march=rv32imac -mabi=ilp32 --specs=picolibc.specs",
     memory: [0x8000_0000, 4 << 20, 0x8040_0000, 1 << 20],
     qemu: "qemu-system-riscv32 -machine virt -bios none",

@@ -201,7 +201,7 @@ fn fast_maths_is_undone_or_refused() {
 fn the_self_test_finds_one_changed_rounding() {
     let export = rich();
     let source = export.scratch.read("model/model.c");
-    let changed = source.replace("p / column[0]", "p * (1.0f / column[0])");
+    let changed = source.replace("over(p, column[0])", "p * (1.0f / column[0])");
     for (source, status) in [(source, 0), (changed, 3)] {
         export.scratch.write("model/model.c", source);
         export.run("gcc -Imodel model/model.c self_test.c -o test");

@@ -13,3 +13,4 @@ mod life;
 mod papers;
 mod script;
 mod sizes;
+mod tuned;

@@ -67,6 +67,13 @@ fn chip_a_linear_model_with_two_answers_learns_in_8_kb() {
 
 #[test]
 #[ignore = "needs cross compilers and QEMU"]
+fn chip_the_smallest_fitted_model_learns_in_6428_bytes() {
+    let question = "--signal volts --gamma 0.9 --inputs volts --ram 400";
+    assert!(check(&Log::cell(1000).fit_words(question).0, SLACK) <= 6428);
+}
+
+#[test]
+#[ignore = "needs cross compilers and QEMU"]
 fn chip_six_answers_take_19_kib_and_run_in_32_kib_of_flash_and_8_of_ram() {
     let (export, _) = Log::cell(4000).fit_words(&format!("{SIX_ANSWERS} --ram 4KiB"));
     assert_eq!(export.model.design().heads.len(), 6);

@@ -1,27 +1,36 @@
-//! The kernels for a Cortex-M0, which has no FPU. They are the portable ones on quicker arithmetic.
+//! The kernels for a Cortex-M0 or an RV32 with no FPU: the portable ones on quicker arithmetic.
 
+#![allow(unsafe_code)]
+
+mod any;
 mod arithmetic;
+#[cfg(target_arch = "riscv32")]
+mod riscv;
+#[cfg(target_arch = "arm")]
+mod thumb1;
 
-pub(crate) use arithmetic::add_scaled;
-use arithmetic::{add, add_products};
+use arithmetic::{add_products, over};
+pub(crate) use arithmetic::{add_scaled, plus, times};
 
 use super::portable::{self, is_zero};
 use super::portable::{LANES, Signs};
 pub(crate) use super::portable::{activate, all_finite, copy, last_signal, sqrt};
-use super::triangle;
+use super::triangle::{self, Scalars};
 use crate::Activation;
 use crate::slices::{rows, rows_mut};
 
 /// `sum + a · b`.
 #[inline(always)]
 fn add_product(sum: f32, a: f32, b: f32) -> f32 {
-    add_products(sum, &[a], &[b])
+    plus(sum, times(a, b))
 }
 
-/// `a · b`, since adding −0 changes nothing.
-#[inline(always)]
-fn mul(a: f32, b: f32) -> f32 {
-    add_product(-0.0, a, b)
+pub(super) struct Quick;
+
+impl Scalars for Quick {
+    const ADD: fn(f32, f32) -> f32 = plus;
+    const MUL: fn(f32, f32) -> f32 = times;
+    const DIV: fn(f32, f32) -> f32 = over;
 }
 
 pub(crate) fn multiply(matrix: &[f32], input: &[f32], sums: &mut [f32]) {
@@ -38,14 +47,14 @@ pub(crate) fn read_out(activation: Activation, sums: &mut [f32], signs: Signs) -
     for (index, kept) in sums.iter_mut().enumerate() {
         let term = if activation == Activation::Relu {
             let is_off = kept.is_sign_negative() && kept.is_finite();
-            *kept = if is_off { 0.0 } else { add(*kept, kept.abs()) };
+            *kept = if is_off { 0.0 } else { plus(*kept, kept.abs()) };
             *kept
         } else {
             portable::read_unit(activation, kept)
         };
         if !is_zero(term) {
             let lane = &mut lanes[index % LANES];
-            *lane = add(*lane, if index < signs.positive { term } else { -term });
+            *lane = plus(*lane, if index < signs.positive { term } else { -term });
         }
     }
     portable::read_scale(activation, signs) * portable::add_lanes(lanes)
@@ -56,7 +65,7 @@ pub(crate) fn add_gated(matrix: &mut [f32], input: &[f32], gates: &[f32], signs:
         if is_zero(x) {
             continue;
         }
-        let change = mul(mul(step, x), signs.scale);
+        let change = times(times(step, x), signs.scale);
         let (positive, negative) = row.split_at_mut(signs.positive.min(row.len()));
         add_where_open(positive, gates, change);
         add_where_open(
@@ -71,20 +80,20 @@ pub(crate) fn add_gated(matrix: &mut [f32], input: &[f32], gates: &[f32], signs:
 fn add_where_open(weights: &mut [f32], gates: &[f32], change: f32) {
     for (weight, &gate) in weights.iter_mut().zip(gates) {
         if !is_zero(gate) {
-            *weight = add(*weight, change);
+            *weight = plus(*weight, change);
         }
     }
 }
 
 pub(crate) fn shrink_toward(values: &mut [f32], anchor: &[f32], keep: f32) {
     for (value, &anchor) in values.iter_mut().zip(anchor) {
-        *value = add_product(anchor, keep, add(*value, -anchor));
+        *value = add_product(anchor, keep, plus(*value, -anchor));
     }
 }
 
 pub(crate) fn approach(values: &mut [f32], target: &[f32], rate: f32) {
     for (value, &target) in values.iter_mut().zip(target) {
-        *value = add_product(*value, rate, add(target, -*value));
+        *value = add_product(*value, rate, plus(target, -*value));
     }
 }
 
@@ -94,7 +103,7 @@ pub(crate) fn dot(a: &[f32], b: &[f32]) -> f32 {
 
 pub(crate) fn squared_distance(a: &[f32], b: &[f32]) -> f32 {
     reduce(a, b, |lane, a, b| {
-        let difference = add(a, -b);
+        let difference = plus(a, -b);
         add_product(lane, difference, difference)
     })
 }
@@ -114,7 +123,7 @@ pub(crate) fn ordered_dot(a: &[f32], b: &[f32]) -> f32 {
 }
 
 pub(crate) fn add_row(factor: &mut [f32], keep: f32, x: &mut [f32], weight: f32) {
-    triangle::add_row_by(factor, keep, x, weight, |column, x, p, step| {
+    triangle::add_row_by(Quick, factor, keep, x, weight, |column, x, p, step| {
         add_scaled(x, column, -p);
         add_scaled(column, x, step);
     });
@@ -122,7 +131,7 @@ pub(crate) fn add_row(factor: &mut [f32], keep: f32, x: &mut [f32], weight: f32)
 
 pub(crate) fn solve(factor: &[f32], x: &mut [f32]) {
     let subtract_scaled = |x: &mut [f32], column: &[f32], p: f32| add_scaled(x, column, -p);
-    triangle::solve_by(factor, x, subtract_scaled, ordered_dot);
+    triangle::solve_by(Quick, factor, x, subtract_scaled, ordered_dot);
 }
 
 pub(crate) fn multiply_pair(matrix: &[f32], [x, y]: [&[f32]; 2], [a, b]: [&mut [f32]; 2]) {

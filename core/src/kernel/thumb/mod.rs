@@ -2,9 +2,7 @@
 //! no VLDM or VSTM, and prefers VMLA to a VMUL and a VADD that take a cycle less. They are as fast
 //! for run-time shapes as for fixed ones, and at any optimisation level.
 //!
-//! The assembly works on three banks of eight registers, s0-s7, s10-s17 and s20-s27, so that one
-//! digit names a register in each. The other eight hold scalars. A result is seldom used by the
-//! very next instruction, which would cost a cycle. Scalars come and go in core registers, since Rust
+//! The text of the assembly is in `assembly`. Scalars come and go in core registers, since Rust
 //! 1.95 takes no floating-point operands for these targets.
 //!
 //! Whatever does not fill a block goes to the portable kernels. `boards/run bench` compares the two.
@@ -20,37 +18,6 @@ macro_rules! banked_asm {
             out("d5") _, out("d6") _, out("d7") _, out("d8") _,
             out("d10") _, out("d11") _, out("d12") _, out("d13") _,
             options(nostack),
-        )
-    };
-}
-
-/// Repeats instructions with `\i` standing for each number given, or else for each last digit of a
-/// bank's registers.
-///
-/// The text itself is repeated because the compiler sizes assembly by counting its lines. One loop
-/// of the assembler's would put the constants and branches around it out of reach.
-macro_rules! each {
-    ([$($number:literal)*] $instructions:expr) => {
-        concat!($(".irp i, ", $number, "\n", $instructions, "\n.endr\n"),*)
-    };
-    ($($instruction:expr),+ $(,)?) => {
-        each!([0 1 2 3 4 5 6 7] concat!($($instruction, "\n"),+))
-    };
-}
-
-/// Adds up the 16 lanes of the first two banks, as `portable::add_lanes` does, into `{total}`.
-macro_rules! add_lanes {
-    () => {
-        concat!(
-            each!(r"vadd.f32 s\i, s\i, s1\i"),
-            "vadd.f32 s0, s0, s4\n",
-            "vadd.f32 s2, s2, s6\n",
-            "vadd.f32 s1, s1, s5\n",
-            "vadd.f32 s3, s3, s7\n",
-            "vadd.f32 s0, s0, s2\n",
-            "vadd.f32 s1, s1, s3\n",
-            "vadd.f32 s0, s0, s1\n",
-            "vmov {total}, s0\n",
         )
     };
 }
@@ -71,6 +38,7 @@ pub(crate) use streams::{
 };
 pub(crate) use triangle::{add_row, ordered_dot, solve};
 
+pub(crate) use super::portable::{plus, times};
 use super::{Signs, portable};
 use crate::Activation;
 

@@ -4,22 +4,9 @@ use super::bank::{BANK, ZEROS};
 use super::forward::holds_tile;
 use crate::kernel::portable::{self, LANES};
 
-/// Loads the next 8 numbers of each slice, runs each instruction on all, and stores the values.
-macro_rules! stream_bank {
-    ($($instruction:literal),+) => {
-        concat!(
-            "vldm {values}, {{s0-s7}}\n",
-            "vldm {other}!, {{s10-s17}}\n",
-            $(each!($instruction),)+
-            "vstm {values}!, {{s0-s7}}\n",
-        )
-    };
-}
-
-/// Defines a kernel whose instructions change 8 values in the first bank, given 8 numbers of the
-/// other slice in the second and the scalar in s8.
+/// Defines a kernel from the `stream_bank!` of its name.
 macro_rules! stream {
-    ($name:ident: $($instruction:literal),+) => {
+    ($name:ident) => {
         #[inline(always)]
         pub(crate) fn $name(values: &mut [f32], other: &[f32], scalar: f32) {
             #[inline(never)]
@@ -31,7 +18,7 @@ macro_rules! stream {
                     unsafe {
                         banked_asm!(
                             "vmov s8, {scalar}",
-                            stream_bank!($($instruction),+),
+                            stream_bank!($name),
                             values = inout(reg) bank.as_mut_ptr() => _,
                             other = inout(reg) other_bank.as_ptr() => _,
                             scalar = in(reg) scalar,
@@ -52,8 +39,8 @@ macro_rules! stream {
                     banked_asm!(
                         "vmov s8, {scalar}",
                         "2:",
-                        stream_bank!($($instruction),+),
-                        stream_bank!($($instruction),+),
+                        stream_bank!($name),
+                        stream_bank!($name),
                         "subs {count}, {count}, #1",
                         "bne 2b",
                         values = inout(reg) blocks.as_mut_ptr() => _,
@@ -71,11 +58,9 @@ macro_rules! stream {
     };
 }
 
-stream!(add_scaled: r"vmul.f32 s1\i, s1\i, s8", r"vadd.f32 s\i, s\i, s1\i");
-stream!(shrink_toward:
-    r"vsub.f32 s\i, s\i, s1\i", r"vmul.f32 s\i, s\i, s8", r"vadd.f32 s\i, s\i, s1\i");
-stream!(approach:
-    r"vsub.f32 s1\i, s1\i, s\i", r"vmul.f32 s1\i, s1\i, s8", r"vadd.f32 s\i, s\i, s1\i");
+stream!(add_scaled);
+stream!(shrink_toward);
+stream!(approach);
 
 /// The compiler's own `memcpy` takes five instructions a word.
 pub(crate) fn copy(values: &mut [f32], source: &[f32]) {
@@ -95,23 +80,6 @@ pub(crate) fn copy(values: &mut [f32], source: &[f32]) {
     portable::copy(rest, source_rest);
 }
 
-/// Adds s8 times one bank of signals to the next 8 weights.
-macro_rules! add_bank {
-    ($bank:literal) => {
-        concat!(
-            "vldm {row}, {{s20-s27}}\n",
-            add_bank!($bank, 0 1, 2 3, 4 5, 6 7),
-            "vstm {row}!, {{s20-s27}}\n",
-        )
-    };
-    ($bank:literal, $($a:literal $b:literal),*) => {
-        concat!($(
-            concat!("vmul.f32 s18, s8, s", $bank, $a, "\nvmul.f32 s19, s8, s", $bank, $b, "\n"),
-            concat!("vadd.f32 s2", $a, ", s2", $a, ", s18\nvadd.f32 s2", $b, ", s2", $b, ", s19\n"),
-        )*)
-    };
-}
-
 /// Keeps the signal of 16 units in two banks while the rows go by, unless there are rows to skip.
 pub(crate) fn add_outer(matrix: &mut [f32], input: &[f32], signal: &[f32], step: f32) {
     let (width, tile) = (signal.len(), 2 * BANK);
@@ -125,16 +93,7 @@ pub(crate) fn add_outer(matrix: &mut [f32], input: &[f32], signal: &[f32], step:
         // columns of as many rows as there are inputs.
         unsafe {
             banked_asm!(
-                "vmov s9, {step}",
-                "vldm {signal}!, {{s0-s7}}",
-                "vldm {signal}, {{s10-s17}}",
-                "2: vldm {x}!, {{s8}}",
-                "vmul.f32 s8, s8, s9",
-                add_bank!(""),
-                add_bank!("1"),
-                "add {row}, {row}, {onward}",
-                "cmp {x}, {end}",
-                "bne 2b",
+                add_outer_tile!(),
                 signal = inout(reg) signal.as_ptr().add(first) => _,
                 x = inout(reg) input.start => _,
                 end = in(reg) input.end,
@@ -147,38 +106,6 @@ pub(crate) fn add_outer(matrix: &mut [f32], input: &[f32], signal: &[f32], step:
     }
 }
 
-/// Adds the terms of the next 8 values of each slice to one bank of lanes. The third bank takes
-/// those of `a`, and those of `b` pass through four spare registers.
-macro_rules! reduce_bank {
-    ($bank:literal, $combine:literal $(, $finish:literal)?) => {
-        concat!(
-            "vldm {a}!, {{s20-s27}}\n",
-            "vldm {b}!, {{s28-s31}}\n",
-            concat!($combine, " s20, s20, s28\n", $combine, " s21, s21, s29\n"),
-            concat!($combine, " s22, s22, s30\n", $combine, " s23, s23, s31\n"),
-            "vldm {b}!, {{s28-s31}}\n",
-            concat!($combine, " s24, s24, s28\n", $combine, " s25, s25, s29\n"),
-            concat!($combine, " s26, s26, s30\n", $combine, " s27, s27, s31\n"),
-            $(each!(concat!($finish, r" s2\i, s2\i, s2\i")),)?
-            each!(concat!("vadd.f32 s", $bank, r"\i, s", $bank, r"\i, s2\i")),
-        )
-    };
-}
-
-/// The same for one value at a time, until the end of `a`.
-macro_rules! reduce_rest {
-    ($bank:literal, $combine:literal $(, $finish:literal)?) => {
-        each!(
-            "cmp {a}, {end}",
-            "beq 4f",
-            "vldm {a}!, {{s20}}",
-            "vldm {b}!, {{s21}}",
-            concat!($combine, " s20, s20, s21" $(, "\n", $finish, " s20, s20, s20")?),
-            concat!("vadd.f32 s", $bank, r"\i, s", $bank, r"\i, s20"),
-        )
-    };
-}
-
 /// Defines a sum of terms. The first instruction combines a value of each slice, and the second,
 /// if any, combines the result with itself.
 macro_rules! reduction {
@@ -189,20 +116,7 @@ macro_rules! reduction {
             // SAFETY: it reads `length` values of each slice.
             unsafe {
                 banked_asm!(
-                    "vldm {zeros}, {{s0-s7}}",
-                    "vldm {zeros}, {{s10-s17}}",
-                    "cmp {a}, {blocks_end}",
-                    "beq 3f",
-                    "2:",
-                    reduce_bank!("", $($instruction),+),
-                    reduce_bank!("1", $($instruction),+),
-                    "cmp {a}, {blocks_end}",
-                    "bne 2b",
-                    "3:",
-                    reduce_rest!("", $($instruction),+),
-                    reduce_rest!("1", $($instruction),+),
-                    "4:",
-                    add_lanes!(),
+                    reduce!($($instruction),+),
                     zeros = in(reg) &ZEROS,
                     a = inout(reg) a.as_ptr() => _,
                     b = inout(reg) b.as_ptr() => _,

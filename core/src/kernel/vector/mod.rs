@@ -16,7 +16,7 @@ pub use detect::InstructionSet;
 use lanes::{Block, Lanes};
 
 use super::portable::{self, LANES, Signs};
-pub(crate) use super::portable::{add_row, copy, ordered_dot, solve, sqrt};
+pub(crate) use super::portable::{add_row, copy, ordered_dot, plus, solve, sqrt, times};
 use crate::Activation;
 
 /// Defines kernels that run their body with `$lanes` as the processor's best [`Lanes`].

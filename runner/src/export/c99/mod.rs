@@ -4,6 +4,7 @@
 //! `stages` is the twin of the file of that name in the core's `pipeline`, and `tests/tests/c99`
 //! holds the two to the same bits.
 
+mod assembly;
 mod factory;
 mod needs;
 mod neural;
@@ -11,6 +12,7 @@ mod prune;
 mod render;
 mod saving;
 mod tables;
+mod triangle;
 mod uses;
 
 use std::fmt;

@@ -15,6 +15,8 @@ use super::factory::Factory;
 const SAVING_CODE: usize = 2080;
 /// The store, with the division that it brings in.
 const STORE_CODE: usize = 3000;
+/// The kernels in assembly, less the loops that they replace.
+const ASSEMBLY_CODE: usize = 420;
 /// What a later checkpoint has beside the state and its checksum.
 const SHORT_HEADER: usize = 12;
 /// Thumb code takes more instructions and registers to reach into a state larger than this.
@@ -44,7 +46,8 @@ impl Needs {
         let ram = size_of_val(&*factory.state);
         // A loop over one item is no loop.
         let (heads, horizons) = (design.heads.len() > 1, design.horizons.len() > 1);
-        let code = 2 * words - 700 + when(heads, 440) + when(ram > NEAR_STATE, 380);
+        let code = 2 * words - 840 + when(heads, 440) + when(ram > NEAR_STATE, 380);
+        let code = code + when(uses.busy, ASSEMBLY_CODE);
         let stack = if uses.learning {
             let solver = when(uses.solves, if uses.lstd { 90 } else { 24 });
             316 + solver

@@ -2,7 +2,7 @@
 //! condition only where a stage is called.
 //!
 //! This reads the templates' own style, not any C: an item starts in the first column after a blank
-//! line, and defines one name.
+//! line, and defines one name. A whole `#if` is one item, which defines its last `static`.
 
 use std::collections::HashSet;
 
@@ -34,6 +34,13 @@ fn is_unused(items: &[Item<'_>], index: usize) -> bool {
 fn split(source: &str) -> impl Iterator<Item = &str> {
     let breaks = source.match_indices("\n\n").map(|(at, _)| at + 2);
     let starts = breaks.filter(|&at| !source[at..].starts_with(char::is_whitespace));
+    let (mut scanned, mut depth) = (0, 0);
+    let starts = starts.filter(move |&at| {
+        let passed = &source[std::mem::replace(&mut scanned, at)..at];
+        depth += passed.matches("#if").count();
+        depth -= passed.matches("#endif").count();
+        depth == 0
+    });
     let mut start = 0;
     let items = starts
         .chain([source.len()])
@@ -43,10 +50,11 @@ fn split(source: &str) -> impl Iterator<Item = &str> {
 
 impl<'a> Item<'a> {
     fn new(text: &'a str) -> Self {
-        let code = without_comments(text);
+        let code = code_of(text);
         let name = match words(&code).next() {
             Some("define") => words(&code).nth(1),
-            Some("static") => code.split('(').next().and_then(|head| words(head).last()),
+            Some("static") => declared(&code),
+            Some("if" | "ifdef") => code.rfind("\nstatic").and_then(|at| declared(&code[at..])),
             _ => None,
         };
         Self {
@@ -61,14 +69,40 @@ impl<'a> Item<'a> {
     }
 }
 
-/// How many names and numbers `source` has outside its comments.
-pub(super) fn count_words(source: &str) -> usize {
-    all_words(&without_comments(source)).count()
+/// The name of the function or table that `code` starts with.
+fn declared(code: &str) -> Option<&str> {
+    let head = code.split(['(', '[']).next()?;
+    words(head).last()
 }
 
-fn without_comments(text: &str) -> String {
+/// How many names and numbers the plain C of `source` has, outside its comments.
+pub(super) fn count_words(source: &str) -> usize {
+    // For each open `#if`, whether its last branch has begun.
+    let mut plain = Vec::new();
+    let code = code_of(source);
+    let lines = code.lines().filter(|line| {
+        match all_words(line).next().filter(|_| line.starts_with('#')) {
+            Some("if" | "ifdef" | "ifndef") => plain.push(false),
+            Some("else") => plain.last_mut().into_iter().for_each(|last| *last = true),
+            Some("endif") => drop(plain.pop()),
+            _ if line.trim() == "UNROLLED" => {}
+            _ => return !plain.contains(&false),
+        }
+        false
+    });
+    lines.flat_map(all_words).count()
+}
+
+/// `text` without its comments, its strings, and the names of its assembly's operands.
+fn code_of(text: &str) -> String {
     let outside = text.split("*/").filter_map(|part| part.split("/*").next());
-    outside.collect()
+    let code: String = outside.collect();
+    let unquoted = code.split('"').step_by(2);
+    let unnamed = unquoted.map(|part| match part.ends_with("] ") {
+        true => part.rsplit_once('[').map_or(part, |(before, _)| before),
+        false => part,
+    });
+    unnamed.collect()
 }
 
 fn all_words(code: &str) -> impl Iterator<Item = &str> {
@@ -99,5 +133,16 @@ mod tests {
             prune(&[kept, unused, public].concat()),
             [kept, public].concat()
         );
+    }
+
+    #[test]
+    fn a_condition_goes_or_stays_whole_and_assembly_calls_nothing() {
+        let called = "static void f(void) {}\n\n";
+        let tuned = "#ifdef A\nstatic void g(void) {}\n\nstatic void h(void) { g(); }\n#endif\n\n";
+        let public = |call| format!("void i(void) {{ __asm__(\"f\" : [f] \"r\"({call})); }}\n");
+        assert_eq!(prune(&[called, tuned, &public("0")].concat()), public("0"));
+        let kept = [tuned, &public("h")].concat();
+        assert_eq!(prune(&[called, &kept].concat()), kept);
+        assert_eq!(count_words("a\n#ifdef B\nc d\n#else\ne\n#endif\n"), 2);
     }
 }

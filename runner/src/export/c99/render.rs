@@ -6,10 +6,12 @@ use anyhow::Result;
 use minijinja::{Environment, UndefinedBehavior, Value, context};
 use tinytd::pipeline::Head;
 
+use super::assembly::assembly;
 use super::factory::Factory;
 use super::neural;
 use super::prune::{count_words, prune};
 use super::tables::{self, Literal, UNBOUNDED, hexadecimal};
+use super::triangle::Triangle;
 use super::uses::KINDS;
 use crate::export::names::{c_literal, identifiers};
 use crate::log::Columns;
@@ -24,13 +26,12 @@ type Templates = &'static [(&'static str, &'static str)];
 
 /// The stages, each before those that call it. What a model does not use of them is pruned.
 const STAGES: Templates = templates!("stages":
-    "maths.c", "kernel.c", "scaling.c", "guard.c", "excursion.c", "rewards.c", "clock.c", "profiles.c", "features.c",
+    "maths.c", "tuned.c", "kernel.c", "scaling.c", "guard.c", "excursion.c", "rewards.c", "clock.c", "profiles.c", "features.c",
     "questions.c", "least_squares.c",
     "trunk.c", "network.c", "game.c", "neural.c", "fallback.c", "pending.c", "surprise.c", "heads.c", "answers.c",
     "step.c", "start.c");
 /// What `model.c` has beside them.
-const PARTS: Templates =
-    templates!("stages": "compiler.c", "records.c", "design.c", "persist.c", "soft_float.c");
+const PARTS: Templates = templates!("stages": "compiler.c", "chips.c", "records.c", "design.c", "persist.c", "soft_float.c");
 const LIBRARY: Templates = templates!("library":
     "model.h", "saving.h", "state.h", "model.c", "model_store.h", "model_store.c", "sketch.ino",
     "CMakeLists.txt", "library.properties", "library.json", "module.yml");
@@ -51,6 +52,7 @@ pub(super) fn library(factory: &Factory, name: &str) -> Result<Library> {
     environment.set_trim_blocks(true);
     environment.set_lstrip_blocks(true);
     environment.set_keep_trailing_newline(true);
+    environment.add_function("assembly", assembly);
     for (name, text) in [STAGES, PARTS, LIBRARY].concat() {
         environment.add_template(name, text)?;
     }
@@ -109,6 +111,7 @@ fn describe(factory: &Factory, name: &str) -> Result<Value> {
         sizes,
         size => BTreeMap::from_iter(sizes.iter().copied()),
         bins => design.profiles.iter().map(|profile| usize::from(profile.bins)).sum::<usize>(),
+        triangle => Triangle::of(design.settings.solved.into()),
         all_kinds => KINDS,
         counts => factory.design_words()[..4].literal(),
         settings => tables::settings(design.settings),

@@ -25,6 +25,9 @@ pub(super) const KINDS: [&str; 16] = [
     "REACH",
 ];
 
+/// Those of least squares on 16 features.
+const BUSY_PRODUCTS: usize = 512;
+
 #[derive(Serialize)]
 pub(super) struct Uses {
     pub learning: bool,
@@ -88,6 +91,8 @@ pub(super) struct Uses {
     pub replays: bool,
     /// The length of the vector of scratch at the end of the state.
     pub spare: usize,
+    /// Whether a step has products enough to be worth the assembly's flash on a Cortex-M0 at `-Os`.
+    pub busy: bool,
 }
 
 impl Uses {
@@ -109,7 +114,11 @@ impl Uses {
             .iter()
             .filter(|x| x.kind != Horizon::DISCOUNT);
         let lenient = vigilant && stages.has(Stages::SUMS) && !stages.has(Stages::OFF_POLICY);
+        let matrix = usize::from(learning) * 2 * usize::from(settings.solved).pow(2);
+        let weights = design.neural.iter().map(|neural| neural.shape().weights());
+        let trunk = design.features.len() * usize::from(settings.units);
         Self {
+            busy: matrix + trunk + weights.sum::<usize>() >= BUSY_PRODUCTS,
             learning,
             lines: vigilant && stages.has(Stages::WINDOWS),
             lenient,
