@@ -1,4 +1,4 @@
-//! Writes the default learner, links its twin and the peer, and gives the Cortex-M0 enough RAM to hold both sides.
+//! Writes the models, links their twins and the peers, and gives the Cortex-M0 room for all sides.
 
 mod design;
 mod twin;
@@ -17,8 +17,14 @@ fn main() -> io::Result<()> {
     design::write(1, &out)?;
     design::write(4, &out)?;
     if cfg!(feature = "c99") {
+        design::write_papers(&out)?;
+        design::write_solver(&out)?;
         let object = twin::build(&out);
         println!("cargo::rustc-link-arg-examples={}", object.display());
+    }
+    println!("cargo::rerun-if-env-changed=CMSIS_OBJECT");
+    if let Ok(object) = env::var("CMSIS_OBJECT") {
+        println!("cargo::rustc-link-arg-examples={object}");
     }
     println!("cargo::rerun-if-env-changed=RLTOOLS_OBJECT");
     if let Ok(object) = env::var("RLTOOLS_OBJECT") {

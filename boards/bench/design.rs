@@ -1,12 +1,12 @@
-//! The default learner that the benchmark runs, made by hand so that its size never varies: 6
-//! readings, 24 features, least squares on all of them, 8 frozen units and intervals.
+//! The models that the benchmark runs, made by hand so that their sizes never vary. The default
+//! learner has 6 readings, 24 features, least squares on all of them, 8 frozen units and intervals.
 
 use std::path::Path;
 use std::{fs, io};
 
 use rand_core::Rng;
-use tinytd::Model;
-use tinytd::pipeline::{Design, Feature, Head, Horizon, Input, Pipeline, Settings};
+use tinytd::pipeline::{Design, Feature, Head, Horizon, Input, Neural, Pipeline, Settings};
+use tinytd::{Activation, LearnerConfig, Model, Schedule, Shape};
 
 const READINGS: u16 = 6;
 const FEATURES: usize = 24;
@@ -38,17 +38,10 @@ pub fn write(heads: u16, folder: &Path) -> io::Result<()> {
         fence: [-20.0, 20.0],
         ..Input::default()
     };
-    let horizons = [Horizon {
-        length: SHORTFALL,
-        ..Horizon::default()
-    }];
+    let horizons = horizons();
     let rng = &mut tinytd::rng(1);
-    let mut draw = |count, size: f32| -> Vec<f32> {
-        let uniform = |_| size * rng.next_u32().cast_signed() as f32 / i32::MAX as f32;
-        (0..count).map(uniform).collect()
-    };
-    let hidden = draw(FEATURES * UNITS, 0.3);
-    let output = draw(usize::from(heads) * (FEATURES + UNITS), 0.05);
+    let hidden = draw(rng, FEATURES * UNITS, 0.3);
+    let output = draw(rng, usize::from(heads) * (FEATURES + UNITS), 0.05);
     let (inputs, features) = ([input; READINGS as usize], features());
     let heads: Vec<_> = (0..heads).map(average).collect();
 
@@ -56,7 +49,96 @@ pub fn write(heads: u16, folder: &Path) -> io::Result<()> {
     (design.settings, design.inputs, design.features) = (&settings, &inputs, &features);
     (design.horizons, design.heads) = (&horizons, &heads);
     (design.hidden, design.output) = (&hidden, &output);
-    export(&design, folder)
+    export(&design, &format!("heads_{}", heads.len()), folder)
+}
+
+/// Writes the papers' TD at 16-64-1, set up as `src/cases.rs` sets up a `Learner`.
+pub fn write_papers(folder: &Path) -> io::Result<()> {
+    let shape = Shape::new(16, 64, 1);
+    let settings = Settings {
+        flags: Settings::PAPERS,
+        penalty: 1.0,
+        ..Settings::default()
+    };
+    for (name, activation) in [
+        ("td_relu", Activation::Relu),
+        ("td_tanh", Activation::FastTanh),
+    ] {
+        let mut config = LearnerConfig::td(shape);
+        (config.activation, config.radius) = (activation, 30.0);
+        config.schedule = Schedule::constant(0.5);
+        let mut origin = draw(&mut tinytd::rng(1), shape.weights(), 3_f32.sqrt());
+        if activation != Activation::Relu {
+            let half = shape.width / 2;
+            let rows = origin.chunks_mut(shape.width);
+            rows.for_each(|row| row.copy_within(..half, half));
+        }
+        let neural = [Neural::of(&config, shape.width / 2)];
+        let mut design = Design::EMPTY;
+        (design.settings, design.neural, design.origin) = (&settings, &neural, &origin);
+        export_sum(design, shape.inputs, name, folder)?;
+    }
+    Ok(())
+}
+
+/// Writes a model that is the default learner's least squares alone.
+pub fn write_solver(folder: &Path) -> io::Result<()> {
+    let settings = Settings {
+        solved: FEATURES as u16,
+        renewal: 16,
+        forgetting: 1e-4,
+        penalty: 1.0,
+        trace_decay: 1.0,
+        ..Settings::default()
+    };
+    let mut design = Design::EMPTY;
+    design.settings = &settings;
+    export_sum(design, FEATURES, "solver", folder)
+}
+
+/// Completes a design with a sum of rewards, whose features are so many `readings` as they are.
+fn export_sum(design: Design<'_>, readings: usize, name: &str, folder: &Path) -> io::Result<()> {
+    let input = Input {
+        spread: 1.0,
+        familiar: [-1.0, 1.0],
+        fence: [-20.0, 20.0],
+        ..Input::default()
+    };
+    let level = |source| Feature {
+        kind: Feature::LEVEL,
+        source,
+        gain: 1.0,
+        ..Feature::default()
+    };
+    let (inputs, features) = (
+        vec![input; readings],
+        Vec::from_iter((0..readings as u16).map(level)),
+    );
+    let heads = [Head {
+        kind: Head::SUM,
+        gain: 1.0,
+        bounds: [-20.0, 20.0],
+        share: 1.0,
+        recency: SHORTFALL,
+        ..Head::default()
+    }];
+    let (mut design, horizons) = (design, horizons());
+    (design.inputs, design.features) = (&inputs, &features);
+    (design.horizons, design.heads) = (&horizons, &heads);
+    export(&design, name, folder)
+}
+
+/// So many numbers, evenly within ±`size`.
+fn draw(rng: &mut impl Rng, count: usize, size: f32) -> Vec<f32> {
+    let uniform = |_| size * rng.next_u32().cast_signed() as f32 / i32::MAX as f32;
+    (0..count).map(uniform).collect()
+}
+
+fn horizons() -> [Horizon; 1] {
+    [Horizon {
+        length: SHORTFALL,
+        ..Horizon::default()
+    }]
 }
 
 /// A constant, and each reading's level and its movement at three time scales.
@@ -97,7 +179,7 @@ fn average(input: u16) -> Head {
     }
 }
 
-fn export(design: &Design<'_>, folder: &Path) -> io::Result<()> {
+fn export(design: &Design<'_>, name: &str, folder: &Path) -> io::Result<()> {
     let (words, layout) = (Vec::from_iter(design.words()), design.layout());
     let mut state = vec![0; layout.words];
     let started = Pipeline::new(&words, &mut state).map(|mut pipeline| {
@@ -112,7 +194,6 @@ fn export(design: &Design<'_>, folder: &Path) -> io::Result<()> {
         Ok(())
     };
     Model::write_pipeline(&words, &state, &[], sink).expect("the design is valid");
-    let name = format!("heads_{}", design.heads.len());
     fs::write(folder.join(format!("{name}.tinytd")), model)?;
 
     let (stages, length, stored) = (design.stages().0, layout.words, &state[layout.scratch..]);

@@ -1,6 +1,8 @@
-/* Gives `src/pipeline.rs` a way into the C99 exports, whose states it cannot lay out. */
+/* Gives the Rust a way into the C99 exports, whose states it cannot lay out. */
 #include "heads_1/heads_1.h"
 #include "heads_4/heads_4.h"
+#include "td_relu/td_relu.h"
+#include "td_tanh/td_tanh.h"
 
 #define SUBJECT(name, NAME)                                                                        \
     static name##_state name;                                                                      \
@@ -14,3 +16,16 @@
 
 SUBJECT(heads_1, HEADS_1)
 SUBJECT(heads_4, HEADS_4)
+
+#define NETWORK(name)                                                                              \
+    static name##_state name;                                                                      \
+    void bench_start_##name(void) { name##_init(&name); }                                          \
+    float bench_step_##name(const float *features, float reward) {                                 \
+        float answer = 0.0f;                                                                       \
+        name##_observe(&name, features, 0, &answer);                                               \
+        name##_reward(&name, reward);                                                              \
+        return answer;                                                                             \
+    }
+
+NETWORK(td_relu)
+NETWORK(td_tanh)

@@ -4,7 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-const NAMES: [&str; 2] = ["heads_1", "heads_4"];
+const NAMES: [&str; 4] = ["heads_1", "heads_4", "td_relu", "td_tanh"];
 
 /// The driver sets these: the `tinytd` command, and how to call GCC for the target.
 fn setting(name: &str) -> String {
@@ -16,6 +16,7 @@ pub fn build(folder: &Path) -> PathBuf {
     let (tinytd, prefix) = (setting("TINYTD_BIN"), setting("GCC_PREFIX"));
     println!("cargo::rerun-if-changed={tinytd}");
     println!("cargo::rerun-if-changed=twin.c");
+    println!("cargo::rerun-if-changed=solver.c");
     let run = |command: &mut Command| {
         let status = command.current_dir(folder).stdout(Stdio::null()).status();
         assert!(status.is_ok_and(|it| it.success()), "{command:?} failed");
@@ -32,11 +33,12 @@ pub fn build(folder: &Path) -> PathBuf {
         "-nostdlib",
     ]);
     compile.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/twin.c"));
-    for name in NAMES {
+    for name in NAMES.into_iter().chain(["solver"]) {
         let model = format!("{name}.tinytd");
         run(Command::new(&tinytd).args(["export", &model, "--c99", name, "--name", name]));
-        compile.arg(format!("{name}/{name}.c"));
     }
+    compile.args(NAMES.map(|name| format!("{name}/{name}.c")));
+    compile.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/solver.c"));
     // It takes libgcc's routines with it, as in a C firmware, and keeps them from the Rust.
     run(compile.args(["-lgcc", "-o", "twin.o"]));
     let mut hide = Command::new(format!("{prefix}objcopy"));

@@ -1,4 +1,4 @@
-"""What makes the benchmark fail: a side that does not learn, or a count that has grown."""
+"""What makes the benchmark fail: a side that does not learn, a count that has grown, a slow step."""
 
 import json
 
@@ -8,6 +8,8 @@ from .targets import BENCH
 
 BUDGET = BENCH / "budget.json"
 ALLOWED_GROWTH = 0.05
+# The most that the default learner's worst step may be, over its mean.
+ALLOWED_PEAK = 1.3
 
 # A constant scores 1, and so about does an untrained network.
 LEARNED = 0.5
@@ -41,6 +43,15 @@ def over_budget(rows: list[Row]) -> list[str]:
         " If that is intended, run boards/run bench --bless"
         for name, count in counts(rows).items()
         if count > allowed.get(name, 0) * (1 + ALLOWED_GROWTH)
+    ]
+
+
+def uneven(rows: list[Row]) -> list[str]:
+    counted = (row.ours for row in rows if row.ours.unit == "instructions")
+    return [
+        f"{ours.target} {ours.case}: its worst step is {ours.worst / ours.mean:.2f} times the mean"
+        for ours in counted
+        if "/default-" in ours.case and ours.worst and ours.worst > ALLOWED_PEAK * ours.mean
     ]
 
 

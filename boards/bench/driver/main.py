@@ -8,7 +8,7 @@ import sys
 
 from . import checks, measure, report
 from .measure import Reading
-from .targets import CORTEX_M0, CORTEX_M4F, TARGETS, Target
+from .targets import CORTEX_M4F, TARGETS, Target
 
 EXAMPLES = """examples:
   boards/run bench --json
@@ -19,7 +19,7 @@ EXAMPLES = """examples:
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="boards/run bench",
-        description="Measures tinytd's steps beside RLtools', in QEMU and on the host.",
+        description="Measures tinytd's steps beside RLtools' and CMSIS-DSP's, in QEMU and on the host.",
         epilog=EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -27,7 +27,7 @@ def arguments() -> argparse.Namespace:
     add("--json", action="store_true", help="print a list of results in place of the table")
     add("--target", choices=TARGETS, action="append", help="measure only here; may be repeated")
     add("--case", default="", metavar="TEXT", help="measure only the cases with this in their name")
-    add("--alone", action="store_true", help="leave out RLtools and C99, and so need no GCC")
+    add("--alone", action="store_true", help="leave out the peers and C99, and so need no GCC")
     add("--profile", action="store_true", help="show each function's share of Cortex-M4F cycles")
     budget = parser.add_mutually_exclusive_group().add_argument
     budget("--check", action="store_true", help="only count, and fail if over the budget by 5%%")
@@ -47,7 +47,7 @@ def require_programs(targets: list[Target], *, with_peer: bool, with_c99: bool) 
 
 def measure_on(target: Target, options: argparse.Namespace, *, count_only: bool) -> list[Reading]:
     print(f"Measuring on {target.name}", file=sys.stderr)
-    if target in (CORTEX_M4F, CORTEX_M0) and not options.case:
+    if target.qemu and not options.case:
         measure.test_kernels(target)
     program = measure.build(
         target, with_peer=not (options.alone or count_only), with_c99=not options.alone
@@ -94,5 +94,6 @@ def main() -> None:
     )
     if options.bless:
         checks.bless(rows)
-    if faults := checks.not_learning(readings) + checks.over_budget(rows):
+    faults = checks.not_learning(readings) + checks.over_budget(rows) + checks.uneven(rows)
+    if faults:
         raise SystemExit("\n".join(faults))

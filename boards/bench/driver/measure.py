@@ -12,11 +12,9 @@ from itertools import islice
 from pathlib import Path
 from statistics import fmean
 
-from . import peer, tracing
+from . import cmsis, peer, tracing
 from .targets import BENCH, OUTPUT, REPOSITORY, Target
 
-# The steps that are measured: `MEASURED` in `examples/chip.rs`.
-STEPS = 128
 PLAIN_STEP = "16-64-1/relu/td"
 
 
@@ -32,6 +30,8 @@ class Reading:
     worst: float | None
     # The error after learning, where a constant scores 1.
     error: float | None = None
+    # How many steps were measured.
+    steps: int = 0
 
 
 def executable(options: list[str], folder: Path, environment: dict[str, str]) -> str:
@@ -62,6 +62,9 @@ def build(target: Target, *, with_peer: bool, with_c99: bool) -> str:
     if with_peer and target.peer_builds:
         options.append("--features=rltools")
         environment["RLTOOLS_OBJECT"] = str(peer.build(target))
+    if with_peer and with_c99 and target.cmsis_builds:
+        options.append("--features=cmsis")
+        environment["CMSIS_OBJECT"] = str(cmsis.build(target))
     if with_c99:
         options.append("--features=c99")
         environment["TINYTD_BIN"] = tinytd_command()
@@ -88,8 +91,10 @@ def parse(target: Target, unit: str, output: str) -> list[Reading]:
         return None if word == "-" else float(word)
 
     return [
-        Reading(target.name, case, side, unit, float(mean), optional(worst), optional(error))
-        for case, side, mean, worst, error in map(str.split, output.splitlines())
+        Reading(
+            target.name, case, side, unit, float(mean), optional(worst), optional(error), int(steps)
+        )
+        for case, side, steps, mean, worst, error in map(str.split, output.splitlines())
     ]
 
 
@@ -128,7 +133,7 @@ def traces(
         try:
             idle = next(steps)
             for count in counted:
-                lap = list(islice(steps, STEPS))
+                lap = list(islice(steps, count.steps))
                 traced = (
                     fmean(step.instructions.total() for step in lap) - idle.instructions.total()
                 )

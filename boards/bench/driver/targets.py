@@ -2,6 +2,7 @@
 
 import platform
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 BENCH = Path(__file__).resolve().parent.parent
@@ -23,6 +24,8 @@ class Target:
     gcc_flags: tuple[str, ...] = ()
     # No one set of flags is RLtools' best at everything, so each figure is the least over these.
     peer_builds: tuple[str, ...] = ()
+    # The same for least squares on CMSIS-DSP.
+    cmsis_builds: tuple[str, ...] = ()
 
 
 CORTEX_M4F = Target(
@@ -39,6 +42,12 @@ CORTEX_M4F = Target(
         f"{UNROLLED} -DSIGMOID_NETWORK -ffast-math",
         f"{UNROLLED} -DSIGMOID_NETWORK -ffast-math -ffp-contract=off",
     ),
+    cmsis_builds=tuple(
+        " ".join(["-Ofast -funroll-loops", *choices])
+        for choices in product(
+            ("", "-DBY_ROWS"), ("", "-DARM_MATH_LOOPUNROLL"), ("", "-ffp-contract=off")
+        )
+    ),
 )
 CORTEX_M0 = Target(
     name="cortex-m0",
@@ -48,6 +57,7 @@ CORTEX_M0 = Target(
     gcc_prefix="arm-none-eabi-",
     gcc_flags=("-mcpu=cortex-m0", "-fno-exceptions"),
     peer_builds=(f"{UNROLLED} -DRELU_NETWORK",),
+    cmsis_builds=("-Ofast -DARM_MATH_LOOPUNROLL", "-Ofast -DARM_MATH_LOOPUNROLL -DBY_ROWS"),
 )
 RV32 = Target(
     name="rv32imac",

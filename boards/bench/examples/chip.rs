@@ -14,9 +14,6 @@ use tinytd_bench::{Case, LAPS, Meter, STATES, Subject};
 
 board::entry!(main);
 
-/// The first steps of each side are measured.
-const MEASURED: usize = 128;
-
 fn main() {
     let arguments = env::args::<128>().expect("QEMU gives the arguments");
     let mut arguments = (&arguments).map_while(Result::ok);
@@ -43,25 +40,29 @@ impl Meter for Counter<'_> {
 
     fn compare(&mut self, case: Case, ours: &mut dyn Subject, peers: impl Iterator<Item: Subject>) {
         self.count(case, "tinytd", ours);
-        peers.for_each(|mut peer| self.count(case, "rltools", &mut peer));
+        peers.for_each(|mut peer| self.count(case, case.peer(), &mut peer));
     }
 }
 
 impl Counter<'_> {
     fn count(&self, case: Case, side: &str, subject: &mut dyn Subject) {
         let (mut total, mut worst) = (0.0, 0.0);
-        for state in 0..MEASURED {
+        let steps = case.measured();
+        for state in 0..steps {
             let ticks = ticks(subject, state).saturating_sub(self.overhead);
             let instructions = f64::from(ticks) / self.ticks_per_instruction;
             total += instructions;
             worst = instructions.max(worst);
         }
-        let mean = total / MEASURED as f64;
+        let mean = total / steps as f64;
         if self.learn {
-            (MEASURED..LAPS * STATES).for_each(|state| subject.step(state));
-            println!("{case} {side} {mean:.1} {worst:.0} {}", subject.error());
+            (steps..LAPS * STATES).for_each(|state| subject.step(state));
+            println!(
+                "{case} {side} {steps} {mean:.1} {worst:.0} {}",
+                subject.error()
+            );
         } else {
-            println!("{case} {side} {mean:.1} {worst:.0} -");
+            println!("{case} {side} {steps} {mean:.1} {worst:.0} -");
         }
     }
 }

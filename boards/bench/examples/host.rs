@@ -45,7 +45,11 @@ impl Meter for Stopwatch {
     fn compare(&mut self, case: Case, ours: &mut dyn Subject, peers: impl Iterator<Item: Subject>) {
         let mut peers: Vec<_> = peers.collect();
         let mut sides = vec![Side::learned("tinytd", ours)];
-        sides.extend(peers.iter_mut().map(|peer| Side::learned("rltools", peer)));
+        sides.extend(
+            peers
+                .iter_mut()
+                .map(|peer| Side::learned(case.peer(), peer)),
+        );
         let start = Instant::now();
         while start.elapsed() < PATIENCE * sides.len() as u32 {
             sides.iter_mut().for_each(Side::lap);
@@ -55,7 +59,7 @@ impl Meter for Stopwatch {
         } in sides
         {
             let nanoseconds = best.iter().sum::<Duration>().as_nanos() as f64 / STATES as f64;
-            println!("{case} {name} {nanoseconds:.1} - {error}");
+            println!("{case} {name} {STATES} {nanoseconds:.1} - {error}");
         }
     }
 }

@@ -57,6 +57,11 @@ pub fn run(meter: &mut impl Meter) {
         Buffer::new(Words([0.0; WORDS]))
     });
     pipeline::run(meter);
+    #[cfg(feature = "c99")]
+    {
+        crate::papers_in_c::run(meter, ring, HAS_FPU);
+        crate::least_squares::run(meter);
+    }
 
     if HAS_FPU {
         measure(meter, relu(DEEP, Work::Td), ring, Fixed::<16, 64, 1>::new);

@@ -2,6 +2,10 @@
 #![no_std]
 
 mod cases;
+#[cfg(feature = "c99")]
+mod least_squares;
+#[cfg(feature = "c99")]
+mod papers_in_c;
 mod peer;
 mod pipeline;
 mod ring;
@@ -19,6 +23,7 @@ pub const LAPS: usize = 16;
 
 /// What one step does.
 #[derive(Clone, Copy, PartialEq)]
+#[cfg_attr(not(feature = "c99"), allow(dead_code))]
 enum Work {
     /// Projected TD, well inside the ball.
     Td,
@@ -26,6 +31,8 @@ enum Work {
     TdInBuffer,
     /// Projected TD in a ball so small that it binds.
     TdProjecting,
+    /// Projected TD through the export in C99.
+    TdInC,
     Gtd,
     /// One forward pass.
     Value,
@@ -34,10 +41,11 @@ enum Work {
         heads: u8,
     },
     /// The same through its export in C99.
-    #[cfg(feature = "c99")]
     DefaultInC {
         heads: u8,
     },
+    /// That export's least squares alone.
+    LeastSquares,
 }
 
 /// What is measured. It is written as `16-64-1/relu/td`.
@@ -48,9 +56,31 @@ pub struct Case {
     work: Work,
 }
 
+impl Case {
+    /// The name of the other side.
+    pub fn peer(&self) -> &'static str {
+        match self.work {
+            Work::LeastSquares => "cmsis-dsp",
+            _ => "rltools",
+        }
+    }
+
+    /// How many steps are counted on a chip.
+    pub fn measured(&self) -> usize {
+        match self.work {
+            // Least squares renews each of its 24 features' penalties once, one in 16 steps.
+            Work::Default { .. } | Work::DefaultInC { .. } | Work::LeastSquares => 24 * 16,
+            _ => 128,
+        }
+    }
+}
+
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}/", self.shape, self.activation.name())?;
+        match self.work {
+            Work::LeastSquares => write!(f, "{}-1/linear/", self.shape.inputs)?,
+            _ => write!(f, "{}/{}/", self.shape, self.activation.name())?,
+        }
         let work = match self.work {
             Work::Td => "td",
             Work::TdInBuffer => "td-buffer",
@@ -58,7 +88,8 @@ impl fmt::Display for Case {
             Work::Gtd => "gtd",
             Work::Value => "value",
             Work::Default { heads } => return write!(f, "default-{heads}"),
-            #[cfg(feature = "c99")]
+            Work::TdInC => "td-c99",
+            Work::LeastSquares => "least-squares-c99",
             Work::DefaultInC { heads } => return write!(f, "default-{heads}-c99"),
         };
         f.write_str(work)
@@ -79,6 +110,6 @@ pub trait Meter {
     /// Whether to set `case` up at all.
     fn wants(&self, case: Case) -> bool;
 
-    /// Measures tinytd's side, and each build of RLtools in `peers`.
+    /// Measures tinytd's side, and each build of the peer in `peers`.
     fn compare(&mut self, case: Case, ours: &mut dyn Subject, peers: impl Iterator<Item: Subject>);
 }

@@ -51,7 +51,7 @@ pub fn builds<'a, const INPUTS: usize>(
     let name = case.activation.name();
     (0..)
         .map_while(|index| rltools_build(index))
-        .filter(move |_| matches!(work, Work::Td | Work::Value))
+        .filter(move |_| matches!(work, Work::Td | Work::TdInC | Work::Value))
         // SAFETY: the pointer and the length are those of one string.
         .filter_map(move |find| unsafe {
             find(

@@ -53,6 +53,7 @@ pub fn relative_error(pairs: impl Iterator<Item = (f32, f32)>) -> f32 {
     libm::sqrtf(missed / whole)
 }
 
-fn value(features: &[f32]) -> f32 {
+/// The true value of a state.
+pub fn value(features: &[f32]) -> f32 {
     2.0 * features[0]
 }
