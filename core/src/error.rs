@@ -57,6 +57,8 @@ pub enum Error {
     WrongQuestion,
     /// The medium could not be read or written.
     Io,
+    /// What was learned cannot tell what that action would do.
+    Unknown,
 }
 
 /// The setting that an [`Error::Setting`] is about.
@@ -109,6 +111,7 @@ impl fmt::Display for Error {
             Self::WrongKind => "the model holds another kind of learner",
             Self::WrongQuestion => "the model answers another question",
             Self::Io => "the medium could not be read or written",
+            Self::Unknown => "what was learned cannot tell what that action would do",
         })
     }
 }

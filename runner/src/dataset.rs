@@ -128,6 +128,16 @@ impl Dataset {
         }
     }
 
+    /// Gives each row the next one's value of a `column`. The last of a series keeps its own.
+    pub fn move_up(&mut self, column: usize) {
+        for rows in self.series() {
+            for row in rows.start + 1..rows.end {
+                self.readings[(row - 1) * self.columns + column] =
+                    self.readings[row * self.columns + column];
+            }
+        }
+    }
+
     /// The rows of each series, in the order of their first rows in the logs.
     pub fn series(&self) -> Vec<Range<usize>> {
         let starts = [0].into_iter().chain(self.starts.iter().copied());

@@ -22,6 +22,9 @@ pub(crate) struct Questions {
     pub interval: Option<f64>,
     /// Whether a value stands until the next row.
     pub hold: bool,
+    /// The readings that the device sets, of which it can be asked what they would do.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub actions: Vec<usize>,
 }
 
 /// What turns a cell into 1 or 0.
@@ -114,6 +117,12 @@ pub(crate) enum Ask {
         name: String,
         discount: Discount,
     },
+    /// The value of a reading, so long after this row.
+    Ahead {
+        reading: usize,
+        name: String,
+        after: Span,
+    },
     /// The discounted sum of rewards, from this row on.
     Sum { name: String, discount: Discount },
     /// The chance of an event within a window, and the wait for it.
@@ -131,7 +140,16 @@ pub(crate) enum Event {
     /// A terminal row.
     End,
     /// A row on which a reading passes a threshold. The test is never one of text.
-    Test { reading: usize, test: Test },
+    Test {
+        reading: usize,
+        test: Test,
+        /// A reading that is taken from the first, before the test.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        against: Option<usize>,
+        /// For how long the test must have held.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        lasting: Option<Span>,
+    },
 }
 
 /// One number that a model gives for each row.
@@ -150,6 +168,7 @@ pub(crate) struct Answer {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Kind {
     Average,
+    Ahead,
     Sum,
     Chance,
     Time,
@@ -167,7 +186,10 @@ impl Questions {
 
     /// The answers in order. An `Until` gives its chance, then its time.
     pub fn answers(&self) -> Vec<Answer> {
-        let waits = self.asks.iter().filter(|ask| ask.discount().is_none());
+        let waits = self
+            .asks
+            .iter()
+            .filter(|ask| matches!(ask, Ask::Until { .. }));
         let has_one_wait = waits.count() == 1;
         let mut answers = Vec::<Answer>::new();
         for (at, ask) in self.asks.iter().enumerate() {
@@ -199,19 +221,35 @@ impl Questions {
 
 impl Ask {
     pub fn name(&self) -> &str {
-        let (Self::Average { name, .. } | Self::Sum { name, .. } | Self::Until { name, .. }) = self;
+        let (Self::Average { name, .. }
+        | Self::Ahead { name, .. }
+        | Self::Sum { name, .. }
+        | Self::Until { name, .. }) = self;
         name
     }
 
-    /// How the future is weighted, unless this is a wait.
+    /// How the future is weighted, if it is discounted.
     pub fn discount(&self) -> Option<Discount> {
         match self {
             Self::Average { discount, .. } | Self::Sum { discount, .. } => Some(*discount),
-            Self::Until { .. } => None,
+            Self::Ahead { .. } | Self::Until { .. } => None,
         }
     }
 
-    /// The same as older models with one answer stored it, unless this is a wait.
+    /// The reading that it is about.
+    pub fn subject(&self) -> Option<usize> {
+        match self {
+            Self::Average { reading, .. }
+            | Self::Ahead { reading, .. }
+            | Self::Until {
+                event: Event::Test { reading, .. },
+                ..
+            } => Some(*reading),
+            _ => None,
+        }
+    }
+
+    /// The same as older models with one answer stored it, if they could.
     fn as_question(&self) -> Option<Question> {
         let name = self.name().to_owned();
         let outcome = match self {
@@ -225,6 +263,7 @@ impl Ask {
     fn kinds(&self) -> &'static [Kind] {
         match self {
             Self::Average { .. } => &[Kind::Average],
+            Self::Ahead { .. } => &[Kind::Ahead],
             Self::Sum { .. } => &[Kind::Sum],
             Self::Until { .. } => &[Kind::Chance, Kind::Time],
         }
@@ -234,6 +273,7 @@ impl Ask {
     fn reach(&self) -> String {
         match self {
             Self::Until { within, .. } => within.to_string().replace(' ', ""),
+            Self::Ahead { after, .. } => format!("in {}", after.to_string().replace(' ', "")),
             Self::Average { discount, .. } | Self::Sum { discount, .. } => match *discount {
                 Discount::Gamma(gamma) => format!("g{gamma}"),
                 Discount::Horizon { seconds, .. } => duration(seconds).replace(' ', ""),
@@ -242,6 +282,9 @@ impl Ask {
     }
 
     fn describe(&self, kind: Kind) -> String {
+        if let Self::Ahead { name, after, .. } = self {
+            return format!("the value of {name} in {after}");
+        }
         let Self::Until {
             event,
             name,
@@ -258,6 +301,16 @@ impl Ask {
         match kind {
             Kind::Chance => format!("the chance of {name} within {within}"),
             _ => format!("the time until {name}, up to {within}"),
+        }
+    }
+}
+
+impl Span {
+    /// Whether it is in ticks, and how many of those or of rows it is.
+    pub fn length(self) -> (bool, f64) {
+        match self {
+            Self::Rows(rows) => (false, rows),
+            Self::Time { ticks, .. } => (true, ticks),
         }
     }
 }

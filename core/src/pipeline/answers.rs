@@ -2,21 +2,19 @@
 //! within what is possible.
 
 use super::build::Build;
+use super::events::{LEAST_CHANCE, Sight};
 use super::guard::Guard;
-use super::heads::{gain_of, is_event};
+use super::heads::gain_of;
 use super::maths::{greatest, least, within};
 use super::records::{Head, Settings};
 use super::stages::{Linked, Stages};
 use super::state::Work;
 use super::words::at;
 
-/// A chance is certain only by definition. No log of a device can vouch for longer odds than these.
-const LEAST_CHANCE: f32 = 1e-4;
-
 /// What the answers rest on, beside their departures.
 pub(super) struct Anchors<'a, 'b> {
     pub guard: &'a Guard<'b>,
-    pub readings: &'a [f32],
+    pub sight: Sight<'a>,
     /// The least and the greatest reward that is known to come.
     pub rewards: [f32; 2],
 }
@@ -32,7 +30,7 @@ impl Anchors<'_, '_> {
     ) -> (f32, [f32; 2]) {
         let (mut answer, is_event) = (
             self.answer(design, head, departure),
-            is_event(design, head, self.readings),
+            design.is_event(head, self.sight),
         );
         if design.has(Stages::WINDOWS, Settings::VIGILANT) && head.kind == Head::CHANCE && !is_event
         {
@@ -63,7 +61,7 @@ impl Anchors<'_, '_> {
         let distance = if gain > 0.0 { departure / gain } else { 0.0 };
         let [mut low, mut high] = head.bounds;
         if design.is_average(head) {
-            let reading = at(self.readings, head.input.into());
+            let reading = at(self.sight.readings, head.input.into());
             let input = design.inputs.get(usize::from(head.input));
             if let Some(input) =
                 input.filter(|input| L::STAGES.has(Stages::DIRECTIONS) && input.turn > 0.0)
@@ -99,8 +97,26 @@ impl Anchors<'_, '_> {
     }
 }
 
-/// Raises each chance and wait to those of the same event in shorter windows, which it includes.
+/// Raises each chance to the least that the wait after it allows. Then raises each chance and wait to
+/// those of the same event in shorter windows, which it includes.
 pub(super) fn reconcile<L: Linked>(design: &Build<'_, L>, answers: &mut [f32], work: &mut [Work]) {
+    let pairs = design
+        .heads
+        .iter()
+        .zip(design.heads.iter().skip(1))
+        .enumerate();
+    for (index, (chance, time)) in pairs {
+        let wait = at(answers, index + 1);
+        if (chance.kind, time.kind, chance.horizon) == (Head::CHANCE, Head::TIME, time.horizon)
+            && let (Some(answer), Some(work)) = (answers.get_mut(index), work.get_mut(index))
+        {
+            *answer = greatest(
+                *answer,
+                least(1.0 - wait / time.bounds[1], 1.0 - LEAST_CHANCE),
+            );
+            work.interval[1] = greatest(work.interval[1], *answer);
+        }
+    }
     let windows = || {
         design
             .heads
@@ -117,6 +133,7 @@ pub(super) fn reconcile<L: Linked>(design: &Build<'_, L>, answers: &mut [f32], w
                 (head.kind, a.kind, a.timed, a.input) == (other.kind, b.kind, b.timed, b.input);
             if is_alike
                 && a.threshold == b.threshold
+                && design.test_of(other.horizon.into()) == design.test_of(head.horizon.into())
                 && a.length < b.length
                 && let (Some(answer), Some(work)) = (answers.get_mut(longer), work.get_mut(longer))
             {

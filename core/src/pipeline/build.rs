@@ -78,6 +78,24 @@ impl<'a, L: Linked> Build<'a, L> {
         L::STAGES.has(Stages::WINDOWS) && head.waits()
     }
 
+    /// Whether a head is a value at a fixed time.
+    #[inline(always)]
+    pub fn is_ahead(&self, head: &Head) -> bool {
+        L::STAGES.has(Stages::AHEAD) && self.horizon_of(head).kind == Horizon::AHEAD
+    }
+
+    /// Whether a head learns from the outcomes of pending rows, and not from TD errors.
+    #[inline(always)]
+    pub fn is_sampled(&self, head: &Head) -> bool {
+        self.is_window(head) || self.is_ahead(head)
+    }
+
+    /// Whether any head may.
+    #[inline(always)]
+    pub fn samples(&self) -> bool {
+        L::STAGES.has(Stages::WINDOWS | Stages::AHEAD)
+    }
+
     /// The features that least squares covers.
     #[inline(always)]
     pub fn solved(&self) -> usize {
@@ -86,11 +104,13 @@ impl<'a, L: Linked> Build<'a, L> {
 
     #[inline]
     pub fn horizon_of(&self, head: &Head) -> &'a Horizon {
+        self.horizon(head.horizon.into())
+    }
+
+    #[inline]
+    pub fn horizon(&self, index: usize) -> &'a Horizon {
         const NONE: &Horizon = &bytemuck::zeroed();
-        self.design
-            .horizons
-            .get(usize::from(head.horizon))
-            .unwrap_or(NONE)
+        self.design.horizons.get(index).unwrap_or(NONE)
     }
 
     /// The share of a horizon that one row takes, by the first head.

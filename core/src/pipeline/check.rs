@@ -3,9 +3,10 @@
 use super::design::{Design, MOST_SOLVED, MOST_UNITS};
 use super::neural::Neural;
 use super::records::{
-    Code, Feature, Head, Horizon, Input, LIMIT, Period, Profile, RUNAWAY, Settings,
+    Code, Feature, Head, Horizon, Input, LIMIT, Period, Profile, RUNAWAY, Settings, Test,
 };
 use super::stages::Stages;
+use super::terms::{Dynamics, Outlook, Term};
 use crate::error::{Error, Setting, is_magnitude, require};
 
 /// The most answers.
@@ -54,6 +55,19 @@ impl<'a> Design<'a> {
         )?;
         self.check_settings()?;
         self.check_neural()?;
+        self.check_dynamics()?;
+        let is_test = |test: &Test| {
+            [test.lasting, test.remote].into_iter().all(is_magnitude)
+                && (1e-3..=1.0).contains(&test.span)
+                && test
+                    .faith
+                    .iter()
+                    .all(|faith| (0.0..=1.0).contains(faith) && !faith.is_subnormal())
+                && (test.against == Test::PLAIN.against
+                    || (test.against as usize) < self.inputs.len())
+        };
+        let tests = self.horizons.len() * usize::from(settings.has(Settings::EVENTS));
+        Setting::Horizon.require(self.tests.len() == tests && self.tests.iter().all(is_test))?;
         let is_code = |code: &Code| {
             code.value.is_finite()
                 && (code.input == Code::REWARD || (code.input as usize) < self.inputs.len())
@@ -80,8 +94,11 @@ impl<'a> Design<'a> {
                 && needs(Settings::HIDDEN_LEARNS, Settings::OUTPUT_LEARNS)
                 && needs(Settings::OUTPUT_LEARNS, Settings::NETWORK)
                 && (settings.units == 0 || settings.has(Settings::NETWORK))
-                && !(stages.has(Stages::WINDOWS)
-                    && settings.has(Settings::LSTD | Settings::OFF_POLICY)),
+                && !(settings.has(Settings::SAMPLED)
+                    && self.horizons.iter().any(|it| it.kind == Horizon::DISCOUNT))
+                && !(settings.has(Settings::EVENTS) && !stages.has(Stages::WINDOWS))
+                && !(stages.has(Stages::WINDOWS | Stages::AHEAD)
+                    && settings.has(Settings::LSTD | Settings::OFF_POLICY | Settings::PAPERS)),
         )?;
         Setting::TraceDecay.require(is_share(settings.trace_decay))?;
         let shares = [settings.step_size, settings.adaptation, settings.miss_rate];
@@ -111,15 +128,68 @@ impl<'a> Design<'a> {
         Setting::Method.require(
             settings.solved == 0
                 && !settings.has(Settings::OUTPUT_LEARNS)
-                && self
-                    .heads
-                    .iter()
-                    .all(|head| !head.waits() && is_added(head))
+                && self.heads.iter().all(is_added)
                 && (neural.span == 1 || !settings.has(Settings::OFF_POLICY))
                 && !(neural.controls()
                     && (settings.has(Settings::NETWORK) || !self.sums_rewards())),
         )?;
         neural.check(self.features.len(), self.heads.len())
+    }
+
+    fn check_dynamics(&self) -> Result<(), Error> {
+        let dynamics = self.dynamics.first();
+        Setting::Shape.require(
+            self.dynamics.len() == usize::from(self.settings.has(Settings::DYNAMICS))
+                && self.terms.len() == dynamics.map_or(0, |it| it.terms.into())
+                && self.outlooks.len() == self.dynamics.len() * self.heads.len(),
+        )?;
+        let Some(it) = dynamics else {
+            return Ok(());
+        };
+        let [levels, linear, terms] = [it.levels, it.linear, it.terms].map(usize::from);
+        let is_term = |(place, term): (usize, &Term)| match usize::from(term.source) {
+            source if place < levels => source < self.inputs.len(),
+            source if place < linear => source < levels && term.keep > 0.0 && term.keep < 1.0,
+            source => source.max(term.other.into()) < place,
+        };
+        let is_outlook = |(outlook, head): (&Outlook, &Head)| {
+            outlook.response < it.responses.into()
+                && outlook.steps > 0.0
+                && outlook.steps <= Outlook::MOST_STEPS
+                && is_share(outlook.first)
+                && is_share(outlook.keep)
+                && outlook
+                    .errors
+                    .iter()
+                    .all(|error| (0.0..=RUNAWAY).contains(error))
+                && outlook.errors[1] >= 1e-3
+                && head.kind != Head::SUM
+                && self
+                    .horizons
+                    .get(usize::from(head.horizon))
+                    .is_some_and(|horizon| {
+                        !head.waits() || (horizon.tests() && self.settings.has(Settings::EVENTS))
+                    })
+        };
+        let counts = 1..=Dynamics::MOST_RESPONSES;
+        Setting::Shape.require(
+            counts.contains(&it.actions.into())
+                && counts.contains(&it.responses.into())
+                && [
+                    it.response_terms().end,
+                    levels,
+                    linear,
+                    terms,
+                    Dynamics::MOST_TERMS,
+                ]
+                .is_sorted()
+                && [1e-6, it.row, it.step, LIMIT].is_sorted()
+                && (0.0..=0.5).contains(&it.forgetting)
+                && (1e-6..=1e6).contains(&it.penalty)
+                && self.terms.iter().enumerate().all(is_term)
+                && self.outlooks.iter().zip(self.heads).all(is_outlook)
+                && !self.settings.has(Settings::PAPERS | Settings::OFF_POLICY),
+        )
     }
 
     fn check_clock(&self) -> Result<(), Error> {
@@ -131,7 +201,7 @@ impl<'a> Design<'a> {
             follows
                 && profile.bins > 0
                 && start <= usize::from(u16::MAX)
-                && usize::from(profile.input) < self.inputs.len()
+                && usize::from(profile.input) < self.inputs.len() + self.tests.len()
                 && usize::from(profile.period) < self.periods.len()
                 && is_share(profile.rate)
         };
@@ -152,13 +222,23 @@ impl<'a> Design<'a> {
             | Feature::DIRECTION => self.inputs.len(),
             Feature::PRODUCT if (feature.parameter as usize) < index => index,
             Feature::SINE | Feature::COSINE => self.periods.len(),
-            Feature::AHEAD | Feature::BEHIND => self.profiles.len(),
+            Feature::AHEAD | Feature::BEHIND | Feature::WITHIN => self.profiles.len(),
             Feature::REACH => self.horizons.len(),
+            Feature::DISTANCE if feature.parameter < f32::MIN_POSITIVE => 0,
+            Feature::SINCE
+            | Feature::SHARE
+            | Feature::DISTANCE
+            | Feature::APPROACH
+            | Feature::CLEARANCE
+            | Feature::HELD => self.tests.len(),
             _ => 0,
         };
         let timed = self.settings.has(Settings::TIMED);
         let largest = match feature.kind {
-            Feature::PRODUCT | Feature::SINE | Feature::COSINE => f32::from(u16::MAX),
+            Feature::PRODUCT | Feature::SINE | Feature::COSINE | Feature::WITHIN => {
+                f32::from(u16::MAX)
+            }
+            Feature::DISTANCE => LIMIT,
             _ if feature.remembers() && timed => f32::MAX,
             _ => 1.0,
         };
@@ -174,7 +254,7 @@ impl<'a> Design<'a> {
             _ => horizon.length > 0.0 && horizon.length.is_finite(),
         };
         length
-            && horizon.kind.0 <= Horizon::AT_LEAST.0
+            && horizon.kind.0 <= Horizon::AHEAD.0
             && horizon.timed < 2
             && (horizon.input as usize) < self.inputs.len()
             && !horizon.threshold.is_nan()
@@ -182,7 +262,14 @@ impl<'a> Design<'a> {
 
     fn is_head(&self, head: &Head) -> bool {
         let horizon = self.horizons.get(usize::from(head.horizon));
-        horizon.is_some_and(|horizon| head.waits() == (horizon.kind != Horizon::DISCOUNT))
+        let suits = |horizon: &Horizon| match horizon.kind {
+            Horizon::DISCOUNT => !head.waits(),
+            Horizon::AHEAD => head.kind == Head::AVERAGE,
+            _ => head.waits(),
+        };
+        let has_odds = (1e-6..=1.0 - 1e-6).contains(&head.offset);
+        horizon.is_some_and(suits)
+            && (has_odds || !(head.waits() && self.settings.has(Settings::EVENTS)))
             && head.kind.0 <= Head::TIME.0
             && usize::from(head.input) < self.inputs.len()
             && head.offset.is_finite()

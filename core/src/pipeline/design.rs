@@ -3,8 +3,9 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::neural::Neural;
-use super::records::{Code, Feature, Head, Horizon, Input, Period, Profile, Settings};
+use super::records::{Code, Feature, Head, Horizon, Input, Period, Profile, Settings, Test};
 use super::stages::Stages;
+use super::terms::{Dynamics, Outlook, Term};
 use super::words::{Table, first};
 use crate::error::{Error, require};
 
@@ -61,6 +62,14 @@ pub struct Design<'a> {
     pub origin: &'a [f32],
     /// Its inputs for each state, if they come from a [table](Neural::TABLE).
     pub table: &'a [f32],
+    /// One for each horizon, if it has [events](Settings::EVENTS).
+    pub tests: &'a [Test],
+    /// One if it has [dynamics](Settings::DYNAMICS), stored like the papers' network.
+    pub dynamics: &'a [Dynamics],
+    /// Their terms.
+    pub terms: &'a [Term],
+    /// How they answer each head.
+    pub outlooks: &'a [Outlook],
 }
 
 /// The most features that least squares covers, which keeps a state's size within 32 bits.
@@ -85,14 +94,19 @@ impl<'a> Design<'a> {
         neural: &[],
         origin: &[],
         table: &[],
+        tests: &[],
+        dynamics: &[],
+        terms: &[],
+        outlooks: &[],
     };
 
     /// The stored form.
     pub fn words(&self) -> impl Iterator<Item = u32> + use<'a> {
         let counts: [u32; size_of::<Counts>() / 4] = bytemuck::cast(self.counts());
-        let tables: [&[u32]; 14] = [
+        let tables: [&[u32]; 18] = [
             bytemuck::must_cast_slice(core::slice::from_ref(self.settings)),
             bytemuck::must_cast_slice(self.neural),
+            bytemuck::must_cast_slice(self.dynamics),
             bytemuck::must_cast_slice(self.inputs),
             bytemuck::must_cast_slice(self.features),
             bytemuck::must_cast_slice(self.periods),
@@ -105,6 +119,9 @@ impl<'a> Design<'a> {
             bytemuck::must_cast_slice(self.codes),
             bytemuck::must_cast_slice(self.origin),
             bytemuck::must_cast_slice(self.table),
+            bytemuck::must_cast_slice(self.tests),
+            bytemuck::must_cast_slice(self.terms),
+            bytemuck::must_cast_slice(self.outlooks),
         ];
         counts
             .into_iter()
@@ -121,8 +138,10 @@ impl<'a> Design<'a> {
         let neural: &[Neural] = words.table(settings.has(Settings::PAPERS).into());
         let is_bounded = |neural: &Neural| neural.is_bounded(counts.heads.into());
         require(neural.first().is_none_or(is_bounded), Error::Corrupt)?;
+        let dynamics: &[Dynamics] = words.table(settings.has(Settings::DYNAMICS).into());
         let design = Self {
             neural,
+            dynamics,
             settings,
             inputs: words.table(counts.inputs.into()),
             features: words.table(counts.features.into()),
@@ -140,13 +159,19 @@ impl<'a> Design<'a> {
             codes: words.table(counts.codes.into()),
             origin: words.table(neural.first().map_or(0, Neural::origin_length)),
             table: words.table(neural.first().map_or(0, Neural::table_length)),
+            tests: words
+                .table(usize::from(counts.horizons) * usize::from(settings.has(Settings::EVENTS))),
+            terms: words.table(dynamics.first().map_or(0, |it| it.terms.into())),
+            outlooks: words.table(usize::from(counts.heads) * dynamics.len()),
         };
         Ok((design, counts))
     }
 
     pub(super) fn counts(&self) -> Counts {
         let features = self.features.len() as u16;
-        let replays = self.stages().has(Stages::WINDOWS | Stages::GRADIENT);
+        let replays = self
+            .stages()
+            .has(Stages::WINDOWS | Stages::AHEAD | Stages::GRADIENT);
         let memories = self.features.iter().filter(|feature| feature.remembers());
         Counts {
             inputs: self.inputs.len() as u16,
@@ -198,6 +223,12 @@ impl<'a> Design<'a> {
             (Stages::PENDING, settings.pending > 0),
             (Stages::INTERVALS, settings.miss_rate > 0.0),
             (Stages::PAPERS, settings.has(Settings::PAPERS)),
+            (Stages::EVENTS, settings.has(Settings::EVENTS)),
+            (
+                Stages::AHEAD,
+                self.horizons.iter().any(|it| it.kind == Horizon::AHEAD),
+            ),
+            (Stages::DYNAMICS, settings.has(Settings::DYNAMICS)),
             (Stages::LEARNING, true),
         ];
         let features = self.features.iter();
@@ -208,7 +239,10 @@ impl<'a> Design<'a> {
 
     /// The first version of the model file that can hold it.
     pub fn version(&self) -> u16 {
-        let is_plain = self.settings.flags < Settings::PACED && self.codes.is_empty();
+        let is_plain = self.settings.flags < Settings::PACED
+            && self.codes.is_empty()
+            && !self.stages().has(Stages::AHEAD)
+            && self.features.iter().all(|it| it.kind.0 <= Feature::REACH.0);
         if is_plain { 2 } else { 3 }
     }
 }

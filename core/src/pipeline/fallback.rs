@@ -12,7 +12,7 @@
 //!
 //! In a vigilant design the other heads fall back too: a sum and a chance on their means, and a wait
 //! on a straight line. A window's trust learns from pending rows, apart for claims that the event is
-//! nearer and that it is further off.
+//! nearer and that it is further off. So does that of a value at a fixed time, for rises and falls.
 
 use super::maths::{approach, exceeds, flush, greatest, least, within};
 use super::records::{Head, Settings};
@@ -39,6 +39,11 @@ const LENIENCE: f32 = 1.0 / 3.0;
 const LENIENT_HASTE: f32 = 4.0;
 /// A head's recency is that of a part of its window, of which there are so many.
 pub(super) const PARTS_OF_WINDOW: f32 = 4.0;
+/// A window has two bands to spare. One is for its claims while it is dormant. The other counts up to
+/// 1 while it is awake, over so many windows.
+const DORMANT: usize = 2;
+const CALM: usize = 3;
+const WAKING_WINDOWS: f32 = 16.0;
 /// The network's share is one number, so it can forget this many times faster than least squares.
 const SHARE_HASTE: f32 = 6.0;
 /// The same for a window, whose outcomes are noisier.
@@ -145,8 +150,30 @@ impl Calibration {
 
     /// The share to believe of a window's `claim` beyond its simple rule.
     #[inline]
-    pub fn trust_in_window(&self, claim: f32) -> f32 {
-        least(1.0, super::words::at(&self.trust, usize::from(claim > 0.0)))
+    pub fn trust_in_window(&self, claim: f32, is_dormant: bool) -> f32 {
+        least(
+            1.0,
+            super::words::at(&self.trust, band_of(claim, is_dormant)),
+        )
+    }
+
+    /// Whether an event has lately come from further off than any did in the log.
+    #[inline]
+    pub fn is_awake(&self) -> bool {
+        self.trust[CALM] < 1.0
+    }
+
+    /// Notes such an event.
+    pub fn wake(&mut self) {
+        self.trust[CALM] = 0.0;
+    }
+
+    /// Notes a row that is so far off.
+    pub fn tire(&mut self, head: &Head) {
+        self.trust[CALM] = least(
+            MOST_TRUST,
+            self.trust[CALM] + head.recency * (1.0 / (PARTS_OF_WINDOW * WAKING_WINDOWS)),
+        );
     }
 
     /// Credits such a claim with the error of the answer that it led to. `variance` follows the
@@ -155,16 +182,18 @@ impl Calibration {
         &mut self,
         settings: &Settings,
         head: &Head,
-        (claim, outcome): (f32, &Outcome),
+        (claim, outcome, is_dormant): (f32, &Outcome, bool),
         variance: &mut f32,
     ) {
-        let windows = least(
-            1.0,
-            settings.stride_rows * head.recency * (1.0 / PARTS_OF_WINDOW),
-        );
+        let part = if head.waits() {
+            1.0 / PARTS_OF_WINDOW
+        } else {
+            1.0
+        };
+        let windows = least(1.0, settings.stride_rows * head.recency * part);
         if let Some(trust) = self
             .trust
-            .get_mut(usize::from(claim > 0.0))
+            .get_mut(band_of(claim, is_dormant))
             .filter(|_| claim.to_bits() != 0)
         {
             let error = flush(outcome.value - outcome.answered);
@@ -205,5 +234,15 @@ impl Calibration {
             let moved = self.share + rate * slope / curvature;
             self.share = flush(within(moved, 0.0, greatest(1.0, head.share)));
         }
+    }
+}
+
+/// The band of a window's claim.
+#[inline]
+fn band_of(claim: f32, is_dormant: bool) -> usize {
+    if is_dormant {
+        DORMANT
+    } else {
+        usize::from(claim > 0.0)
     }
 }

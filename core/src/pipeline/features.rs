@@ -2,10 +2,11 @@
 
 use super::build::Build;
 use super::clock::{Clock, Interval};
+use super::events::windows_to_go;
 use super::guard::Guard;
-use super::maths::{clip, decay, flush, greatest, least, significant, sine};
+use super::maths::{clip, decay, flush, greatest, least, logarithm, significant, sine};
 use super::profiles::{Place, Profiles};
-use super::records::{Feature, FeatureKind, Horizon, Settings};
+use super::records::{Feature, FeatureKind, Settings};
 use super::stages::{Linked, Stages};
 use super::words::at;
 use crate::kernel::{plus, times};
@@ -32,7 +33,7 @@ impl Features<'_> {
         let timed = design.has(Stages::CLOCK, Settings::TIMED);
         let partial = step.partial.filter(|_| design.is_paced());
         let (clockless, readings) = (clock.is_unset(design), steady.unwrap_or(guard.readings));
-        let (mut slots, mut trend) = (self.memories.iter_mut(), 0.0);
+        let (mut slots, mut trend, mut activity) = (self.memories.iter_mut(), 0.0, 0.0);
         if steady.is_some() {
             slots = [].iter_mut();
         }
@@ -44,10 +45,7 @@ impl Features<'_> {
 
             let gain = || guard.gain(source);
             let change = || at(guard.changes, source);
-            let level = || match (guard.scalers.get(source), design.inputs.get(source)) {
-                (Some(scaler), Some(input)) => scaler.level(input, at(readings, source)),
-                _ => 0.0,
-            };
+            let level = || guard.level(design, source, at(readings, source));
             let place = || Place::of(design, source, clock, step);
             let mut remember = |kind, change: f32| {
                 let keep = match timed {
@@ -57,7 +55,10 @@ impl Features<'_> {
                     }
                     true => parameter / (parameter + step.length),
                 };
-                let keep = least(step.most_kept, keep);
+                let keep = match kind {
+                    Feature::SINCE if step.follows => keep,
+                    _ => least(step.most_kept, keep),
+                };
                 slots
                     .next()
                     .map_or(0.0, |kept| recall(kept, kind, keep, change, partial))
@@ -71,7 +72,8 @@ impl Features<'_> {
                 }
                 Feature::LEVEL | Feature::RAMP | Feature::TENT => level(),
                 Feature::ACTIVITY if linked(Feature::ACTIVITY) => {
-                    remember(Feature::ACTIVITY, change()) * gain()
+                    activity = remember(Feature::ACTIVITY, change());
+                    activity * gain()
                 }
                 Feature::AVERAGE if linked(Feature::AVERAGE) => {
                     level() - remember(Feature::AVERAGE, change()) * gain()
@@ -97,10 +99,38 @@ impl Features<'_> {
                     },
                 ),
                 Feature::AGE if linked(Feature::AGE) => clock.times.age,
-                Feature::REACH if linked(Feature::REACH) => (design.horizons.get(source))
-                    .map_or(0.0, |horizon| {
-                        reach(horizon, guard.readings, parameter, trend)
-                    }),
+                Feature::REACH if linked(Feature::REACH) => {
+                    design.reach(source, readings, parameter, trend)
+                }
+                Feature::SINCE if linked(Feature::SINCE) => remember(
+                    Feature::SINCE,
+                    u8::from(design.has_come(source, guard.sight())).into(),
+                ),
+                Feature::SHARE if linked(Feature::SHARE) => remember(
+                    Feature::SHARE,
+                    u8::from(design.holds(source, readings)).into(),
+                ),
+                Feature::DISTANCE if linked(Feature::DISTANCE) => {
+                    logarithm(design.distance(source, readings)[0] + parameter)
+                }
+                Feature::APPROACH | Feature::CLEARANCE
+                    if linked(Feature::APPROACH) || linked(Feature::CLEARANCE) =>
+                {
+                    let [distance, way] = design.distance(source, readings);
+                    let speed = if kind == Feature::APPROACH {
+                        way * trend
+                    } else {
+                        activity
+                    };
+                    logarithm(windows_to_go(distance, parameter, speed))
+                }
+                Feature::HELD if linked(Feature::HELD) => match design.holds(source, readings) {
+                    true => guard.sight().held(source),
+                    false => 0.0,
+                },
+                Feature::WITHIN if linked(Feature::WITHIN) => {
+                    self.profiles.within(place(), parameter)
+                }
                 _ => 1.0,
             };
             let scaled = times(quantity - feature.centre, feature.gain);
@@ -125,25 +155,15 @@ impl Features<'_> {
 #[inline(always)]
 fn recall(kept: &mut f32, kind: FeatureKind, keep: f32, change: f32, partial: Option<f32>) -> f32 {
     match (partial, kind) {
-        (Some(_), Feature::ACTIVITY | Feature::BEHIND) => return *kept,
+        (Some(_), Feature::ACTIVITY | Feature::BEHIND | Feature::SINCE | Feature::SHARE) => {
+            return *kept;
+        }
         (Some(part), _) => return significant((1.0 - part * (1.0 - keep)) * *kept + keep * change),
-        (None, Feature::ACTIVITY) => {
+        (None, Feature::SINCE) => *kept = flush(greatest(change, keep * *kept)),
+        (None, Feature::ACTIVITY | Feature::SHARE) => {
             *kept = significant(change.abs() + keep * (*kept - change.abs()))
         }
         (None, _) => *kept = significant(times(keep, plus(*kept, change))),
     }
     *kept
-}
-
-/// The share of a window that is left when its input meets the threshold, if it goes on moving by
-/// `trend` in each `span` of the window.
-pub(super) fn reach(horizon: &Horizon, readings: &[f32], span: f32, trend: f32) -> f32 {
-    let distance = horizon.threshold - at(readings, horizon.input as usize);
-    let needed = significant(span * significant(distance));
-    let nears = needed.is_sign_negative() == trend.is_sign_negative();
-    if nears && needed.abs() < trend.abs() {
-        (trend - needed) / trend
-    } else {
-        0.0
-    }
 }

@@ -4,9 +4,11 @@
 //! rows. A reading past its fence is believed once it varies, since a dead sensor gives one value.
 
 use super::build::Build;
+use super::events::Sight;
 use super::maths::exceeds;
 use super::records::{Input, LIMIT, Settings};
 use super::stages::{Linked, Stages};
+use super::state::Watch;
 use super::state::{Scaler, count, next_turn};
 use super::words::at;
 use crate::slices::copy;
@@ -67,6 +69,8 @@ pub(super) struct Guard<'a> {
     /// Each input's value at the last row if the design is paced, and its change since that row.
     pub marks: &'a mut [f32],
     pub changes: &'a mut [f32],
+    /// For how long each horizon's test has held.
+    pub watches: &'a mut [Watch],
     /// Zero, unless the last call had a reading past its fence.
     pub wild: &'a mut u8,
     /// The input whose scaling moves next.
@@ -87,6 +91,7 @@ impl Guard<'_> {
             *reading = input.centre;
         }
         self.marks.fill(0.0);
+        self.watches.fill(Watch::default());
         *self.wild = 0;
         self.expire();
     }
@@ -224,6 +229,24 @@ impl Guard<'_> {
             if scaler.is_left_behind(input, reading) {
                 *scaler = Scaler::new(input);
             }
+        }
+    }
+
+    /// What the windows' tests are made on.
+    #[inline(always)]
+    pub fn sight(&self) -> Sight<'_> {
+        Sight {
+            readings: self.readings,
+            watches: self.watches,
+        }
+    }
+
+    /// A `reading` of an input, in spreads from its centre.
+    #[inline]
+    pub fn level<L: Linked>(&self, design: &Build<'_, L>, input: usize, reading: f32) -> f32 {
+        match (self.scalers.get(input), design.inputs.get(input)) {
+            (Some(scaler), Some(input)) => scaler.level(input, reading),
+            _ => 0.0,
         }
     }
 

@@ -3,8 +3,8 @@
 
 use super::build::Build;
 use super::clock::Transition;
+use super::events::Sight;
 use super::fallback::{Claim, PARTS_OF_WINDOW};
-use super::features::reach;
 use super::guard::Guard;
 use super::maths::{approach, clip, exceeds, flush, greatest, least, significant, within};
 use super::records::{Head, Horizon, RUNAWAY, Settings};
@@ -30,13 +30,6 @@ pub(super) struct Heads<'a> {
     pub traces: &'a mut [Traces],
 }
 
-/// Whether the test of a head's window holds for these readings.
-#[inline]
-pub(super) fn is_event<L: Linked>(design: &Build<'_, L>, head: &Head, readings: &[f32]) -> bool {
-    let horizon = design.horizon_of(head);
-    design.is_window(head) && horizon.holds(at(readings, horizon.input as usize))
-}
-
 /// What turns the units of a head's anchor into those of its departures.
 #[inline]
 pub(super) fn gain_of<L: Linked>(design: &Build<'_, L>, head: &Head, guard: &Guard<'_>) -> f32 {
@@ -44,6 +37,16 @@ pub(super) fn gain_of<L: Linked>(design: &Build<'_, L>, head: &Head, guard: &Gua
         true => guard.gain(head.input.into()) * head.gain,
         false => head.gain,
     }
+}
+
+/// A window's `departure`, within what its outcomes can be.
+#[inline]
+fn possible(head: &Head, departure: f32) -> f32 {
+    within(
+        departure,
+        head.departure_of_no_event(),
+        head.departure_of_event(1.0),
+    )
 }
 
 impl Heads<'_> {
@@ -80,7 +83,7 @@ impl Heads<'_> {
     pub fn discount<L: Linked>(&mut self, design: &Build<'_, L>, ticks: u32) {
         for (discount, horizon) in self.discounts.iter_mut().zip(design.horizons) {
             *discount = match L::STAGES.has(Stages::CLOCK) {
-                _ if L::STAGES.has(Stages::WINDOWS) && horizon.kind != Horizon::DISCOUNT => {
+                _ if design.samples() && horizon.kind != Horizon::DISCOUNT => {
                     let step = design.length_of(horizon.timed != 0, ticks);
                     horizon.length / (horizon.length + PARTS_OF_WINDOW * step)
                 }
@@ -104,7 +107,9 @@ impl Heads<'_> {
             let cumulant = match at(guard.changes, head.input.into()) {
                 _ if design.is_sum(head) => reward - (1.0 - discount) * head.offset,
                 _ if terminal || design.is_window(head) => 0.0,
-                change if design.settings.has(Settings::HOLD) => discount * change,
+                change if design.settings.has(Settings::HOLD) && !design.is_ahead(head) => {
+                    discount * change
+                }
                 change => change,
             };
             work.cumulant = clip(cumulant * gain_of(design, head, guard), RUNAWAY);
@@ -144,13 +149,13 @@ impl Heads<'_> {
                 work.linear
             };
             is_sane &= !(exceeds(work.linear, RUNAWAY) || exceeds(said - work.linear, RUNAWAY));
-            // Either may lie far past what is possible, and must not drown the other there.
-            if design.is_window(head) && design.is_vigilant() {
-                let (never, certain) = (head.departure_of_no_event(), head.departure_of_event(1.0));
-                (work.linear, said) = (
-                    within(work.linear, never, certain),
-                    within(said, never, certain),
-                );
+            if design.is_linked(head) {
+                work.linear = head.departure_at(work.linear);
+                said = match design.has_network() {
+                    true if design.is_network_linked(head) => head.departure_at(said),
+                    true => possible(head, said),
+                    false => work.linear,
+                };
             }
             work.lead = flush(said - work.linear);
         }
@@ -172,20 +177,21 @@ impl Heads<'_> {
         &self,
         design: &Build<'_, L>,
         (index, head): (usize, &Head),
-        readings: &[f32],
+        sight: Sight<'_>,
     ) -> (f32, Option<Claim>) {
         let (Some(recent), Some(calibration)) =
             (self.recent.get(index), self.calibrations.get(index))
         else {
             return (0.0, None);
         };
-        if is_event(design, head, readings) {
+        if design.is_event(head, sight) {
             return (head.departure_of_event(1.0), None);
         }
-        if design.is_window(head) {
-            let (possible, claim) = self.window_claim(design, (index, head), readings);
+        if design.is_sampled(head) {
+            let (possible, claim) = self.window_claim(design, (index, head), sight);
+            let is_dormant = self.is_dormant(design, (index, head), sight);
             return (
-                flush(possible - (1.0 - calibration.trust_in_window(claim)) * claim),
+                flush(possible - (1.0 - calibration.trust_in_window(claim, is_dormant)) * claim),
                 None,
             );
         }
@@ -201,48 +207,47 @@ impl Heads<'_> {
         (flush(mixture * calibration.trust_in(&claim)), Some(claim))
     }
 
-    /// A window's mixture within what its outcomes can be, and how far that is beyond its rule if it
+    /// A sampled head's mixture within what its outcomes can be, and how far that is beyond its rule if it
     /// has one to fall back on.
     pub fn window_claim<L: Linked>(
         &self,
         design: &Build<'_, L>,
         (index, head): (usize, &Head),
-        readings: &[f32],
+        sight: Sight<'_>,
     ) -> (f32, f32) {
-        let possible = within(
-            self.mixture(index),
-            head.departure_of_no_event(),
-            head.departure_of_event(1.0),
-        );
+        let possible = match design.is_window(head) {
+            true => design.count_down(head, sight, possible(head, self.mixture(index))),
+            false => self.mixture(index),
+        };
         match design.is_vigilant() {
             true => (
                 possible,
-                flush(possible - self.rule(design, (index, head), readings)),
+                flush(possible - self.rule(design, (index, head), sight)),
             ),
             false => (possible, 0.0),
         }
     }
 
-    /// The departure of the simple rule: a straight line for a wait, and otherwise the anchor.
+    /// The departure of the simple rule: a straight line for a wait or a dormant chance, and otherwise
+    /// the anchor.
     pub fn rule<L: Linked>(
         &self,
         design: &Build<'_, L>,
         (index, head): (usize, &Head),
-        readings: &[f32],
+        sight: Sight<'_>,
     ) -> f32 {
         let horizon = design.horizon_of(head);
         match self.recent.get(index) {
             Some(recent)
                 if design.has(Stages::WINDOWS, Settings::VIGILANT)
-                    && head.kind == Head::TIME
+                    && (head.kind == Head::TIME
+                        || self.is_dormant(design, (index, head), sight))
                     && horizon.tests() =>
             {
-                head.departure_of_event(reach(
-                    horizon,
-                    readings,
-                    1.0 / PARTS_OF_WINDOW,
-                    recent.movement,
-                ))
+                let span = 1.0 / PARTS_OF_WINDOW;
+                (design.reach(head.horizon.into(), sight.readings, span, recent.movement)
+                    - head.offset)
+                    * head.gain
             }
             _ => 0.0,
         }
@@ -270,11 +275,19 @@ impl Heads<'_> {
             }
             Some(recent) if transition.linked => {
                 approach(&mut recent.activity, cumulant.abs(), head.recency);
-                recent.follow(cumulant, discount, head.recency);
+                if !design.is_ahead(head) {
+                    recent.follow(cumulant, discount, head.recency);
+                }
             }
             _ => {}
         }
-        let (departure, claim) = self.departure(design, (index, head), guard.readings);
+        if learns
+            && design.is_remote(head, guard.sight())
+            && let Some(calibration) = self.calibrations.get_mut(index)
+        {
+            calibration.tire(head);
+        }
+        let (departure, claim) = self.departure(design, (index, head), guard.sight());
         let Some(recent) = self.recent.get_mut(index) else {
             return 0.0;
         };
@@ -283,6 +296,7 @@ impl Heads<'_> {
         if transition.linked {
             error = match design.is_window(head) {
                 true => departure - before,
+                false if design.is_ahead(head) => flush(cumulant + departure - before),
                 false => flush(cumulant + discount * departure - before),
             };
             approach(&mut recent.error, error.abs(), head.recency);

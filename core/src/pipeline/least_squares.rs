@@ -19,6 +19,16 @@
 //!
 //! With [`Settings::WHOLE_RATIOS`], ρ is cut there only as far as keeps the trace from being heavy.
 //!
+//! **Outcomes.** A window or a value ahead learns from pending rows, by a Newton step on the log
+//! likelihood. With g for its slope, h for its curvature and n for the rows that one stands for:
+//!
+//! ```text
+//! w ← w + A⁻¹x n g / (1 + n h xᵀA⁻¹x)      A ← βA + n h x xᵀ
+//! ```
+//!
+//! The second is left to regression if there is any. Otherwise a row that tells little makes little
+//! be forgotten, so a quiet season does not erase what busy ones taught.
+//!
 //! **The penalty.** Forgetting would wind A down to nothing while a sensor is stuck. So the ridge
 //! penalty that is forgotten is put back, one feature at a time.
 
@@ -35,6 +45,9 @@ use crate::slices::{rows_mut, run, run_mut};
 
 /// A transition that would leave LSTD's matrix this near to singular is passed over.
 const NEAR_SINGULAR: f32 = 0.05;
+
+/// A row with this curvature counts in full toward forgetting.
+const TELLING: f32 = 0.25;
 
 /// The weights of least squares, and all that they go on learning from.
 pub(super) struct LeastSquares<'a> {
@@ -60,6 +73,11 @@ pub(super) struct Lesson<'a> {
 #[inline]
 fn is_lstd<L: Linked>(design: &Build<'_, L>) -> bool {
     !L::STAGES.has(Stages::REGRESSION) || design.has(Stages::LSTD, Settings::LSTD)
+}
+
+#[inline(always)]
+fn is_sampled<L: Linked>(design: &Build<'_, L>) -> bool {
+    design.samples() && design.settings.has(Settings::SAMPLED)
 }
 
 impl LeastSquares<'_> {
@@ -96,7 +114,7 @@ impl LeastSquares<'_> {
         (work, pasts): (&mut [Work], &mut [Traces]),
         spare: &mut [f32],
     ) {
-        if design.solved() == 0 {
+        if design.solved() == 0 || is_sampled(design) {
             return;
         }
         // LSTD adds a row for each transition, and regression for each observation.
@@ -108,7 +126,7 @@ impl LeastSquares<'_> {
             !lesson.transition.terminal
         };
         if forgets {
-            self.renew_penalty(design, spare);
+            self.renew_penalty(design, 1.0, spare);
         }
     }
 
@@ -132,7 +150,7 @@ impl LeastSquares<'_> {
         let horizons = design.horizons.iter().zip(lesson.discounts);
         let traces = rows_mut(self.eligibility, size);
         for (index, ((horizon, &discount), trace)) in horizons.zip(traces).enumerate() {
-            if L::STAGES.has(Stages::WINDOWS) && horizon.kind != Horizon::DISCOUNT {
+            if design.samples() && horizon.kind != Horizon::DISCOUNT {
                 continue;
             }
             let decay = keep * discount * settings.trace_decay * least(transition.ratio, 1.0);
@@ -205,19 +223,21 @@ impl LeastSquares<'_> {
 
     /// Every so many rows, adds a row that says that one weight is zero. That feature's weights
     /// and its part of the factor are flushed too, which is often enough to keep them normal.
+    /// Each call stands for so many `rows`.
     ///
     /// In regression the weights follow a row after the matrix. They move little in one row, and
     /// that halves what the slowest step has to add.
-    fn renew_penalty<L: Linked>(&mut self, design: &Build<'_, L>, spare: &mut [f32]) {
+    #[inline(always)]
+    fn renew_penalty<L: Linked>(&mut self, design: &Build<'_, L>, rows: f32, spare: &mut [f32]) {
         let (size, settings) = (design.solved(), design.settings);
         let turn = next_turn(&mut self.renewal.rows, settings.renewal.into());
-        let last_turn = usize::from(!is_lstd(design) && settings.renewal > 1);
+        let last_turn = usize::from(!(is_lstd(design) || is_sampled(design)) && settings.renewal > 1);
         if turn > last_turn {
             return;
         }
         let feature = usize::from(self.renewal.feature);
         let rows_passed = f32::from(settings.renewal) * f32::from(settings.solved);
-        let penalty = settings.penalty * settings.forgetting * rows_passed;
+        let penalty = settings.penalty * settings.forgetting * rows_passed * rows;
         let (direction, unit) = spare.split_at_mut_checked(size).unwrap_or_default();
         let shrink = |weights: &mut [f32], direction: &[f32], gain: f32| {
             add_scaled(weights, direction, -gain * flush(at(weights, feature)));
@@ -256,7 +276,7 @@ impl LeastSquares<'_> {
         next_turn(&mut self.renewal.feature, size);
     }
 
-    /// Moves the weights of each window's head toward its outcome of a pending row with the features
+    /// Moves the weights of each sampled head toward its outcome of a pending row with the features
     /// `x`, which stands for all the rows since the one before it.
     pub fn learn_outcomes<L: Linked>(
         &mut self,
@@ -265,17 +285,30 @@ impl LeastSquares<'_> {
         outcomes: &[Outcome],
         spare: &mut [f32],
     ) {
-        let (size, rows_per_sample) = (design.solved(), design.settings.stride_rows);
+        let (size, rows) = (design.solved(), design.settings.stride_rows);
         let (x, direction) = (run(x, 0, size), run_mut(spare, 0, size));
         copy(direction, x);
         triangle::solve(self.matrix, direction);
-        let gain = rows_per_sample / (1.0 + rows_per_sample * ordered_dot(direction, x));
+        let (leverage, mut weight) = (rows * ordered_dot(direction, x), 0.0);
         let heads = design.heads.iter().zip(rows_mut(self.weights, size));
         for ((head, weights), outcome) in heads.zip(outcomes) {
-            if head.waits() && outcome.is_kept() {
-                let error = head.error(ordered_dot(weights, x), outcome.value);
-                add_scaled(weights, direction, flush(gain * error));
+            if design.is_sampled(head) && outcome.is_kept() {
+                let said = ordered_dot(weights, x);
+                let [slope, curvature] = match design.is_linked(head) {
+                    true => head.likelihood(said, outcome.value).map(flush),
+                    false => [outcome.value - said, 1.0],
+                };
+                let gain = rows / (1.0 + curvature * leverage);
+                add_scaled(weights, direction, flush(gain * slope));
+                weight = greatest(weight, curvature);
             }
+        }
+        if is_sampled(design) && size > 0 {
+            let counted = rows * least(1.0, weight * (1.0 / TELLING));
+            let keep = 1.0 - least(0.5, design.settings.forgetting * counted);
+            copy(direction, x);
+            triangle::add_row(self.matrix, keep, direction, rows * weight);
+            self.renew_penalty(design, counted, spare);
         }
     }
 }

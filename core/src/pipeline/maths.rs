@@ -101,6 +101,13 @@ pub(super) fn decay(mut time: f32) -> f32 {
     1.0 - lost
 }
 
+/// ln `value`, to within 1e-3, for a positive normal number.
+pub(super) fn logarithm(value: f32) -> f32 {
+    let exponent = (value.to_bits() >> 23) as i32 - 127;
+    let x = f32::from_bits(value.to_bits() & 0x7F_FFFF | 0x3F80_0000) - 1.0;
+    core::f32::consts::LN_2 * exponent as f32 + x * (0.986_2 - x * (0.403_5 - x * 0.110_4))
+}
+
 /// `turns` less the nearest whole number.
 #[inline]
 pub(super) fn fraction(turns: f32) -> f32 {
@@ -131,6 +138,9 @@ mod tests {
                 (f64::from(decay(x)) - libm::exp(-f64::from(x))).abs() < 3e-7,
                 "{x}"
             );
+            let positive = 1e-3 + x * x;
+            let error = f64::from(logarithm(positive)) - libm::log(positive.into());
+            assert!(error.abs() < 1e-3, "{x}");
             let exact = libm::sin(core::f64::consts::TAU * f64::from(x - 12.0));
             assert!((f64::from(sine(x - 12.0)) - exact).abs() < 2e-4, "{x}");
         }

@@ -7,8 +7,10 @@
 //!
 //! The papers' network, with their own steps, can take the place of both: see [`Neural`].
 //!
-//! Each answer is a general value function: an average of a signal (nexting), a sum of rewards, or
-//! the chance of an event and the wait for it. A [`Design`] says what they are, and stays in flash.
+//! [`Dynamics`] beside them give the same answers for an action that is held.
+//!
+//! Each answer is a general value function: an average of a signal (nexting) or its value at a fixed
+//! time, a sum of rewards, or the chance of an event and the wait for it. A [`Design`] says what they are, and stays in flash.
 //! The state is one array of words in RAM, and a [`Pipeline`] is a view of the two. Firmware uses
 //! them through [`Predictor`](crate::Predictor); this module is for programs that make designs.
 //!
@@ -42,9 +44,12 @@ mod answers;
 mod build;
 mod check;
 mod clock;
+mod countdown;
 mod design;
 mod draft;
+mod dynamics;
 mod encoder;
+mod events;
 mod excursion;
 mod fallback;
 mod features;
@@ -64,20 +69,24 @@ mod stages;
 mod state;
 mod step;
 mod surprise;
+mod terms;
 mod trunk;
 mod view;
+mod what_if;
 mod words;
 
 pub use clock::{is_glance, made_up_rows};
 pub use design::Design;
 pub(crate) use draft::Draft;
+pub use dynamics::Future;
 pub use guard::is_fault_code;
 pub use neural::Neural;
 pub(crate) use outline::{Outline, peek};
 pub use records::{
     Code, Feature, FeatureKind, Head, HeadKind, Horizon, HorizonKind, Input, LIMIT, Period,
-    Profile, Settings,
+    Profile, Settings, Test,
 };
 pub use stages::{Everything, Linked, Stages};
 pub use state::{Counters, Layout};
+pub use terms::{Dynamics, Outlook, Term};
 pub use view::{Pipeline, Weights};

@@ -15,7 +15,7 @@ pub(crate) struct Outline {
 }
 
 impl Outline {
-    /// Every design has so many words, with a `Neural` or without.
+    /// Every design has so many words, with a `Neural`, with `Dynamics`, which are shorter, or with neither.
     const WORDS: usize = words_in::<Counts>() + words_in::<Settings>() + words_in::<Neural>();
 
     /// Reads the start of a design that may not have been checked.
@@ -26,19 +26,15 @@ impl Outline {
     /// The same in line, where it comes to nothing if the design is a constant.
     #[inline(always)]
     pub fn read(start: &[u32; Self::WORDS]) -> Result<Self, Error> {
-        let (
-            Design {
-                settings, neural, ..
-            },
-            counts,
-        ) = Design::view(start)?;
+        let (design, counts) = Design::view(start)?;
+        let settings = design.settings;
         let bounded =
             settings.solved <= MOST_SOLVED && settings.units.max(settings.pending) <= MOST_UNITS;
         require(bounded, Error::Corrupt)?;
         Ok(Self {
             inputs: counts.inputs.into(),
             heads: counts.heads.into(),
-            layout: State::of(counts, settings, neural, Default::default()).1,
+            layout: State::of(counts, &design, Default::default()).1,
         })
     }
 

@@ -1,11 +1,12 @@
-//! A few rows that wait for what follows them. A window's heads, the network, its share and the
-//! intervals learn from these, in memory that does not grow with the horizon.
+//! A few rows that wait for what follows them. Windows, values ahead, the network, its share and
+//! the intervals learn from these, in memory that does not grow with the horizon.
 
 use super::build::Build;
-use super::heads::{Heads, is_event};
-use super::maths::{flush, least};
+use super::events::Sight;
+use super::heads::Heads;
+use super::maths::{flush, greatest, least};
 use super::records::{Head, Horizon, Settings};
-use super::stages::{Linked, Stages};
+use super::stages::Linked;
 use super::state::{Outcome, Queue};
 use super::words::at;
 use crate::slices::{copy, run, run_mut};
@@ -97,6 +98,28 @@ impl Pending<'_> {
         }
     }
 
+    /// Adds a `change` that took so long to the values ahead that are open. It comes evenly through
+    /// its step or, where readings are held, at the end.
+    pub fn extend_changes<L: Linked>(
+        &mut self,
+        design: &Build<'_, L>,
+        head: usize,
+        elapsed: f32,
+        change: f32,
+    ) {
+        for outcome in self
+            .of_head(design, head)
+            .filter(|outcome| outcome.open > 0.0)
+        {
+            if outcome.open >= elapsed {
+                outcome.value = flush(outcome.value + change);
+            } else if !design.settings.has(Settings::HOLD) {
+                outcome.value = flush(outcome.value + change * (outcome.open / elapsed));
+            }
+            outcome.open = greatest(0.0, outcome.open - elapsed);
+        }
+    }
+
     /// Completes every outcome, as nothing more will be seen of what followed the rows.
     ///
     /// To drop a window that was cut short would leave only the early events. So the last answer
@@ -108,7 +131,9 @@ impl Pending<'_> {
                 .of_head(design, index)
                 .filter(|outcome| outcome.open > 0.0)
             {
-                if design.is_window(head) {
+                if design.is_linked(head) && outcome.linear == Outcome::DORMANT {
+                    *outcome = Outcome::NONE;
+                } else if design.is_window(head) {
                     let left = outcome.open / window;
                     let share = if head.kind == Head::CHANCE {
                         left
@@ -116,6 +141,8 @@ impl Pending<'_> {
                         left * left
                     };
                     outcome.value += share * (last - outcome.value);
+                } else if design.is_ahead(head) {
+                    outcome.value += outcome.open / window * last;
                 }
                 // Part of its error is unseen, so it says nothing of the interval.
                 (outcome.open, outcome.width) = (0.0, least(outcome.width, 0.0));
@@ -123,26 +150,33 @@ impl Pending<'_> {
         }
     }
 
-    /// Learns how far to trust each window, from the row at `place`.
+    /// Learns how far to trust each window, from the row at `place`. A dormant one's has nothing more to teach.
     pub fn judge_claims<L: Linked>(
-        &self,
+        &mut self,
         design: &Build<'_, L>,
         place: usize,
         heads: &mut Heads<'_>,
     ) {
         let first = place * design.heads.len();
-        let row = self.outcomes.iter().zip(&*self.claims).skip(first);
+        let row = self.outcomes.iter_mut().zip(&*self.claims).skip(first);
         let records = heads.calibrations.iter_mut().zip(&mut *heads.recent);
         for ((head, (calibration, recent)), (outcome, &claim)) in
             design.heads.iter().zip(records).zip(row)
         {
-            if head.waits() && outcome.is_kept() {
+            if design.is_sampled(head) && outcome.is_kept() {
+                let is_dormant = design.is_linked(head) && outcome.linear == Outcome::DORMANT;
                 calibration.judge_window(
                     design.settings,
                     head,
-                    (claim, outcome),
+                    (claim, outcome, is_dormant),
                     &mut recent.swing,
                 );
+                if is_dormant {
+                    if outcome.value > head.departure_of_no_event() {
+                        calibration.wake();
+                    }
+                    *outcome = Outcome::NONE;
+                }
             }
         }
     }
@@ -152,7 +186,8 @@ impl Pending<'_> {
         self.queue.due -= elapsed;
         let (place, is_early) = (self.queue.place as usize, self.queue.due > 0.0);
         let mut oldest = design.heads.iter().zip(self.row(design, place).1);
-        let waits = is_early || oldest.any(|(head, outcome)| head.waits() && outcome.open > 0.0);
+        let waits =
+            is_early || oldest.any(|(head, outcome)| design.is_sampled(head) && outcome.open > 0.0);
         (!waits).then_some(place)
     }
 
@@ -161,7 +196,7 @@ impl Pending<'_> {
         &mut self,
         design: &Build<'_, L>,
         heads: &Heads<'_>,
-        (readings, features): (&[f32], &[f32]),
+        (sight, features): (Sight<'_>, &[f32]),
         draw: u32,
     ) {
         let place = self.queue.place as usize;
@@ -176,7 +211,7 @@ impl Pending<'_> {
                 lead: work.lead,
                 width: heads.half_width(design, (index, head), answered),
             };
-            if is_event(design, head, readings) {
+            if design.is_event(head, sight) {
                 *outcome = Outcome::NONE;
             } else if design.is_window(head) {
                 // An end is told after its row, so the window must outlast its own last row.
@@ -187,6 +222,11 @@ impl Pending<'_> {
                     .wrapping_add((horizon.kind == Horizon::END).into());
                 (outcome.open, outcome.value) =
                     (f32::from_bits(bits), head.departure_of_no_event());
+                if heads.is_dormant(design, (index, head), sight) {
+                    outcome.linear = Outcome::DORMANT;
+                }
+            } else if design.is_ahead(head) {
+                (outcome.open, outcome.value) = (design.horizon_of(head).length, 0.0);
             }
         }
         copy(
@@ -194,11 +234,11 @@ impl Pending<'_> {
             features,
         );
 
-        if design.has(Stages::WINDOWS, Settings::VIGILANT) {
+        if design.samples() && design.is_vigilant() {
             let claims = run_mut(self.claims, place, design.heads.len());
             for (claim, head) in claims.iter_mut().zip(design.heads.iter().enumerate()) {
-                *claim = if head.1.waits() {
-                    heads.window_claim(design, head, readings).1
+                *claim = if design.is_sampled(head.1) {
+                    heads.window_claim(design, head, sight).1
                 } else {
                     0.0
                 };

@@ -1,11 +1,11 @@
-//! Learned tables of how an input changes through a period.
+//! Learned tables of how an input changes, or how often an event is on, through a period.
 
 use super::build::Build;
 use super::clock::{Clock, Interval};
 use super::guard::Guard;
-use super::maths::{clip, flush, greatest};
+use super::maths::{clip, flush, greatest, least};
 use super::records::{Feature, Profile};
-use super::stages::Linked;
+use super::stages::{Linked, Stages};
 use super::words::at;
 
 /// A profile's coming changes are added until their weight is this small.
@@ -90,6 +90,23 @@ impl Profiles<'_> {
         sum
     }
 
+    /// The sum of a profile's changes over the next so many `bins`, of one period at most.
+    pub fn within(&self, place: Place, bins: f32) -> f32 {
+        let (mut bin, mut part, mut left, mut sum) = (place.bin, place.rest, bins, 0.0);
+        for _ in 0..=place.bins {
+            sum += least(part, left) * at(self.bins, place.start + bin);
+            (bin, left, part) = (
+                if bin + 1 < place.bins { bin + 1 } else { 0 },
+                left - part,
+                1.0,
+            );
+            if left <= 0.0 {
+                break;
+            }
+        }
+        sum
+    }
+
     /// Moves the present bin of each profile toward the last step's change. A young profile
     /// takes the plain mean.
     pub fn learn<L: Linked>(
@@ -105,7 +122,16 @@ impl Profiles<'_> {
                 start, bin, span, ..
             } = Place::of(design, index, clock, step);
             let input = usize::from(profile.input);
-            let change = clip(at(guard.changes, input) * guard.gain(input), Feature::CLIP);
+            let change = match input.checked_sub(design.inputs.len()) {
+                Some(horizon) if L::STAGES.has(Stages::EVENTS) => {
+                    if design.has_come(horizon, guard.sight()) {
+                        span
+                    } else {
+                        0.0
+                    }
+                }
+                _ => clip(at(guard.changes, input) * guard.gain(input), Feature::CLIP),
+            };
             if let Some(mean) = self.bins.get_mut(start + bin) {
                 let rate = greatest(profile.rate, 1.0 / (1.0 + *cycles));
                 *mean = flush(*mean + rate * (change - span * *mean) / greatest(1.0, span));

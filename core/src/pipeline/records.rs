@@ -91,6 +91,12 @@ impl Settings {
     /// The model watches over itself: fences close again, nonsense is forgotten, surprise settles,
     /// windows agree, and intervals keep their coverage even while it is frozen.
     pub const VIGILANT: u32 = 1 << 9;
+    /// Chances and waits answer through a logistic link, and each horizon has a [`Test`].
+    pub const EVENTS: u32 = 1 << 10;
+    /// No horizon is a discount, and least squares learns from pending rows alone.
+    pub const SAMPLED: u32 = 1 << 11;
+    /// It has [`Dynamics`](super::Dynamics), which say what an action would do.
+    pub const DYNAMICS: u32 = 1 << 13;
     /// The estimator is the papers' network, whose constants are a [`Neural`](super::Neural). Beside
     /// it there may be no weights that learn. A constant network is added to it, with a share of 1.
     pub const PAPERS: u32 = 1 << 12;
@@ -104,7 +110,8 @@ impl Settings {
     /// which is steadier, but biased where the features do not tell the states apart.
     pub const WHOLE_RATIOS: u32 = 1 << 19;
     /// All the flags that there are.
-    pub(super) const KNOWN: u32 = ((1 << 10) - 1)
+    pub(super) const KNOWN: u32 = ((1 << 12) - 1)
+        | Self::DYNAMICS
         | Self::PAPERS
         | Self::FROM_CONFIG
         | Self::SURVEYING
@@ -213,13 +220,33 @@ impl Feature {
     /// The share of a window that is left when the trend before it in the list, carried on in a
     /// straight line, meets the threshold. The parameter is that trend's time constant in windows.
     pub const REACH: FeatureKind = FeatureKind(15);
+    /// 1 while a window's event is on, and fading from then on. The parameter is its memory.
+    pub const SINCE: FeatureKind = FeatureKind(16);
+    /// The moving average of whether a window's test holds.
+    pub const SHARE: FeatureKind = FeatureKind(17);
+    /// The logarithm of the parameter plus the distance to a window's threshold.
+    pub const DISTANCE: FeatureKind = FeatureKind(18);
+    /// The logarithm of the time to that threshold, with a trend and a parameter as for a reach.
+    pub const APPROACH: FeatureKind = FeatureKind(19);
+    /// The same, were the activity before it in the list all toward the threshold.
+    pub const CLEARANCE: FeatureKind = FeatureKind(20);
+    /// How long a window's test has held.
+    pub const HELD: FeatureKind = FeatureKind(21);
+    /// The sum of a profile's coming changes, over as many bins as the parameter says.
+    pub const WITHIN: FeatureKind = FeatureKind(22);
 
     /// Whether it keeps a word of history.
     #[inline]
     pub const fn remembers(&self) -> bool {
         matches!(
             self.kind,
-            Self::TREND | Self::BAND | Self::AVERAGE | Self::ACTIVITY | Self::BEHIND
+            Self::TREND
+                | Self::BAND
+                | Self::AVERAGE
+                | Self::ACTIVITY
+                | Self::BEHIND
+                | Self::SINCE
+                | Self::SHARE
         )
     }
 
@@ -228,7 +255,7 @@ impl Feature {
     pub const fn is_of_clock(&self) -> bool {
         matches!(
             self.kind,
-            Self::SINE | Self::COSINE | Self::AHEAD | Self::BEHIND
+            Self::SINE | Self::COSINE | Self::AHEAD | Self::BEHIND | Self::WITHIN
         )
     }
 }
@@ -243,11 +270,11 @@ pub struct Period {
     pub timed: u32,
 }
 
-/// A learned table of how an input changes in each part of a period.
+/// A learned table of how an input changes, or how often a test holds, in each part of a period.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Profile {
-    /// The input.
+    /// The input or, counting on from the last of those, the horizon of the test.
     pub input: u16,
     /// The period.
     pub period: u16,
@@ -284,6 +311,8 @@ impl Horizon {
     pub const AT_MOST: HorizonKind = HorizonKind(2);
     /// A window in which the input may be at least the threshold.
     pub const AT_LEAST: HorizonKind = HorizonKind(3);
+    /// All the weight is on the one moment that lies its length ahead.
+    pub const AHEAD: HorizonKind = HorizonKind(4);
 
     /// Whether a window's test holds for this value of its input.
     #[inline]
@@ -300,6 +329,45 @@ impl Horizon {
     pub const fn tests(&self) -> bool {
         matches!(self.kind, Self::AT_MOST | Self::AT_LEAST)
     }
+
+    /// 1 if its input must rise for the test to hold, and otherwise −1.
+    #[inline]
+    pub fn way(&self) -> f32 {
+        if self.kind == Self::AT_LEAST {
+            1.0
+        } else {
+            -1.0
+        }
+    }
+}
+
+/// What more there is to a window's test.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Test {
+    /// An input that is taken from the horizon's own before the comparison, if there is such a one.
+    pub against: u32,
+    /// For how long it must hold without a break, in the horizon's time.
+    pub lasting: f32,
+    /// The greatest distance from the threshold that the weights were fitted at.
+    pub remote: f32,
+    /// The time constant of the countdown's slope, as a share of the window.
+    pub span: f32,
+    /// How far the countdown is believed when it says each of [`NEARNESS`](Self::NEARNESS).
+    pub faith: [f32; 3],
+}
+
+impl Test {
+    /// Nothing more.
+    pub const PLAIN: Self = Self {
+        against: u32::MAX,
+        lasting: 0.0,
+        remote: LIMIT,
+        span: 1.0,
+        faith: [0.0; 3],
+    };
+    /// Waits, as shares of the window.
+    pub const NEARNESS: [f32; 3] = [1.0 / 64.0, 1.0 / 16.0, 0.25];
 }
 
 /// One question: a general value function, whose answer is its anchor plus a learned departure.
@@ -321,7 +389,7 @@ pub struct Head {
     /// The least and the greatest answer that is possible.
     pub bounds: [f32; 2],
     /// The network's share of the departure, before any evidence. Any more than 1 is a reserve,
-    /// which least squares must wear down before it has a say.
+    /// which least squares must wear down before it has a say. With 1 or more it is a baseline.
     pub share: f32,
     /// The penalty that holds the share there, as a squared departure.
     pub penalty: f32,
@@ -338,7 +406,8 @@ pub struct Head {
 }
 
 impl Head {
-    /// The weighted future average of an input: G = (1 − γ) c′ + γ G′.
+    /// The weighted future average of an input: G = (1 − γ) c′ + γ G′. With a horizon that is
+    /// [ahead](Horizon::AHEAD), its value then.
     pub const AVERAGE: HeadKind = HeadKind(0);
     /// The discounted sum of rewards: G = r + γ G′.
     pub const SUM: HeadKind = HeadKind(1);
@@ -358,19 +427,6 @@ impl Head {
     pub(super) fn departure_of_event(&self, left: f32) -> f32 {
         let outcome = if self.kind == Self::CHANCE { 1.0 } else { left };
         (outcome - self.offset) * self.gain
-    }
-
-    /// The error of an `estimate` of its departure, given the `outcome`. A window's answer stops at
-    /// the ends of what is possible, so to lie past the one that came is no error.
-    #[inline]
-    pub fn error(&self, estimate: f32, outcome: f32) -> f32 {
-        let is_past = (outcome <= self.departure_of_no_event() && estimate < outcome)
-            || (outcome >= self.departure_of_event(1.0) && estimate > outcome);
-        if self.waits() && is_past {
-            0.0
-        } else {
-            outcome - estimate
-        }
     }
 
     /// The departure of a window whose event does not come.

@@ -15,7 +15,6 @@ use core::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use super::design::{Counts, Design};
-use super::neural::Neural;
 use super::records::Settings;
 use super::words::Cursor;
 
@@ -239,11 +238,24 @@ impl Outcome {
         width: -1.0,
         ..bytemuck::zeroed()
     };
+    /// Stands for `linear` in the outcome of a dormant window, which teaches no weights.
+    pub const DORMANT: f32 = super::records::LIMIT;
 
     #[inline]
     pub fn is_kept(&self) -> bool {
         self.width.is_sign_positive()
     }
+}
+
+/// The recent past of a window's test.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Watch {
+    /// For how long it has held, or −1 if it does not.
+    pub held: f32,
+    /// The discounted sums of its input's changes, and of their times in windows.
+    pub moved: f32,
+    pub time: f32,
 }
 
 /// What is worked out for each head at one observation.
@@ -294,6 +306,8 @@ pub(super) struct State<'a> {
     pub recent: &'a mut [Recent],
     /// In a paced design, each input's value at the last row.
     pub marks: &'a mut [f32],
+    /// In a design with events, one for each horizon.
+    pub watches: &'a mut [Watch],
 
     pub traces: &'a mut [Traces],
     /// `[horizon][solved feature]`.
@@ -314,6 +328,8 @@ pub(super) struct State<'a> {
     /// The words of the papers' networks, which end the scratch, what was learned, the traces and
     /// what learning goes on from.
     pub networks: [&'a mut [f32]; 4],
+    /// The words of the dynamics, in what was learned, the history and the scratch.
+    pub plant: [&'a mut [f32]; 3],
     /// Room for one vector of solved features or hidden units; for LSTD, two.
     pub spare: &'a mut [f32],
 }
@@ -321,12 +337,8 @@ pub(super) struct State<'a> {
 impl<'a> State<'a> {
     /// Takes `words` apart. The order here is the stored format.
     #[inline(always)]
-    pub fn of(
-        counts: &Counts,
-        settings: &Settings,
-        neural: &[Neural],
-        words: &'a mut [u32],
-    ) -> (Self, Layout) {
+    pub fn of(counts: &Counts, design: &Design<'_>, words: &'a mut [u32]) -> (Self, Layout) {
+        let (settings, neural) = (design.settings, design.neural);
         let when = |flags, count| if settings.has(flags) { count } else { 0 };
         let (inputs, features) = (usize::from(counts.inputs), usize::from(counts.features));
         let (horizons, heads) = (usize::from(counts.horizons), usize::from(counts.heads));
@@ -346,6 +358,8 @@ impl<'a> State<'a> {
             .first()
             .map_or([0; 4], |it| it.lengths(features, heads));
         let (passes, thetas, held);
+        let plant = design.dynamics.first().map_or([0; 3], |it| it.lengths());
+        let (plant_learned, plant_history, plant_scratch);
         let watches = settings.watches_frozen();
         let state = Self {
             answers: words.table(heads),
@@ -356,6 +370,7 @@ impl<'a> State<'a> {
 
             common: {
                 passes = words.table(neural[0]);
+                plant_scratch = words.table(plant[2]);
                 scratch = words.asked;
                 words.table(1)
             },
@@ -372,6 +387,7 @@ impl<'a> State<'a> {
 
             run: {
                 thetas = words.table(neural[1]);
+                plant_learned = words.table(plant[0]);
                 history = words.asked;
                 words.table(1)
             },
@@ -381,13 +397,15 @@ impl<'a> State<'a> {
             memories: words.table(counts.memories.into()),
             recent: words.table(heads),
             marks: words.table(when(Settings::PACED, inputs)),
+            watches: words.table(when(Settings::EVENTS, horizons)),
 
             traces: {
+                plant_history = words.table(plant[1]);
                 watched = words.table(if watches { pending * heads } else { 0 });
                 frozen = words.asked;
                 words.table(heads)
             },
-            eligibility: words.table(horizons * solved),
+            eligibility: words.table(horizons * (solved - when(Settings::SAMPLED, solved))),
             previous: words.table(when(Settings::LSTD, solved)),
             outcomes: if watches {
                 watched
@@ -407,6 +425,7 @@ impl<'a> State<'a> {
             },
             correction: words.table(when(Settings::OFF_POLICY, output)),
             networks: [passes, thetas, held, words.table(neural[3])],
+            plant: [plant_learned, plant_history, plant_scratch],
             spare: words.table(spare.max(when(Settings::OUTPUT_LEARNS, units))),
         };
         let layout = Layout {
@@ -422,13 +441,7 @@ impl<'a> State<'a> {
 impl Design<'_> {
     /// The size of its state, and where the parts lie.
     pub fn layout(&self) -> Layout {
-        State::of(
-            &self.counts(),
-            self.settings,
-            self.neural,
-            Default::default(),
-        )
-        .1
+        State::of(&self.counts(), self, Default::default()).1
     }
 }
 

@@ -2,9 +2,10 @@
 
 use super::answers::{Anchors, reconcile};
 use super::clock::{Interval, Transition, made_up_rows};
+use super::dynamics::Plant;
+use super::events::Sight;
 use super::excursion::Stray;
 use super::guard::Verdict;
-use super::heads::is_event;
 use super::least_squares::Lesson;
 use super::maths::{flush, least};
 use super::networks::Networks;
@@ -27,6 +28,7 @@ impl<L: Linked> Pipeline<'_, L> {
     pub fn observe(&mut self, readings: &[f32], ticks: u32) -> Result<(), Error> {
         check_length(readings, self.design.inputs.len())?;
         self.keep_time(ticks);
+        self.vouch(false);
         let is_early = self.clock.is_early(&self.design);
         let admission = self.guard.admit(&self.design, readings, !is_early);
         if admission.restarts {
@@ -44,23 +46,22 @@ impl<L: Linked> Pipeline<'_, L> {
         };
         // Weights say nothing of readings that are past all they have met.
         let is_known = is_sane && verdict != Verdict::Wild && !self.has_returned();
-        let (design, believed) = (&self.design, &*self.guard.readings);
+        let (design, believed) = (&self.design, self.guard.sight());
         let needs_no_weights =
-            |head: &Head| design.is_average(head) || is_event(design, head, believed);
+            |head: &Head| design.is_average(head) || design.is_event(head, believed);
         if verdict == Verdict::Wild && !design.heads.iter().all(needs_no_weights) {
             return Err(self.refusal());
         }
+        self.vouch(is_known);
         count(&mut self.counters.observations);
         self.publish(None, |pipeline, (index, head)| match is_known {
-            _ if is_event(&pipeline.design, head, pipeline.guard.readings) => {
+            _ if pipeline.design.is_event(head, pipeline.guard.sight()) => {
                 head.departure_of_event(1.0)
             }
-            false => {
-                (pipeline.heads).rule(&pipeline.design, (index, head), pipeline.guard.readings)
-            }
+            false => (pipeline.heads).rule(&pipeline.design, (index, head), pipeline.guard.sight()),
             true if is_early => {
                 (pipeline.heads)
-                    .departure(&pipeline.design, (index, head), pipeline.guard.readings)
+                    .departure(&pipeline.design, (index, head), pipeline.guard.sight())
                     .0
             }
             true => pipeline.heads.answered(index),
@@ -152,8 +153,12 @@ impl<L: Linked> Pipeline<'_, L> {
         check_finite(readings)?;
         self.encode(&Interval::default(), Some(readings));
         self.estimate();
-        self.publish(Some(readings), |pipeline, (index, head)| {
-            match is_event(&pipeline.design, head, readings) {
+        let sight = Sight {
+            readings,
+            watches: &[],
+        };
+        self.publish(Some(sight), |pipeline, (index, head)| {
+            match pipeline.design.is_event(head, sight) {
                 true => head.departure_of_event(1.0),
                 false => pipeline.heads.mixture(index),
             }
@@ -175,6 +180,14 @@ impl<L: Linked> Pipeline<'_, L> {
             for ago in made_up_rows(self.design.settings.usual_steps[0], self.clock.elapsed()) {
                 self.take_row(Verdict::Usual, self.clock.elapsed() - ago);
             }
+        }
+    }
+
+    /// Tells the dynamics whether the readings are believed.
+    #[inline(always)]
+    fn vouch(&mut self, is_known: bool) {
+        if let Some(plant) = self.plant_mut() {
+            plant.stride.is_known = is_known.into();
         }
     }
 
@@ -216,24 +229,33 @@ impl<L: Linked> Pipeline<'_, L> {
         let step = self.clock.advance(&self.design, ticks);
         self.guard.measure(&self.design, step.follows);
         self.guard.mark();
+        if L::STAGES.has(Stages::EVENTS) {
+            self.guard.watch(&self.design, &step);
+        }
         if !(step.follows && is_sound && *self.linked != 0) {
             self.break_link();
         }
         let transition = self.transition(false);
         self.heads.discount(&self.design, step.ticks);
-        if self.is_learning() {
+        let adapts =
+            self.is_learning() && !self.heads.are_dormant(&self.design, self.guard.sight());
+        if adapts {
             self.guard.adapt(&self.design);
         }
 
         self.encode(&step, None);
         let is_sane = self.evaluate(transition, is_sound);
 
-        if L::STAGES.has(Stages::PROFILES)
-            && transition.linked
-            && self.is_learning()
-            && !self.is_clockless()
-        {
+        if L::STAGES.has(Stages::PROFILES) && transition.linked && adapts && !self.is_clockless() {
             (self.features.profiles).learn(&self.design, &self.guard, &self.clock, &step);
+        }
+        let teaches = transition.linked && self.is_learning();
+        if let Some(plant) = self
+            .plant
+            .as_mut()
+            .filter(|_| L::STAGES.has(Stages::DYNAMICS))
+        {
+            plant.take_row(&self.design, &self.guard, &step, teaches);
         }
         if is_sound && self.is_watching() {
             self.watch_windows(step.ticks, true);
@@ -328,7 +350,7 @@ impl<L: Linked> Pipeline<'_, L> {
         for (index, head) in design.heads.iter().enumerate() {
             let error =
                 (self.heads).advance(design, (index, head), &self.guard, transition, learns);
-            if watches && !design.is_window(head) {
+            if watches && !design.is_sampled(head) {
                 let decay =
                     at(self.heads.discounts, head.horizon.into()) * least(transition.ratio, 1.0);
                 (self.pending).extend_returns(
@@ -347,7 +369,7 @@ impl<L: Linked> Pipeline<'_, L> {
     #[inline]
     fn publish(
         &mut self,
-        steady: Option<&[f32]>,
+        steady: Option<Sight<'_>>,
         departure: impl Fn(&Self, (usize, &Head)) -> f32,
     ) {
         for (index, head) in self.design.heads.iter().enumerate() {
@@ -357,7 +379,7 @@ impl<L: Linked> Pipeline<'_, L> {
                 .half_width(&self.design, (index, head), departure);
             let anchors = Anchors {
                 guard: &self.guard,
-                readings: steady.unwrap_or(self.guard.readings),
+                sight: steady.unwrap_or(self.guard.sight()),
                 rewards: *self.rewards.known,
             };
             let said = anchors.answer_within(&self.design, head, departure, width);
@@ -424,6 +446,7 @@ impl<L: Linked> Pipeline<'_, L> {
             self.least_squares.reset(&self.design);
             self.trunk.reset();
             self.networks().into_iter().for_each(Networks::restart);
+            self.plant_mut().into_iter().for_each(Plant::reset);
             self.heads.traces.fill(bytemuck::zeroed());
             self.pending.clear();
         }
@@ -436,11 +459,16 @@ impl<L: Linked> Pipeline<'_, L> {
             .heads
             .iter()
             .enumerate()
-            .filter(|(_, head)| design.is_window(head))
+            .filter(|(_, head)| design.is_sampled(head))
         {
             let elapsed = design.length_of(design.horizon_of(head).timed != 0, ticks);
-            let event = is_event(design, head, self.guard.readings);
-            (self.pending).extend_windows(design, (index, head), elapsed, event, is_row);
+            if design.is_window(head) {
+                let event = design.is_event(head, self.guard.sight());
+                (self.pending).extend_windows(design, (index, head), elapsed, event, is_row);
+            } else if let Some(work) = self.heads.work.get(index).filter(|_| is_row) {
+                self.pending
+                    .extend_changes(design, index, elapsed, work.cumulant);
+            }
         }
     }
 
@@ -452,7 +480,7 @@ impl<L: Linked> Pipeline<'_, L> {
                 true => self.counters.updates,
                 false => self.clock.times.age.to_bits(),
             };
-            let row = (&*self.guard.readings, &*self.features.values);
+            let row = (self.guard.sight(), &*self.features.values);
             self.pending.keep(&self.design, &self.heads, row, draw);
         }
     }
@@ -461,7 +489,7 @@ impl<L: Linked> Pipeline<'_, L> {
     #[inline(always)]
     fn retire(&mut self, place: usize, transition: Transition) {
         let (design, learns, clockless) = (&self.design, self.is_learning(), self.is_clockless());
-        if learns && design.has(Stages::WINDOWS, Settings::VIGILANT) {
+        if learns && design.samples() && design.is_vigilant() {
             self.pending.judge_claims(design, place, &mut self.heads);
         }
         let (features, outcomes) = self.pending.row(design, place);
@@ -472,7 +500,7 @@ impl<L: Linked> Pipeline<'_, L> {
                 .zip(&*outcomes)
                 .filter(|(_, outcome)| outcome.is_kept())
         };
-        if learns && kept().any(|(head, _)| design.is_window(head)) {
+        if learns && kept().any(|(head, _)| design.is_sampled(head)) {
             (self.least_squares).learn_outcomes(design, features, outcomes, self.spare);
         }
         if learns

@@ -139,10 +139,11 @@ impl Trunk<'_> {
             if !outcome.is_kept() {
                 continue;
             }
-            let error = clip(
-                head.error(read_out(weights, x, units), outcome.value),
-                LARGEST_ERROR,
-            );
+            let mut said = read_out(weights, x, units);
+            if design.is_network_linked(head) {
+                said = head.departure_at(said);
+            }
+            let error = clip(outcome.value - said, LARGEST_ERROR);
             let mut rate = step_size / output_norm;
             if !self.hidden.is_empty() {
                 let through = weights.get(count..).unwrap_or_default();

@@ -3,6 +3,7 @@
 use super::build::Build;
 use super::clock::Clock;
 use super::design::Design;
+use super::dynamics::Plant;
 use super::features::Features;
 use super::guard::Guard;
 use super::heads::Heads;
@@ -29,6 +30,7 @@ pub struct Pipeline<'a, L = Everything> {
     pub(super) least_squares: LeastSquares<'a>,
     pub(super) trunk: Trunk<'a>,
     pub(super) networks: Option<Networks<'a>>,
+    pub(super) plant: Option<Plant<'a>>,
     pub(super) heads: Heads<'a>,
     pub(super) pending: Pending<'a>,
     pub(super) answers: &'a mut [f32],
@@ -77,7 +79,7 @@ impl<'a, L: Linked> Pipeline<'a, L> {
     pub fn linking(design: &'a [u32], state: &'a mut [u32]) -> Result<Self, Error> {
         let (design, counts) = Design::view(design)?;
         let length = state.len();
-        let (state, layout) = State::of(counts, design.settings, design.neural, state);
+        let (state, layout) = State::of(counts, &design, state);
         let too_small = Error::Capacity {
             needed: layout.words,
         };
@@ -96,7 +98,12 @@ impl<'a, L: Linked> Pipeline<'a, L> {
             .first()
             .filter(|_| L::STAGES.has(Stages::PAPERS));
         let (tables, heads) = ([design.origin, design.table], design.heads.len());
+        let dynamics = design
+            .dynamics
+            .first()
+            .filter(|_| L::STAGES.has(Stages::DYNAMICS));
         Ok(Self {
+            plant: dynamics.and_then(|it| Plant::new(it, design.terms, state.plant)),
             networks: neural.map(|neural| Networks::new(neural, tables, heads, state.networks)),
             design,
             guard: Guard {
@@ -104,6 +111,7 @@ impl<'a, L: Linked> Pipeline<'a, L> {
                 readings: state.readings,
                 missing: state.missing,
                 marks: state.marks,
+                watches: state.watches,
                 changes: state.changes,
                 wild: &mut run.wild,
                 adapting: &mut common.adapting,
@@ -171,6 +179,7 @@ impl<'a, L: Linked> Pipeline<'a, L> {
         self.heads.start(&self.design);
         self.least_squares.reset(&self.design);
         self.networks().into_iter().for_each(Networks::start);
+        self.plant_mut().into_iter().for_each(Plant::reset);
         self.begin_series();
     }
 
@@ -181,6 +190,7 @@ impl<'a, L: Linked> Pipeline<'a, L> {
         self.guard.begin(&self.design);
         self.heads.begin(&self.design);
         self.pending.clear();
+        self.plant_mut().into_iter().for_each(Plant::begin);
         (*self.linked, *self.rewards.sequel, *self.pending.queue) = Default::default();
         if self.clock.is_unset(&self.design) != self.is_clockless() {
             self.change_weights();
@@ -205,6 +215,14 @@ impl<'a, L: Linked> Pipeline<'a, L> {
         self.networks
             .as_mut()
             .filter(|_| L::STAGES.has(Stages::PAPERS))
+    }
+
+    /// The dynamics, likewise.
+    #[inline(always)]
+    pub(super) fn plant_mut(&mut self) -> Option<&mut Plant<'a>> {
+        self.plant
+            .as_mut()
+            .filter(|_| L::STAGES.has(Stages::DYNAMICS))
     }
 
     /// Takes up the weights for the clock's other state.

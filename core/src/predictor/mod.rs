@@ -101,6 +101,20 @@ impl<S: Storage> Predictor<S> {
             .ok()?
     }
 
+    /// For a model that was fitted with `--action`, writes the answers that the last observation
+    /// would have if the actions were held at these values from then on. It also writes as many
+    /// `intervals` as there is room for. Nothing changes.
+    ///
+    /// Where what was learned cannot tell, an answer is NaN and the result is [`Error::Unknown`].
+    pub fn what_if(
+        &mut self,
+        actions: &[f32],
+        answers: &mut [f32],
+        intervals: &mut [[f32; 2]],
+    ) -> Result<(), Error> {
+        self.with_pipeline(|pipeline| pipeline.what_if(actions, answers, intervals))?
+    }
+
     /// How far the world is from behaving as predicted, by the recent TD error. Values up to 1 are
     /// usual. Only a fitted model knows what to expect.
     pub fn surprise(&mut self) -> Option<f32> {

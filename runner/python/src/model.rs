@@ -108,11 +108,13 @@ impl Model {
         rows: &Bound<'py, PyAny>,
         learn: bool,
         surprise: bool,
+        what_if: Vec<String>,
         keywords: &Bound<'py, PyDict>,
         show: &Bound<'py, PyAny>,
     ) -> PyResult<Predictions<'py>> {
         let request = PredictRequest {
             options: Options { learn, surprise },
+            what_if,
             format: Keywords(keywords).format()?,
         };
         let (py, model, log) = (rows.py(), Arc::clone(&self.0), log(rows)?);
@@ -220,9 +222,10 @@ impl Stream {
         &self,
         row: &Bound<'py, PyDict>,
         keys: &Bound<'py, PyTuple>,
+        what_if: Vec<String>,
     ) -> PyResult<Bound<'py, PyDict>> {
         let values = self.row(row, keys)?;
-        let answers = lock(&self.stream).peek(&values).map(Vec::from);
+        let answers = lock(&self.stream).peek_if(&values, &what_if).map(Vec::from);
         self.named(row.py(), answers)
     }
 

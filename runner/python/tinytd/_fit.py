@@ -21,6 +21,8 @@ def fit(
     horizon: Durations | None = None,
     until: Names | None = None,
     within: Lengths | None = None,
+    lasting: Lengths | None = None,
+    ahead: Lengths | None = None,
     period: Lengths | None = None,
     interval: float | None = None,
     action: Names | None = None,
@@ -76,6 +78,8 @@ def fit(
         horizon: Discount by elapsed time instead, over "10min" or a timedelta, or several.
         until: Predict the chance of these events and the time until them: tests, or "end".
         within: How far ahead `until` looks: a duration, or a number of rows.
+        lasting: For how long the test of `until` must hold without a break.
+        ahead: Predict each signal's value at this distance: a duration, or a number of rows.
         period: The world repeats after this duration or number of rows.
         interval: Also give a range that holds this share of the outcomes, such as 0.9.
         action: The columns that the device sets: the action that followed each row's readings.

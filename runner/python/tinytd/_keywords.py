@@ -49,7 +49,7 @@ class Format(TypedDict, total=False):
 _TEXTS = {"reward", "series", "terminal", "truncated", "target_prob", "behavior_prob", "values"}
 _LISTS = {"signal", "until", "action", "angle", "as_is", "inputs", "names", "missing", "word"}
 _JOINED = {"time", "pivot"}
-_LENGTHS = {"horizon", "within", "period"}
+_LENGTHS = {"horizon", "ahead", "within", "lasting", "period"}
 
 
 def native(keywords: Mapping[str, Any]) -> dict[str, Any]:
@@ -99,7 +99,7 @@ def spoken(message: str) -> str:
     def keyword(found: re.Match[str]) -> str:
         if found["name"] is None:
             return found[0]
-        name = found["name"].replace("-", "_")
+        name = "what_if" if found["name"] == "if" else found["name"].replace("-", "_")
         rest = found[0][len(found["name"]) + 2 :]
         if found["colon"]:
             return name + rest

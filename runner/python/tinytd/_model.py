@@ -19,6 +19,9 @@ from ._native import Error
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+#: A value for each of some actions, by their columns.
+Actions = Mapping[str, "float | str"]
+
 #: The observations between two looks for warnings.
 _CHECK_EVERY = 10_000
 #: The most sets of keys for which the places of the model's columns are remembered.
@@ -35,6 +38,10 @@ class _Findings:
 def load(path: Path) -> Model:
     """Opens a model that Python or the command saved, or a dump of a device's checkpoints."""
     return Model(_native.Model.open(path))
+
+
+def _held(actions: Actions | None) -> list[str]:
+    return [f"{name}={value}" for name, value in (actions or {}).items()]
 
 
 def _unpickle(data: bytes, findings: _Findings | None) -> Model:
@@ -83,6 +90,7 @@ class Model:
         *,
         learn: bool = False,
         surprise: bool = False,
+        what_if: Actions | None = None,
         output: Path | None = None,
         progress: Progress = None,
         **format: Unpack[Format],
@@ -92,14 +100,16 @@ class Model:
         A frame or an Arrow table gives one of its own kind, and anything else a dict of arrays.
         A row with no answer has NaN, or null in Polars and Arrow. With `learn`, a copy of the model
         learns as it goes, and is saved to `output` if that is given.
+        `what_if` holds some actions of the fit at these values, from each row on.
         Other keywords say how to read the log, as in `fit`.
 
             model.predict(frame)["value"]
+            model.predict(frame, what_if={"heater": 1})
             model.predict("today.csv", learn=True, output="learned.tinytd")
         """
         if output is not None and not learn:
             raise Error("output saves what was learned, so it needs learn=True")
-        answers, learned = self._run(log, learn, surprise, progress, format)
+        answers, learned = self._run(log, (learn, surprise, _held(what_if)), progress, format)
         if output is not None and learned is not None:
             learned.save(output)
         return answers
@@ -113,7 +123,7 @@ class Model:
         **format: Unpack[Format],
     ) -> Any:
         """As `predict` with `learn=True`, but this model keeps what it learns."""
-        answers, learned = self._run(log, True, surprise, progress, format)
+        answers, learned = self._run(log, (True, surprise, []), progress, format)
         self._start(learned or self._native)
         return answers
 
@@ -141,16 +151,19 @@ class Model:
             _calls.warn(messages)
         return answers
 
-    def predict_one(self, row: Any) -> dict[str, float]:
+    def predict_one(self, row: Any, *, what_if: Actions | None = None) -> dict[str, float]:
         """The answers that `row` would get if it came next. Nothing changes.
 
-        for row in rows:
-            print(model.predict_one(row)["value"])
-            model.learn_one(row)
+        `what_if` holds some actions at these values, and the row need not have those yet.
+
+            for row in rows:
+                print(model.predict_one(row)["value"])
+                model.learn_one(row)
         """
         if type(row) is not dict:
             row = self._as_dict(row)
-        return self._stream.peek(row, self._keys.get(tuple(row)) or self._find_keys(row))
+        keys = self._keys.get(tuple(row)) or self._find_keys(row)
+        return self._stream.peek(row, keys, _held(what_if))
 
     def learn_one(self, row: Any) -> None:
         """Takes the next row and learns from it. It needs no label: the later rows are its label."""
@@ -231,13 +244,13 @@ class Model:
         return [_frames.encode(*pair) for pair in pairs if pair[0] in ours or not is_exact]
 
     def _run(
-        self, log: Any, learn: bool, surprise: bool, progress: Progress, format: Format
+        self, log: Any, asked: tuple[bool, bool, list[str]], progress: Progress, format: Format
     ) -> tuple[Any, _native.Model | None]:
         for name in format.keys() - Format.__annotations__.keys():
             raise TypeError(f"got an unexpected keyword argument {name!r}")
         rows = os.fsdecode(log) if _frames.is_path(log) else self._table(log, not format)
         with _calls.showing("predicting", progress) as show:
-            found = self._present().predict(rows, learn, surprise, _keywords.native(format), show)
+            found = self._present().predict(rows, *asked, _keywords.native(format), show)
         names, values, seconds, messages, learned = found
         table = np.frombuffer(values, np.float32).reshape(-1, len(names))
         answers: dict[str, Any] = {name: table[:, at].copy() for at, name in enumerate(names)}

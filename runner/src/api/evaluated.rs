@@ -36,7 +36,7 @@ impl Model {
                 .collect(),
             reward: Some(Reading::plain(column("reward"))),
             terminal: Some(Reading::plain(column("terminated"))),
-            truncated: Some(column("truncated")),
+            truncated: Some(Reading::plain(column("truncated"))),
             probabilities: task.off_policy.then(|| log::Probabilities {
                 target: column("target_prob"),
                 behavior: column("behavior_prob"),

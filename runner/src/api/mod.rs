@@ -60,7 +60,10 @@ pub use self::model::Model;
 pub use self::predict::{PredictRequest, Predictions};
 pub use self::stream::Stream;
 pub use crate::export::Target;
-pub use crate::fit::{Device, Estimate, Interval, Judgement, Outcome, PolicyValues, Summary};
+pub use crate::fit::{
+    Device, Effect, Estimate, HeldError, Interval, Judgement, Outcome, PolicyValues, Summary,
+    WhatIf,
+};
 use crate::log::Source;
 pub use crate::log::{
     DateOrder, Format, Frame, Length, LogArgs as Question, Mark, Separator, TimeUnit, Value, Values,

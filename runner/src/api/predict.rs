@@ -13,6 +13,8 @@ const PROGRESS_ROWS: u64 = 4096;
 pub struct PredictRequest {
     /// Whether to learn, and what to give.
     pub options: Options,
+    /// Actions that are held from each row on, each as `COL=VALUE`.
+    pub what_if: Vec<String>,
     /// How to read the log, where that differs from the model's own.
     pub format: Format,
 }
@@ -53,6 +55,7 @@ impl Model {
         progress: Progress,
     ) -> Result<Predictions> {
         let mut session = Session::new(&self.0, request.options)?;
+        session.hold(&request.what_if)?;
         let mut rows = session.open(log.open()?, &request.format.checked()?)?;
         let length = match log {
             Log::Frame(frame) => frame.rows() as f64,

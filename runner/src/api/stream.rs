@@ -81,6 +81,14 @@ impl Stream {
         stepped.map(|()| &self.answers[..])
     }
 
+    /// The same if some actions were held from that row on, each as `COL=VALUE`.
+    pub fn peek_if(&mut self, row: &[Option<Value>], actions: &[String]) -> Result<&[f32]> {
+        self.session.hold(actions)?;
+        let peeked = self.peek(row).map(drop);
+        self.session.hold(&[])?;
+        peeked.map(|()| &self.answers[..])
+    }
+
     /// What may make the answers so far wrong.
     pub fn warnings(&mut self) -> Vec<String> {
         let mut tally = Tally::default();

@@ -1,10 +1,12 @@
 //! Judges a model on a log's last rows, then fits the one that it recommends on all of them.
 //!
 //! `trial` makes the held-out predictions, of the model and of the baselines. `scores` gives their
-//! errors, and `verdict` reads those. `off_policy` values another policy. All of it meets in a
+//! errors, and `verdict` reads those. `off_policy` values another policy, and `what_if` judges
+//! held actions. All of it meets in a
 //! `summary`, which the command prints, or in a `report`.
 
 mod bootstrap;
+mod interruptions;
 mod off_policy;
 mod report;
 mod scores;
@@ -12,6 +14,7 @@ mod summary;
 mod trial;
 mod verdict;
 mod warnings;
+mod what_if;
 mod words;
 
 use anyhow::Result;
@@ -26,6 +29,7 @@ pub use self::summary::{Device, Judgement, Summary};
 use self::trial::Trial;
 pub use self::verdict::Outcome;
 use self::verdict::{Evidence, Verdict};
+pub use self::what_if::{Effect, HeldError, WhatIf};
 use crate::log::Loaded;
 use crate::model_file::{Labels, ModelFile};
 use crate::ram;
@@ -162,6 +166,7 @@ fn summarise(
         held_out: answers[0].held_out.clone(),
         answers,
         off_policy,
+        what_if: WhatIf::of(task, trial, &trained)?,
         model: request.model.clone(),
         device: Device {
             ram_bytes: ram::learning(&design),

@@ -8,6 +8,7 @@ use super::bootstrap::Interval;
 use super::off_policy::{Estimate, PolicyValues};
 use super::scores::{Score, Scores};
 use super::verdict::{Outcome, Verdict};
+use super::what_if::WhatIf;
 use super::words::{count, number, resolved};
 use crate::log::{Tally, TimeUnit, plural};
 use crate::question::Answer;
@@ -33,6 +34,9 @@ pub struct Summary {
     pub(super) training_rows: usize,
     /// The two policies' values, if the log is off-policy.
     pub off_policy: Option<PolicyValues>,
+    /// What the log tells of its actions, if any were named.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub what_if: Option<WhatIf>,
     pub(super) model: String,
     pub(super) settings: Settings,
     /// False if too few rows could be scored, so that the settings are the defaults.
@@ -285,6 +289,9 @@ impl fmt::Display for Summary {
                 write!(f, "\n{table}")?;
             }
             writeln!(f, "\n{}", finding.verdict.sentence)?;
+        }
+        if let Some(what_if) = &self.what_if {
+            write!(f, "\n{what_if}")?;
         }
         writeln!(f, "\n{}", self.training())?;
         if let Some(tick) = self.device.tick {

@@ -113,18 +113,14 @@ fn facts(training: &Task<'_>, held_out: &Task<'_>, head: usize) -> Forecasts {
         .rows()
         .filter(|&row| outcomes[row].is_finite())
         .collect();
-    let is_onset = |&row: &usize| {
-        held_out.is_event(head, row)
-            && (held_out.starts_run(row) || !held_out.is_event(head, row - 1))
-    };
     let steps = rows.iter().filter_map(|&row| held_out.step(head, row));
     Forecasts {
-        horizons: match waits {
+        horizons: match held_out.is_sampled(head) {
             // Two windows overlap about as much as two returns of half that horizon.
             true => rows.len() as f64 / (held_out.length(head) / 2.0).max(1.0),
             false => steps.map(|step| 1.0 - f64::from(step.discount)).sum(),
         },
-        events: waits.then(|| held_out.rows().filter(is_onset).count()),
+        events: waits.then(|| held_out.onsets(head).count()),
         is_chance: held_out.heads[head].kind == Head::CHANCE,
         outcomes: rows.iter().map(|&row| f64::from(outcomes[row])).collect(),
         rows,

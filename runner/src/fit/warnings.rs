@@ -2,6 +2,7 @@
 
 use tinytd::pipeline::Head;
 
+use super::interruptions;
 use super::trial::Trial;
 use super::words::{count, number};
 use crate::task::{Step, Task};
@@ -14,6 +15,15 @@ pub(super) fn of(task: &Task<'_>, trial: &Trial, values: &[Vec<f32>]) -> Vec<Str
     let mut warnings = Vec::new();
     for (head, values) in values.iter().enumerate() {
         warnings.extend(of_head(task, head, values).filter(|new| !warnings.contains(new)));
+    }
+    for head in (0..task.heads.len()).filter(|&head| task.heads[head].kind == Head::TIME) {
+        let found = interruptions::of(task, head);
+        warnings.extend(
+            found
+                .into_iter()
+                .filter(|new| !warnings.contains(new))
+                .collect::<Vec<_>>(),
+        );
     }
     if let Some(first) = task.wild_rewards().next() {
         warnings.push(format!(
@@ -57,6 +67,15 @@ fn of_head(task: &Task<'_>, head: usize, values: &[f32]) -> Option<String> {
         return Some(format!(
             "the event {how} this log, so nothing is known of {description}"
         ));
+    }
+    if task.is_sampled(head) {
+        let is_known = task
+            .outcomes(head)
+            .iter()
+            .any(|outcome| outcome.is_finite());
+        return (!is_known).then(|| {
+            "no row is followed for as long as --ahead, so the model has learned nothing".into()
+        });
     }
     let steps = || task.steps(head).map(|(_, step)| step);
     if steps().next().is_none() {

@@ -112,7 +112,7 @@ impl Description {
             ),
             (
                 "Truncated",
-                columns.truncated.as_ref().map(|column| column.name.clone()),
+                columns.truncated.as_ref().map(ToString::to_string),
             ),
             (
                 "Series",

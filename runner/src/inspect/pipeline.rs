@@ -84,6 +84,12 @@ pub(super) fn learning(design: &Design<'_>) -> String {
             _ => "gradient steps on all of the network's weights".to_owned(),
         });
     }
+    parts.extend(
+        design
+            .dynamics
+            .iter()
+            .map(|it| format!("one-step dynamics of {}", plural(it.terms.into(), "term"))),
+    );
     if settings.has(Settings::OFF_POLICY) {
         parts.push("off-policy".to_owned());
     }
@@ -136,7 +142,8 @@ pub(super) fn families(design: &Design<'_>) -> Vec<Family> {
             Feature::PRODUCT => "product",
             Feature::DIRECTION => "direction",
             Feature::SINE | Feature::COSINE => "clock term",
-            Feature::AHEAD | Feature::BEHIND => "profile term",
+            Feature::AHEAD | Feature::BEHIND | Feature::WITHIN => "profile term",
+            Feature::SINCE | Feature::SHARE | Feature::HELD => "event term",
             Feature::AGE => "age",
             _ => "extrapolation",
         };

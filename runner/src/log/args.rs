@@ -52,8 +52,12 @@ pub struct LogArgs {
     #[arg(skip)]
     pub horizon: Vec<Length>,
 
-    /// Predict the chance of an event and the time until it: a test such as 'Voltage<3.3', or
-    /// `end` for the last row of each series or file. May be repeated
+    /// Predict each signal's value at each of these distances
+    #[arg(skip)]
+    pub ahead: Vec<Length>,
+
+    /// Predict the chance of an event and the time until it: a test such as 'Voltage<3.3' or
+    /// 'temp>target', or `end` for the last row of each series or file. May be repeated
     #[arg(
         long,
         value_name = "TEST|end",
@@ -66,6 +70,10 @@ pub struct LogArgs {
     #[arg(skip)]
     pub within: Vec<Length>,
 
+    /// For how long each test of `until` must hold
+    #[arg(skip)]
+    pub lasting: Vec<Length>,
+
     /// The world repeats after each of these
     #[arg(skip)]
     pub period: Vec<Length>,
@@ -74,7 +82,8 @@ pub struct LogArgs {
     #[arg(long, value_name = "P", value_parser = share, help_heading = "Question")]
     pub interval: Option<f64>,
 
-    /// A column that the device sets: the action that followed each row's readings. May be repeated
+    /// A column that the device sets: the action that followed each row's readings. `predict --if`
+    /// then tells what holding it would do. May be repeated
     #[arg(long, value_name = "COL", help_heading = "Question")]
     pub action: Vec<String>,
 
@@ -113,8 +122,9 @@ pub struct LogArgs {
     #[arg(long, value_name = "COL|TEST|end", help_heading = "Columns")]
     pub terminal: Option<String>,
 
-    /// The flag that is set where the episode went on after this row, but the log does not
-    #[arg(long, value_name = "COL", help_heading = "Columns")]
+    /// The flag that is set where the episode went on after this row but the log does not, or a
+    /// test such as status=Charging. No wait is counted across it
+    #[arg(long, value_name = "COL|TEST", help_heading = "Columns")]
     pub truncated: Option<String>,
 
     /// The probability that the policy to evaluate gives to the logged action
@@ -144,7 +154,7 @@ pub struct LogArgs {
 /// The same on a command line, where one flag may list several lengths.
 #[derive(Args)]
 #[command(group(ArgGroup::new("outcome").required(true).multiple(true).args(["signal", "reward", "until"])))]
-#[command(group(ArgGroup::new("discount").multiple(true).args(["gamma", "horizon"])))]
+#[command(group(ArgGroup::new("discount").multiple(true).args(["gamma", "horizon", "ahead"])))]
 pub(crate) struct LogFlags {
     // This stands first, since reading a later field takes its flag out of the matches.
     #[command(flatten)]
@@ -157,6 +167,15 @@ pub(crate) struct LogFlags {
     /// repeated, or a list: 10s,60s
     #[arg(long, value_name = "DURATION", value_parser = horizons, help_heading = "Question")]
     horizon: Vec<Lengths>,
+
+    /// Predict the value of each --signal at a fixed time: a duration such as 1h, or a number of
+    /// rows. May be repeated, or a list
+    #[arg(long, value_name = "DURATION|ROWS", value_parser = Length::parse_list, requires = "signal", help_heading = "Question")]
+    ahead: Vec<Lengths>,
+
+    /// The event of --until comes once its test has held for this long without a break
+    #[arg(long, value_name = "DURATION|ROWS", value_parser = Length::parse_list, requires = "until", help_heading = "Question")]
+    lasting: Vec<Lengths>,
 
     /// How far ahead --until looks: a duration such as 10min, or a number of rows
     #[arg(long, value_name = "DURATION|ROWS", value_parser = Length::parse_list, requires = "until", help_heading = "Question")]
@@ -176,7 +195,9 @@ impl From<LogFlags> for LogArgs {
         Self {
             order: flags.order,
             horizon: flags.horizon.concat(),
+            ahead: flags.ahead.concat(),
             within: flags.within.concat(),
+            lasting: flags.lasting.concat(),
             period: flags.period.concat(),
             ..flags.rest
         }
@@ -196,7 +217,12 @@ impl LogArgs {
         ensure!(self.interval.is_none_or(is_share), "--interval: {SHARE}");
         let is_time = |length: &Length| length.nanos().is_some_and(|nanos| nanos > 0);
         ensure!(self.horizon.iter().all(is_time), "--horizon: {HORIZON}");
-        for (flag, lengths) in [("--within", &self.within), ("--period", &self.period)] {
+        for (flag, lengths) in [
+            ("--ahead", &self.ahead),
+            ("--lasting", &self.lasting),
+            ("--within", &self.within),
+            ("--period", &self.period),
+        ] {
             let is_sound = |it: &Length| is_time(it) || matches!(it, Length::Rows(1..=MOST_ROWS));
             ensure!(lengths.iter().all(is_sound), "{flag}: {LENGTH}");
         }

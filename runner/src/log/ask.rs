@@ -1,7 +1,7 @@
 //! Turns the flags that ask something into a model's questions.
 
 use anyhow::{Result, ensure};
-use itertools::iproduct;
+use itertools::{chain, iproduct};
 
 use super::args::{Length, LogArgs};
 use super::columns::{Columns, Discount, Reading, Test};
@@ -12,14 +12,37 @@ use crate::question::{Ask, Event, MAX_ANSWERS, MAX_PERIODS, Questions, Span};
 /// The readings that the questions are about.
 pub(super) struct Subjects {
     pub signals: Vec<Reading>,
-    /// For each `--until`, its reading and threshold, or none for the end.
-    pub events: Vec<Option<(Reading, Test)>>,
+    /// For each `--until`, its test, or none for the end.
+    pub events: Vec<Option<Awaited>>,
+    pub actions: Vec<Reading>,
+}
+
+/// A `test` of a `reading`, less the one that it is compared `against`.
+pub(super) struct Awaited {
+    pub reading: Reading,
+    pub test: Test,
+    pub against: Option<Reading>,
+}
+
+impl Awaited {
+    fn name(&self) -> String {
+        let named = Reading {
+            test: self.reading.test.clone().or(Some(self.test.clone())),
+            ..self.reading.clone()
+        };
+        let named = named.to_string();
+        match (&self.against, named.strip_suffix('0')) {
+            (Some(other), Some(start)) => format!("{start}{other}"),
+            _ => named,
+        }
+    }
 }
 
 impl Subjects {
     pub fn readings(&self) -> impl Iterator<Item = &Reading> {
-        let tested = self.events.iter().flatten().map(|(reading, _)| reading);
-        tested.chain(&self.signals)
+        let tested = self.events.iter().flatten();
+        let tested = tested.flat_map(|it| chain(&it.against, [&it.reading]));
+        chain!(&self.actions, tested, &self.signals)
     }
 }
 
@@ -34,14 +57,41 @@ pub(super) fn check(args: &LogArgs) -> Result<()> {
         "say what to predict, with --signal, --reward or --until"
     );
     ensure!(
-        (outcomes > 0) == (discounts > 0),
-        "--signal and --reward look ahead by --gamma or --horizon, and --until by --within"
+        (outcomes > 0 || discounts == 0)
+            && (args.ahead.is_empty() || !args.signal.is_empty())
+            && (discounts > 0
+                || (args.reward.is_none() && args.signal.is_empty() == args.ahead.is_empty())),
+        "--signal looks ahead by --gamma, --horizon or --ahead, --reward by --gamma or --horizon, and \
+         --until by --within"
+    );
+    let lasting = &args.lasting;
+    ensure!(
+        lasting.is_empty() || (events > 0 && (lasting.len() == 1 || lasting.len() == events)),
+        "give each --until its --lasting, or one --lasting for all"
+    );
+    ensure!(
+        lasting.is_empty() || args.until.iter().all(|text| text != "end"),
+        "--lasting is for a test, and `end` is none"
+    );
+    ensure!(
+        iproduct!(lasting, &args.within).all(|(a, b)| a.nanos().is_some() == b.nanos().is_some()),
+        "give --lasting and --within both as durations, or both as rows"
+    );
+    ensure!(
+        args.action.is_empty()
+            || args.choose
+            || (args.reward.is_none()
+                && args.target_prob.is_none()
+                && args.until.iter().all(|text| text != "end")),
+        "--action tells what an action would do to a --signal, or to the test of an --until. With \
+         --reward, add --choose to learn a controller, or value another policy by --target-prob alone"
     );
     ensure!(
         events == windows || events.min(windows) == 1,
         "give each --until its --within, or one --within for all"
     );
-    let answers = outcomes * discounts + 2 * events.max(windows);
+    let answers =
+        outcomes * discounts + args.signal.len() * args.ahead.len() + 2 * events.max(windows);
     ensure!(
         answers <= MAX_ANSWERS,
         "that makes {answers} answers, and the limit is {MAX_ANSWERS}; each signal has one at each \
@@ -62,8 +112,9 @@ pub(super) fn check(args: &LogArgs) -> Result<()> {
          flag; use a discount below 1"
     );
     ensure!(
-        args.target_prob.is_none() || (events == 0 && args.interval.is_none()),
-        "--until and --interval describe what the log's own policy does, so they cannot go with \
+        args.target_prob.is_none()
+            || (events == 0 && args.ahead.is_empty() && args.interval.is_none()),
+        "--ahead, --until and --interval describe what the log's own policy does, so they cannot go with \
          --target-prob"
     );
     Ok(())
@@ -104,6 +155,14 @@ pub(super) fn questions(args: &LogArgs, subjects: &Subjects, columns: &Columns) 
         };
         asks.push((args.order.of("signal", at), ask));
     }
+    for ((at, signal), &after) in iproduct!(subjects.signals.iter().enumerate(), &args.ahead) {
+        let ask = Ask::Ahead {
+            reading: place(signal),
+            name: signal.to_string(),
+            after: span(after),
+        };
+        asks.push((args.order.of("signal", at), ask));
+    }
     for (reward, &discount) in iproduct!(&columns.reward, &discounts) {
         let name = reward.to_string();
         asks.push((args.order.of("reward", 0), Ask::Sum { name, discount }));
@@ -111,17 +170,25 @@ pub(super) fn questions(args: &LogArgs, subjects: &Subjects, columns: &Columns) 
     let windows: Vec<_> = args.within.iter().copied().map(span).collect();
     for pair in 0..subjects.events.len().max(windows.len()) {
         let at = pair % subjects.events.len();
-        let (event, name) = match subjects.events[at].clone() {
+        let lasting = args
+            .lasting
+            .get(at)
+            .or(args.lasting.first())
+            .copied()
+            .map(span);
+        let (event, mut name) = match &subjects.events[at] {
             None => (Event::End, "end".to_owned()),
-            Some((subject, test)) => {
-                let reading = place(&subject);
-                let named = Reading {
-                    test: subject.test.or(Some(test.clone())),
-                    ..subject
+            Some(awaited) => {
+                let event = Event::Test {
+                    reading: place(&awaited.reading),
+                    test: awaited.test.clone(),
+                    against: awaited.against.as_ref().map(place),
+                    lasting,
                 };
-                (Event::Test { reading, test }, named.to_string())
+                (event, awaited.name())
             }
         };
+        name.extend(lasting.map(|lasting| format!(" for {lasting}")));
         let within = windows[pair % windows.len()];
         let ask = Ask::Until {
             event,
@@ -136,6 +203,7 @@ pub(super) fn questions(args: &LogArgs, subjects: &Subjects, columns: &Columns) 
         periods: distinct(periods),
         interval: args.interval,
         hold: args.hold,
+        actions: subjects.actions.iter().map(place).collect(),
     }
 }
 

@@ -78,7 +78,7 @@ impl Binding {
             is_absent
         });
         own.terminal.take_if(|it| lacks(&mut it.column, learning));
-        own.truncated.take_if(|column| lacks(column, learning));
+        own.truncated.take_if(|it| lacks(&mut it.column, learning));
         if let Some(both) = &mut own.probabilities {
             lacks(&mut both.target, true);
             lacks(&mut both.behavior, true);

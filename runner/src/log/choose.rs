@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::{Itertools, chain};
 
 use super::args::{Format, LogArgs, split_word};
-use super::ask::Subjects;
+use super::ask::{Awaited, Subjects};
 use super::columns::{Columns, Probabilities, Reading, Test};
 use super::defaults::{self, equals, one_for_each_label};
 use super::names::Names;
@@ -41,7 +41,11 @@ pub(super) fn columns(
         terminal: terminal.transpose()?,
         ends: ends.is_some() || args.until.iter().any(|text| text == "end"),
         series: column(&survey.series, "--series")?,
-        truncated: column(&args.truncated, "--truncated")?,
+        truncated: (args
+            .truncated
+            .as_ref()
+            .map(|text| reading(survey, text, "--truncated")))
+        .transpose()?,
         probabilities: both.map(|(target, behavior)| Probabilities { target, behavior }),
         width: survey.width(),
         headerless: names.is_headerless(),
@@ -52,13 +56,20 @@ pub(super) fn columns(
     };
     let signals = args.signal.iter().map(|it| outcome(survey, it, "--signal"));
     let events = args.until.iter().map(|text| event(survey, text));
+    let actions = args.action.iter().filter(|_| !args.choose);
     let subjects = Subjects {
+        actions: distinct(
+            actions
+                .map(|text| input(survey, text, "--action"))
+                .flatten_ok()
+                .collect::<Result<Vec<_>>>()?,
+        ),
         signals: signals.try_collect()?,
         events: events.try_collect()?,
     };
     let asked: Vec<_> = subjects.readings().cloned().collect();
     let given = args.inputs.iter().flat_map(|list| names.split(list));
-    let given = given.map(|text| input(survey, &text));
+    let given = given.map(|text| input(survey, &text, "--inputs"));
     let inputs = match args.inputs.is_empty() {
         true => defaults::inputs(survey, &columns, &asked, tally)?,
         false => given.flatten_ok().try_collect()?,
@@ -97,9 +108,12 @@ fn named_format(survey: &Survey) -> Result<Format> {
 }
 
 /// The reading that an `--until` tests and its threshold, or none for the end.
-fn event(survey: &Survey, text: &str) -> Result<Option<(Reading, Test)>> {
+fn event(survey: &Survey, text: &str) -> Result<Option<Awaited>> {
     if text == "end" {
         return Ok(None);
+    }
+    if let Some(awaited) = comparison(survey, text)? {
+        return Ok(Some(awaited));
     }
     let mut reading = outcome(survey, text, "--until")?;
     let profile = survey.profile(&reading.column);
@@ -110,7 +124,51 @@ fn event(survey: &Survey, text: &str) -> Result<Option<(Reading, Test)>> {
         (profile.sum / profile.numbers as f64) as f32
     );
     let threshold = reading.test.take_if(|test| test.is_threshold());
-    Ok(Some((reading, threshold.unwrap_or(Test::Above(0.5)))))
+    Ok(Some(Awaited {
+        reading,
+        test: threshold.unwrap_or(Test::Above(0.5)),
+        against: None,
+    }))
+}
+
+/// The event of a test such as `temp>target`, if `text` compares two columns.
+fn comparison(survey: &Survey, text: &str) -> Result<Option<Awaited>> {
+    let names = &survey.layout.names;
+    let Some((index, rest)) = split_test(names, text) else {
+        return Ok(None);
+    };
+    let tests = [
+        ("<=", Test::AtMost(0.0)),
+        (">=", Test::AtLeast(0.0)),
+        ("<", Test::Below(0.0)),
+        (">", Test::Above(0.0)),
+    ];
+    let signed = tests
+        .into_iter()
+        .find_map(|(sign, test)| Some((rest.strip_prefix(sign)?.trim(), test)));
+    // A name is matched without its punctuation, which must not swallow the `-` of `a>-b`.
+    let is_plain =
+        |operand: &str| !number::is_number(operand) && !operand.starts_with(['-', '=', '>']);
+    let Some((other, test)) = signed
+        .filter(|it| is_plain(it.0))
+        .and_then(|(name, test)| Some((names.meant(name)?, test)))
+    else {
+        return Ok(None);
+    };
+    ensure!(
+        other != index,
+        "--until: `{text}` compares a column with itself"
+    );
+    let plain = |index: usize| {
+        anyhow::Ok(Reading::plain(
+            numeric(&survey.profiles[index], "--until")?.column.clone(),
+        ))
+    };
+    Ok(Some(Awaited {
+        reading: plain(index)?,
+        test,
+        against: Some(plain(other)?),
+    }))
 }
 
 /// Refuses a column that does not hold numbers, to the user of `flag`.
@@ -165,7 +223,16 @@ fn reading(survey: &Survey, text: &str, flag: &str) -> Result<Reading> {
     let limit = || {
         numeric(profile, flag)?;
         let limit = number::plain::<f32>(operand.trim()).filter(|limit| limit.is_finite());
-        limit.with_context(|| format!("{flag}: `{operand}` is not a number to compare with"))
+        limit.with_context(|| {
+            format!(
+                "{flag}: `{operand}` is not a number to compare with{}",
+                if flag == "--until" {
+                    ", or a column"
+                } else {
+                    ""
+                }
+            )
+        })
     };
     let test = match sign {
         "" => None,
@@ -198,19 +265,19 @@ pub(super) fn never_reads(survey: &Survey, reading: &Reading) -> String {
     format!("`{reading}` holds in no row; the column {found}")
 }
 
-/// The readings that one item of `--inputs` stands for.
-fn input(survey: &Survey, text: &str) -> Result<Vec<Reading>> {
-    let input = reading(survey, text, "--inputs")?;
+/// The readings that one item of `--inputs` or `--action` stands for.
+fn input(survey: &Survey, text: &str, flag: &str) -> Result<Vec<Reading>> {
+    let input = reading(survey, text, flag)?;
     let profile = survey.profile(&input.column);
     if input.test.is_some() || profile.is_numeric() {
         return Ok(vec![input]);
     }
     if profile.is_time() || profile.labels.is_empty() {
-        numeric(profile, "--inputs")?;
+        numeric(profile, flag)?;
     }
     ensure!(
         !profile.has_more_labels,
-        "--inputs: column `{}` holds more than {MAX_LABELS} different texts; pick some, as in '{0}={}'",
+        "{flag}: column `{}` holds more than {MAX_LABELS} different texts; pick some, as in '{0}={}'",
         input.column.name,
         excerpt(&profile.labels[0].0)
     );

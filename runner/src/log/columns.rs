@@ -34,7 +34,7 @@ pub(crate) struct Columns {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub series: Option<Column>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub truncated: Option<Column>,
+    pub truncated: Option<Reading>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub probabilities: Option<Probabilities>,
     /// Whether an empty cell stands for the value above it.
@@ -100,10 +100,10 @@ impl Columns {
 
     /// The other columns that learning reads, but for any `Reading` that is not `wanted`.
     pub(super) fn outcomes(&self, wanted: fn(&&Reading) -> bool) -> impl Iterator<Item = &Column> {
-        let tested = chain(&self.terminal, &self.reward).filter(wanted);
+        let tested = chain!(&self.terminal, &self.reward, &self.truncated).filter(wanted);
         let both = self.probabilities.iter();
         let both = both.flat_map(|both| [&both.target, &both.behavior]);
-        chain!(tested.map(|it| &it.column), both, &self.truncated)
+        chain!(tested.map(|it| &it.column), both)
     }
 
     /// Says that the model takes no ticks. The time then only shows where a log restarts.
@@ -153,6 +153,10 @@ pub(crate) struct Reading {
     /// For a direction, one full turn. Otherwise zero.
     #[serde(default, skip_serializing_if = "is_default")]
     pub turn: f32,
+    /// Whether it is taken from the row before, as an action is: a device knows what it has set so
+    /// far, and not yet what it will.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_late: bool,
 }
 
 impl Reading {
@@ -161,6 +165,7 @@ impl Reading {
             column,
             test: None,
             turn: 0.0,
+            is_late: false,
         }
     }
 

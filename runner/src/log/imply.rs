@@ -91,6 +91,7 @@ pub(super) fn rows(args: &mut LogArgs, log: &Survey, tally: &mut Tally) -> Resul
     let restarts = |it: &&Profile| is_free(it) && it.counts_time() && it.steps.falls > 0;
     if let (None, None, Some(clock)) = (&log.time, &args.series, log.profiles.iter().find(restarts))
         && args.horizon.is_empty()
+        && args.ahead.is_empty()
         && args.within.is_empty()
     {
         args.time = take("--time", clock.name(), "steps back at restarts");
@@ -173,7 +174,7 @@ pub(super) fn cells(
             .events
             .iter()
             .flatten()
-            .map(|(it, test)| (it, Some(test)));
+            .map(|it| (&it.reading, Some(&it.test).filter(|_| it.against.is_none())));
         let tests = chain(plain, waits).filter(|(it, _)| it.column == *column);
         let tests = tests.map(|(_, test)| test).collect_vec();
         for (word, _) in &profile.labels {
@@ -230,7 +231,11 @@ pub(super) fn angles(
     }
     for reading in &mut columns.readings {
         let profile = log.profile(&reading.column);
-        let is_tested = subjects.events.iter().flatten().any(|it| it.0 == *reading);
+        let is_tested = subjects
+            .events
+            .iter()
+            .flatten()
+            .any(|it| it.reading == *reading);
         let is_open = is_plain(reading, profile) && reading.turn == 0.0 && !is_tested;
         if !is_open || !profile.wraps() || is_as_is(args, log, profile) {
             continue;

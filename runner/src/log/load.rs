@@ -70,7 +70,10 @@ pub(crate) fn load_from(sources: Vec<Source>, args: &LogArgs) -> Result<Loaded> 
     action::leave_out(&logs, &chosen.1, named, &mut chosen.0, &mut tally)?;
     let questions = ask::questions(args, &chosen.1, &chosen.0);
     imply::angles(args, leading, &mut chosen, &mut tally).map_err(explain)?;
-    let columns = chosen.0;
+    let mut columns = chosen.0;
+    for &action in &questions.actions {
+        columns.readings[action].is_late = !columns.hold;
+    }
 
     let rows: u64 = logs.iter().map(|log| log.rows).sum();
     let width = columns.readings.len();

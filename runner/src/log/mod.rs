@@ -78,6 +78,16 @@ const MAX_LINE_BYTES: usize = 1 << 20;
 const MAX_ROWS: u64 = 50_000_000;
 const MAX_READINGS: u64 = 1_000_000_000;
 
+/// Where `name` is among `names`, give or take letter case, spacing and punctuation.
+pub(crate) fn place_among(names: &[impl AsRef<str>], name: &str) -> Option<usize> {
+    names::Names::new(names).named(name)
+}
+
+/// The number that a user wrote, which may be a word such as `on`.
+pub(crate) fn number_in(text: &str) -> Option<f32> {
+    number::plain(text).or(number::flag(text).map(f32::from))
+}
+
 fn median<T: Ord>(values: impl IntoIterator<Item = T>) -> Option<T> {
     let mut sorted = values.into_iter().sorted_unstable();
     sorted.nth(sorted.len() / 2)

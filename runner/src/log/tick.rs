@@ -25,7 +25,8 @@ pub(super) fn set_clock(
     tally: &mut Tally,
 ) -> Result<bool> {
     let horizon = times(&args.horizon).min();
-    let longest = chain(times(&args.within), times(&args.period)).max();
+    let spans = || chain(times(&args.within), times(&args.ahead));
+    let longest = spans().chain(times(&args.period)).max();
     let is_timed = horizon.or(longest).is_some();
     let used = Binding::new(columns, &log.layout, Purpose::Learning)?.all;
     let Some(time) = &mut columns.time else {
@@ -75,13 +76,13 @@ pub(super) fn set_clock(
     let ticks = [TimeUnit::Ns, TimeUnit::Us, TimeUnit::Ms, TimeUnit::S];
     let fits = |tick: &TimeUnit| tick.nanos() >= finest.nanos() && longest < tick.nanos() << 31;
     let tick = ticks.into_iter().find(fits);
-    let tick = tick.context("--within and --period must be under 68 years")?;
+    let tick = tick.context("--ahead, --within and --period must be under 68 years")?;
     (time.tick, time.by_row) = (Some(tick), !is_timed);
     ensure!(
         typical.is_some() || table.row <= 2,
         "--time: the time in column `{name}` never goes forward"
     );
-    let reach = horizon.or(times(&args.within).min());
+    let reach = horizon.or(spans().min());
     if let Some((step, reach)) = typical.map(seconds).zip(reach.map(seconds)) {
         time.step = step;
         let is_told = log.format.time_unit.is_some();

@@ -5,6 +5,7 @@ use tinytd::Health;
 use tinytd::pipeline::{Design, Pipeline};
 
 use super::fleet::Fleet;
+use super::held_actions::HeldActions;
 use crate::dataset::Link;
 use crate::feed::feed;
 use crate::log::{Columns, Entry, Purpose};
@@ -54,15 +55,25 @@ impl Engine {
 
     /// Takes a row that is joined to the next of its series by `link`, and adds what it gives to
     /// `values`: each answer with its interval, then the surprise. A refused row adds nothing.
-    pub fn step(&mut self, entry: &Entry<'_>, link: Link, values: &mut Vec<f32>) -> Result<()> {
+    pub fn step(
+        &mut self,
+        entry: &Entry<'_>,
+        link: Link,
+        held: Option<&HeldActions>,
+        values: &mut Vec<f32>,
+    ) -> Result<()> {
+        let first =
+            (entry.place == 0).then(|| with_usual_actions(&self.design(), entry.row.readings));
         let mut row = entry.row;
-        row.event.link = link;
+        (row.readings, row.event.link) = (first.as_deref().unwrap_or(row.readings), link);
         let pipeline = &mut self.0.turn_to(entry.series)?;
         if entry.after_gap {
             pipeline.gap();
         }
         let clock = || (entry.time, entry.place);
-        feed(pipeline, row, clock, |pipeline| read(pipeline, values));
+        feed(pipeline, row, clock, |pipeline| {
+            read(pipeline, held, values)
+        });
         Ok(())
     }
 
@@ -76,10 +87,30 @@ impl Engine {
     }
 }
 
-fn read(pipeline: &Pipeline<'_>, values: &mut Vec<f32>) {
-    for (index, &answer) in pipeline.answers().iter().enumerate() {
-        values.push(answer);
-        values.extend(pipeline.interval(index).into_iter().flatten());
+/// A first row's `readings`. An action that is yet to be chosen is taken to have been as usual.
+fn with_usual_actions(design: &Design<'_>, readings: &[f32]) -> Vec<f32> {
+    let mut readings = readings.to_vec();
+    for term in design
+        .dynamics
+        .iter()
+        .flat_map(|it| &design.terms[it.action_terms()])
+    {
+        let input = usize::from(term.source);
+        if readings[input].is_nan() {
+            readings[input] = design.inputs[input].centre;
+        }
+    }
+    readings
+}
+
+fn read(pipeline: &Pipeline<'_>, held: Option<&HeldActions>, values: &mut Vec<f32>) {
+    if let Some(held) = held {
+        held.answer(pipeline, values);
+    } else {
+        for (index, &answer) in pipeline.answers().iter().enumerate() {
+            values.push(answer);
+            values.extend(pipeline.interval(index).into_iter().flatten());
+        }
     }
     values.push(pipeline.surprise());
 }

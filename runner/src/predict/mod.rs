@@ -4,6 +4,7 @@ mod engine;
 mod fleet;
 #[cfg(test)]
 mod fuzz;
+mod held_actions;
 mod live;
 mod session;
 mod warnings;
@@ -47,6 +48,11 @@ pub(crate) struct PredictArgs {
     #[arg(long)]
     frozen: bool,
 
+    /// Answer for an --action that is held at this value from each row on. May be repeated. A cell
+    /// is empty where the model's log cannot tell
+    #[arg(long = "if", value_name = "COL=VALUE")]
+    held: Vec<String>,
+
     /// Add a column for how far the world is from behaving as predicted; up to 1 is usual
     #[arg(long)]
     surprise: bool,
@@ -78,8 +84,10 @@ impl PredictArgs {
             learn: self.learn,
             surprise: self.surprise,
         };
+        let mut session = Session::new(&ModelFile::open(&self.model)?, options)?;
+        session.hold(&self.held)?;
         let printer = Arc::new(Mutex::new(Printer {
-            session: Session::new(&ModelFile::open(&self.model)?, options)?,
+            session,
             out: BufWriter::new(io::stdout()),
             output: self.output.clone(),
             saved: Instant::now(),
@@ -197,7 +205,10 @@ impl Printer {
         }
         self.has_news = true;
         match self.session.step(entry)? {
-            Some(values) => values.iter().try_for_each(|value| write!(out, ",{value}")),
+            Some(values) => values.iter().try_for_each(|value| match value.is_nan() {
+                true => out.write_all(b","),
+                false => write!(out, ",{value}"),
+            }),
             None => (0..count).try_for_each(|_| out.write_all(b",")),
         }?;
         Ok(out.write_all(b"\n")?)

@@ -6,6 +6,7 @@ use tinytd::pipeline::Settings;
 
 use super::engine::Engine;
 use super::fleet::Fleet;
+use super::held_actions::HeldActions;
 use super::warnings::{Strangers, add_health};
 use crate::dataset::Link;
 use crate::log::{self, Columns, Entry, Format, Purpose, Rows, Source, Tally};
@@ -34,6 +35,9 @@ pub(crate) struct Session {
     lengths: Vec<u64>,
     strangers: Strangers,
     health_before: Health,
+    held: Option<HeldActions>,
+    /// Rows with an answer that could not be told under those actions.
+    unknown: u64,
 }
 
 /// All that a row changes in a [`Session`].
@@ -78,8 +82,23 @@ impl Session {
             lengths: Vec::new(),
             strangers: Strangers::new(design.inputs),
             health_before: engine.health(),
+            held: None,
+            unknown: 0,
             engine,
         })
+    }
+
+    /// From now on the answers are those for actions that are held as `given`, each `COL=VALUE`.
+    pub fn hold(&mut self, given: &[String]) -> Result<()> {
+        self.held = match given {
+            [] => None,
+            _ => Some(HeldActions::parse(
+                given,
+                &self.engine.design(),
+                &self.columns.readings,
+            )?),
+        };
+        Ok(())
     }
 
     /// The name of each number that a row gets.
@@ -129,7 +148,9 @@ impl Session {
         };
         self.strangers.count(entry.row.readings);
         self.values.clear();
-        self.engine.step(entry, link, &mut self.values)?;
+        self.engine
+            .step(entry, link, self.held.as_ref(), &mut self.values)?;
+        self.unknown += u64::from(self.held.is_some() && self.values.iter().any(|it| it.is_nan()));
         Ok(self.values.get(..self.names.len()))
     }
 
@@ -203,6 +224,13 @@ impl Session {
         let strangers = self.strangers.worst(&self.columns.names());
         let health = [self.health_before, self.engine.health()];
         add_health(tally, health, &strangers, self.learn);
+        if self.unknown > 0 {
+            tally.warnings.push(format!(
+                "--if: {} had no answer, as nothing like that action in that state was logged. Log some \
+                 spells in which it is held so, whatever the controller would have done",
+                log::plural(self.unknown, "row")
+            ));
+        }
     }
 
     /// The model, with what it has learned so far.

@@ -164,7 +164,7 @@ impl<'a> Layout<'a> {
                 readings,
                 reward: Some(Reading::plain(column("reward"))),
                 terminal: episodic("terminated").map(Reading::plain),
-                truncated: episodic("truncated"),
+                truncated: episodic("truncated").map(Reading::plain),
                 probabilities: weighted.then(|| Probabilities {
                     target: column("target_prob"),
                     behavior: column("behavior_prob"),

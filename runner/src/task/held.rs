@@ -3,11 +3,13 @@
 //! Such a log has few rows where little happens, however long that lasts. So it is filled in with
 //! the rows that the model makes up between two calls, and each step then counts for its length.
 
+use std::borrow::Cow;
+
 use itertools::Itertools;
 
 use crate::dataset::{Dataset, Event, Link, Row};
 use crate::log::{Discount, Loaded};
-use crate::question::{self, Ask, Span};
+use crate::question::{Ask, Span};
 use crate::stats;
 
 /// The model's own step divides its shortest horizon or window into this many parts, at the most
@@ -55,8 +57,9 @@ pub(crate) fn filled_in(loaded: &Loaded) -> Option<Loaded> {
             .collect_vec();
         changes.len() >= FEWEST_STEPS && (never_repeats(&changes) || ends_long_steps(&changes))
     };
-    let is_found =
-        !loaded.questions.hold && !is_regular && asks.iter().filter_map(subject).any(is_on_change);
+    let is_found = !loaded.questions.hold
+        && !is_regular
+        && asks.iter().filter_map(Ask::subject).any(is_on_change);
     if !(loaded.questions.hold || is_found) || loaded.columns.probabilities.is_some() {
         return None;
     }
@@ -70,9 +73,16 @@ pub(crate) fn filled_in(loaded: &Loaded) -> Option<Loaded> {
     let note =
         "rows are written when a value changes, so each value is taken to stand until the next row";
     tally.notes.extend(is_found.then(|| note.to_owned()));
+    // An action that stands until the next row is read from its own.
+    let (mut columns, mut dataset) = (loaded.columns.clone(), Cow::Borrowed(dataset));
+    for (index, reading) in columns.readings.iter_mut().enumerate() {
+        if std::mem::take(&mut reading.is_late) {
+            dataset.to_mut().move_up(index);
+        }
+    }
     Some(Loaded {
-        dataset: fill(dataset, (step.max(least.min(scale / 2.0)) as u32).max(1)),
-        columns: loaded.columns.clone(),
+        dataset: fill(&dataset, (step.max(least.min(scale / 2.0)) as u32).max(1)),
+        columns,
         questions: loaded.questions.clone(),
         calendar: loaded.calendar,
         tally,
@@ -93,25 +103,11 @@ fn steps(dataset: &Dataset) -> impl Iterator<Item = (usize, u32)> {
 
 fn ticks_of(ask: &Ask) -> Option<f64> {
     match (ask, ask.discount()) {
-        (
-            Ask::Until {
-                within: Span::Time { ticks, .. },
-                ..
-            },
-            _,
-        ) => Some(*ticks),
+        (Ask::Until { within: span, .. } | Ask::Ahead { after: span, .. }, _) => match span {
+            Span::Time { ticks, .. } => Some(*ticks),
+            Span::Rows(_) => None,
+        },
         (_, Some(Discount::Horizon { ticks, .. })) => Some(ticks),
-        _ => None,
-    }
-}
-
-fn subject(ask: &Ask) -> Option<usize> {
-    match ask {
-        Ask::Average { reading, .. }
-        | Ask::Until {
-            event: question::Event::Test { reading, .. },
-            ..
-        } => Some(*reading),
         _ => None,
     }
 }

@@ -1,8 +1,10 @@
 //! Questions about some rows of a log: the steps between them, and what really came after each.
 
+mod asks;
 mod clock;
 mod held;
 mod outcomes;
+mod split;
 mod stream;
 mod usual;
 mod watch;
@@ -12,16 +14,16 @@ use std::ops::Range;
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use tinytd::pipeline::{Design, Feature, Head, Horizon, Input, LIMIT, Pipeline, Settings};
+use tinytd::pipeline::{Design, Feature, Head, Horizon, Input, Pipeline, Settings, Test};
 
+use self::asks::Records;
 pub(crate) use self::clock::Pace;
 pub(crate) use self::held::filled_in;
 pub(crate) use self::outcomes::Step;
 use self::usual::Usual;
 pub(crate) use self::watch::Watch;
 use crate::dataset::{Dataset, Link, Row};
-use crate::log::{Discount, Loaded, Test};
-use crate::question::{Ask, Event, Span};
+use crate::log::Loaded;
 
 /// With this many series or more, whole ones are held out.
 const MANY_SERIES: usize = 8;
@@ -39,6 +41,8 @@ pub(crate) struct Task<'a> {
     pub settings: Settings,
     pub inputs: Vec<Input>,
     pub horizons: Vec<Horizon>,
+    /// One for each horizon, if any is a window.
+    pub tests: Vec<Test>,
     /// One for each answer, with only its question and its bounds filled in.
     pub heads: Vec<Head>,
     pub rewards: Usual,
@@ -50,6 +54,8 @@ pub(crate) struct Task<'a> {
     /// For each input that a question is about, its last good value in each row. A direction's
     /// does not wrap.
     subjects: Vec<Vec<f32>>,
+    /// For each horizon with a test, whether its event is on in each row.
+    events: Vec<Vec<bool>>,
     /// Each horizon's length in rows.
     lengths: Vec<f64>,
 }
@@ -93,13 +99,24 @@ impl<'a> Task<'a> {
         };
         let readings = &loaded.columns.readings;
         let (usuals, inputs): (Vec<_>, _) = readings.par_iter().enumerate().map(describe).unzip();
-        let (horizons, heads) = ask(&questions.asks);
+        let Records {
+            horizons,
+            mut tests,
+            heads,
+        } = Records::of(&questions.asks);
+        let waits = heads.iter().any(Head::waits);
+        tests.retain(|_| waits);
         let pace = Pace::of(loaded, &parts, &horizons);
         let flags = [
             (Settings::TIMED, pace.timed),
             (Settings::HOLD, questions.hold || dataset.step.is_some()),
             (Settings::PACED, pace.is_paced),
             (Settings::VIGILANT, true),
+            (Settings::EVENTS, waits),
+            (
+                Settings::SAMPLED,
+                horizons.iter().all(|it| it.kind != Horizon::DISCOUNT),
+            ),
             (Settings::OFF_POLICY, loaded.columns.probabilities.is_some()),
         ];
         let mut task = Self {
@@ -115,7 +132,9 @@ impl<'a> Task<'a> {
             watch,
             parts,
             inputs,
+            events: vec![Vec::new(); horizons.len()],
             horizons,
+            tests,
             heads,
             pace,
             usable: vec![false; dataset.len()],
@@ -158,7 +177,7 @@ impl<'a> Task<'a> {
         }
     }
 
-    /// Finds the usable rows and the subjects' values, by asking the pipeline's guard.
+    /// Finds the usable rows, the subjects' values and the events, by asking the pipeline's guard.
     fn follow(&mut self) {
         let settings = Settings {
             flags: self.settings.flags & Settings::HOLD,
@@ -186,7 +205,16 @@ impl<'a> Task<'a> {
         for &input in &subjects {
             self.subjects[input] = vec![f32::NAN; self.dataset.len()];
         }
+        for (events, _) in self
+            .events
+            .iter_mut()
+            .zip(&self.horizons)
+            .filter(|it| it.1.tests())
+        {
+            *events = vec![false; self.dataset.len()];
+        }
         let mut last = vec![f32::NAN; self.inputs.len()];
+        let mut held = vec![None::<f64>; self.tests.len()];
         for row in self.parts.iter().cloned().flatten() {
             let (Row { readings, event }, outliers) =
                 (self.dataset.row(row), guard.counters().outliers);
@@ -207,6 +235,23 @@ impl<'a> Task<'a> {
                 };
                 self.subjects[input][row] = *last;
             }
+            for (index, (horizon, test)) in self
+                .horizons
+                .iter()
+                .zip(&self.tests)
+                .enumerate()
+                .filter(|it| it.1.0.tests())
+            {
+                let readings = guard.readings();
+                let value = readings[horizon.input as usize]
+                    - readings.get(test.against as usize).unwrap_or(&0.0);
+                held[index] = horizon.holds(value).then(|| match held[index] {
+                    Some(time) if !self.starts_run(row) => time + self.span(horizon, row - 1),
+                    _ => 0.0,
+                });
+                self.events[index][row] =
+                    self.usable[row] && held[index].is_some_and(|time| time >= test.lasting.into());
+            }
             if !self.joined[row] {
                 guard.gap();
             }
@@ -225,32 +270,6 @@ impl<'a> Task<'a> {
     /// Whether it has enough series for whole ones to be held out.
     pub fn has_many_series(&self) -> bool {
         self.parts.len() >= MANY_SERIES
-    }
-
-    /// Its early rows, which are so many `percent`, and the rest. Many series are kept whole. A few
-    /// devices are each split, and a few files follow one another.
-    pub fn split(&self, percent: usize) -> [Vec<Range<usize>>; 2] {
-        let each = self.loaded.columns.series.is_some() && !self.has_many_series();
-        let mut left = self.len() * percent / 100;
-        let [mut early, mut late] = [Vec::new(), Vec::new()];
-        for (index, part) in self.parts.iter().enumerate() {
-            let taken = match part.len() {
-                length if each => length * percent / 100,
-                length if !self.has_many_series() => length.min(left),
-                length if index == 0 || (2 * left > length && index + 1 < self.parts.len()) => {
-                    length
-                }
-                _ => 0,
-            };
-            left = if taken == 0 {
-                0
-            } else {
-                left.saturating_sub(taken)
-            };
-            early.push(part.start..part.start + taken);
-            late.push(part.start + taken..part.end);
-        }
-        [early, late].map(|parts| parts.into_iter().filter(|part| !part.is_empty()).collect())
     }
 
     /// Whether the row's readings are there or stood in for, and none is far outside its usual range.
@@ -295,87 +314,54 @@ impl<'a> Task<'a> {
             .map_or(f32::NAN, |input| self.subjects[input][row])
     }
 
+    /// Whether a head learns from sampled outcomes: those of a window, or values ahead.
+    pub fn is_sampled(&self, head: usize) -> bool {
+        self.horizon(head).kind != Horizon::DISCOUNT
+    }
+
+    /// Whether any does.
+    pub fn samples(&self) -> bool {
+        (0..self.heads.len()).any(|head| self.is_sampled(head))
+    }
+
+    /// Whether the next row follows from this one.
+    pub fn continues(&self, row: usize) -> bool {
+        self.joined[row]
+    }
+
+    /// The row whose readings have the actions that followed `row`, which must continue.
+    pub fn acted(&self, row: usize) -> usize {
+        let readings = &self.loaded.columns.readings;
+        row + usize::from(
+            self.loaded
+                .questions
+                .actions
+                .iter()
+                .any(|&it| readings[it].is_late),
+        )
+    }
+
+    /// The step from a row to the next, in a horizon's time.
+    fn span(&self, horizon: &Horizon, row: usize) -> f64 {
+        if horizon.timed == 0 {
+            1.0
+        } else {
+            self.elapsed(row).into()
+        }
+    }
+
+    /// The same in the pipeline's time.
+    pub fn time_after(&self, row: usize) -> f64 {
+        if self.pace.timed {
+            self.elapsed(row).into()
+        } else {
+            1.0
+        }
+    }
+
     /// The ticks from a row to the next.
     fn elapsed(&self, row: usize) -> u32 {
         let ticks = |row| self.dataset.row(row).event.ticks;
         ticks(row + 1).wrapping_sub(ticks(row))
-    }
-}
-
-/// The horizons and the heads of some questions.
-fn ask(asks: &[Ask]) -> (Vec<Horizon>, Vec<Head>) {
-    let (mut horizons, mut heads) = (Vec::new(), Vec::new());
-    for ask in asks {
-        let anything = [-LIMIT, LIMIT];
-        let (horizon, input, kinds) = match ask {
-            Ask::Average {
-                reading, discount, ..
-            } => (fading(discount), *reading, vec![(Head::AVERAGE, anything)]),
-            Ask::Sum { discount, .. } => (fading(discount), 0, vec![(Head::SUM, anything)]),
-            Ask::Until { event, within, .. } => {
-                let (Span::Rows(longest)
-                | Span::Time {
-                    seconds: longest, ..
-                }) = *within;
-                let window = window(event, within);
-                let time = (Head::TIME, [0.0, longest as f32]);
-                let kinds = vec![(Head::CHANCE, [0.0, 1.0]), time];
-                (window, window.input as usize, kinds)
-            }
-        };
-        let place = horizons.iter().position(|&other| other == horizon);
-        let place = place.unwrap_or_else(|| {
-            horizons.push(horizon);
-            horizons.len() - 1
-        });
-        heads.extend(kinds.into_iter().map(|(kind, bounds)| Head {
-            kind,
-            horizon: place as u8,
-            input: input as u16,
-            gain: 1.0,
-            bounds,
-            ..Head::default()
-        }));
-    }
-    (horizons, heads)
-}
-
-fn fading(discount: &Discount) -> Horizon {
-    let (timed, length) = match *discount {
-        Discount::Gamma(gamma) => (0, 1.0 - gamma),
-        Discount::Horizon { ticks, .. } => (1, ticks),
-    };
-    Horizon {
-        timed,
-        length: length as f32,
-        ..Horizon::default()
-    }
-}
-
-fn window(event: &Event, within: &Span) -> Horizon {
-    let (timed, length) = match *within {
-        Span::Rows(rows) => (0, rows),
-        Span::Time { ticks, .. } => (1, ticks),
-    };
-    let (input, (kind, threshold)) = match event {
-        Event::End => (0, (Horizon::END, 0.0)),
-        Event::Test { reading, test } => (
-            *reading,
-            match *test {
-                Test::Below(limit) => (Horizon::AT_MOST, limit.next_down()),
-                Test::AtMost(limit) => (Horizon::AT_MOST, limit),
-                Test::Above(limit) => (Horizon::AT_LEAST, limit.next_up()),
-                Test::AtLeast(limit) => (Horizon::AT_LEAST, limit),
-                // A test of text is a reading of its own, which is 1 where it holds.
-                Test::Equals(_) | Test::Marks(_) => (Horizon::AT_LEAST, 1.0),
-            },
-        ),
-    };
-    Horizon {
-        kind,
-        timed,
-        length: length as f32,
-        input: input as u32,
-        threshold,
     }
 }

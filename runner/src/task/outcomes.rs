@@ -57,6 +57,9 @@ impl Task<'_> {
     /// The step out of `row` for a discounted head, unless a gap or a bad value lies on it.
     pub fn step(&self, head: usize, row: usize) -> Option<Step> {
         let (event, horizon) = (self.dataset.row(row).event, self.horizon(head));
+        if self.is_sampled(head) {
+            return None;
+        }
         let sums = self.heads[head].kind == Head::SUM;
         // With no future to wait for, a reward is the whole outcome.
         let is_whole = sums && horizon.timed == 0 && horizon.length == 1.0;
@@ -86,6 +89,9 @@ impl Task<'_> {
             return self.waits(head, None);
         }
         let horizon = self.horizon(head);
+        if horizon.kind == Horizon::AHEAD {
+            return self.values_ahead(head);
+        }
         let mut outcomes = vec![f32::NAN; self.dataset.len()];
         // Since ρ averages 1, weighting only the distance from this level adds no bias. It keeps
         // the ratios' noise from growing with the size of the values.
@@ -123,6 +129,9 @@ impl Task<'_> {
     pub fn returns(&self, head: usize, values: &[f32], whole_ratios: bool) -> Vec<f32> {
         if self.heads[head].waits() {
             return self.waits(head, Some(values));
+        }
+        if self.is_sampled(head) {
+            return self.values_ahead(head);
         }
         let mut returns = vec![f32::NAN; self.dataset.len()];
         let (mut next, mut excess) = (0.0, 0.0);
@@ -162,8 +171,35 @@ impl Task<'_> {
             horizon if horizon.kind == Horizon::END => {
                 self.dataset.row(row).event.link == Link::Terminated
             }
-            horizon => self.usable[row] && horizon.holds(self.signal(head, row)),
+            horizon => horizon.tests() && self.events[usize::from(self.heads[head].horizon)][row],
         }
+    }
+
+    /// A signal's value a horizon after each row. Between two rows it moves in a straight line, unless
+    /// it is held.
+    fn values_ahead(&self, head: usize) -> Vec<f32> {
+        let (horizon, mut values) = (self.horizon(head), vec![f32::NAN; self.dataset.len()]);
+        let length = f64::from(horizon.length);
+        // The first row that lies a horizon or more after the present one, and the time to it.
+        let (mut later, mut time) = (0, 0.0);
+        for row in self.rows() {
+            (later, time) = match self.starts_run(row) || later < row {
+                true => (row, 0.0),
+                false => (later, time - self.span(horizon, row - 1)),
+            };
+            while time < length && self.joined[later] {
+                (later, time) = (later + 1, time + self.span(horizon, later));
+            }
+            if time >= length && self.usable[row] && self.usable[later] {
+                let back = match time > length && self.settings.has(Settings::HOLD) {
+                    true => 1.0,
+                    false => ((time - length) / self.span(horizon, later - 1)) as f32,
+                };
+                let [before, after] = [later - 1, later].map(|row| self.signal(head, row));
+                values[row] = after + back * (before - after);
+            }
+        }
+        values
     }
 
     /// The outcomes of a window's head. A wait that was cut short is NaN or, given `values`, is
@@ -196,10 +232,8 @@ impl Task<'_> {
                 (wait, cut) = (0.0, None);
             } else if !self.joined[row] {
                 (wait, cut) = (0.0, Some(values.map_or(f32::NAN, |values| values[row])));
-            } else if horizon.timed == 0 {
-                wait += 1.0;
             } else {
-                wait += f64::from(self.elapsed(row));
+                wait += self.span(horizon, row);
             }
             let left = 1.0 - wait / window;
             let outcome = match cut {
@@ -231,7 +265,7 @@ impl Task<'_> {
     /// then no fair sample, and only bootstrapping can learn from all.
     pub fn is_cut_short(&self, head: usize) -> bool {
         let (mut unseen, mut steps, mut short) = (1.0, 0.0, 0.0);
-        for row in self.rows().rev().filter(|_| !self.heads[head].waits()) {
+        for row in self.rows().rev().filter(|_| !self.is_sampled(head)) {
             let step = self.step(head, row);
             unseen = step.map_or(1.0, |step| unseen * step.discount);
             steps += f64::from(step.is_some());

@@ -126,8 +126,7 @@ impl Baseline {
     pub fn model(self, task: &Task<'_>, ram: Option<usize>) -> Result<(Model, Vec<usize>)> {
         let mut plan = Plan {
             heads: scaled_heads(task),
-            features: vec![feature(Feature::CONSTANT, 0, 0.0)],
-            ..Plan::of(task)
+            ..Plan::bare(task)
         };
         let advice = Advice {
             baseline: self,
@@ -164,6 +163,10 @@ impl Baseline {
             (Self::Line | Self::Table, None) => return Ok(None),
             // A label has no trend.
             (Self::Line, Some(input)) if task.loaded.columns.readings[input].test.is_some() => {
+                return Ok(None);
+            }
+            // A line says nothing of how long a test will last.
+            (Self::Line, _) if task.tests[usize::from(head.horizon)].lasting > 0.0 => {
                 return Ok(None);
             }
             (Self::Line, _) => {

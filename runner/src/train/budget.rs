@@ -52,7 +52,7 @@ impl Budget {
         );
         budget.free = ram - needed;
         budget.set_pending(task, &mut least);
-        if task.heads.iter().any(|head| head.waits()) {
+        if task.samples() {
             budget.replayed = least.settings.pending.into();
         }
         Ok(budget)
@@ -62,6 +62,15 @@ impl Budget {
     pub fn leaving_room_for(&self, later: impl Iterator<Item = Feature>) -> Self {
         Self {
             later: later.collect(),
+            ..self.clone()
+        }
+    }
+
+    /// The same, less some `bytes` that are set aside.
+    pub fn less(&self, bytes: usize) -> Self {
+        Self {
+            ram: self.ram - bytes,
+            free: self.free - bytes,
             ..self.clone()
         }
     }
@@ -114,13 +123,13 @@ impl Budget {
     pub fn set_pending(&self, task: &Task<'_>, plan: &mut Plan) {
         /// A window's rows wait a little longer than it, so that each place is free in its turn.
         const WAITED_WINDOWS: f64 = 1.15;
-        let wait = |head: usize| match task.heads[head].waits() {
+        let wait = |head: usize| match task.is_sampled(head) {
             true => WAITED_WINDOWS * task.length(head) + 1.0,
             false => WAITED_HORIZONS * task.length(head),
         };
         let wait = (0..task.heads.len()).map(wait).fold(1.0, f64::max);
         // Windows learn from nothing else. An interval or a share is one number, and needs few.
-        let wanted = match task.heads.iter().any(|head| head.waits()) {
+        let wanted = match task.samples() {
             true => self.free / 1024,
             false => (self.free / 512 / task.heads.len()).min(PENDING / 2),
         };

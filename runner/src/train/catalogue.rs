@@ -3,8 +3,10 @@
 use std::ops::Range;
 
 use anyhow::Result;
+use itertools::Itertools;
 use tinytd::pipeline::{Feature, FeatureKind, Head, Period, Profile};
 
+use super::countdown::has_distance;
 use super::knots::Knots;
 use super::periods::Cycle;
 use super::plan::{Plan, feature};
@@ -26,8 +28,20 @@ const TREND_SIZE: f32 = 0.5;
 const FAVOURED: usize = 32;
 /// This many inputs may switch a tested input's broken line, as a load does a battery's.
 const SWITCHES: usize = 2;
+/// The time since an event fades over each of these many windows, and its share is taken over these.
+const SINCE_SPANS: [f64; 4] = [0.25, 1.0, 4.0, 16.0];
+const SHARE_SPANS: [f64; 2] = [1.0, 8.0];
+/// A slow trend is too stale for the end of a countdown, so there are also these parts of a window.
+const QUICK_SPANS: [f64; 2] = [1.0 / 32.0, 1.0 / 128.0];
+/// A distance counts as at least this many spreads.
+const LEAST_DISTANCE: f64 = 0.01;
 /// How far a profile's bins move in one period: it remembers about the last seven.
 const PROFILE_RATE: f32 = 0.15;
+/// An event is on or off, which is noisier, so its profile remembers ten.
+const EVENT_RATE: f32 = 0.1;
+/// These bring the logarithm of a countdown, and a share from 0 to 1, to about unit size.
+const LOGARITHM_GAIN: f32 = 0.7;
+const PAST_GAIN: f32 = 2.0;
 
 /// Places in the catalogue's list of features.
 pub(super) type Group = Range<usize>;
@@ -55,6 +69,19 @@ pub(super) struct Other {
     pub is_discrete: bool,
 }
 
+/// The features of a window's test.
+pub(super) struct Event {
+    /// How far off the threshold is, and how long the test has held.
+    pub distance: Group,
+    /// When the main trend meets it, and when quicker trends and the recent movement would.
+    pub line: Group,
+    pub other_lines: Group,
+    /// The time since the event, and how often the test has held.
+    pub past: Group,
+    /// For each cycle, how much of the coming window the event usually takes.
+    pub profiles: Vec<Group>,
+}
+
 pub(super) struct Catalogue {
     /// Has all the features, of which the first is the constant.
     pub plan: Plan,
@@ -64,8 +91,8 @@ pub(super) struct Catalogue {
     /// For each cycle, its first two harmonics.
     pub harmonics: Vec<Group>,
     pub age: Group,
-    /// For each window with a test, where a straight line meets it.
-    pub reaches: Vec<Group>,
+    /// One for each window with a test.
+    pub events: Vec<Event>,
     /// A tested input's ramps, each times a ramp of another input.
     pub switched: Group,
 }
@@ -114,15 +141,7 @@ impl Catalogue {
         }]);
         let tested = (0..task.heads.len())
             .filter(|&head| task.heads[head].kind == Head::TIME && task.subject(head).is_some());
-        let reaches = tested
-            .map(|head| {
-                maker.add(
-                    reach(task, head)
-                        .into_iter()
-                        .chain(near_reaches(task, head)),
-                )
-            })
-            .collect();
+        let events = tested.map(|head| maker.event(head, cycles, bins)).collect();
 
         let switches =
             others
@@ -152,25 +171,40 @@ impl Catalogue {
             others,
             harmonics,
             age,
-            reaches,
+            events,
             switched,
         };
         Ok((catalogue, sample))
     }
 
-    /// `columns`, with the factors of each product before it.
+    /// `columns`, with the factors of each product before it. A feature that reads a trend or an
+    /// activity comes straight after that.
     pub fn with_factors(&self, columns: Vec<usize>) -> Vec<usize> {
+        let features = &self.plan.features;
+        let reads = |at: &usize| {
+            matches!(
+                features[*at].kind,
+                Feature::REACH | Feature::APPROACH | Feature::CLEARANCE
+            )
+        };
         let mut complete = Vec::new();
         for column in columns {
-            let feature = &self.plan.features[column];
+            let feature = &features[column];
+            let read = (0..column)
+                .rfind(|at| !reads(at))
+                .filter(|_| reads(&column));
             let factors = [feature.source.into(), feature.parameter as usize];
             let factors = factors
                 .into_iter()
                 .filter(|_| feature.kind == Feature::PRODUCT);
-            for needed in factors.chain([column]) {
+            for needed in factors.chain(read) {
                 if !complete.contains(&needed) {
                     complete.push(needed);
                 }
+            }
+            if !complete.contains(&column) {
+                let after = complete.iter().position(|&at| Some(at) == read);
+                complete.insert(after.map_or(complete.len(), |place| place + 1), column);
             }
         }
         complete
@@ -233,8 +267,26 @@ impl Maker<'_> {
                 moving(task, kind, input, span - row)
             }))
         });
-        let profiles = (cycles.iter().enumerate())
-            .map(|(period, cycle)| self.profile(input, &scales, period, cycle, bins));
+        let own = (0..task.heads.len()).filter(|&head| task.subject(head) == Some(input));
+        let (sampled, discounted): (Vec<usize>, _) = own.partition(|&head| task.is_sampled(head));
+        let lengths = |heads: Vec<usize>| {
+            heads
+                .into_iter()
+                .map(|head| task.length(head))
+                .sorted_by(f64::total_cmp)
+                .dedup()
+                .collect_vec()
+        };
+        let (sampled, discounted) = (lengths(sampled), lengths(discounted));
+        let behind = [(shortest - 1.0) / 4.0, longest - 1.0];
+        let profiles = (0..cycles.len()).map(|period| {
+            self.profile(
+                input,
+                [&discounted, &sampled, &behind],
+                (cycles, period),
+                bins,
+            )
+        });
         let profiles = profiles.collect();
         let is_tested = (0..task.heads.len())
             .any(|head| task.heads[head].waits() && task.subject(head) == Some(input));
@@ -253,16 +305,79 @@ impl Maker<'_> {
         }
     }
 
-    /// A profile of an input: what lies ahead at each time scale, and what it expected of late.
+    fn event(&mut self, head: usize, cycles: &[Cycle], bins: usize) -> Event {
+        let (task, record) = (self.task, &self.task.heads[head]);
+        let (horizon, input, window) = (
+            usize::from(record.horizon),
+            usize::from(record.input),
+            task.length(head),
+        );
+        let is_number = has_distance(task, head);
+        let numeric = |features: Vec<Feature>| features.into_iter().filter(move |_| is_number);
+        let least = (LEAST_DISTANCE * f64::from(task.inputs[input].spread)).max(1e-20);
+        let lasting = Some(task.tests[horizon].lasting).filter(|&lasting| lasting > 0.0);
+        let held = lasting.map(|lasting| Feature {
+            gain: 2.0 / lasting,
+            ..feature(Feature::HELD, horizon, 0.0)
+        });
+        let logarithm = |kind, span: f64| Feature {
+            centre: 1.0,
+            gain: LOGARITHM_GAIN,
+            ..feature(kind, horizon, span.min(1.0) as f32)
+        };
+        let [trend, reach] = reach(task, head);
+        let mut other_lines = vec![
+            moving(task, Feature::ACTIVITY, input, window),
+            logarithm(Feature::CLEARANCE, window.sqrt().recip()),
+        ];
+        for span in QUICK_SPANS
+            .into_iter()
+            .filter(|span| span * window >= task.pace.shortest())
+        {
+            other_lines.extend([
+                moving(task, Feature::TREND, input, span * window),
+                logarithm(Feature::APPROACH, span),
+            ]);
+        }
+        let past = |kind, span: &f64| Feature {
+            gain: PAST_GAIN,
+            ..moving(task, kind, horizon, span * window)
+        };
+        let since = SINCE_SPANS.iter().map(|span| past(Feature::SINCE, span));
+        let table = task.inputs.len() + horizon;
+        Event {
+            distance: self
+                .add(numeric(vec![feature(Feature::DISTANCE, horizon, least as f32)]).chain(held)),
+            line: self.add(numeric(vec![
+                trend,
+                reach,
+                logarithm(Feature::APPROACH, reach.parameter.into()),
+            ])),
+            other_lines: self.add(numeric(other_lines)),
+            past: self.add(since.chain(SHARE_SPANS.iter().map(|span| past(Feature::SHARE, span)))),
+            profiles: (0..cycles.len())
+                .map(|period| {
+                    self.profile(
+                        table,
+                        [&[], &[window / 4.0, window], &[]],
+                        (cycles, period),
+                        bins,
+                    )
+                })
+                .collect(),
+        }
+    }
+
+    /// A profile of an input: what lies ahead over each of some horizons, what comes within each of
+    /// some spans, and what it expected over each of some in the past. All are in rows.
     fn profile(
         &mut self,
         input: usize,
-        scales: &[f64],
-        period: usize,
-        cycle: &Cycle,
+        [horizons, spans, behind]: [&[f64]; 3],
+        (cycles, period): (&[Cycle], usize),
         bins: usize,
     ) -> Group {
-        let (task, index) = (self.task, self.plan.profiles.len());
+        let (task, index, cycle) = (self.task, self.plan.profiles.len(), &cycles[period]);
         // A design's tables of profiles end at 32.
         if index == 32 {
             return 0..0;
@@ -280,14 +395,28 @@ impl Maker<'_> {
             period: period as u16,
             start: (self.plan.profiles.iter().map(|profile| profile.bins)).sum(),
             bins: bins as u16,
-            rate: PROFILE_RATE,
+            rate: if input >= task.inputs.len() {
+                EVENT_RATE
+            } else {
+                PROFILE_RATE
+            },
         });
         let discount = |scale: &f64| libm::pow(1.0 - 1.0 / scale, cycle.rows / bins) as f32;
-        let ahead = scales
+        let ahead = horizons
             .iter()
             .map(|scale| feature(Feature::AHEAD, index, discount(scale)));
-        let behind = [(scales[0] - 1.0) / 4.0, scales[scales.len() - 1] - 1.0];
-        self.add(ahead.chain(behind.map(|span| moving(task, Feature::BEHIND, index, span))))
+        // Whole periods add the same at any phase.
+        let within = spans.iter().map(|rows| {
+            feature(
+                Feature::WITHIN,
+                index,
+                (rows % cycle.rows * bins / cycle.rows) as f32,
+            )
+        });
+        let behind = behind
+            .iter()
+            .map(|&span| moving(task, Feature::BEHIND, index, span));
+        self.add(ahead.chain(within).chain(behind))
     }
 
     fn other(&mut self, input: usize, scale: f64, is_favoured: bool) -> Other {
@@ -341,25 +470,4 @@ pub(super) fn reach(task: &Task<'_>, head: usize) -> [Feature; 2] {
         moving(task, Feature::TREND, record.input.into(), scale),
         feature(Feature::REACH, record.horizon.into(), span),
     ]
-}
-
-/// Quick trends, and how far into the last part of a head's window each meets the threshold. A slow
-/// trend is too stale for the end of a countdown.
-fn near_reaches(task: &Task<'_>, head: usize) -> Vec<Feature> {
-    /// Each trend's time constant is this part of the window, and it looks so many of those ahead.
-    const PARTS: [f64; 2] = [32.0, 128.0];
-    const AHEAD: f32 = 8.0;
-    let record = &task.heads[head];
-    let spans = PARTS.map(|part| task.length(head) / part).into_iter();
-    let pair = |rows| {
-        let reach = feature(Feature::REACH, record.horizon.into(), AHEAD.recip());
-        [
-            moving(task, Feature::TREND, record.input.into(), rows),
-            reach,
-        ]
-    };
-    spans
-        .filter(|&rows| rows >= task.pace.shortest())
-        .flat_map(pair)
-        .collect()
 }

@@ -2,9 +2,10 @@
 
 use tinytd::pipeline::Settings;
 
+use super::logistic::Logistic;
 use super::plan::{Model, Plan};
 use super::ridge;
-use super::sample::Sample;
+use super::sample::{Example, Sample};
 use super::select::dot;
 use super::targets::Targets;
 
@@ -13,6 +14,9 @@ use super::targets::Targets;
 pub(super) const UPTIME: f64 = 20.0;
 /// With less, slow trends of a regular signal stand in for the clock, and are far off after a boot.
 const LEAST_PENALTY: f64 = 0.01;
+/// The same for a window, which is fitted on about so many examples.
+const LOGISTIC_PENALTY: f64 = 1e-3;
+const LOGISTIC_EXAMPLES: usize = 5000;
 
 /// Fits both estimators to the `sample` of a plan's first features as they are with no clock. The
 /// hidden units stay as they were trained, and a head with a baseline keeps that, which needs none.
@@ -52,16 +56,31 @@ pub(super) fn fit(
     let mut pipeline = model.pipeline();
     for head in 0..plan.heads.len() {
         let examples = returns.examples(head, &phi);
+        let fit = |examples: &[Example<'_>]| match returns.record(head) {
+            record if record.waits() => {
+                let few: Vec<_> = examples
+                    .iter()
+                    .step_by(examples.len().div_ceil(LOGISTIC_EXAMPLES).max(1))
+                    .copied()
+                    .collect();
+                Some(
+                    Logistic::blank(few.first()?.0.len(), LOGISTIC_PENALTY)
+                        .refit(&few, record)
+                        .weights,
+                )
+            }
+            _ => ridge::fit_above(examples, LEAST_PENALTY),
+        };
         let linear: Vec<_> = examples
             .iter()
             .map(|&(phi, y)| (&phi[..solved], y))
             .collect();
-        if let Some(weights) = ridge::fit_above(&linear, LEAST_PENALTY) {
+        if let Some(weights) = fit(&linear) {
             pipeline.weights().clockless[head * solved..][..solved].copy_from_slice(&weights);
         }
         if plan.settings.has(Settings::NETWORK)
             && !is_advised(head)
-            && let Some(weights) = ridge::fit_above(&examples, LEAST_PENALTY)
+            && let Some(weights) = fit(&examples)
         {
             plan.clockless[head * width..][..width].copy_from_slice(&weights);
         }

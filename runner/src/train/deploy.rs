@@ -1,13 +1,9 @@
 //! Runs a finished plan over the log, and readies what it learned for a device.
 
 use anyhow::Result;
-use tinytd::pipeline::Pipeline;
 
 use super::baselines::Advised;
 use super::plan::{Model, Plan};
-use super::ridge;
-use super::sample::Sample;
-use super::targets::Targets;
 use crate::task::Task;
 
 /// The penalty that holds a share still.
@@ -20,8 +16,9 @@ const EXPECTED: [(f64, f32); 2] = [(0.01, 0.25), (0.99, 1.25)];
 /// A signal whose activity falls under this share of its mean rests by nature, as a switch does, so
 /// no rest is a surprise.
 const RESTING: f32 = 1e-4;
-/// Errors on rows that a model has not seen are about this much larger.
-const UNSEEN_WIDENING: f32 = 1.2;
+/// Errors on rows that a model has not seen are about this much larger: for a window, whose
+/// events are few, and for a value ahead.
+const UNSEEN_WIDENING: (f32, f32) = (1.2, 1.05);
 /// The most recent errors that those are taken from.
 const MOST_ERRORS: usize = 100_000;
 
@@ -106,30 +103,13 @@ pub(super) fn learn(
     Ok(model)
 }
 
-/// Sets the windows' weights from all the rows of `solved`, their features. A device has room to
-/// learn from only some rows' windows.
-pub(super) fn solve_windows(pipeline: &mut Pipeline<'_>, solved: &Sample, returns: &Targets) {
-    let design = *pipeline.design();
-    let rows = pipeline
-        .weights()
-        .linear
-        .chunks_mut(design.settings.solved.into());
-    for (index, (head, weights)) in design.heads.iter().zip(rows).enumerate() {
-        if head.waits()
-            && let Some(better) = ridge::fit_window(&returns.examples(index, solved), head)
-        {
-            weights.copy_from_slice(&better);
-        }
-    }
-}
-
-/// Sets the widths of the windows' intervals from all the rows of `task`. A device sees the
+/// Sets the widths of the sampled heads' intervals from all the rows of `task`. A device sees the
 /// outcomes of too few to find them soon.
 pub(super) fn measure_windows(task: &Task<'_>, plan: &Plan, model: &mut Model) -> Result<()> {
     /// A quantile so small that no bound cuts both ends of its interval.
     const PROBE: f32 = 0.01;
     let waiting: Vec<usize> = (0..task.heads.len())
-        .filter(|&head| task.heads[head].waits())
+        .filter(|&head| task.is_sampled(head))
         .collect();
     let Some(share) = task
         .loaded
@@ -156,17 +136,22 @@ pub(super) fn measure_windows(task: &Task<'_>, plan: &Plan, model: &mut Model) -
                 pipeline.answers()[*head],
                 pipeline.interval(*head).unwrap_or_default(),
             );
-            let quantile =
-                PROBE * (outcomes[row] - answer).abs() / (high - answer).max(answer - low);
+            let quantile = PROBE * (outcomes[row] - task.unwrapped(*head, row, answer)).abs()
+                / (high - answer).max(answer - low);
             needed.extend(quantile.is_finite().then_some(quantile));
         }
     })?;
     for (head, _, mut needed) in records {
         needed.sort_by(f32::total_cmp);
         if let Some(quantile) = quantile(&needed, share) {
+            let widening = if task.heads[head].waits() {
+                UNSEEN_WIDENING.0
+            } else {
+                UNSEEN_WIDENING.1
+            };
             model
                 .pipeline()
-                .set_quantile(head, UNSEEN_WIDENING * quantile.max(PROBE));
+                .set_quantile(head, widening * quantile.max(PROBE));
         }
     }
     Ok(())

@@ -6,9 +6,9 @@ use crate::stats;
 /// The scored rows are cut into this many blocks, or fewer so that each spans some horizons.
 const BLOCKS: usize = 20;
 const HORIZONS_PER_BLOCK: f64 = 3.0;
-/// A change is made if it lowers the squared error by this share, and by so many standard errors.
+/// A change is made if it lowers the squared error by this share, and as a rule by so many standard errors.
 const LEAST_GAIN: f64 = 0.005;
-const STANDARD_ERRORS: f64 = 2.0;
+pub(super) const STANDARD_ERRORS: f64 = 2.0;
 
 /// The rows that are scored, and how many make a block.
 pub(super) struct Blocks {
@@ -48,8 +48,8 @@ impl Blocks {
 
 impl Errors {
     /// The share of `other`'s squared error that it saves, in the mean over heads, if that is
-    /// beyond doubt.
-    pub fn gain_over(&self, other: &Self) -> Option<f64> {
+    /// more than so many `standard_errors`.
+    pub fn gain_over(&self, other: &Self, standard_errors: f64) -> Option<f64> {
         let mut gains = vec![0.0; self.0[0].len()];
         for (own, others) in self.0.iter().zip(&other.0) {
             let scale = stats::mean(others).max(1e-12) * self.0.len() as f64;
@@ -58,6 +58,6 @@ impl Errors {
             }
         }
         let (gain, error) = (stats::mean(&gains), stats::standard_error(&gains));
-        (gain > LEAST_GAIN && gain > STANDARD_ERRORS * error).then_some(gain)
+        (gain > LEAST_GAIN && gain > standard_errors * error).then_some(gain)
     }
 }

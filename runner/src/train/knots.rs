@@ -70,6 +70,11 @@ impl<'a> Knots<'a> {
             .then_some(levels)
     }
 
+    /// Whether it has more values than a switch has.
+    pub fn varies(&self) -> bool {
+        self.levels().is_none_or(|levels| levels.len() > 2)
+    }
+
     pub fn is_discrete(&self) -> bool {
         self.levels().is_some()
     }

@@ -4,15 +4,19 @@
 //!    which least squares does best within the `budget`.
 //! 2. `trunk` adds a `network` if it helps, and `baselines` takes its place where one is asked for. Or
 //!    `papers` puts the papers' network in the place of both.
-//! 3. `deploy` runs the finished `plan` over the log.
+//! 3. `windows` solves for chances and waits, `countdown` for their last minutes, and `dynamics` for what actions do.
+//! 4. `deploy` runs the finished `plan` over the log.
 
 mod baselines;
 mod budget;
 mod catalogue;
 mod clockless;
+mod countdown;
 mod deploy;
+mod dynamics;
 mod errors;
 mod knots;
+mod logistic;
 mod network;
 mod papers;
 mod periods;
@@ -26,15 +30,17 @@ mod select;
 mod settings;
 mod targets;
 mod trunk;
+mod windows;
 
 use std::ops::Range;
 
 use anyhow::Result;
-use tinytd::pipeline::{Counters, Settings as Flags};
+use tinytd::pipeline::{Counters, Head, Settings as Flags};
 
 use self::baselines::Advised;
 pub(crate) use self::baselines::{Advice, Baseline};
 use self::budget::Budget;
+use self::dynamics::Plant;
 pub use self::papers::{Algorithm, LearnerChoice};
 pub(crate) use self::papers::{Encoder, activation, carry};
 pub(crate) use self::plan::{Model, Plan};
@@ -43,6 +49,7 @@ pub(crate) use self::sampled::Sampled;
 use self::search::Search;
 pub(crate) use self::settings::Settings;
 use self::targets::{scaled_heads, time_scales};
+use self::windows::Windows;
 use crate::task::Task;
 
 /// The design is chosen on at most this many rows, from the last, or this many horizons if more.
@@ -66,6 +73,8 @@ pub(crate) struct Trained {
     pub tuned: bool,
     /// The network's validation error over that of least squares, after each round of training.
     pub curve: Vec<f64>,
+    /// The share of each action's variance that the readings do not explain.
+    pub freedom: Vec<f64>,
 }
 
 /// Designs and trains a model on the rows of `task`. A head that has `advice` gives that
@@ -79,6 +88,8 @@ pub(crate) fn train(
         return train_papers(task, options, advice.iter().any(Option::is_some));
     }
     let (budget, heads) = (Budget::new(task, options.ram)?, scaled_heads(task));
+    let plant = Plant::design(task, budget.free)?;
+    let budget = budget.less(plant.as_ref().map_or(0, |plant| plant.bytes(task)));
     let advised = Advised::fit(task, &heads, advice, &budget)?;
     let remaining = budget.leaving_room_for(advised.iter().flat_map(Advised::features));
     let needs_network = advised.len() < heads.len();
@@ -88,8 +99,9 @@ pub(crate) fn train(
     let search = Search::new(&workshop);
     let linear = search.run()?;
     let returns = workshop.returns(&linear.answers, linear.recipe.whole_ratios);
+    let windows = Windows::solve(&workshop, &linear.columns, &returns);
     let trunk = match needs_network {
-        true => trunk::choose(&workshop, (&linear, &returns), options.seed)?,
+        true => trunk::choose(&workshop, (&linear, &windows, &returns), options.seed)?,
         false => None,
     };
 
@@ -105,8 +117,9 @@ pub(crate) fn train(
     {
         (plan, weights) = merged;
     }
-    let waits = plan.heads.iter().any(|head| head.waits());
-    if !plan.settings.has(Flags::NETWORK) && plan.settings.miss_rate == 0.0 && !waits {
+    windows.set_penalty(&mut plan, task.len());
+    plant.iter().for_each(|plant| plant.install(&mut plan));
+    if !plan.settings.has(Flags::NETWORK) && plan.settings.miss_rate == 0.0 && !task.samples() {
         plan.settings.pending = 0;
     }
     // Only then does a device count the steps that are unlike the log's.
@@ -123,14 +136,9 @@ pub(crate) fn train(
         used[one.head] = Some(one.advice.baseline);
     }
     pipeline.weights().linear[..weights.len()].copy_from_slice(&weights);
-    if waits {
-        let solved = workshop.sample.of_columns(&linear.columns);
-        deploy::solve_windows(&mut pipeline, &solved, &returns);
-    }
+    windows.install(&mut pipeline);
     // Their trust was earned by weights that were still learning.
-    for head in (0..plan.heads.len())
-        .filter(|&head| plan.heads[head].kind != tinytd::pipeline::Head::AVERAGE)
-    {
+    for head in (0..plan.heads.len()).filter(|&head| plan.heads[head].kind != Head::AVERAGE) {
         pipeline.set_trust(head, 1.0);
     }
     *pipeline.counters() = Counters::default();
@@ -149,6 +157,7 @@ pub(crate) fn train(
         let clockless = pipeline.weights().clockless.iter_mut();
         clockless.zip(&weights).for_each(|(to, from)| *to = *from);
     }
+    countdown::fit(task, &mut plan, &mut model)?;
     deploy::measure_windows(&recent, &plan, &mut model)?;
     task.watch.advance(10)?;
     Ok(Trained {
@@ -157,12 +166,14 @@ pub(crate) fn train(
         plan,
         tuned: search.is_possible(),
         curve: trunk.map(|trunk| trunk.curve).unwrap_or_default(),
+        freedom: plant.map(|plant| plant.freedom).unwrap_or_default(),
     })
 }
 
 /// Refuses `options` that do not suit the questions of `task`.
 pub(crate) fn check(task: &Task<'_>, options: Options) -> Result<()> {
-    papers::check(task, options.learner)
+    papers::check(task, options.learner)?;
+    dynamics::check(task)
 }
 
 /// The same with the papers' network, which is saved even if the verdict `prefers_baseline`.
@@ -181,6 +192,7 @@ fn train_papers(task: &Task<'_>, options: Options, prefers_baseline: bool) -> Re
         plan,
         tuned: search.is_possible(),
         curve: Vec::new(),
+        freedom: Vec::new(),
     })
 }
 

@@ -50,17 +50,17 @@ impl Network {
     }
 
     /// Each head's departure for each of the `rows` of `sample`, as `[row][head]`.
-    pub fn predict(&self, sample: &Sample, rows: &[usize]) -> Vec<f32> {
+    pub fn predict(&self, sample: &Sample, targets: &Targets, rows: &[usize]) -> Vec<f32> {
         let (mut phi, mut departures) = (Vec::new(), Vec::new());
         for &row in rows {
             self.activate(sample.row(row), &mut phi);
-            let heads = self.output().chunks_exact(phi.len());
-            departures.extend(heads.map(|weights| dot(weights, &phi)));
+            let heads = self.output().chunks_exact(phi.len()).enumerate();
+            departures.extend(heads.map(|(head, weights)| targets.said(head, dot(weights, &phi))));
         }
         departures
     }
 
-    /// Adds the gradient of half the squared errors at `x`. A row's target may be NaN.
+    /// Adds the gradient at `x` of half the squared errors or, through the link, of the log loss. A row's target may be NaN.
     fn add_gradient(&self, x: &[f32], targets: &Targets, row: usize, work: &mut Work) {
         self.activate(x, &mut work.phi);
         let (hidden, output) = work.gradient.split_at_mut(self.units * self.features);
@@ -71,9 +71,7 @@ impl Network {
             .zip(output.chunks_exact_mut(width));
         work.blame.fill(0.0);
         for (head, (weights, gradient)) in heads.enumerate() {
-            let error = -targets
-                .record(head)
-                .error(dot(weights, &work.phi), targets.of_head(head)[row]);
+            let error = targets.said(head, dot(weights, &work.phi)) - targets.of_head(head)[row];
             let error = if error.is_nan() {
                 0.0
             } else {

@@ -17,6 +17,8 @@ pub(super) struct Cycle {
     pub rows: f64,
     /// Whether the user gave it.
     pub is_given: bool,
+    /// Whether it is the day of a log with dates.
+    pub is_day: bool,
     /// Its profile may have this many times the usual bins.
     pub detail: usize,
 }
@@ -34,6 +36,7 @@ pub(super) fn cycles(task: &Task<'_>) -> Vec<Cycle> {
             length
         },
         is_given,
+        is_day: false,
         detail,
     };
     let given = task
@@ -51,7 +54,10 @@ pub(super) fn cycles(task: &Task<'_>) -> Vec<Cycle> {
     let mut cycles: Vec<Cycle> = given.collect();
     let tick = (task.loaded.columns.time.as_ref()).and_then(|time| time.tick);
     let day = tick.filter(|_| task.loaded.calendar);
-    let day = day.map(|tick| cycle(DAY_NANOS / tick.nanos() as f64, true, false, 1));
+    let day = day.map(|tick| Cycle {
+        is_day: true,
+        ..cycle(DAY_NANOS / tick.nanos() as f64, true, false, 1)
+    });
     let week = (day.or(cycles.first().copied())).map(|day| {
         cycle(
             7.0 * f64::from(day.period.length),

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use tinytd::pipeline::{
-    Code, Design, Feature, FeatureKind, Head, Horizon, Input, LIMIT, Neural, Period, Pipeline,
-    Profile, Settings,
+    Code, Design, Dynamics, Feature, FeatureKind, Head, Horizon, Input, LIMIT, Neural, Outlook,
+    Period, Pipeline, Profile, Settings, Term, Test,
 };
 
 use crate::log::Columns;
@@ -28,6 +28,10 @@ pub(crate) struct Plan {
     pub neural: Vec<Neural>,
     pub origin: Vec<f32>,
     pub table: Vec<f32>,
+    pub tests: Vec<Test>,
+    pub dynamics: Vec<Dynamics>,
+    pub terms: Vec<Term>,
+    pub outlooks: Vec<Outlook>,
     /// The weights that the papers' networks start from, where those are not the origin.
     pub thetas: Vec<f32>,
 }
@@ -49,9 +53,18 @@ impl Plan {
             },
             inputs: task.inputs.clone(),
             horizons: task.horizons.clone(),
+            tests: task.tests.clone(),
             heads: task.heads.clone(),
             codes: codes(&task.loaded.columns),
             ..Self::default()
+        }
+    }
+
+    /// The same with a constant, so that it can run.
+    pub(super) fn bare(task: &Task<'_>) -> Self {
+        Self {
+            features: vec![feature(Feature::CONSTANT, 0, 0.0)],
+            ..Self::of(task)
         }
     }
 
@@ -73,6 +86,8 @@ impl Plan {
             };
         }
         (design.neural, design.origin, design.table) = (&self.neural, &self.origin, &self.table);
+        (design.tests, design.dynamics) = (&self.tests, &self.dynamics);
+        (design.terms, design.outlooks) = (&self.terms, &self.outlooks);
         design.hidden = constant(&self.hidden[..], Settings::HIDDEN_LEARNS);
         design.output = constant(&self.output[..], Settings::OUTPUT_LEARNS);
         design
@@ -122,7 +137,8 @@ impl Plan {
 
     /// Leaves out the periods and profiles that no feature uses.
     pub(super) fn prune(&mut self) {
-        let is_of_profile = |kind| matches!(kind, Feature::AHEAD | Feature::BEHIND);
+        let is_of_profile =
+            |kind| matches!(kind, Feature::AHEAD | Feature::BEHIND | Feature::WITHIN);
         let users = self.features.iter_mut().filter(|f| is_of_profile(f.kind));
         self.profiles = renumber(&self.profiles, users.map(|f| &mut f.source));
         let mut start = 0;

@@ -21,6 +21,8 @@ const SOLVED: usize = 40;
 const SOLVED_PER_SUBJECT: usize = 10;
 const SOLVED_FOR_KNOTS: usize = 16;
 const MOST_SOLVED: usize = 96;
+/// The features of an event's past and of its quick countdowns, which matter more than fine bands.
+const ROOM_FOR_EVENT: usize = 10;
 /// The weights remember this many horizons, which follows a drift and still averages its noise.
 const MEMORY: f64 = 200.0;
 /// For that, a horizon counts as at least this many rows, so that there are many rows to a weight.
@@ -89,7 +91,7 @@ impl<'a> Workshop<'a> {
     pub fn new(task: &'a Task<'a>, heads: Vec<Head>, budget: Budget) -> Result<Self> {
         let (cycles, outcomes) = (periods::cycles(task), Targets::known(task, &heads));
         let given = cycles.iter().filter(|cycle| cycle.is_given).count();
-        let bins = budget.bins(task.subjects().len() * given.max(1));
+        let bins = budget.bins((task.subjects().len() + task.tests.len()) * given.max(1));
         let plan = Plan {
             heads,
             ..Plan::of(task)
@@ -125,7 +127,7 @@ impl<'a> Workshop<'a> {
         let is_cut_short = |head| task.is_cut_short(head);
         // Regression on returns needs them logged.
         let needs_lstd =
-            !has(Head::CHANCE) && (task.is_off_policy() || (0..task.heads.len()).any(is_cut_short));
+            !task.samples() && (task.is_off_policy() || (0..task.heads.len()).any(is_cut_short));
         let TimeScales { typical, longest } = time_scales(task);
         let given = self.cycles.iter().filter(|cycle| cycle.is_given).count();
         let is_of_readings = !self.catalogue.subjects.is_empty() || has(Head::CHANCE);
@@ -181,7 +183,6 @@ impl<'a> Workshop<'a> {
             0.0
         };
         settings.penalty = penalty.max(least).clamp(1e-3, 1e6) as f32;
-        settings.renewal = (recipe.memory / (4 * solved) as f64).clamp(1.0, RAREST_RENEWAL) as u16;
         settings.trace_decay = match recipe.lstd {
             true if recipe.whole_ratios => 1.0,
             true if self.is_tabular() => 0.0,
@@ -197,15 +198,29 @@ impl<'a> Workshop<'a> {
         let interval = self.task.loaded.questions.interval;
         settings.miss_rate = interval.map_or(0.0, |share| (1.0 - share) as f32);
         self.budget.set_pending(self.task, plan);
+        let settings = &mut plan.settings;
+        let stride = if settings.has(Settings::SAMPLED) {
+            settings.stride_rows.into()
+        } else {
+            1.0
+        };
+        settings.renewal =
+            (recipe.memory / stride / (4 * solved) as f64).clamp(1.0, RAREST_RENEWAL) as u16;
     }
 
     /// The features of a recipe, as many as the budget allows, the most needed first.
     pub fn columns(&self, recipe: &Recipe) -> Vec<usize> {
-        let (subjects, others) = (&self.catalogue.subjects, &self.catalogue.others);
+        let Catalogue {
+            subjects,
+            others,
+            events,
+            ..
+        } = &self.catalogue;
         let cycles = (0..self.cycles.len()).filter(|cycle| recipe.cycles >> cycle & 1 == 1);
         let mut clock = Vec::new();
         for cycle in cycles {
             clock.extend(all(subjects, |subject| &subject.profiles[cycle]));
+            clock.extend(all(events, |event| &event.profiles[cycle]));
             clock.extend(self.catalogue.harmonics[cycle].clone());
         }
         let room = self.room(recipe, &clock);
@@ -214,9 +229,14 @@ impl<'a> Workshop<'a> {
         let mut columns = vec![0];
         columns.extend(all(subjects, |subject| &subject.level));
         columns.extend(self.catalogue.age.clone().filter(|_| recipe.age));
+        columns.extend(all(events, |event| &event.distance));
         if recipe.history != History::None {
-            // The bands leave room for the clock, and for some of the other inputs.
-            let taken = columns.len() + clock.len() + levels.len().min(room / 4);
+            columns.extend(all(events, |event| &event.line));
+            // The bands leave room for the clock, and for some of the events' past and the other inputs.
+            let taken = columns.len()
+                + clock.len()
+                + levels.len().min(room / 4)
+                + ROOM_FOR_EVENT * events.len();
             let fits = |count: usize| taken + (count + 1) * subjects.len() <= room;
             let rich = BAND_COUNTS.iter().position(|&count| fits(count));
             let choice = rich.filter(|_| recipe.history != History::Lean);
@@ -224,9 +244,6 @@ impl<'a> Workshop<'a> {
             columns.extend(all(subjects, |subject| &subject.bands[choice]));
         }
         columns.extend(clock);
-        if recipe.history != History::None {
-            columns.extend(all(&self.catalogue.reaches, |reach| reach));
-        }
         if matches!(recipe.history, History::Trends | History::Averages) {
             columns.extend(all(subjects, |subject| &subject.activity));
         }
@@ -237,6 +254,10 @@ impl<'a> Workshop<'a> {
             History::None | History::Lean => Vec::new(),
         };
         let (mut sure, mut bends) = (levels, Vec::new());
+        if recipe.history != History::None {
+            sure.extend(all(events, |event| &event.past));
+            sure.extend(all(events, |event| &event.other_lines));
+        }
         for subject in subjects
             .iter()
             .filter(|subject| subject.is_tested || recipe.knots)

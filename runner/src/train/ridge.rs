@@ -1,10 +1,10 @@
 //! Ridge regression that chooses its own penalty.
 
 use nalgebra::{DMatrix, DVector};
-use tinytd::pipeline::Head;
 
 use super::sample::Example;
 use super::select::dot;
+use crate::stats;
 
 /// Penalties on the mean squared error of features of unit size, strongest first.
 const PENALTIES: [f64; 10] = [1e2, 1e1, 1.0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7];
@@ -98,73 +98,16 @@ impl Kernel {
     }
 }
 
-/// The same for a window's `head`, whose answers stop at the ends of what is possible.
-pub(super) fn fit_window(examples: &[Example<'_>], head: &Head) -> Option<Vec<f32>> {
-    /// The penalty is one of these, chosen on about so many examples.
-    const CHOICES: [f64; 3] = [1e-2, 1e-4, 1e-6];
-    const SAMPLE: usize = 10_000;
-    let stride = examples.len().div_ceil(SAMPLE).max(1);
-    let few: Vec<_> = examples.iter().step_by(stride).copied().collect();
-    let (early, late) = few.split_at(few.len() - (few.len() as f64 * VALIDATION_SHARE) as usize);
-    let tried = CHOICES
-        .into_iter()
-        .filter(|_| !late.is_empty())
-        .filter_map(|penalty| {
-            Some((
-                window_loss(late, head, &solve_window(early, head, penalty)?),
-                penalty,
-            ))
-        });
-    solve_window(examples, head, tried.min_by(|a, b| a.0.total_cmp(&b.0))?.1)
-}
-
-/// Each round is a damped Newton step. It leaves out the examples that the last one put past the
-/// right end.
-fn solve_window(examples: &[Example<'_>], head: &Head, penalty: f64) -> Option<Vec<f32>> {
-    /// All rounds take about this many examples, in no fewer and no more rounds than these.
-    const WORK: usize = 60_000;
-    const ROUNDS: (usize, usize) = (2, 8);
-    let solve = |active: &[Example<'_>]| -> Option<Vec<f32>> {
-        let weights =
-            Moments::of(active)?.solve(penalty * examples.len() as f64 / active.len() as f64)?;
-        Some(weights.iter().map(|&x| x as f32).collect())
-    };
-    let mut best = solve(examples)?;
-    for _ in 0..(WORK / examples.len()).clamp(ROUNDS.0, ROUNDS.1) {
-        let is_active = |&&(x, y): &&Example<'_>| head.error(dot(&best, x), y) != 0.0;
-        let Some(aim) = solve(
-            &examples
-                .iter()
-                .filter(is_active)
-                .copied()
-                .collect::<Vec<_>>(),
-        ) else {
-            break;
-        };
-        let toward = |step: f32| {
-            best.iter()
-                .zip(&aim)
-                .map(|(from, to)| from + step * (to - from))
-                .collect::<Vec<_>>()
-        };
-        let before = window_loss(examples, head, &best);
-        match [1.0, 0.5, 0.2]
-            .into_iter()
-            .map(toward)
-            .find(|weights| window_loss(examples, head, weights) < before)
-        {
-            Some(weights) => best = weights,
-            None => break,
-        }
-    }
-    Some(best)
-}
-
-fn window_loss(examples: &[Example<'_>], head: &Head, weights: &[f32]) -> f64 {
+/// The share of the targets' variance that no weights can explain.
+pub(super) fn unexplained(examples: &[Example<'_>]) -> Option<f64> {
+    let weights = Moments::of(examples)?.solve(PENALTIES[PENALTIES.len() - 1])?;
+    let weights: Vec<f32> = weights.iter().map(|&x| x as f32).collect();
     let errors = examples
         .iter()
-        .map(|&(x, y)| head.error(dot(weights, x), y));
-    errors.map(|error| f64::from(error).powi(2)).sum()
+        .map(|&(x, y)| f64::from(y - dot(&weights, x)));
+    let targets: Vec<f64> = examples.iter().map(|example| example.1.into()).collect();
+    let share = (stats::root_mean_square(errors) / stats::deviation(&targets)).powi(2);
+    share.is_finite().then_some(share)
 }
 
 /// XᵀX and Xᵀy.

@@ -4,13 +4,15 @@
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::errors::{Blocks, Errors};
+use super::errors::{Blocks, Errors, STANDARD_ERRORS};
 use super::recipe::{History, Recipe, Workshop};
 use super::targets::Targets;
 use super::targets::time_scales;
 
 /// The share of the rows, from the first, that only teach.
 const WARM_UP: f64 = 0.3;
+/// A day is added if it is better by so many standard errors.
+const DAY_ERRORS: f64 = 0.5;
 
 /// A recipe, and how it fared.
 pub(super) struct Candidate {
@@ -62,8 +64,21 @@ impl<'a> Search<'a> {
             History::Averages,
         ];
         best = self.improve(best, &histories, |recipe, history| recipe.history = history)?;
-        for cycle in (0..workshop.cycles.len()).filter(|&cycle| !workshop.cycles[cycle].is_given) {
-            best = self.improve(best, &[1 << cycle], |recipe, bit| recipe.cycles |= bit)?;
+        for (index, cycle) in workshop
+            .cycles
+            .iter()
+            .enumerate()
+            .filter(|it| !it.1.is_given)
+        {
+            // Most things follow the day, and its table is still learning while it is scored.
+            let errors = if cycle.is_day {
+                DAY_ERRORS
+            } else {
+                STANDARD_ERRORS
+            };
+            best = self.improve_by(errors, best, &[1 << index], |recipe, bit| {
+                recipe.cycles |= bit
+            })?;
         }
         // Only whole series show the same ages again.
         if task.has_many_series() {
@@ -74,7 +89,10 @@ impl<'a> Search<'a> {
             true => [30.0, 1000.0],
             false => [0.02, 10.0],
         };
-        best = self.improve(best, &factors, |recipe, factor| recipe.penalty *= factor)?;
+        // Windows choose their own.
+        if !task.heads.iter().all(|head| head.waits()) {
+            best = self.improve(best, &factors, |recipe, factor| recipe.penalty *= factor)?;
+        }
         // A device has few rows to learn windows from, and would be slow to follow a change.
         let waits = task.heads.iter().any(|head| head.waits());
         best = self.improve(
@@ -103,13 +121,24 @@ impl<'a> Search<'a> {
         }
         Ok(whole
             .errors
-            .gain_over(&short.errors)
+            .gain_over(&short.errors, STANDARD_ERRORS)
             .map_or(short, |_| whole))
     }
 
     /// The best of the recipes that `change` makes with each of `values`, if it is clearly better.
     fn improve<T: Copy + Sync>(
         &self,
+        best: Candidate,
+        values: &[T],
+        change: impl Fn(&mut Recipe, T) + Sync,
+    ) -> Result<Candidate> {
+        self.improve_by(STANDARD_ERRORS, best, values, change)
+    }
+
+    /// The same, if it is better by so many standard `errors`.
+    fn improve_by<T: Copy + Sync>(
+        &self,
+        errors: f64,
         best: Candidate,
         values: &[T],
         change: impl Fn(&mut Recipe, T) + Sync,
@@ -130,7 +159,7 @@ impl<'a> Search<'a> {
         self.workshop.task.watch.advance(3)?;
         let gains = rivals
             .into_iter()
-            .filter_map(|rival| Some((rival.errors.gain_over(&best.errors)?, rival)));
+            .filter_map(|rival| Some((rival.errors.gain_over(&best.errors, errors)?, rival)));
         Ok(gains
             .max_by(|a, b| a.0.total_cmp(&b.0))
             .map_or(best, |(_, rival)| rival))

@@ -1,5 +1,8 @@
 //! Orders inputs and features by how much they tell of the targets.
 
+use itertools::Itertools;
+
+use super::logistic::Logistic;
 use super::sample::Sample;
 use super::targets::Targets;
 use crate::task::Task;
@@ -11,6 +14,9 @@ const MOST_ROWS: usize = 10_000;
 const SCREENED_ROWS: usize = 20_000;
 /// What is left of a feature counts as this much more, as a variance. It keeps near copies out.
 const PENALTY: f32 = 0.01;
+/// The penalty of the fit that heads with the link start from, and the least weight of a row there.
+const LINKED_PENALTY: f64 = 1e-3;
+const LEAST_CURVATURE: f32 = 1e-3;
 
 /// The best `count` of the features in `pool`, in order, to go with those that are `given`: each
 /// adds the most to those before it.
@@ -26,20 +32,17 @@ pub(super) fn forward(
     let most = (MOST_NUMBERS / (given.len() + pool.len()).max(1)).min(MOST_ROWS);
     // An odd stride sees both parts of a log that alternates.
     let rows: Vec<usize> = (rows.iter().copied().step_by(rows.len().div_ceil(most) | 1)).collect();
+    let (mut targets, weights) = linearised(sample, targets, given, &rows);
     let column = |&feature: &usize| {
-        let values = rows.iter().map(|&index| sample.row(index)[feature]);
+        let values = rows
+            .iter()
+            .zip(&weights)
+            .map(|(&index, weight)| weight * sample.row(index)[feature]);
         (feature, values.collect::<Vec<f32>>())
-    };
-    let target = |y: &[f32]| -> Vec<f32> {
-        let values = rows.iter().map(|&index| y[sample.rows[index]]);
-        values
-            .map(|y| if y.is_finite() { y } else { 0.0 })
-            .collect()
     };
     // Each column is kept as what the chosen ones leave unexplained of it.
     let mut left: Vec<_> = given.iter().chain(pool).map(column).collect();
-    let mut targets: Vec<_> = targets.heads().map(target).collect();
-    let penalty = PENALTY * rows.len().max(1) as f32;
+    let penalty = PENALTY * dot(&weights, &weights).max(1.0);
     let mut chosen = Vec::new();
     for step in 0..given.len() + count.min(pool.len()) {
         let mut best = (0, 0.0);
@@ -57,6 +60,56 @@ pub(super) fn forward(
         chosen.push(feature);
     }
     chosen.split_off(given.len())
+}
+
+/// Each head's targets on some `rows` of the sample, and a factor for each row's features. Where all
+/// heads have the link, they make least squares a Newton step from the fit to the features `given`.
+fn linearised(
+    sample: &Sample,
+    targets: &Targets,
+    given: &[usize],
+    rows: &[usize],
+) -> (Vec<Vec<f32>>, Vec<f32>) {
+    let own = |y: &[f32]| {
+        rows.iter()
+            .map(|&index| y[sample.rows[index]])
+            .collect_vec()
+    };
+    let (mut ys, mut weights) = (
+        targets.heads().map(own).collect_vec(),
+        vec![1.0; rows.len()],
+    );
+    if (0..ys.len()).all(|head| targets.record(head).waits()) {
+        let xs = rows
+            .iter()
+            .map(|&index| given.iter().map(|&at| sample.row(index)[at]).collect_vec())
+            .collect_vec();
+        weights.fill(LEAST_CURVATURE);
+        for (head, ys) in ys.iter_mut().enumerate() {
+            let examples = xs.iter().zip(&*ys).map(|(x, &y)| (&x[..], y));
+            let examples = examples
+                .filter(|example| example.1.is_finite())
+                .collect_vec();
+            let fit =
+                Logistic::blank(given.len(), LINKED_PENALTY).refit(&examples, targets.record(head));
+            for ((x, y), weight) in xs
+                .iter()
+                .zip(ys)
+                .zip(&mut weights)
+                .filter(|it| it.0.1.is_finite())
+            {
+                let [slope, curvature] = targets.record(head).likelihood(dot(&fit.weights, x), *y);
+                (*y, *weight) = (slope, weight.max(curvature));
+            }
+        }
+        weights
+            .iter_mut()
+            .for_each(|weight| *weight = weight.sqrt());
+    }
+    for (y, weight) in ys.iter_mut().flat_map(|ys| ys.iter_mut().zip(&weights)) {
+        *y = if y.is_finite() { *y / weight } else { 0.0 };
+    }
+    (ys, weights)
 }
 
 /// The sum of products, in eight lanes so that it is quick and the same on every host.

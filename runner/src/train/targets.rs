@@ -50,6 +50,16 @@ impl Targets {
         &self.1[head]
     }
 
+    /// The departure of a head whose weights give this `sum`.
+    pub fn said(&self, head: usize, sum: f32) -> f32 {
+        let record = &self.1[head];
+        if record.waits() {
+            record.departure_at(sum)
+        } else {
+            sum
+        }
+    }
+
     pub fn of_head(&self, head: usize) -> &[f32] {
         &self.0[head]
     }
@@ -94,7 +104,13 @@ pub(super) fn time_scales(task: &Task<'_>) -> TimeScales {
 
 /// The task's heads, with the offsets and gains that bring their departures to unit size.
 pub(super) fn scaled_heads(task: &Task<'_>) -> Vec<Head> {
-    let raw = Targets::known(task, &task.heads);
+    /// Odds are never longer than this, even for an event that the log does not have.
+    const LEAST_RATE: f64 = 1e-3;
+    let unscaled = task.heads.iter().map(|&head| Head {
+        offset: 0.0,
+        ..head
+    });
+    let raw = Targets::known(task, &unscaled.collect::<Vec<_>>());
     let scaled = |(index, &head): (usize, &Head)| {
         let length = task.length(index);
         let known = raw.0[index].iter().filter(|y| y.is_finite());
@@ -102,8 +118,8 @@ pub(super) fn scaled_heads(task: &Task<'_>) -> Vec<Head> {
         let offset = match head.kind {
             Head::AVERAGE => 0.0,
             Head::SUM => task.level(index),
-            _ if known.is_empty() => 0.0,
-            _ => stats::mean(&known),
+            _ if known.is_empty() => head.offset.into(),
+            _ => stats::mean(&known).clamp(LEAST_RATE, 1.0 - LEAST_RATE),
         };
         let cumulant = |(row, step): (usize, crate::task::Step)| {
             let anchor = match head.kind {
@@ -117,8 +133,13 @@ pub(super) fn scaled_heads(task: &Task<'_>) -> Vec<Head> {
             let arrival = step.cumulant + step.discount * next;
             f64::from(task.departure(index, row, arrival) - task.departure(index, row, anchor))
         };
+        let change = |row| f64::from(task.departure(index, row, task.signal(index, row + 1)));
         let cumulants: Vec<f64> = match head.waits() {
             true => Vec::new(),
+            false if task.is_sampled(index) => {
+                let changes = task.rows().filter(|&row| task.continues(row)).map(change);
+                changes.filter(|change| change.is_finite()).collect()
+            }
             false => task.steps(index).map(cumulant).collect(),
         };
         // Importance weights would swell the outcomes, and short runs have none to measure.
@@ -133,10 +154,10 @@ pub(super) fn scaled_heads(task: &Task<'_>) -> Vec<Head> {
             false if head.kind == Head::SUM && offset.abs() > 1e-18 => offset.abs(),
             false => 0.5,
         };
-        let size = if head.kind == Head::SUM {
-            size
-        } else {
-            size.max(1e-4)
+        let size = match head.kind {
+            Head::SUM => size,
+            Head::AVERAGE => size.max(1e-4),
+            _ => size.max(LEAST_RATE.sqrt()),
         };
         let activity =
             cumulants.iter().map(|r| r.abs()).sum::<f64>() / cumulants.len().max(1) as f64;

@@ -1,5 +1,7 @@
 //! Chooses a network to go beside least squares, or none, and trains it.
 
+use std::cell::LazyCell;
+
 use anyhow::Result;
 use rayon::prelude::*;
 use tinytd::pipeline::Settings;
@@ -7,10 +9,10 @@ use tinytd::pipeline::Settings;
 use super::network::{self, MOST_ROUNDS, Network};
 use super::plan::Plan;
 use super::recipe::{History, Workshop, all};
-use super::ridge;
 use super::search::Candidate;
 use super::select::dot;
 use super::targets::{Targets, time_scale, time_scales};
+use super::windows::Windows;
 
 /// The network is judged on the rows after this many percent.
 const TRAINING_PERCENT: usize = 75;
@@ -67,7 +69,7 @@ struct Bench<'a> {
 
 pub(super) fn choose(
     workshop: &Workshop<'_>,
-    (linear, returns): (&Candidate, &Targets),
+    (linear, windows, returns): (&Candidate, &Windows, &Targets),
     seed: u64,
 ) -> Result<Option<Trunk>> {
     let (task, sample) = (workshop.task, &workshop.sample);
@@ -111,7 +113,7 @@ pub(super) fn choose(
         return Ok(None);
     }
 
-    bench.solve_windows(&linear.columns);
+    bench.solve_windows(&linear.columns, windows);
     let shapes = shapes(workshop, linear).into_par_iter();
     let tried: Vec<Trunk> = shapes
         .map(|shape| bench.attempt(shape))
@@ -170,6 +172,7 @@ fn shapes(workshop: &Workshop<'_>, linear: &Candidate) -> Vec<(Vec<usize>, usize
     let levels = unused(all(&catalogue.others, |other| &other.level));
     let mut ramps = all(&catalogue.subjects, |subject| &subject.ramps);
     ramps.extend(all(&catalogue.others, |other| &other.ramps));
+    ramps.extend(all(&catalogue.events, |event| &event.past));
     let mut widest = |extras: Vec<usize>, units| {
         let mut columns = [&linear.columns[..], &extras].concat();
         while columns.len() > solved && !fits(&columns, units) {
@@ -200,24 +203,25 @@ fn shapes(workshop: &Workshop<'_>, linear: &Candidate) -> Vec<(Vec<usize>, usize
 
 impl Bench<'_> {
     /// A window's saved weights are solved from all rows, which does better than learning as it goes.
-    fn solve_windows(&mut self, columns: &[usize]) {
-        let (heads, sample) = (&self.workshop.task.heads, &self.workshop.sample);
-        for head in (0..heads.len()).filter(|&head| heads[head].waits()) {
-            let (solved, returns) = (sample.of_columns(columns), self.returns.of_head(head));
-            let example = |&index: &usize| (solved.row(index), returns[sample.rows[index]]);
-            let early = self
-                .early
-                .iter()
-                .map(example)
-                .filter(|example| example.1.is_finite());
-            let Some(weights) =
-                ridge::fit_window(&early.collect::<Vec<_>>(), self.returns.record(head))
-            else {
-                continue;
-            };
+    fn solve_windows(&mut self, columns: &[usize], windows: &Windows) {
+        let sample = &self.workshop.sample;
+        let solved = LazyCell::new(|| sample.of_columns(columns));
+        for (head, fit) in windows
+            .0
+            .iter()
+            .enumerate()
+            .filter_map(|(head, fit)| Some((head, fit.clone()?)))
+        {
+            let returns = self.returns.of_head(head);
+            let early =
+                (self.early.iter()).map(|&index| (solved.row(index), returns[sample.rows[index]]));
+            let early: Vec<_> = early.filter(|example| example.1.is_finite()).collect();
+            let fit = fit.refit(&early, self.returns.record(head));
             for &index in &self.late {
-                self.linear
-                    .set(head, sample.rows[index], dot(&weights, solved.row(index)));
+                let said = self
+                    .returns
+                    .said(head, dot(&fit.weights, solved.row(index)));
+                self.linear.set(head, sample.rows[index], said);
             }
         }
     }
@@ -226,7 +230,7 @@ impl Bench<'_> {
         let examples = self.workshop.sample.of_columns(&columns);
         let (mut curve, mut best) = (Vec::new(), None::<(f64, usize, Vec<f32>)>);
         let go_on = |network: &Network| {
-            let said = network.predict(&examples, &self.late);
+            let said = network.predict(&examples, self.returns, &self.late);
             let loss = self.mix(&said, Some(1.0)).0;
             curve.push(loss.sqrt());
             if best.as_ref().is_none_or(|best| loss < best.0) {
@@ -303,19 +307,10 @@ impl Bench<'_> {
         let (task, heads) = (self.workshop.task, self.workshop.task.heads.len());
         let of_head = |head: usize| {
             let (linear, came) = (self.linear.of_head(head), self.returns.of_head(head));
-            let record = &self.workshop.catalogue.plan.heads[head];
-            let [never, certain] = [0.0, 1.0].map(|share| (share - record.offset) * record.gain);
-            let possible = |y: f32| {
-                if record.waits() {
-                    y.clamp(never, certain)
-                } else {
-                    y
-                }
-            };
             let [mut count, mut errors, mut leads, mut products] = [0.0, 1e-9, 0.0, 0.0];
             for (&index, &network) in self.late.iter().zip(said.iter().skip(head).step_by(heads)) {
                 let row = self.workshop.sample.rows[index];
-                let (network, linear) = (possible(network), possible(linear[row]));
+                let linear = linear[row];
                 let (error, lead) = (f64::from(came[row] - linear), f64::from(network - linear));
                 if error.is_finite() && lead.is_finite() {
                     (count, errors) = (count + 1.0, errors + error * error);
@@ -348,7 +343,9 @@ impl Trunk {
         plan.settings.units = self.network.units as u16;
         (plan.hidden, plan.output) = (self.network.hidden(), self.network.output().to_vec());
         for (head, &share) in plan.heads.iter_mut().zip(&self.shares) {
-            (head.share, head.penalty) = (share, SHARE_PENALTY);
+            // The whole share would mark it as a baseline, which has no link.
+            let most = if head.waits() { 0.99 } else { 1.0 };
+            (head.share, head.penalty) = (share.min(most), SHARE_PENALTY);
         }
     }
 }

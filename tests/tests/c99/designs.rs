@@ -3,8 +3,8 @@
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use tinytd::pipeline::{
-    Code, Design, Feature, FeatureKind, Head, Horizon, HorizonKind, Input, Neural, Period,
-    Pipeline, Profile, Settings,
+    Code, Design, Dynamics, Feature, FeatureKind, Head, Horizon, HorizonKind, Input, Neural,
+    Outlook, Period, Pipeline, Profile, Settings, Term, Test,
 };
 use tinytd::{Activation, LearnerConfig, Shape};
 
@@ -65,7 +65,9 @@ impl Model {
     pub fn neural(seed: u64) -> Self {
         let dice = &mut Dice::new(seed);
         let mut parts = Parts::random(dice);
-        while parts.heads.iter().any(Head::waits) {
+        while parts.horizons.iter().any(|it| it.kind != Horizon::DISCOUNT)
+            || !parts.dynamics.is_empty()
+        {
             parts = Parts::random(dice);
         }
         parts.add_neural(seed as usize, dice);
@@ -184,6 +186,10 @@ struct Parts {
     neural: Vec<Neural>,
     origin: Vec<f32>,
     table: Vec<f32>,
+    tests: Vec<Test>,
+    dynamics: Vec<Dynamics>,
+    terms: Vec<Term>,
+    outlooks: Vec<Outlook>,
 }
 
 impl Parts {
@@ -193,14 +199,23 @@ impl Parts {
             inputs: dice.some(1, 4, input),
             ..Self::default()
         };
-        if dice.one_in(3) {
-            parts.add_periods(dice);
-        }
         for _ in 0..=dice.below(3) {
             parts.add_question(dice);
         }
+        if parts.heads.iter().any(Head::waits) && !dice.one_in(4) {
+            parts.add_tests(dice);
+        }
+        if parts.horizons.iter().all(|it| it.kind != Horizon::DISCOUNT) {
+            parts.settings.flags |= dice.pick(&[0, Settings::SAMPLED, Settings::SAMPLED]);
+        }
+        if dice.one_in(3) {
+            parts.add_periods(dice);
+        }
+        if dice.one_in(2) {
+            parts.add_dynamics(dice);
+        }
         let kinds = dice.some(1, 14, |dice| {
-            FeatureKind(dice.below(usize::from(Feature::REACH.0) + 1))
+            FeatureKind(dice.below(usize::from(Feature::WITHIN.0) + 1))
         });
         for _ in 0..=dice.below(20) {
             let kind = dice.pick(&kinds);
@@ -228,7 +243,7 @@ impl Parts {
             let bins = 1 + dice.below(12);
             start += bins;
             Profile {
-                input: dice.below(self.inputs.len()),
+                input: dice.below(self.inputs.len() + self.tests.len()),
                 period: dice.below(self.periods.len()),
                 start: start - bins,
                 bins,
@@ -237,9 +252,84 @@ impl Parts {
         });
     }
 
+    fn add_tests(&mut self, dice: &mut Dice) {
+        self.settings.flags |= Settings::EVENTS;
+        for horizon in &mut self.horizons {
+            let mut test = Test::PLAIN;
+            if dice.one_in(3) {
+                test.against = dice.below(self.inputs.len()).into();
+                horizon.threshold -= self.inputs[test.against as usize].centre;
+            }
+            test.lasting = horizon.length * dice.pick(&[0.0, 0.0, 0.2]);
+            test.remote =
+                self.inputs[horizon.input as usize].spread * dice.pick(&[0.5, 1.5, 100.0]);
+            test.span = dice.pick(&[0.03, 0.25]);
+            test.faith = [(); 3].map(|()| dice.pick(&[0.0, 0.4, 1.0]));
+            self.tests.push(test);
+        }
+        for head in self.heads.iter_mut().filter(|head| head.waits()) {
+            head.offset = head.offset.clamp(0.01, 0.99);
+            head.share = dice.pick(&[head.share, head.share, 1.0]);
+        }
+    }
+
+    /// Adds dynamics, if the questions allow them.
+    fn add_dynamics(&mut self, dice: &mut Dice) {
+        let suits = |head: &Head| match head.waits() {
+            true => !self.tests.is_empty() && self.horizons[usize::from(head.horizon)].tests(),
+            false => head.kind == Head::AVERAGE,
+        };
+        if self.settings.has(Settings::OFF_POLICY) || !self.heads.iter().all(suits) {
+            return;
+        }
+        let [actions, responses, held, trends, products] = [(1, 2), (1, 2), (0, 2), (0, 5), (0, 3)]
+            .map(|(least, choices)| least + dice.below(choices) as u8);
+        let levels = 1 + actions + responses + held;
+        let (linear, terms) = (levels + trends, levels + trends + products);
+        for place in 0..terms {
+            let sources = match place {
+                _ if place < levels => self.inputs.len(),
+                _ if place < linear => levels.into(),
+                _ => place.into(),
+            };
+            self.terms.push(Term {
+                source: dice.below(sources),
+                other: dice.below(sources),
+                keep: dice.between(0.1, 0.95),
+            });
+        }
+        let row = if self.settings.has(Settings::TIMED) {
+            STEP as f32
+        } else {
+            1.0
+        };
+        self.settings.flags |= Settings::DYNAMICS;
+        self.dynamics = vec![Dynamics {
+            actions,
+            responses,
+            levels,
+            linear,
+            terms,
+            step: row * dice.pick(&[1.0, 1.0, 3.0]),
+            row,
+            forgetting: dice.pick(&[0.0, 0.01]),
+            penalty: dice.pick(&[0.01, 3.0, 30.0]),
+            ..Dynamics::default()
+        }];
+        let outlook = |_| Outlook {
+            response: dice.below(responses.into()).into(),
+            steps: dice.pick(&[0.5, 3.0, 6.25]),
+            first: dice.between(0.2, 1.0),
+            keep: dice.pick(&[0.7, 1.0]),
+            errors: [dice.between(0.0, 1.0), dice.between(0.01, 1.0)],
+        };
+        self.outlooks = self.heads.iter().map(outlook).collect();
+    }
+
     /// Adds a horizon, and one or two heads on it.
     fn add_question(&mut self, dice: &mut Dice) {
-        let waits = !self.settings.has(Settings::LSTD | Settings::OFF_POLICY) && dice.one_in(3);
+        let samples = !self.settings.has(Settings::LSTD | Settings::OFF_POLICY) && !dice.one_in(3);
+        let waits = samples && !dice.one_in(3);
         let timed = self.settings.longest_step != 0 && dice.one_in(2);
         let rows = dice.between(2.0, 20.0);
         let earlier = self
@@ -250,9 +340,13 @@ impl Parts {
         let watched = dice.below(self.inputs.len());
         let Input { centre, spread, .. } = self.inputs[usize::from(watched)];
         let horizon = Horizon {
-            kind: HorizonKind(if waits { 1 + dice.below(3) } else { 0 }),
+            kind: match (waits, samples) {
+                (true, _) => HorizonKind(1 + dice.below(3)),
+                (false, true) => Horizon::AHEAD,
+                (false, false) => Horizon::DISCOUNT,
+            },
             timed: timed.into(),
-            length: match (timed, waits) {
+            length: match (timed, samples) {
                 (true, _) => rows * STEP as f32,
                 (false, true) => rows.round(),
                 (false, false) => 1.0 / rows,
@@ -268,6 +362,7 @@ impl Parts {
         for _ in 0..=dice.below(2) {
             let kind = match waits {
                 true => dice.pick(&[Head::CHANCE, Head::TIME]),
+                false if samples => Head::AVERAGE,
                 false => dice.pick(&[Head::AVERAGE, Head::AVERAGE, Head::SUM]),
             };
             let input = dice.below(self.inputs.len());
@@ -302,8 +397,9 @@ impl Parts {
             Feature::CONSTANT | Feature::AGE => 1,
             Feature::PRODUCT => self.features.len(),
             Feature::SINE | Feature::COSINE => self.periods.len(),
-            Feature::AHEAD | Feature::BEHIND => self.profiles.len(),
+            Feature::AHEAD | Feature::BEHIND | Feature::WITHIN => self.profiles.len(),
             Feature::REACH => self.horizons.len(),
+            _ if kind.0 >= Feature::SINCE.0 => self.tests.len(),
             _ => self.inputs.len(),
         };
         if sources == 0 {
@@ -319,6 +415,7 @@ impl Parts {
         match kind {
             Feature::PRODUCT => feature.parameter = dice.below(sources).into(),
             Feature::SINE | Feature::COSINE => feature.parameter = dice.pick(&[1.0, 2.0, 3.0]),
+            Feature::WITHIN => feature.parameter *= 15.0,
             Feature::AGE => feature.gain = 1e-3,
             _ if feature.remembers() && self.settings.has(Settings::TIMED) => {
                 feature.parameter *= 100.0;
@@ -425,7 +522,9 @@ impl Parts {
         (design.hidden, design.output) = (&self.hidden, &self.output);
         (design.clockless, design.codes) = (&self.clockless, &self.codes);
         (design.neural, design.origin, design.table) = (&self.neural, &self.origin, &self.table);
-        design.horizons = &self.horizons;
+        (design.horizons, design.tests) = (&self.horizons, &self.tests);
+        (design.dynamics, design.terms, design.outlooks) =
+            (&self.dynamics, &self.terms, &self.outlooks);
         design.words().collect()
     }
 }

@@ -1,7 +1,7 @@
 //! Streams of calls, which the core plays here and `c/player.c` plays on an export. Each gives a
 //! trace of every status and number that came back.
 
-use tinytd::pipeline::{Design, Pipeline, Settings, Stages};
+use tinytd::pipeline::{Design, Pipeline, Settings, Stages, Term};
 
 use crate::designs::{Dice, Model, STEP};
 
@@ -11,6 +11,7 @@ pub enum Call {
     Reward(f32),
     Ratio(f32),
     Action(u32),
+    WhatIf(Vec<f32>),
     Gap,
     Terminate,
     BeginSeries,
@@ -88,6 +89,21 @@ impl Script {
                 _ => {}
             }
             calls.push(Call::Observe(readings, ticks));
+            if let Some(dynamics) = design.dynamics.first().filter(|_| dice.one_in(3)) {
+                let setting = |term: &Term| {
+                    let input = design.inputs[usize::from(term.source)];
+                    match hostile && dice.one_in(20) {
+                        true => dice.pick(&ODD_NUMBERS),
+                        false => input.centre + input.spread * dice.between(-1.0, 1.0),
+                    }
+                };
+                calls.push(Call::WhatIf(
+                    design.terms[dynamics.action_terms()]
+                        .iter()
+                        .map(setting)
+                        .collect(),
+                ));
+            }
             calls.extend(stages.has(Stages::SUMS).then_some(Call::Reward(after[0])));
             calls.extend(
                 stages
@@ -115,6 +131,10 @@ impl Script {
                 Call::Reward(reward) => words.extend([2, reward.to_bits()]),
                 Call::Ratio(ratio) => words.extend([3, ratio.to_bits()]),
                 Call::Action(action) => words.extend([10, action]),
+                Call::WhatIf(ref actions) => {
+                    words.push(20);
+                    words.extend(actions.iter().map(|action| action.to_bits()));
+                }
                 Call::Gap => words.push(4),
                 Call::Terminate => words.push(5),
                 Call::BeginSeries => words.push(6),
@@ -181,6 +201,18 @@ impl Call {
             // A frozen export has no such call.
             Self::Action(_) if !pipeline.is_learning() => {}
             Self::Action(action) => trace.push(pipeline.action(action as usize).is_err().into()),
+            Self::WhatIf(ref actions) => {
+                let heads = pipeline.answers().len();
+                let (mut answers, mut ends) = (vec![0.0; heads], vec![[0.0; 2]; heads]);
+                let result = pipeline.what_if(actions, &mut answers, &mut ends);
+                trace
+                    .extend([result.is_ok(), result == Err(tinytd::Error::Unknown)].map(u32::from));
+                let numbers = answers
+                    .into_iter()
+                    .zip(ends)
+                    .flat_map(|(answer, [low, high])| [answer, low, high]);
+                trace.extend(numbers.map(f32::to_bits));
+            }
             Self::Gap => pipeline.gap(),
             Self::Terminate => pipeline.terminate(),
             Self::BeginSeries => begin_series(pipeline),

@@ -1,5 +1,7 @@
 //! The `fit` command, end to end.
 
+mod ahead;
+mod countdowns;
 mod devices;
 mod divergence;
 mod episodes;
@@ -13,5 +15,6 @@ mod report;
 mod streams;
 mod support;
 mod verdicts;
+mod what_if;
 mod wide;
 mod windows;

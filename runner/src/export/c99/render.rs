@@ -26,10 +26,10 @@ type Templates = &'static [(&'static str, &'static str)];
 
 /// The stages, each before those that call it. What a model does not use of them is pruned.
 const STAGES: Templates = templates!("stages":
-    "maths.c", "tuned.c", "kernel.c", "scaling.c", "guard.c", "excursion.c", "rewards.c", "clock.c", "profiles.c", "features.c",
-    "questions.c", "least_squares.c",
+    "maths.c", "tuned.c", "kernel.c", "scaling.c", "guard.c", "excursion.c", "rewards.c", "clock.c", "events.c", "profiles.c", "features.c",
+    "questions.c", "countdown.c", "least_squares.c",
     "trunk.c", "network.c", "game.c", "neural.c", "fallback.c", "pending.c", "surprise.c", "heads.c", "answers.c",
-    "step.c", "start.c");
+    "dynamics.c", "what_if.c", "step.c", "start.c");
 /// What `model.c` has beside them.
 const PARTS: Templates = templates!("stages": "compiler.c", "chips.c", "records.c", "design.c", "persist.c", "soft_float.c");
 const LIBRARY: Templates = templates!("library":
@@ -95,6 +95,21 @@ fn describe(factory: &Factory, name: &str) -> Result<Value> {
         ("CODES", design.codes.len()),
     ];
     sizes.extend(design.neural.iter().flat_map(neural::sizes));
+    sizes.extend(Some(("TESTS", design.tests.len())).filter(|it| it.1 > 0));
+    sizes.extend(design.dynamics.iter().flat_map(|it| {
+        [
+            ("DYNAMICS", 1),
+            ("ACTION_TERMS", it.actions.into()),
+            ("RESPONSES", it.responses.into()),
+            ("TERMS", it.terms.into()),
+            ("OUTLOOKS", design.outlooks.len()),
+        ]
+    }));
+    let actions = design
+        .dynamics
+        .iter()
+        .flat_map(|it| &design.terms[it.action_terms()]);
+    let actions: Vec<_> = actions.map(|term| term.source).collect();
     let tables = tables::tables(&design);
     let mut rows = tables.iter().flat_map(|table| &table.rows);
     let time = factory.file.labels.columns.time.as_ref();
@@ -105,6 +120,7 @@ fn describe(factory: &Factory, name: &str) -> Result<Value> {
         version => env!("CARGO_PKG_VERSION"),
         inputs => inputs(factory),
         answers => answers(factory),
+        actions,
         tick => tick.map(|tick| tick.to_string()),
         usual_step => design.settings.usual_steps[0],
         tick_seconds => tick.map(|tick| (tick.seconds() as f32).literal()),
@@ -146,6 +162,7 @@ fn inputs(factory: &Factory) -> Vec<Value> {
                 Some(_) => format!("1 where {literal}, and 0 elsewhere"),
                 None => format!("{literal}, usually about {usual}"),
             },
+            literal,
             centre => input.centre.literal(),
             spread => input.spread.literal(),
         }

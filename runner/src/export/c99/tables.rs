@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 use tinytd::pipeline::{
-    Code, Design, Feature, FeatureKind, Head, HeadKind, Horizon, HorizonKind, Input, Neural,
-    Period, Profile, Settings,
+    Code, Design, Dynamics, Feature, FeatureKind, Head, HeadKind, Horizon, HorizonKind, Input,
+    Neural, Outlook, Period, Profile, Settings, Term, Test,
 };
 
 use super::uses::KINDS;
 
-const HORIZON_KINDS: [&str; 4] = ["DISCOUNT", "END", "AT_MOST", "AT_LEAST"];
+const HORIZON_KINDS: [&str; 5] = ["DISCOUNT", "END", "AT_MOST", "AT_LEAST", "MOMENT"];
 const HEAD_KINDS: [&str; 4] = ["HEAD_AVERAGE", "HEAD_SUM", "HEAD_CHANCE", "HEAD_TIME"];
 /// What stands for infinity, which C99 has no literal for.
 pub(super) const UNBOUNDED: &str = "UNBOUNDED";
@@ -176,6 +176,7 @@ pub(super) fn tables(design: &Design<'_>) -> Vec<Table> {
             rows: design.neural.iter().flat_map(neural).collect(),
             name: "neural",
         },
+        records("Dynamics", "dynamics", design.dynamics, dynamics),
         records("Input", "inputs", design.inputs, input),
         records("Feature", "features", design.features, feature),
         records("Period", "periods", design.periods, period),
@@ -195,6 +196,29 @@ pub(super) fn tables(design: &Design<'_>) -> Vec<Table> {
         }),
         flat("origin", design.origin, units_of_papers),
         flat("table", design.table, design.table.len()),
+        records("Test", "tests", design.tests, |test| {
+            fields!(
+                test,
+                Test {
+                    against,
+                    lasting,
+                    remote,
+                    span,
+                    faith
+                }
+            )
+        }),
+        records("Term", "terms", design.terms, |term| {
+            fields!(
+                term,
+                Term {
+                    source,
+                    other,
+                    keep
+                }
+            )
+        }),
+        records("Outlook", "outlooks", design.outlooks, outlook),
     ];
     let tables = tables.into_iter();
     tables.filter(|table| !table.rows.is_empty()).collect()
@@ -226,6 +250,37 @@ fn neural(neural: &Neural) -> impl Iterator<Item = String> {
         }
     );
     (fields.into_iter()).map(|(name, value)| format!("{value} /* {name} */"))
+}
+
+fn dynamics(dynamics: &Dynamics) -> Fields {
+    fields!(
+        dynamics,
+        Dynamics {
+            actions,
+            responses,
+            levels,
+            linear,
+            terms,
+            unused,
+            step,
+            row,
+            forgetting,
+            penalty
+        }
+    )
+}
+
+fn outlook(outlook: &Outlook) -> Fields {
+    fields!(
+        outlook,
+        Outlook {
+            response,
+            steps,
+            first,
+            keep,
+            errors
+        }
+    )
 }
 
 fn head(head: &Head) -> Fields {

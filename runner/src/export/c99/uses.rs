@@ -6,7 +6,7 @@ use tinytd::pipeline::{Design, FeatureKind, Horizon, Settings, Stages};
 use super::neural::Kind;
 
 /// The kinds of feature, by their numbers.
-pub(super) const KINDS: [&str; 16] = [
+pub(super) const KINDS: [&str; 23] = [
     "CONSTANT",
     "LEVEL",
     "TREND",
@@ -23,6 +23,13 @@ pub(super) const KINDS: [&str; 16] = [
     "BEHIND",
     "AGE",
     "REACH",
+    "SINCE",
+    "SHARE",
+    "DISTANCE",
+    "APPROACH",
+    "CLEARANCE",
+    "HELD",
+    "WITHIN",
 ];
 
 /// Those of least squares on 16 features.
@@ -62,6 +69,18 @@ pub(super) struct Uses {
     /// Either of those.
     pub discounts: bool,
     pub windows: bool,
+    /// Whether those answer through the link, and have tests.
+    pub events: bool,
+    /// Whether they can be dormant.
+    pub dormant: bool,
+    /// Whether a head is a value at a fixed time.
+    pub ahead: bool,
+    /// That or a window: whether any head learns from pending rows, and whether the matrix does too.
+    pub samples: bool,
+    pub sampled: bool,
+    /// Whether such heads fall back on simple rules.
+    pub judges: bool,
+    pub dynamics: bool,
     /// Whether a window waits for the end of an episode.
     pub ends: bool,
     /// Whether some windows may include others.
@@ -112,7 +131,8 @@ impl Uses {
         let windows = design
             .horizons
             .iter()
-            .filter(|x| x.kind != Horizon::DISCOUNT);
+            .filter(|x| !matches!(x.kind, Horizon::DISCOUNT | Horizon::AHEAD));
+        let samples = stages.has(Stages::WINDOWS | Stages::AHEAD);
         let lenient = vigilant && stages.has(Stages::SUMS) && !stages.has(Stages::OFF_POLICY);
         let matrix = usize::from(learning) * 2 * usize::from(settings.solved).pow(2);
         let weights = design.neural.iter().map(|neural| neural.shape().weights());
@@ -121,6 +141,13 @@ impl Uses {
             busy: matrix + trunk + weights.sum::<usize>() >= BUSY_PRODUCTS,
             learning,
             lines: vigilant && stages.has(Stages::WINDOWS),
+            events: stages.has(Stages::EVENTS),
+            dormant: vigilant && stages.has(Stages::EVENTS),
+            ahead: stages.has(Stages::AHEAD),
+            samples,
+            sampled: settings.has(Settings::SAMPLED),
+            judges: vigilant && samples,
+            dynamics: stages.has(Stages::DYNAMICS),
             lenient,
             claims: lenient || stages.has(Stages::AVERAGES),
             neural: design.neural.first().map(Kind::of),
@@ -160,7 +187,7 @@ impl Uses {
             output_learns,
             hidden_learns: settings.has(Settings::HIDDEN_LEARNS) && settings.units > 0,
             pending: watches_frozen || (learning && stages.has(Stages::PENDING)),
-            replays: learning && stages.has(Stages::WINDOWS | Stages::GRADIENT),
+            replays: learning && (samples || output_learns),
             spare: if learning { solved.max(units) } else { 0 },
         }
     }

@@ -3,6 +3,7 @@
 //! Each answer has `pictures` of its held-out rows along a `timeline`, and a table of the `inputs`
 //! that mattered.
 
+mod futures;
 mod inputs;
 mod pictures;
 mod timeline;
@@ -69,6 +70,8 @@ pub(super) fn page(
         seed,
         version => env!("CARGO_PKG_VERSION"),
         values => summary.value_table(),
+        what_if => summary.what_if.as_ref().map(super::WhatIf::sentences),
+        futures => futures::charts(task, trial)?,
         row_notes => summary.row_notes(),
         training => summary.training(),
         curve => curve(trial)?,

@@ -258,7 +258,7 @@ impl<'a> Comparison<'a> {
             name.push('…');
         }
         match (answer.kind, ask) {
-            (Kind::Average, _) => name,
+            (Kind::Average | Kind::Ahead, _) => name,
             (Kind::Sum, _) => format!("sum of {name}"),
             (Kind::Chance, _) => "chance".into(),
             (

@@ -68,6 +68,13 @@ impl Verdict {
         match evidence {
             _ if verdict.advice().is_none() => verdict,
             Evidence::CutShort => Self::cut_short(),
+            // A few events cannot choose, and no baseline but the base rate keeps its chances honest.
+            _ if scores.events.is_some_and(|events| {
+                events < FEWEST_EVENTS || !(verdict.is_loss() || verdict.is_mean())
+            }) =>
+            {
+                Self::undecided(scores, verdict.outcome)
+            }
             Evidence::Reweighted if !verdict.is_loss() => Self::undecided(scores, verdict.outcome),
             _ => verdict,
         }
@@ -213,6 +220,10 @@ impl Verdict {
                 ),
             },
         }
+    }
+
+    fn is_mean(&self) -> bool {
+        self.recommended == Some(Method::Baseline(Baseline::Mean))
     }
 
     /// Whether a baseline is shown to be better.

@@ -47,7 +47,11 @@ struct Progress {
 
 impl Intake {
     pub fn new(columns: &Columns) -> Self {
-        let readings = columns.readings.iter().map(|it| (&it.column, Need::Always));
+        // A caller may ask what an action would do before it has chosen one.
+        let readings = columns.readings.iter().map(|it| match it.is_late {
+            true => (&it.column, Need::Optional(Value::Missing)),
+            false => (&it.column, Need::Always),
+        });
         let clock = columns.time.iter().flat_map(|time| {
             let need = time
                 .tick
@@ -59,10 +63,7 @@ impl Intake {
             .probabilities
             .iter()
             .flat_map(|it| [&it.target, &it.behavior]);
-        let flags = chain(
-            columns.terminal.iter().map(|it| &it.column),
-            &columns.truncated,
-        );
+        let flags = chain(&columns.terminal, &columns.truncated).map(|it| &it.column);
         let wanted = chain!(
             readings,
             clock,

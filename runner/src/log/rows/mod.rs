@@ -49,6 +49,7 @@ pub(crate) struct Rows {
     inputs: Vec<Probe>,
     reward: Option<Probe>,
     terminal: Option<Probe>,
+    truncated: Option<Probe>,
     clock: Option<Clock>,
     /// What the model knows of its clock.
     time: Time,
@@ -56,7 +57,7 @@ pub(crate) struct Rows {
     progress: Vec<(u64, u64)>,
     restarts: u64,
     readings: Vec<f32>,
-    /// The readings that stand in each series, where an empty cell keeps the one above.
+    /// The last row's values in each series, where an empty cell keeps them or a reading is late.
     held: Vec<f32>,
     /// The steps that were far shorter and far longer than the usual one in training.
     odd_steps: [u64; 2],
@@ -110,6 +111,7 @@ impl Rows {
             inputs: columns.readings.iter().map(Probe::new).collect(),
             reward: columns.reward.as_ref().map(Probe::new),
             terminal: columns.terminal.as_ref().map(Probe::new),
+            truncated: columns.truncated.as_ref().map(Probe::new),
             readings: vec![f32::NAN; columns.readings.len()],
             time: model.time.clone().unwrap_or_default(),
             table,
@@ -200,7 +202,8 @@ impl Rows {
     fn read_readings(&mut self) -> Result<()> {
         let (width, holds) = (self.readings.len(), self.columns.hold);
         let start = self.table.series * width;
-        if holds && self.held.len() <= start {
+        let looks_back = holds || self.columns.readings.iter().any(|it| it.is_late);
+        if looks_back && self.held.len() <= start {
             self.held.resize(start + width, f32::NAN);
         }
         for (at, input) in self.inputs.iter_mut().enumerate() {
@@ -210,8 +213,15 @@ impl Rows {
             };
             input.is_seen |= !self.readings[at].is_nan();
         }
-        if holds {
-            self.held[start..][..width].copy_from_slice(&self.readings);
+        if looks_back {
+            let values = self.readings.iter_mut().zip(&mut self.held[start..]);
+            let is_first = self.table.series >= self.progress.len();
+            for ((now, last), reading) in values.zip(&self.columns.readings) {
+                let before = std::mem::replace(last, *now);
+                if reading.is_late && !is_first {
+                    *now = before;
+                }
+            }
         }
         Ok(())
     }
@@ -248,12 +258,11 @@ impl Rows {
     }
 
     fn link(&mut self) -> Result<Link> {
-        let (table, truncated) = (&mut self.table, self.columns.truncated.as_ref());
-        let terminal = match &self.terminal {
-            Some(probe) if probe.test.is_some() => Some(probe.read(table)? == 1.0),
-            probe => flag(table, probe.as_ref().map(|probe| probe.column))?,
+        let mut is_set = |probe: &Option<Probe>| match probe {
+            Some(probe) if probe.test.is_some() => Ok(Some(probe.read(&mut self.table)? == 1.0)),
+            probe => flag(&mut self.table, probe.as_ref().map(|probe| probe.column)),
         };
-        let truncated = flag(table, truncated.map(|column| column.index()))?;
+        let (terminal, truncated) = (is_set(&self.terminal)?, is_set(&self.truncated)?);
         Ok(match (terminal, truncated) {
             (Some(true), _) => Link::Terminated,
             (Some(false), Some(false)) => Link::Continues,

@@ -23,11 +23,10 @@ pub(super) struct Probe {
 
 impl Probe {
     pub fn new(reading: &Reading) -> Self {
-        let operand = |text| number::plain(text).or(number::flag(text).map(f32::from));
         Self {
             column: reading.column.index(),
             test: reading.test.clone(),
-            operand: reading.text().and_then(operand),
+            operand: reading.text().and_then(crate::log::number_in),
             is_seen: false,
         }
     }

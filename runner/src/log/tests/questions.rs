@@ -173,7 +173,12 @@ fn what_is_waited_for_is_always_a_reading() {
         (2, crate::log::Test::Above(0.5)),
     ];
     for (ask, (reading, test)) in loaded.questions.asks.iter().zip(tests) {
-        let expected = Event::Test { reading, test };
+        let expected = Event::Test {
+            reading,
+            test,
+            against: None,
+            lasting: None,
+        };
         assert!(matches!(ask, Ask::Until { event, .. } if *event == expected));
     }
 }

@@ -136,8 +136,10 @@ pub(super) fn fit(
 pub(crate) fn check(task: &Task<'_>, choice: LearnerChoice) -> Result<()> {
     choice.check()?;
     ensure!(
-        choice.algorithm.is_none() || !task.heads.iter().any(|head| head.waits()),
-        "--algorithm learns discounted sums, and so takes --signal and --reward; ask --until without it"
+        choice.algorithm.is_none()
+            || (task.loaded.questions.actions.is_empty()
+                && !(0..task.heads.len()).any(|head| task.is_sampled(head))),
+        "--algorithm learns discounted sums, and so takes --signal and --reward; ask --until, --ahead and --action without it"
     );
     Ok(())
 }
@@ -312,7 +314,14 @@ fn unit_distance(config: &LearnerConfig, slope: f32) -> f32 {
 
 /// The first of `tried`, unless others are clearly better, and then the best of those.
 fn clearly_best<T>(mut tried: Vec<(T, Errors)>) -> (T, Errors) {
-    let gain = |index: usize| Some((tried[index].1.gain_over(&tried[0].1)?, index));
+    let gain = |index: usize| {
+        Some((
+            tried[index]
+                .1
+                .gain_over(&tried[0].1, super::errors::STANDARD_ERRORS)?,
+            index,
+        ))
+    };
     let best = (1..tried.len())
         .filter_map(gain)
         .max_by(|a, b| a.0.total_cmp(&b.0));

@@ -63,6 +63,27 @@ static void observe(void)
 #endif
 }
 
+#ifdef MODEL_IFS
+static void what_if(void)
+{
+    static float actions[MODEL_IFS], answers[MODEL_ANSWERS], low[MODEL_ANSWERS], high[MODEL_ANSWERS];
+    for (int i = 0; i < MODEL_IFS; i++) {
+        actions[i] = take_float();
+    }
+    for (int k = 0; k < MODEL_ANSWERS; k++) {
+        answers[k] = low[k] = high[k] = 0.0f;
+    }
+    int status = model_what_if(&state, actions, answers, low, high);
+    give(status == MODEL_OK);
+    give(status == MODEL_UNKNOWN);
+    for (int k = 0; k < MODEL_ANSWERS; k++) {
+        give_float(answers[k]);
+        give_float(low[k]);
+        give_float(high[k]);
+    }
+}
+#endif
+
 static void set_clock(void)
 {
     uint64_t times[2];
@@ -106,6 +127,11 @@ void play(void)
 #ifdef HAS_OFF_POLICY
         case 3:
             give((uint32_t)model_importance_ratio(&state, take_float()));
+            break;
+#endif
+#ifdef MODEL_IFS
+        case 20:
+            what_if();
             break;
 #endif
         case 4:

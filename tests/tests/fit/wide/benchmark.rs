@@ -1,10 +1,10 @@
-//! tinytd's held-out error beside its rivals'. `TINYTD_PICTURE` names a file to draw them in.
+//! tinytd's held-out error beside its rivals'.
 
 use super::{Log, Truth, geometric_mean, logs, picture, predictions};
 use crate::support::column;
 
 /// Their keys in the manifest, their names, and how they were run.
-pub const RIVALS: [(&str, &str, &str); 4] = [
+const RIVALS: [(&str, &str, &str); 4] = [
     ("lightgbm", "LightGBM", "frozen"),
     ("chronos", "Chronos-Bolt", "zero-shot"),
     ("ridge", "ridge regression", "frozen"),
@@ -14,12 +14,12 @@ pub const RIVALS: [(&str, &str, &str); 4] = [
 const LEVEL: f64 = 0.9;
 
 /// Errors over persistence's, on one log or as a geometric mean.
-pub struct Row {
-    pub name: String,
-    pub own: f64,
+struct Row {
+    name: String,
+    own: f64,
     /// tinytd's, with learning off.
     frozen: f64,
-    pub rivals: [f64; RIVALS.len()],
+    rivals: [f64; RIVALS.len()],
 }
 
 /// Fits `log` in so many bytes of `ram`, and gives its scores and what `predict` printed.
@@ -105,9 +105,17 @@ fn real_wide_logs_in_8_kib_with_intervals() {
 #[ignore = "slow, and needs the real logs"]
 fn long_wide_logs_in_8_kib() {
     let rows = tabulate(logs().iter().map(|log| score(log, 8192, "").0).collect());
-    if let Some(path) = std::env::var_os("TINYTD_PICTURE") {
-        std::fs::write(path, picture::svg(&rows)).unwrap();
-    }
+    let chart = picture::Chart {
+        title: "Held-out error on ten real logs, as a share of persistence’s",
+        unit: "persistence",
+        axis: "RMSE over that of predicting the present value: lower is better",
+        rivals: RIVALS.map(|(_, name, mode)| [name, mode]),
+        rows: rows
+            .iter()
+            .map(|row| (row.name.as_str(), row.own, row.rivals))
+            .collect(),
+    };
+    picture::draw("wide.svg", &chart);
     hold(&rows, 0.49);
 }
 

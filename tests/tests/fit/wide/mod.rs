@@ -1,6 +1,8 @@
 //! The studies of `docs/accuracy.md`, on ten logs from eight fields. Each prints its table.
 
+mod ahead;
 mod benchmark;
+mod events;
 mod picture;
 mod questions;
 mod started;

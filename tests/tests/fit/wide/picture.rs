@@ -1,7 +1,17 @@
-//! The benchmark as a dot plot. It has its own background, so that it reads on a page of any
+//! A benchmark as a dot plot. It has its own background, so that it reads on a page of any
 //! colour, and each method has its own shape as well as its own colour.
 
-use super::benchmark::{RIVALS, Row};
+/// A chart's words, and each row's name and scores: tinytd's, then its four rivals'.
+pub struct Chart<'a> {
+    pub title: &'a str,
+    /// What scores 1, and what the scores are.
+    pub unit: &'a str,
+    pub axis: &'a str,
+    /// Each rival's name, and how it was run.
+    pub rivals: [[&'a str; 2]; 4],
+    /// The last is the mean.
+    pub rows: Vec<(&'a str, f64, [f64; 4])>,
+}
 
 const WIDTH: f64 = 800.0;
 /// Where the plot's left, right and top edges are, and the height of a row, in pixels.
@@ -12,7 +22,7 @@ const PITCH: f64 = 32.0;
 /// The scores at its left and right edges.
 const SCALE: [f64; 2] = [0.15, 1.05];
 /// The outline of tinytd's mark and of each rival's, about its centre.
-const MARKS: [&str; 1 + RIVALS.len()] = [
+const MARKS: [&str; 5] = [
     "M-6 0a6 6 0 1 0 12 0a6 6 0 1 0-12 0",
     "M-5-5h10v10h-10z",
     "M0-7l7 7-7 7-7-7z",
@@ -44,15 +54,22 @@ fn mark(method: usize, [x, y]: [f64; 2]) -> String {
     format!(r#"<path class="m{method}" transform="translate({x:.1} {y})" d="{outline}"/>"#)
 }
 
-/// The last of `rows` is the mean. The others are drawn from tinytd's best to its worst.
-pub fn svg(rows: &[Row]) -> String {
-    let (mean, logs) = rows.split_last().unwrap();
+/// Draws the rows from tinytd's best to its worst, in the file `name` of the folder that
+/// `TINYTD_PICTURES` names, if it is set.
+pub fn draw(name: &str, chart: &Chart<'_>) {
+    if let Some(folder) = std::env::var_os("TINYTD_PICTURES") {
+        std::fs::write(std::path::Path::new(&folder).join(name), svg(chart)).unwrap();
+    }
+}
+
+fn svg(chart: &Chart<'_>) -> String {
+    let (mean, logs) = chart.rows.split_last().unwrap();
     let mut rows: Vec<_> = logs.iter().collect();
-    rows.sort_by(|a, b| a.own.total_cmp(&b.own));
+    rows.sort_by(|a, b| a.1.total_cmp(&b.1));
     rows.push(mean);
     let bottom = TOP + PITCH * rows.len() as f64;
     let height = bottom + 56.0;
-    let title = "Held-out error on ten real logs, as a share of persistence’s";
+    let title = chart.title;
     let mut parts = vec![
         format!(
             r#"<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" viewBox="0 0 {WIDTH} {height}" role="img">"#
@@ -60,21 +77,21 @@ pub fn svg(rows: &[Row]) -> String {
         format!("<title>{title}</title>\n<style>{STYLE}</style>"),
         r#"<rect class="page" width="100%" height="100%" rx="6"/>"#.into(),
         text("strong title", "start", [16.0, 30.0], title),
-        text("note", "middle", [x(1.0), TOP - 7.0], "persistence"),
+        text("note", "middle", [x(1.0), TOP - 7.0], chart.unit),
         text("note", "end", [WIDTH - 20.0, TOP - 7.0], "tinytd"),
         text(
             "note",
             "middle",
             [(LEFT + RIGHT) / 2.0, bottom + 42.0],
-            "RMSE over that of predicting the present value: lower is better",
+            chart.axis,
         ),
     ];
 
-    let names = [("", "tinytd in 8 KiB", "learning")]
+    let names = [["tinytd in 8 KiB", "learning"]]
         .into_iter()
-        .chain(RIVALS);
-    let means = [mean.own].into_iter().chain(mean.rivals);
-    for (method, ((_, name, mode), score)) in names.zip(means).enumerate() {
+        .chain(chart.rivals);
+    let means = [mean.1].into_iter().chain(mean.2);
+    for (method, ([name, mode], score)) in names.zip(means).enumerate() {
         let left = 24.0 + 156.0 * method as f64;
         let class = if method == 0 { "strong" } else { "" };
         parts.extend([
@@ -107,14 +124,14 @@ pub fn svg(rows: &[Row]) -> String {
                 r#"<rect class="stripe" x="8" y="{top}" width="{width}" height="{PITCH}"/>"#
             ));
         }
-        parts.push(text(class, "start", [16.0, y + 5.0], &row.name));
+        parts.push(text(class, "start", [16.0, y + 5.0], row.0));
         parts.push(text(
             class,
             "end",
             [WIDTH - 20.0, y + 5.0],
-            &format!("{:.2}", row.own),
+            &format!("{:.2}", row.1),
         ));
-        let scores = [row.own].into_iter().chain(row.rivals).enumerate();
+        let scores = [row.1].into_iter().chain(row.2).enumerate();
         parts.extend(scores.map(|(method, score)| mark(method, [x(score), y])));
     }
     parts.join("\n") + "\n</svg>\n"
