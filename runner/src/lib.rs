@@ -5,6 +5,7 @@
 pub mod api;
 mod cli;
 
+mod cost;
 mod dataset;
 mod experience;
 mod feed;

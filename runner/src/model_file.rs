@@ -7,11 +7,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
-use tinytd::pipeline::{Design, Head, Pipeline};
+use tinytd::pipeline::{Design, Head, Pipeline, Stages};
 use tinytd::{Error, Model};
 
 use crate::heap::{self, Learner, Predictor};
-use crate::log::{Columns, Question, Reading};
+use crate::log::{Columns, Loaded, Question, Reading};
 use crate::output;
 use crate::question::{Answer, Kind, Questions};
 use crate::train::{Encoder, carry};
@@ -38,14 +38,31 @@ pub(crate) struct Labels {
     pub actions: Vec<Reading>,
     /// Where it came from, in a few words.
     pub source: String,
-    /// In an export, the checksum of the model that it was made from. Firmware with a refitted
-    /// model thus refuses the checkpoints of the old one, which would undo the update.
+    /// In an export and all that is made from one or from a model, the checksum of that first model.
+    /// Firmware thus restores the checkpoints of its own line, and refuses those of another fit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub factory: Option<u32>,
+    /// The rows that `fit --from` has added since. No export has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub later_rows: Option<usize>,
 }
 
 impl Labels {
-    fn to_json(&self) -> Vec<u8> {
+    /// Those of a model of the questions in `loaded`, with this `design`.
+    pub fn of(loaded: &Loaded, design: &Design<'_>, source: String) -> Self {
+        let mut columns = loaded.columns.clone();
+        if !design.stages().has(Stages::CLOCK) {
+            columns.drop_clock();
+        }
+        Self {
+            columns,
+            questions: Some(loaded.questions.clone()),
+            source,
+            ..Self::default()
+        }
+    }
+
+    pub fn to_json(&self) -> Vec<u8> {
         serde_json::to_vec(self).expect("labels have only text keys")
     }
 }
@@ -54,6 +71,7 @@ impl Labels {
 pub(crate) type PipelineWords = (Vec<u32>, Vec<u32>);
 
 /// A model in memory, checked to be whole.
+#[derive(Clone)]
 pub(crate) struct ModelFile {
     bytes: Vec<u8>,
     pub labels: Labels,
@@ -93,6 +111,25 @@ impl ModelFile {
         };
         file.migrated()?;
         Ok(file)
+    }
+
+    /// What it is asked, unless its labels do not say.
+    pub fn questions(&self) -> Option<Questions> {
+        let Labels {
+            question, columns, ..
+        } = &self.labels;
+        let older = || Some(Questions::of_one(question.clone()?, columns.readings.len()));
+        self.labels.questions.clone().or_else(older)
+    }
+
+    /// The labels of its exports, which are the same for all models of its line.
+    pub fn exported_labels(&self) -> Labels {
+        let checksum = self.bytes.last_chunk().copied().map(u32::from_le_bytes);
+        Labels {
+            factory: self.labels.factory.or(checksum),
+            later_rows: None,
+            ..self.labels.clone()
+        }
     }
 
     /// The pipeline that it becomes, if it is a predictor in version 1 of the format.

@@ -184,6 +184,22 @@ impl Questions {
         }
     }
 
+    /// The one `question` of an older model, whose signal is the last of so many `readings`.
+    pub fn of_one(Question { outcome, discount }: Question, readings: usize) -> Self {
+        let ask = match outcome {
+            Outcome::Reward(name) => Ask::Sum { name, discount },
+            Outcome::Signal(name) => Ask::Average {
+                reading: readings.saturating_sub(1),
+                name,
+                discount,
+            },
+        };
+        Self {
+            asks: vec![ask],
+            ..Self::default()
+        }
+    }
+
     /// The answers in order. An `Until` gives its chance, then its time.
     pub fn answers(&self) -> Vec<Answer> {
         let waits = self

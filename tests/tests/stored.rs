@@ -246,26 +246,123 @@ fn they_export_as_c99_that_gives_the_hosts_bits() {
     }
 }
 
+fn boot(scratch: &Scratch) -> String {
+    run(scratch, &mut Command::new(scratch.path("firmware")))
+}
+
+/// Gives the device of this `name` firmware with `model`. On its `rows`, it must say what it said before.
+fn update(scratch: &Scratch, (name, rows): (&str, &str), model: &str) {
+    match name.ends_with("c99") {
+        true => build_in_c(scratch, model, &path("firmware/firmware.c")),
+        false => build_in_rust(scratch, model),
+    }
+    let read = |name: String| fs::read(path("firmware").join(name)).unwrap();
+    scratch.write("flash.bin", read(format!("{name}.bin")));
+    scratch.write("rows.txt", read(format!("{rows}.txt")));
+    let recorded = String::from_utf8(read(format!("{name}.printed"))).unwrap();
+    assert_alike(&boot(scratch), &recorded, name);
+    assert!(boot(scratch).starts_with("restored 3\n"), "{name}");
+}
+
 #[test]
 fn a_devices_checkpoint_is_restored_by_a_new_export_of_its_model() {
     for (name, model, rows) in DEVICES {
-        let (scratch, model) = (Scratch::default(), path(model).with_extension("tinytd"));
-        match name.ends_with("c99") {
-            true => build_in_c(
-                &scratch,
-                model.to_str().unwrap(),
-                &path("firmware/firmware.c"),
-            ),
-            false => build_in_rust(&scratch, model.to_str().unwrap()),
-        }
-        let read = |name: String| fs::read(path("firmware").join(name)).unwrap();
-        scratch.write("flash.bin", read(format!("{name}.bin")));
-        scratch.write("rows.txt", read(format!("{rows}.txt")));
-        let boot = || run(&scratch, &mut Command::new(scratch.path("firmware")));
-        let recorded = String::from_utf8(read(format!("{name}.printed"))).unwrap();
-        assert_alike(&boot(), &recorded, name);
-        assert!(boot().starts_with("restored 3\n"), "{name}");
+        let model = path(model).with_extension("tinytd");
+        update(&Scratch::default(), (name, rows), model.to_str().unwrap());
     }
+}
+
+#[test]
+fn it_is_restored_by_a_model_that_was_trained_further_and_by_its_own_dump() {
+    for (name, model, rows) in DEVICES.into_iter().take(4) {
+        let (scratch, file) = (Scratch::default(), |name: String| {
+            path(&name).display().to_string()
+        });
+        let (log, model) = (
+            file(format!("{model}.csv")),
+            file(format!("{model}.tinytd")),
+        );
+        scratch.run(&["fit", &log, "--from", &model, "-o", "second"]);
+        scratch.run(&["fit", &log, "--from", "second", "-o", "third"]);
+        let said = |model| scratch.run(&["predict", model, &log]);
+        assert_ne!(said(&model), said("third"), "{name} learned nothing");
+        update(&scratch, (name, rows), "third");
+        if name.ends_with("c99") {
+            update(
+                &scratch,
+                (name, rows),
+                &file(format!("firmware/{name}.bin")),
+            );
+        }
+    }
+}
+
+#[test]
+fn an_updated_device_does_as_well_as_before_and_better_than_the_factory_model() {
+    let (scratch, file) = (Scratch::default(), |name| path(name).display().to_string());
+    let (model, log) = (file("v2/reward.tinytd"), file("v2/reward.csv"));
+    update(&scratch, ("reward-c99", "heater"), &model);
+    // It then works in a place where its rewards come at other times than the log's.
+    let rows = scratch.read("rows.txt");
+    let flipped = rows.lines().map(|line| {
+        let mut cells: Vec<_> = line.split_whitespace().collect();
+        cells[1] = if cells[1] == "0" { "1" } else { "0" };
+        cells.join(" ")
+    });
+    let rows = vec![flipped.collect::<Vec<_>>(); 20].concat();
+    scratch.write("rows.txt", rows.join("\n"));
+    let error = |printed: String| {
+        let said = printed.lines().filter_map(|line| line.parse::<f64>().ok());
+        let rewards = rows
+            .iter()
+            .map(|row| f64::from(row.split(' ').nth(1) == Some("1")));
+        let (mut sum, mut squares) = (0.0, 0.0);
+        for (said, reward) in said.rev().zip(rewards.rev()) {
+            sum = reward + 0.9 * sum;
+            squares += (said - sum).powi(2);
+        }
+        (squares / rows.len() as f64).sqrt()
+    };
+    boot(&scratch);
+    let flash = fs::read(scratch.path("flash.bin")).unwrap();
+    let before = error(boot(&scratch));
+
+    scratch.run(&["fit", &log, "--from", &model, "-o", "next"]);
+    assert_eq!(
+        scratch.json(&["export", "next", "--c99", "c"])["checkpoints"],
+        "kept"
+    );
+    build_in_c(&scratch, "next", &path("firmware/firmware.c"));
+    scratch.write("flash.bin", flash);
+    let after = error(boot(&scratch));
+    fs::remove_file(scratch.path("flash.bin")).unwrap();
+    let factory = error(boot(&scratch));
+    println!("{before} before, {after} after, and {factory} from the factory");
+    assert!(after == before && after < 0.5 * factory);
+
+    scratch.run(&[
+        "fit",
+        &log,
+        "--reward",
+        "temperature>45",
+        "--gamma",
+        "0.9",
+        "-o",
+        "other",
+    ]);
+    assert!(
+        scratch
+            .run(&["export", "other", "--c99", "c"])
+            .contains("that run it will start again")
+    );
+    for (model, expected) in [(&*model, "unknown"), ("next", "kept"), ("other", "lost")] {
+        assert_eq!(
+            scratch.json(&["export", model, "--rust", "m.rs"])["checkpoints"],
+            expected
+        );
+    }
+    let message = scratch.refusal(&["fit", &log, "--from", "next", "--inputs", "1", "-o", "x"]);
+    assert!(message.contains("--from keeps"), "{message}");
 }
 
 #[test]

@@ -4,7 +4,7 @@
 use super::build::Build;
 use super::events::{LEAST_CHANCE, Sight};
 use super::guard::Guard;
-use super::heads::gain_of;
+use super::heads::{anchor_of, gain_of};
 use super::maths::{greatest, least, within};
 use super::records::{Head, Settings};
 use super::stages::{Linked, Stages};
@@ -74,7 +74,7 @@ impl Anchors<'_, '_> {
             high = greatest(high, reading + (reading - high));
             return within(reading + distance, low, high);
         }
-        let mut answer = head.offset + distance;
+        let mut answer = anchor_of(design, head, self.guard) + distance;
         if head.kind == Head::SUM {
             // A sum has no sign that no reward has had.
             let [lowest, highest] = self.rewards;

@@ -44,6 +44,11 @@ impl<'a, L: Linked> Build<'a, L> {
     }
 
     #[inline(always)]
+    pub fn is_surveyed(&self) -> bool {
+        self.has(Stages::SURVEY, Settings::SURVEYED)
+    }
+
+    #[inline(always)]
     pub fn is_vigilant(&self) -> bool {
         self.settings.has(Settings::VIGILANT)
     }

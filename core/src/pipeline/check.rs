@@ -87,6 +87,7 @@ impl<'a> Design<'a> {
         let needs = |flag, other| !settings.has(flag) || settings.has(other);
         Setting::Method.require(
             settings.flags & !Settings::KNOWN == 0
+                && (settings.adaptation > 0.0 || !settings.has(Settings::SURVEYED))
                 && needs(Settings::PACED, Settings::TIMED)
                 && !(settings.has(Settings::PACED) && settings.usual_steps[0] == 0)
                 && !(settings.has(Settings::PACED) && settings.has(Settings::OFF_POLICY))

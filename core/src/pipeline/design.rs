@@ -209,6 +209,7 @@ impl<'a> Design<'a> {
         let wraps = self.inputs.iter().any(|input| input.turn > 0.0);
         let stages = [
             (Stages::CLOCK, clock),
+            (Stages::SURVEY, settings.has(Settings::SURVEYED)),
             (Stages::PERIODS, !self.periods.is_empty()),
             (Stages::PROFILES, !self.profiles.is_empty()),
             (Stages::DIRECTIONS, wraps),

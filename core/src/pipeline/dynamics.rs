@@ -31,6 +31,8 @@ const ERROR_STEPS: f32 = 256.0;
 /// Nothing is forgotten while the actions stand still, as a heater does in summer. An action whose
 /// trend is this large, in spreads, is in full use.
 const IN_USE: f32 = 0.25;
+/// Steps that were measured in other scales are forgotten this many times as fast as those move.
+const STALE: f32 = 2.0;
 
 /// How far a series has come in the present step.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
@@ -102,12 +104,13 @@ impl<'a> Plant<'a> {
     }
 
     /// Takes the row that `step` led to. It `teaches` unless learning is off or the step is broken.
+    /// `unsettled` is how far a survey has moved the scales at this row.
     pub fn take_row<L: Linked>(
         &mut self,
         design: &Build<'_, L>,
         guard: &Guard<'_>,
         step: &Interval,
-        teaches: bool,
+        (teaches, unsettled): (bool, f32),
     ) {
         let (constants, terms) = (self.constants, self.terms);
         if !step.follows {
@@ -148,7 +151,7 @@ impl<'a> Plant<'a> {
         }
         multiply_out(constants, terms, self.x);
         if self.stride.is_sound != 0 && steps < LONGEST_STEP {
-            self.learn(|term| level(design, guard, term), steps);
+            self.learn(|term| level(design, guard, term), steps, unsettled);
         }
         catch_up(
             constants,
@@ -161,7 +164,7 @@ impl<'a> Plant<'a> {
     }
 
     /// Learns that the terms led to each input's `level` in so many `steps`.
-    fn learn(&mut self, level: impl Fn(&Term) -> f32, steps: f32) {
+    fn learn(&mut self, level: impl Fn(&Term) -> f32, steps: f32, unsettled: f32) {
         let (constants, x) = (self.constants, &*self.x);
         let trends = self.terms.iter().zip(x).take(constants.linear.into());
         let mut activity = 0.0;
@@ -171,6 +174,7 @@ impl<'a> Plant<'a> {
             }
         }
         let keep = 1.0 - constants.forgetting * least(1.0, activity * (1.0 / IN_USE));
+        let keep = keep - least(0.5, STALE * unsettled * (constants.step / constants.row));
         copy(self.spare, x);
         triangle::add_row(self.matrix, keep, self.spare, 1.0);
         self.steady_matrix();

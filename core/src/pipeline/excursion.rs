@@ -15,6 +15,8 @@ const MOST_RETURNS: u16 = 12;
 /// What was learned in a spell of fewer horizons is kept. It may have been a true burst, and the
 /// weights have not lost what they knew.
 const LASTING_HORIZONS: f32 = 3.0;
+/// A model that had no log takes a spell of so many for its world.
+const SETTLED_HORIZONS: f32 = 100.0;
 
 /// What was past its fence.
 #[derive(Clone, Copy)]
@@ -32,6 +34,16 @@ impl Excursion {
     #[inline]
     pub fn is_lasting(&self) -> bool {
         self.away.to_bits() >= LASTING_HORIZONS.to_bits()
+    }
+
+    #[inline]
+    pub fn is_for_good(&self) -> bool {
+        self.away.to_bits() >= SETTLED_HORIZONS.to_bits()
+    }
+
+    #[inline]
+    pub fn end(&mut self) {
+        (self.away, self.home, self.learned) = (0.0, 0.0, 0);
     }
 
     /// Notes a reading or a reward, in a row that takes the share `recency` of a horizon. Says whether
@@ -64,7 +76,7 @@ impl Excursion {
         }
         let of_rewards = self.is_lasting() && self.learned >= Stray::Reward as u16;
         let forgets = of_rewards || (returned && self.learned != 0);
-        (self.away, self.home, self.learned) = (0.0, 0.0, 0);
+        self.end();
         self.returns = self.returns.saturating_add(of_rewards.into());
         Some(forgets)
     }

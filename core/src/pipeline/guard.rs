@@ -8,8 +8,7 @@ use super::events::Sight;
 use super::maths::exceeds;
 use super::records::{Input, LIMIT, Settings};
 use super::stages::{Linked, Stages};
-use super::state::Watch;
-use super::state::{Scaler, count, next_turn};
+use super::state::{Payoff, Scaler, Watch, count, next_turn};
 use super::words::at;
 use crate::slices::copy;
 
@@ -63,6 +62,9 @@ pub(super) struct Admission {
 
 pub(super) struct Guard<'a> {
     pub scalers: &'a mut [Scaler],
+    /// What a survey has found of each input, and of the rewards over each horizon.
+    pub found: &'a mut [Input],
+    pub payoffs: &'a mut [Payoff],
     /// Each input's last good value, and for how many rows it has been missing.
     pub readings: &'a mut [f32],
     pub missing: &'a mut [u32],
@@ -75,6 +77,16 @@ pub(super) struct Guard<'a> {
     pub wild: &'a mut u8,
     /// The input whose scaling moves next.
     pub adapting: &'a mut u16,
+}
+
+/// What is usual for each input: what was `found`, if the design is surveyed.
+#[inline(always)]
+pub(super) fn usual<'a, L: Linked>(design: &Build<'a, L>, found: &'a [Input]) -> &'a [Input] {
+    if design.is_surveyed() {
+        found
+    } else {
+        design.inputs
+    }
 }
 
 impl Guard<'_> {
@@ -141,7 +153,8 @@ impl Guard<'_> {
     fn judge<L: Linked>(&mut self, design: &Build<'_, L>, raw: &[f32]) -> Option<Verdict> {
         let mut present = raw.len() == 1 || design.settings.has(Settings::HOLD);
         let (mut worst, mut complete, mut wild) = (Verdict::Usual, true, 0);
-        let inputs = design.inputs.iter().zip(&*self.scalers).zip(&*self.missing);
+        let inputs = usual(design, self.found).iter();
+        let inputs = inputs.zip(&*self.scalers).zip(&*self.missing);
         let all = raw.iter().zip(inputs).zip(&mut *self.changes);
         for (index, ((&reading, ((input, scaler), &missing)), believed)) in (0..).zip(all) {
             if !reading.is_finite() || design.is_missing_code(index, reading) {
@@ -154,7 +167,9 @@ impl Guard<'_> {
                 continue;
             }
             let is_inside = scaler.fenced(input, reading) == reading;
-            let verdict = if is_fault_code(reading) && (!is_inside || exceeds(reading, FULL_SCALE))
+            // A survey puts its fences up only after some rows.
+            let may_be_code = !is_inside || (design.is_surveyed() && input.is_open());
+            let verdict = if is_fault_code(reading) && (may_be_code || exceeds(reading, FULL_SCALE))
             {
                 Verdict::Glitch
             } else if is_inside {
@@ -164,11 +179,13 @@ impl Guard<'_> {
                     Verdict::Unfamiliar
                 }
             } else {
+                let is_open = design.is_surveyed()
+                    && (design.inputs.get(index as usize)).is_some_and(Input::is_open);
                 wild = if wild == 0 {
                     doubt(
                         *self.wild,
-                        input,
-                        reading,
+                        (input, is_open),
+                        (index, reading),
                         (at(self.readings, index as usize), missing),
                     )
                 } else {
@@ -211,7 +228,8 @@ impl Guard<'_> {
     /// Moves the scaling of the input whose turn it is.
     pub fn adapt<L: Linked>(&mut self, design: &Build<'_, L>) {
         let index = next_turn(self.adapting, design.inputs.len());
-        if let (Some(scaler), Some(input)) = (self.scalers.get_mut(index), design.inputs.get(index))
+        let inputs = usual(design, self.found);
+        if let (Some(scaler), Some(input)) = (self.scalers.get_mut(index), inputs.get(index))
             && !(L::STAGES.has(Stages::DIRECTIONS) && input.turn > 0.0)
         {
             scaler.adapt(input, at(self.readings, index), design.settings.adaptation);
@@ -223,7 +241,7 @@ impl Guard<'_> {
         for ((scaler, input), &reading) in self
             .scalers
             .iter_mut()
-            .zip(design.inputs)
+            .zip(usual(design, self.found))
             .zip(&*self.readings)
         {
             if scaler.is_left_behind(input, reading) {
@@ -244,7 +262,10 @@ impl Guard<'_> {
     /// A `reading` of an input, in spreads from its centre.
     #[inline]
     pub fn level<L: Linked>(&self, design: &Build<'_, L>, input: usize, reading: f32) -> f32 {
-        match (self.scalers.get(input), design.inputs.get(input)) {
+        match (
+            self.scalers.get(input),
+            usual(design, self.found).get(input),
+        ) {
             (Some(scaler), Some(input)) => scaler.level(input, reading),
             _ => 0.0,
         }
@@ -259,14 +280,21 @@ impl Guard<'_> {
 
 /// What to make of a reading past its fence, given what was made of the last call's, the input's
 /// `last` good value, and for how many rows it has been `missing`.
-fn doubt(before: u8, input: &Input, reading: f32, (last, missing): (f32, u32)) -> u8 {
-    let hash = (reading.to_bits().wrapping_mul(0x9E37_79B9) >> 25) as u8 + 1;
+fn doubt(
+    before: u8,
+    (input, is_open): (&Input, bool),
+    (index, reading): (u32, f32),
+    (last, missing): (f32, u32),
+) -> u8 {
+    // Its last two bits tell the inputs apart, so that one's fault does not vouch for another's.
+    let hash = (reading.to_bits().wrapping_mul(0x9E37_79B9) >> 27 << 2 | (index & 3)) as u8 + 4;
+    let was_doubted = before != 0 && before != BELIEVED && (before ^ hash) & 3 == 0;
     let varies = match input.is_past_fence(last) {
         true => reading != last,
-        false => missing > 0 && before != 0 && before != hash,
+        false => missing > 0 && was_doubted && before != hash,
     };
-    // An input that never varied in the log may well rest on one other value.
-    if varies || (before != 0 && input.spread == 0.0) {
+    // An input that never varied in the log, or that had none, may well rest on one other value.
+    if varies || (before != 0 && (is_open || input.spread == 0.0)) {
         BELIEVED
     } else {
         hash

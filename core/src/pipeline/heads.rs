@@ -9,7 +9,7 @@ use super::guard::Guard;
 use super::maths::{approach, clip, exceeds, flush, greatest, least, significant, within};
 use super::records::{Head, Horizon, RUNAWAY, Settings};
 use super::stages::{Linked, Stages};
-use super::state::{Calibration, Expected, Recent, Traces, Work};
+use super::state::{Calibration, Expected, Payoff, Recent, Traces, Work};
 use super::words::at;
 
 /// The slow mean of a head's activity spans this many horizons.
@@ -35,7 +35,7 @@ pub(super) struct Heads<'a> {
 pub(super) fn gain_of<L: Linked>(design: &Build<'_, L>, head: &Head, guard: &Guard<'_>) -> f32 {
     match design.is_average(head) {
         true => guard.gain(head.input.into()) * head.gain,
-        false => head.gain,
+        false => payoff_of(design, head, guard).map_or(head.gain, |it| it.gain * head.gain),
     }
 }
 
@@ -47,6 +47,19 @@ fn possible(head: &Head, departure: f32) -> f32 {
         head.departure_of_no_event(),
         head.departure_of_event(1.0),
     )
+}
+
+/// The anchor of a head that is no average.
+#[inline]
+pub(super) fn anchor_of<L: Linked>(design: &Build<'_, L>, head: &Head, guard: &Guard<'_>) -> f32 {
+    payoff_of(design, head, guard).map_or(head.offset, |payoff| payoff.level)
+}
+
+/// What a survey has found for a head, if that is a sum.
+#[inline(always)]
+fn payoff_of<L: Linked>(design: &Build<'_, L>, head: &Head, guard: &Guard<'_>) -> Option<Payoff> {
+    let payoff = guard.payoffs.get(usize::from(head.horizon)).copied();
+    payoff.filter(|_| design.is_surveyed() && design.is_sum(head))
 }
 
 impl Heads<'_> {
@@ -105,7 +118,9 @@ impl Heads<'_> {
         for (head, work) in design.heads.iter().zip(&mut *self.work) {
             let discount = at(self.discounts, head.horizon.into());
             let cumulant = match at(guard.changes, head.input.into()) {
-                _ if design.is_sum(head) => reward - (1.0 - discount) * head.offset,
+                _ if design.is_sum(head) => {
+                    reward - (1.0 - discount) * anchor_of(design, head, guard)
+                }
                 _ if terminal || design.is_window(head) => 0.0,
                 change if design.settings.has(Settings::HOLD) && !design.is_ahead(head) => {
                     discount * change

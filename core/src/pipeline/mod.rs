@@ -69,6 +69,7 @@ mod stages;
 mod state;
 mod step;
 mod surprise;
+mod survey;
 mod terms;
 mod trunk;
 mod view;

@@ -109,9 +109,13 @@ impl Settings {
     /// LSTD's trace keeps importance ratios whole until it is heavy. Otherwise they are cut at 1,
     /// which is steadier, but biased where the features do not tell the states apart.
     pub const WHOLE_RATIOS: u32 = 1 << 19;
+    /// It was made with no log. Its inputs and the sizes of its features are only guesses, and its
+    /// state has those that it finds.
+    pub const SURVEYED: u32 = 1 << 24;
     /// All the flags that there are.
     pub(super) const KNOWN: u32 = ((1 << 12) - 1)
         | Self::DYNAMICS
+        | Self::SURVEYED
         | Self::PAPERS
         | Self::FROM_CONFIG
         | Self::SURVEYING
@@ -248,6 +252,16 @@ impl Feature {
                 | Self::SINCE
                 | Self::SHARE
         )
+    }
+
+    /// Whether it rests on what has gone before, so that only a log or a survey can tell its size.
+    #[inline]
+    pub const fn is_of_history(&self) -> bool {
+        match self.kind {
+            Self::SINCE | Self::SHARE => false,
+            Self::AHEAD | Self::WITHIN => true,
+            _ => self.remembers(),
+        }
     }
 
     /// Whether it rests on the phase of a period.

@@ -45,6 +45,8 @@ impl Stages {
     pub const AHEAD: u64 = 1 << 33;
     /// One-step dynamics, for what an action would do.
     pub const DYNAMICS: u64 = 1 << 34;
+    /// Finding the scales, for a model that was made with no log.
+    pub const SURVEY: u64 = 1 << 48;
 
     /// The member that stands for a kind of [`Feature`](super::Feature). They take the lowest sixteen
     /// bits, and the highest eight.

@@ -15,7 +15,7 @@ use core::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use super::design::{Counts, Design};
-use super::records::Settings;
+use super::records::{Input, Settings};
 use super::words::Cursor;
 
 /// Modest claims, then bold ones that are small, middling and large.
@@ -175,6 +175,27 @@ pub(super) struct Scaler {
     pub deviation: f32,
 }
 
+/// How far a survey has come.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Progress {
+    pub rows: f32,
+    /// How far the last of them moved what has been found. Zero once the survey is over.
+    pub rate: f32,
+}
+
+/// What a survey has found of the sums of rewards over one horizon.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Payoff {
+    /// Their anchor, and the inverse of the unit of rewards.
+    pub level: f32,
+    pub gain: f32,
+    /// The means of the reward and of 1 − γ.
+    pub reward: f32,
+    pub fading: f32,
+}
+
 /// What a head has learned of its own departures.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -284,6 +305,11 @@ pub(super) struct State<'a> {
 
     pub common: &'a mut [Common],
     pub scalers: &'a mut [Scaler],
+    /// In a surveyed design, what it has found of each input, feature and horizon.
+    pub progress: &'a mut [Progress],
+    pub found: &'a mut [Input],
+    pub sizes: &'a mut [f32],
+    pub payoffs: &'a mut [Payoff],
     /// The bins of the profiles, and how many periods each profile has seen.
     pub bins: &'a mut [f32],
     pub cycles: &'a mut [f32],
@@ -375,6 +401,10 @@ impl<'a> State<'a> {
                 words.table(1)
             },
             scalers: words.table(inputs),
+            progress: words.table(when(Settings::SURVEYED, 1)),
+            found: words.table(when(Settings::SURVEYED, inputs)),
+            sizes: words.table(when(Settings::SURVEYED, features)),
+            payoffs: words.table(when(Settings::SURVEYED, horizons)),
             bins: words.table(counts.bins.into()),
             cycles: words.table(counts.profiles.into()),
             weights: words.table(heads * solved),

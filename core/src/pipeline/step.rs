@@ -5,7 +5,7 @@ use super::clock::{Interval, Transition, made_up_rows};
 use super::dynamics::Plant;
 use super::events::Sight;
 use super::excursion::Stray;
-use super::guard::Verdict;
+use super::guard::{Verdict, usual};
 use super::least_squares::Lesson;
 use super::maths::{flush, least};
 use super::networks::Networks;
@@ -133,17 +133,19 @@ impl<L: Linked> Pipeline<'_, L> {
             }
         }
         self.end_run();
+        self.retire_all();
         self.clock.times.age = 0.0;
     }
 
-    /// Says that the next observation does not follow from the last, as after a reboot or lost
-    /// samples. Nothing is learned across a gap, and the moving averages start anew.
+    /// Says that the next observation does not follow from the last, as when samples were lost.
+    /// Nothing is learned across a gap, and the moving averages start anew.
     pub fn gap(&mut self) {
         if self.clock.is_running() {
             count(&mut self.counters.gaps);
         }
         self.clock.lose_rows(&self.design);
         self.end_run();
+        self.retire_all();
     }
 
     /// The departures for `readings` that have held steady for long become the answers. Nothing
@@ -173,7 +175,9 @@ impl<L: Linked> Pipeline<'_, L> {
         }
         let is_unset = self.clock.is_unset(&self.design);
         if is_unset != self.is_clockless() {
-            self.break_link();
+            // The rows that wait have the features of the other weights.
+            *self.linked = 0;
+            self.pending.clear();
             self.change_weights();
         }
         if self.design.is_paced() && self.design.settings.has(Settings::HOLD) && *self.linked != 0 {
@@ -192,7 +196,13 @@ impl<L: Linked> Pipeline<'_, L> {
     }
 
     fn count(&mut self, verdict: Verdict) {
-        if verdict >= Verdict::Unfamiliar {
+        // A survey's ranges are too narrow to say what is unfamiliar.
+        let least = if self.design.is_surveyed() {
+            Verdict::Abroad
+        } else {
+            Verdict::Unfamiliar
+        };
+        if verdict >= least {
             count(&mut self.counters.unfamiliar);
         }
         if verdict >= Verdict::Glitch {
@@ -241,9 +251,13 @@ impl<L: Linked> Pipeline<'_, L> {
             self.is_learning() && !self.heads.are_dormant(&self.design, self.guard.sight());
         if adapts {
             self.guard.adapt(&self.design);
+            self.survey_readings(verdict);
         }
 
         self.encode(&step, None);
+        if self.design.is_surveyed() && is_sound && self.is_learning() {
+            (self.survey).take_features(&self.design, self.features.values);
+        }
         let is_sane = self.evaluate(transition, is_sound);
 
         if L::STAGES.has(Stages::PROFILES) && transition.linked && adapts && !self.is_clockless() {
@@ -255,7 +269,12 @@ impl<L: Linked> Pipeline<'_, L> {
             .as_mut()
             .filter(|_| L::STAGES.has(Stages::DYNAMICS))
         {
-            plant.take_row(&self.design, &self.guard, &step, teaches);
+            plant.take_row(
+                &self.design,
+                &self.guard,
+                &step,
+                (teaches, self.survey.rate()),
+            );
         }
         if is_sound && self.is_watching() {
             self.watch_windows(step.ticks, true);
@@ -285,6 +304,9 @@ impl<L: Linked> Pipeline<'_, L> {
     /// Works out the features and the hidden units.
     fn encode(&mut self, step: &Interval, steady: Option<&[f32]>) {
         (self.features).update(&self.design, (&self.guard, &self.clock), step, steady);
+        if self.design.is_surveyed() {
+            self.survey.scale(&self.design, self.features.values);
+        }
         if self.design.has_network() {
             self.trunk.activate(&self.design, self.features.values);
         }
@@ -324,6 +346,9 @@ impl<L: Linked> Pipeline<'_, L> {
     /// weights had run away, and so start again.
     fn evaluate(&mut self, transition: Transition, is_sound: bool) -> bool {
         let learns = is_sound && self.is_learning();
+        if learns && transition.linked {
+            self.survey_reward();
+        }
         let (design, reward) = (&self.design, self.rewards.sequel.reward);
         (self.heads).find_cumulants(design, &self.guard, reward, transition.terminal);
         (self.least_squares).predict(design, self.features.values, self.heads.work);
@@ -398,7 +423,31 @@ impl<L: Linked> Pipeline<'_, L> {
     #[inline(always)]
     fn has_returned(&self) -> bool {
         let is_away = self.design.is_vigilant() && self.excursion.iter().any(|it| it.is_lasting());
-        is_away && any_left_behind(self.guard.scalers, self.design.inputs, self.guard.readings)
+        let inputs = usual(&self.design, self.guard.found);
+        is_away && any_left_behind(self.guard.scalers, inputs, self.guard.readings)
+    }
+
+    /// Lets a survey take in the readings. When it ends, the rewards so far stand for those of a log.
+    #[inline(always)]
+    fn survey_readings(&mut self, verdict: Verdict) {
+        if self.design.is_surveyed()
+            && (self.survey).take_readings(&self.design, &mut self.guard, verdict)
+            && let Some(excursion) = self.excursion.first_mut()
+        {
+            excursion.rewards = *self.rewards.known;
+        }
+    }
+
+    #[inline(always)]
+    fn survey_reward(&mut self) {
+        let reward = self.rewards.sequel.reward;
+        if self.design.is_surveyed()
+            && L::STAGES.has(Stages::SUMS)
+            && self.design.sums_rewards()
+            && (self.survey).take_reward(self.guard.payoffs, reward, self.heads.discounts)
+        {
+            self.forget();
+        }
     }
 
     /// Follows a spell past the design's fences, and undoes it if it has ended.
@@ -417,6 +466,10 @@ impl<L: Linked> Pipeline<'_, L> {
             }
             return;
         }
+        if design.is_surveyed() && excursion.is_for_good() {
+            excursion.end();
+            return self.survey.resume(design);
+        }
         let was_lasting = excursion.is_lasting();
         let Some(forgets) = (verdict < Verdict::Abroad)
             .then(|| excursion.rest(returned, recency))
@@ -430,6 +483,10 @@ impl<L: Linked> Pipeline<'_, L> {
         if returned {
             self.guard.come_home(design);
             self.clock.stop();
+            // With no log to vouch for home, the spell may have been the first of many.
+            if design.is_surveyed() {
+                self.survey.resume(design);
+            }
         }
         if forgets {
             self.heads.start(design);
@@ -530,11 +587,18 @@ impl<L: Linked> Pipeline<'_, L> {
         }
     }
 
-    /// Learns what can still be learned from the rows so far, and nothing from the step out of them.
+    /// Lets nothing be learned from the step out of the rows so far. Those that wait are learned from
+    /// in their turn, so that no step takes the time of them all.
     fn break_link(&mut self) {
         *self.linked = 0;
         if self.is_watching() {
             self.pending.complete(&self.design, &self.heads);
+        }
+    }
+
+    /// Learns from all the rows that wait, as their series may not go on.
+    fn retire_all(&mut self) {
+        if self.is_watching() {
             for place in 0..self.design.settings.pending {
                 self.retire(place.into(), Transition::BROKEN);
             }

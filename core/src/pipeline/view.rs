@@ -16,6 +16,7 @@ use super::records::{RUNAWAY, Settings};
 use super::rewards::Rewards;
 use super::stages::{Everything, Linked, Stages};
 use super::state::{Counters, Excursion, State};
+use super::survey::Survey;
 use super::trunk::Trunk;
 use crate::error::{Error, require};
 use crate::method::Reach;
@@ -24,6 +25,7 @@ use crate::method::Reach;
 pub struct Pipeline<'a, L = Everything> {
     pub(super) design: Build<'a, L>,
     pub(super) guard: Guard<'a>,
+    pub(super) survey: Survey<'a>,
     pub(super) rewards: Rewards<'a>,
     pub(super) clock: Clock<'a>,
     pub(super) features: Features<'a>,
@@ -108,6 +110,8 @@ impl<'a, L: Linked> Pipeline<'a, L> {
             design,
             guard: Guard {
                 scalers: state.scalers,
+                found: state.found,
+                payoffs: state.payoffs,
                 readings: state.readings,
                 missing: state.missing,
                 marks: state.marks,
@@ -115,6 +119,10 @@ impl<'a, L: Linked> Pipeline<'a, L> {
                 changes: state.changes,
                 wild: &mut run.wild,
                 adapting: &mut common.adapting,
+            },
+            survey: Survey {
+                progress: state.progress,
+                sizes: state.sizes,
             },
             rewards: Rewards {
                 known: &mut common.rewards,
@@ -176,6 +184,7 @@ impl<'a, L: Linked> Pipeline<'a, L> {
     pub fn start(&mut self) {
         *self.learning = self.can_learn().into();
         self.guard.start(&self.design);
+        self.survey.start(&self.design, &mut self.guard);
         self.heads.start(&self.design);
         self.least_squares.reset(&self.design);
         self.networks().into_iter().for_each(Networks::start);
@@ -373,6 +382,11 @@ impl<'a, L: Linked> Pipeline<'a, L> {
     /// What it has met. Its caller may clear the counts.
     pub fn counters(&mut self) -> &mut Counters {
         self.counters
+    }
+
+    /// The ticks of the last observation.
+    pub fn last_ticks(&self) -> u32 {
+        self.clock.times.call
     }
 
     /// Whether there was an observation since the last gap or end of an episode.

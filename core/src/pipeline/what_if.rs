@@ -75,12 +75,10 @@ impl<L: Linked> Pipeline<'_, L> {
             .zip(plant.terms.iter().skip(1))
         {
             let input = usize::from(term.source);
-            let [low, high] = self
-                .design
-                .inputs
-                .get(input)
-                .map_or([0.0; 2], |it| it.familiar);
-            is_familiar &= low <= action && action <= high && self.guard.gain(input) > 0.0;
+            let record = self.design.inputs.get(input).copied().unwrap_or_default();
+            let is_in_range = (record.familiar[0] <= action && action <= record.familiar[1])
+                || (self.design.is_surveyed() && record.is_open());
+            is_familiar &= is_in_range && self.guard.gain(input) > 0.0;
             *level = self.level(input, action);
         }
         let supposal = Supposal {

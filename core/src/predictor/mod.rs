@@ -175,8 +175,9 @@ impl<S: Storage> Predictor<S> {
         self.with_pipeline(|pipeline| pipeline.terminate()).ok();
     }
 
-    /// Says that the next observation does not follow from the last, as after a reboot or lost
-    /// samples. Nothing is learned across a gap, and the moving averages start anew.
+    /// Says that the next observation does not follow from the last, as when samples were lost.
+    /// Nothing is learned across a gap, and the moving averages start anew, so sleep between two
+    /// samples is none.
     pub fn gap(&mut self) {
         self.with_pipeline(|pipeline| pipeline.gap()).ok();
     }
@@ -198,6 +199,11 @@ impl<S: Storage> Predictor<S> {
     pub fn set_clock(&mut self, ticks: u64, rows: u64) {
         self.with_pipeline(|pipeline| pipeline.set_clock(ticks, rows))
             .ok();
+    }
+
+    /// The ticks of the last observation. Where sleep resets the clock, add the time asleep to these.
+    pub fn last_ticks(&mut self) -> u32 {
+        (self.with_pipeline(|pipeline| pipeline.last_ticks())).unwrap_or(0)
     }
 
     /// The words that belong to one series.

@@ -27,8 +27,8 @@ impl<S: Storage> Predictor<S> {
         self.write_to(labels, &mut sink)
     }
 
-    /// Becomes the predictor that `model` holds, exactly as it was saved. If time has passed
-    /// since, follow this with a [`gap`](Self::gap).
+    /// Becomes the predictor that `model` holds, exactly as it was saved. If samples were lost
+    /// since, follow this with a [`gap`](Self::gap). After a sleep between two samples, just go on.
     ///
     /// One in version 1 of the format keeps its weights, scaling and counters, and so its frozen
     /// answers. Its history starts anew, as after a gap.

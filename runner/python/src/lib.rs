@@ -30,7 +30,7 @@ mod _native {
     #[pymodule_export]
     use super::learner::Learner;
     #[pymodule_export]
-    use super::model::{Model, Stream, fit};
+    use super::model::{Model, Stream, fit, new};
     #[pymodule_export]
     use super::{Error, command};
 

@@ -34,6 +34,14 @@ pub fn fit(
     ))
 }
 
+/// Gives a model with no log, and its summary as text and as JSON.
+#[pyfunction]
+pub fn new(keywords: &Bound<'_, PyDict>) -> PyResult<(Model, (String, String))> {
+    let created = api::new(&Keywords(keywords).blank()?).map_err(raise)?;
+    let summary = Rendered::of(&created.summary).map_err(raise)?;
+    Ok((created.model.into(), both(summary)))
+}
+
 /// A model's file. It never changes.
 #[pyclass(frozen, module = "tinytd._native")]
 pub struct Model(Arc<api::Model>);

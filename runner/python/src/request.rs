@@ -5,9 +5,11 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use tinytd::Activation;
-use tinytd_runner::api::{self, FitRequest, Format, LearnerChoice, Length, Question, Value};
+use tinytd_runner::api::{
+    self, FitRequest, Format, LearnerChoice, Length, NewRequest, Question, Range, Value,
+};
 
-use crate::{Error, table};
+use crate::{Error, raise, table};
 
 /// Keywords that are not None. Those that may be repeated are lists.
 pub struct Keywords<'a, 'py>(pub &'a Bound<'py, PyDict>);
@@ -74,6 +76,12 @@ impl<'py> Keywords<'_, 'py> {
         size.map_err(|advice| refuse(name, advice))
     }
 
+    fn count(&self, name: &str) -> PyResult<Option<usize>> {
+        let text: Option<String> = self.get(name)?;
+        let count = text.map(|text| api::parse_count(&text)).transpose();
+        count.map_err(|advice| refuse(name, advice))
+    }
+
     pub fn format(&self) -> PyResult<Format> {
         Ok(Format {
             pivot: self.get("pivot")?,
@@ -138,10 +146,32 @@ impl<'py> Keywords<'_, 'py> {
         })
     }
 
+    pub fn blank(&self) -> PyResult<NewRequest> {
+        let ranges: Vec<(String, [f32; 2])> = self.get("range")?;
+        let range = |(column, ends)| Range { column, ends };
+        Ok(NewRequest {
+            question: self.question()?,
+            ranges: ranges.into_iter().map(range).collect(),
+            step: self.lengths("step")?.pop(),
+            ram: self.size("ram")?,
+            flash: self.size("flash")?,
+            instructions: self.count("instructions")?,
+            seed: self.get("seed")?,
+            output: self.get("output")?,
+        })
+    }
+
     pub fn fit(&self) -> PyResult<FitRequest> {
+        let from: Option<Vec<u8>> = self.get("from_")?;
         Ok(FitRequest {
             question: self.question()?,
             ram: self.size("ram")?,
+            flash: self.size("flash")?,
+            instructions: self.count("instructions")?,
+            from: from
+                .map(api::Model::from_bytes)
+                .transpose()
+                .map_err(raise)?,
             seed: self.get("seed")?,
             learner: self.learner()?,
             output: self.get("output")?,

@@ -11,6 +11,7 @@ from ._fit import fit
 from ._learner import Learner
 from ._model import Model, load
 from ._native import Error
+from ._new import new
 
-__all__ = ["Doubt", "Error", "Learner", "Model", "Value", "evaluate", "fit", "load"]
+__all__ = ["Doubt", "Error", "Learner", "Model", "Value", "evaluate", "fit", "load", "new"]
 __version__ = _native.VERSION

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from . import _calls, _frames, _keywords, _native
 from ._calls import Progress
 from ._keywords import Codes, DateOrder, Durations, Lengths, Name, Names, Path, TimeUnit, Words
-from ._model import Model, _Findings
+from ._model import Model, _Findings, load
 
 
 def fit(
@@ -39,6 +39,9 @@ def fit(
     behavior_prob: Name | None = None,
     behaviour_prob: Name | None = None,
     ram: float | str | None = None,
+    flash: float | str | None = None,
+    instructions: float | str | None = None,
+    from_: Model | Path | None = None,
     seed: int = 0,
     algorithm: Literal["td", "gtd"] | None = None,
     width: int | None = None,
@@ -95,6 +98,10 @@ def fit(
         target_prob: The probability that the policy to evaluate gives to the logged action.
         behavior_prob: The probability with which it was taken. `behaviour_prob` is the same.
         ram: The most bytes that the model may take on a device while it learns, or "8KiB".
+        flash: The most bytes that its C may take on a Cortex-M0.
+        instructions: The most that a Cortex-M0 may take for its worst step.
+        from_: A model or its file, to be trained further with its own question and design. Firmware
+            with the result keeps what devices have learned.
         seed: That of the network's training and of the bootstrap.
         algorithm: Learn with the papers' network and steps. Only they take the next three.
         width: The units in each hidden layer. By default 32, or as many as `ram` allows.
@@ -127,6 +134,11 @@ def fit(
         del keywords[name]
     if behavior_prob is None:
         keywords["behavior_prob"] = behaviour_prob
+    clock_name = "time"
+    if from_ is not None:
+        ancestor = from_ if isinstance(from_, Model) else load(from_)
+        keywords["from_"] = ancestor._present().to_bytes()
+        clock_name = ancestor._time
 
     logs: list[str | list[_frames.Column]] = []
     is_many = isinstance(log, list | tuple) and not _frames.is_rows(log)
@@ -134,11 +146,11 @@ def fit(
         if _frames.is_path(data):
             logs.append(os.fsdecode(data))
             continue
-        named, clock = _frames.columns(data, time if isinstance(time, str) else "time")
+        named, clock = _frames.columns(data, time if isinstance(time, str) else clock_name)
         is_array = not any(name for name, _ in named)
         labels = [f"x{at}" if is_array else name for at, (name, _) in enumerate(named)]
         logs.append([_frames.encode(name, it) for name, (_, it) in zip(labels, named)])
-        if keywords["time"] is None:
+        if keywords["time"] is None and from_ is None:
             keywords["time"] = clock
     with _calls.showing("fitting", progress) as show:
         native, (text, summary), page = _native.fit(logs, _keywords.native(keywords), show)

@@ -48,8 +48,10 @@ class Format(TypedDict, total=False):
 
 _TEXTS = {"reward", "series", "terminal", "truncated", "target_prob", "behavior_prob", "values"}
 _LISTS = {"signal", "until", "action", "angle", "as_is", "inputs", "names", "missing", "word"}
+_BUDGETS = {"ram", "flash", "instructions"}
+_RESERVED = {"if": "what_if", "from": "from_"}
 _JOINED = {"time", "pivot"}
-_LENGTHS = {"horizon", "ahead", "within", "lasting", "period"}
+_LENGTHS = {"horizon", "ahead", "within", "lasting", "period", "step"}
 
 
 def native(keywords: Mapping[str, Any]) -> dict[str, Any]:
@@ -66,7 +68,7 @@ def native(keywords: Mapping[str, Any]) -> dict[str, Any]:
             return [_frames.cell(one) for one in _each(value)]
         if name in _TEXTS and isinstance(value, Iterable) and not isinstance(value, str):
             raise TypeError(f"{name} takes one column, not {value!r}")
-        if name in _TEXTS or name == "ram":
+        if name in _TEXTS or name in _BUDGETS:
             return _text(value)
         return _each(value) if name == "gamma" else value
 
@@ -99,7 +101,7 @@ def spoken(message: str) -> str:
     def keyword(found: re.Match[str]) -> str:
         if found["name"] is None:
             return found[0]
-        name = "what_if" if found["name"] == "if" else found["name"].replace("-", "_")
+        name = _RESERVED.get(found["name"], found["name"].replace("-", "_"))
         rest = found[0][len(found["name"]) + 2 :]
         if found["colon"]:
             return name + rest

@@ -2,12 +2,15 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::{Log, Model, Progress, Question, Summary};
 use crate::log;
+use crate::model_file::{Labels, ModelFile};
 use crate::output::{self, Kind};
-use crate::train::LearnerChoice;
+use crate::train::{self, LearnerChoice, Limits};
+
+const UNFITTED: &str = "--from: give a model that `fit` or `new` made, or a dump of one";
 
 /// What [`fit`] is asked to do.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +19,13 @@ pub struct FitRequest {
     pub question: Question,
     /// The most bytes of RAM that the model may take on a device while it learns.
     pub ram: Option<usize>,
+    /// The most bytes of flash that its C may take on a Cortex-M0, with its weights and without saving.
+    pub flash: Option<usize>,
+    /// The most instructions that a Cortex-M0 may take for its worst step.
+    pub instructions: Option<usize>,
+    /// A model to train further, with its own question and design. Firmware with the result restores
+    /// that model's checkpoints. Of the `question`, only the `format` may then be given.
+    pub from: Option<Model>,
     /// The seed of the network's training and of the bootstrap.
     pub seed: u64,
     /// One of the papers' learners, in the place of the default.
@@ -53,14 +63,25 @@ pub fn fit(logs: &[Log], request: &FitRequest, progress: Progress) -> Result<Fit
     let question = request.question.checked()?;
     let sources = logs.iter().map(Log::open).collect::<Result<Vec<_>>>()?;
     let job = crate::fit::Request {
-        ram: request.ram,
+        limits: limits(request.ram, request.flash, request.instructions),
+        from: request
+            .from
+            .as_ref()
+            .map(|it| ancestor(&it.0, request))
+            .transpose()?,
         seed: request.seed,
         learner: request.learner,
         report: request.page || report.is_some(),
         logs: sources.iter().map(|source| source.name.clone()).collect(),
         model: output.map_or("the model".into(), |path| path.display().to_string()),
     };
-    let loaded = log::load_from(sources, &question)?;
+    let loaded = match &request.from {
+        Some(Model(file)) => {
+            let questions = file.questions().context(UNFITTED)?;
+            log::load_for(sources, (&file.labels.columns, questions), &question.format)?
+        }
+        None => log::load_from(sources, &question)?,
+    };
     // The threads of a global pool would be missing after a fork.
     let pool = rayon::ThreadPoolBuilder::new().build()?;
     let fitted = pool.install(|| crate::fit::fit(&loaded, &job, progress))?;
@@ -76,6 +97,44 @@ pub fn fit(logs: &[Log], request: &FitRequest, progress: Progress) -> Result<Fit
         summary: fitted.summary,
         page: fitted.report,
     })
+}
+
+/// The model in `file`, ready to learn, and the labels that its descendants have.
+fn ancestor(file: &ModelFile, request: &FitRequest) -> Result<(train::Model, Labels)> {
+    ensure!(
+        !request.question.asks() && request.learner == LearnerChoice::default(),
+        "--from keeps the model's question, columns and learner, so leave out the flags for those"
+    );
+    let is_predictor = file.model().kind() == tinytd::Kind::Predictor;
+    ensure!(is_predictor && file.labels.actions.is_empty(), UNFITTED);
+    let learning = file.fresh_pipeline(true).ok().flatten();
+    let (design, state) = learning.context(
+        "--from: this was saved by a frozen export, and cannot learn; use the model that was exported",
+    )?;
+    let labels = Labels {
+        later_rows: file.labels.later_rows,
+        ..file.exported_labels()
+    };
+    Ok((train::Model { design, state }, labels))
+}
+
+pub(super) fn limits(
+    ram: Option<usize>,
+    flash: Option<usize>,
+    instructions: Option<usize>,
+) -> Limits {
+    Limits {
+        ram,
+        flash: flash.map(|flash| (flash, crate::export::flash_of as _)),
+        instructions,
+    }
+}
+
+/// Reads a count such as `250000`, `250k` or `1.2M`.
+pub fn parse_count(text: &str) -> Result<usize, &'static str> {
+    let count = parse_size(&text.replace([',', '_'], "")).ok();
+    (count.filter(|_| !text.ends_with(['b', 'B', 'i'])))
+        .ok_or("give a number such as 250000, 250k or 1.2M")
 }
 
 /// Reads a number of bytes such as `8KiB`.

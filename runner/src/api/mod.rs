@@ -43,6 +43,7 @@
 //! Later releases may add fields to a request, so end each with `..Default::default()`. Messages
 //! call a field by its flag: `time_unit` is `--time-unit`.
 
+mod blank;
 mod evaluated;
 mod fitting;
 mod model;
@@ -54,11 +55,13 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+pub use self::blank::{Created, NewRequest, Outline, new};
 pub use self::evaluated::policy_value;
-pub use self::fitting::{FitRequest, Fitted, fit, parse_size};
+pub use self::fitting::{FitRequest, Fitted, fit, parse_count, parse_size};
 pub use self::model::Model;
 pub use self::predict::{PredictRequest, Predictions};
 pub use self::stream::Stream;
+pub use crate::cost::Instructions;
 pub use crate::export::Target;
 pub use crate::fit::{
     Device, Effect, Estimate, HeldError, Interval, Judgement, Outcome, PolicyValues, Summary,
@@ -66,7 +69,8 @@ pub use crate::fit::{
 };
 use crate::log::Source;
 pub use crate::log::{
-    DateOrder, Format, Frame, Length, LogArgs as Question, Mark, Separator, TimeUnit, Value, Values,
+    DateOrder, Format, Frame, Length, LogArgs as Question, Mark, Range, Separator, TimeUnit, Value,
+    Values,
 };
 pub use crate::output::Rendered;
 pub use crate::predict::Options;

@@ -1,5 +1,6 @@
 //! A model: its file, its contents and its export.
 
+use std::fmt;
 use std::path::Path;
 
 use anyhow::Result;
@@ -9,7 +10,14 @@ use crate::model_file::ModelFile;
 use crate::{export, inspect, output};
 
 /// A model of any release. It never changes: learning gives another.
+#[derive(Clone)]
 pub struct Model(pub(super) ModelFile);
+
+impl fmt::Debug for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Model").field(&self.0.labels.source).finish()
+    }
+}
 
 impl Model {
     /// Reads a model, or a dump of a device's checkpoints.

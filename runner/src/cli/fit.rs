@@ -5,7 +5,8 @@ use std::sync::OnceLock;
 
 use anyhow::Result;
 
-use crate::api::{self, FitRequest, LearnerChoice, Log};
+use super::budgets::Budgets;
+use crate::api::{self, FitRequest, LearnerChoice, Log, Model};
 use crate::log::LogFlags;
 use crate::output;
 
@@ -22,7 +23,7 @@ Examples:
 /// that of the mean, persistence, ridge regression and the like. Then it fits again on every row,
 /// and saves whichever it recommends.
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, mut_group("outcome", |group| group.arg("from")))]
 pub(super) struct Args {
     /// The logs, oldest first; `-` is standard input
     #[arg(value_name = "LOG", required = true)]
@@ -32,13 +33,17 @@ pub(super) struct Args {
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
 
+    /// Train this model further, with its own question and design. Firmware with the result keeps what
+    /// devices have learned
+    #[arg(long, value_name = "MODEL")]
+    from: Option<PathBuf>,
+
     /// Also write the findings as one HTML page
     #[arg(long, value_name = "OUT.html")]
     report: Option<PathBuf>,
 
-    /// The most RAM that the model may take on the device while it learns, such as 8KiB
-    #[arg(long, value_name = "SIZE", value_parser = api::parse_size)]
-    ram: Option<usize>,
+    #[command(flatten)]
+    budgets: Budgets,
 
     /// The seed of the network's training and of the bootstrap
     #[arg(long, value_name = "S", default_value_t = 0)]
@@ -60,7 +65,10 @@ impl Args {
         let logs: Vec<_> = self.logs.into_iter().map(Log::File).collect();
         let request = FitRequest {
             question: self.question.into(),
-            ram: self.ram,
+            ram: self.budgets.ram,
+            flash: self.budgets.flash,
+            instructions: self.budgets.instructions,
+            from: self.from.as_deref().map(Model::open).transpose()?,
             seed: self.seed,
             learner: self.learner,
             output: Some(self.output),

@@ -1,6 +1,8 @@
 //! The command line: parses the arguments, runs one command and reports its failure.
 
+mod budgets;
 mod fit;
+mod new;
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
@@ -20,6 +22,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Fit(Box<fit::Args>),
+    New(Box<new::Args>),
     Predict(Box<crate::predict::PredictArgs>),
     Inspect(Box<crate::inspect::InspectArgs>),
     Export(crate::export::ExportArgs),
@@ -32,6 +35,7 @@ impl Command {
     fn run(self) -> anyhow::Result<()> {
         match self {
             Self::Fit(args) => args.run(),
+            Self::New(args) => args.run(),
             Self::Predict(args) => args.run(),
             Self::Inspect(args) => args.run(),
             Self::Export(args) => args.run(),

@@ -49,11 +49,7 @@ impl Factory {
             size <= MAX_BYTES,
             "the model has {size} bytes, and the most that can be exported is {MAX_BYTES}; make a smaller one with `fit --ram` or `simulate --width`"
         );
-        let checksum = model.bytes().last_chunk().copied().map(u32::from_le_bytes);
-        let labels = Labels {
-            factory: checksum,
-            ..source.labels.clone()
-        };
+        let labels = source.exported_labels();
         match model.kind() {
             Kind::Predictor => Self::of_predictor(source, labels, frozen),
             _ => Self::of_learner(source.learner()?, labels, frozen),

@@ -7,6 +7,7 @@ mod needs;
 mod render;
 mod rust;
 mod source;
+mod update;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -15,6 +16,8 @@ use anyhow::Result;
 use clap::{ArgGroup, Args};
 use serde::Serialize;
 
+pub(crate) use self::c99::flash_of;
+use self::update::Checkpoints;
 use crate::log::TimeUnit;
 use crate::model_file::ModelFile;
 use crate::output::Rendered;
@@ -37,6 +40,8 @@ pub(crate) struct Exported {
     written: Written,
     /// The unit of the time that the device gives, if the model takes any.
     tick: Option<TimeUnit>,
+    /// What becomes of those on devices that run the export which this one replaced.
+    checkpoints: Checkpoints,
 }
 
 #[derive(Serialize)]
@@ -48,12 +53,25 @@ enum Written {
 
 /// Writes a model as source. A `frozen` one only predicts.
 pub(crate) fn export(file: &ModelFile, target: &Target, frozen: bool) -> Result<Exported> {
+    let labels = file.exported_labels().to_json();
+    let checkpoints = match target {
+        Target::C99 { folder, name } => Checkpoints::of(
+            &folder.join(format!("{name}.c")),
+            ("preamble[]", 4),
+            &labels,
+        ),
+        Target::Rust { module } => Checkpoints::of(module, ("static MODEL:", 1), &labels),
+    };
     let written = match target {
         Target::C99 { folder, name } => Written::C99(c99::export(file, folder, name, frozen)?),
         Target::Rust { module } => Written::Rust(rust::export(file, module, frozen)?),
     };
     let tick = file.labels.columns.time.as_ref().and_then(|time| time.tick);
-    Ok(Exported { written, tick })
+    Ok(Exported {
+        written,
+        tick,
+        checkpoints,
+    })
 }
 
 impl fmt::Display for Exported {
@@ -62,10 +80,10 @@ impl fmt::Display for Exported {
             Written::C99(summary) => summary.fmt(f)?,
             Written::Rust(summary) => summary.fmt(f)?,
         }
-        match self.tick {
-            Some(tick) => write!(f, "\nGive it the time in ticks of 1 {tick}."),
-            None => Ok(()),
+        if let Some(tick) = self.tick {
+            write!(f, "\nGive it the time in ticks of 1 {tick}.")?;
         }
+        write!(f, "\n{}", self.checkpoints.sentence())
     }
 }
 

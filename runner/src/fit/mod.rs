@@ -6,6 +6,7 @@
 //! `summary`, which the command prints, or in a `report`.
 
 mod bootstrap;
+mod device;
 mod interruptions;
 mod off_policy;
 mod report;
@@ -18,28 +19,29 @@ mod what_if;
 mod words;
 
 use anyhow::Result;
-use tinytd::pipeline::{Head, Stages};
+use tinytd::pipeline::Head;
 
 pub use self::bootstrap::Interval;
+pub use self::device::Device;
 pub(crate) use self::off_policy::States;
 pub use self::off_policy::{Estimate, PolicyValues};
 use self::scores::Scores;
 use self::summary::Finding;
-pub use self::summary::{Device, Judgement, Summary};
+pub use self::summary::{Judgement, Summary};
 use self::trial::Trial;
 pub use self::verdict::Outcome;
 use self::verdict::{Evidence, Verdict};
 pub use self::what_if::{Effect, HeldError, WhatIf};
 use crate::log::Loaded;
 use crate::model_file::{Labels, ModelFile};
-use crate::ram;
 use crate::task::{Task, Watch};
-use crate::train::{self, LearnerChoice, Options, Trained};
+use crate::train::{self, LearnerChoice, Limits, Model, Options, Trained};
 
 /// What is asked of a fit, beside the questions.
 pub(crate) struct Request {
-    /// The most bytes of RAM that the model may take on a device while it learns.
-    pub ram: Option<usize>,
+    pub limits: Limits,
+    /// A model to train further, in place of a new design, and its labels.
+    pub from: Option<(Model, Labels)>,
     pub seed: u64,
     pub learner: LearnerChoice,
     /// Whether to make the HTML page.
@@ -66,12 +68,17 @@ pub(crate) fn fit(
     let (loaded, watch) = (filled.as_ref().unwrap_or(loaded), Watch::new(progress));
     let task = Task::of(loaded, &watch);
     let options = Options {
-        ram: request.ram,
+        limits: request.limits,
         seed: request.seed,
         learner: request.learner,
     };
-    train::check(&task, options)?;
-    let trial = Trial::run(&task, options)?;
+    let kept = request.from.as_ref().map(|(model, _)| model);
+    train::check(&task, options, kept)?;
+    let train = |task: &Task<'_>, advice: &[_]| match kept {
+        Some(model) => train::train_further(task, model),
+        None => train::train(task, options, advice),
+    };
+    let trial = Trial::run(&task, options, |task| train(task, &[]))?;
     let answers = loaded.questions.answers().into_iter().zip(&trial.forecasts);
     let judge = |(head, (answer, forecasts))| {
         let held_out = Scores::of(forecasts, request.seed);
@@ -83,13 +90,18 @@ pub(crate) fn fit(
     };
     let findings: Vec<Finding> = answers.enumerate().map(judge).collect();
     let advice: Vec<_> = findings.iter().map(|one| one.verdict.advice()).collect();
-    let trained = train::train(&task, options, &advice)?;
+    let trained = train(&task, &advice)?;
     let file = ModelFile::from_pipeline(
         &trained.model.design,
         &trained.model.state,
-        labels(loaded, &trained),
+        labels(request, loaded, &trained),
     )?;
-    let summary = summarise(request, &task, &trial, findings, trained, &file)?;
+    let mut summary = summarise(request, &task, &trial, findings, trained, &file)?;
+    if request.from.is_some() && advice.iter().any(Option::is_some) {
+        let kept =
+            "--from keeps the design, so the model is saved though the verdict prefers a baseline";
+        summary.warnings.push(kept.into());
+    }
     let report = request
         .report
         .then(|| report::page(&request.logs, request.seed, &task, &summary, &trial));
@@ -110,22 +122,17 @@ fn evidence(task: &Task<'_>, head: usize) -> Evidence {
     }
 }
 
-fn labels(loaded: &Loaded, trained: &Trained) -> Labels {
-    let mut columns = loaded.columns.clone();
-    if !trained.plan.design().stages().has(Stages::CLOCK) {
-        columns.drop_clock();
+fn labels(request: &Request, loaded: &Loaded, trained: &Trained) -> Labels {
+    if let Some((_, labels)) = &request.from {
+        return Labels {
+            later_rows: Some(labels.later_rows.unwrap_or(0) + loaded.dataset.len()),
+            ..labels.clone()
+        };
     }
     let saved = (trained.settings.stand_ins()).map(|baselines| format!(", saved as {baselines}"));
-    Labels {
-        columns,
-        questions: Some(loaded.questions.clone()),
-        source: format!(
-            "fit on {} rows{}",
-            loaded.dataset.len(),
-            saved.unwrap_or_default()
-        ),
-        ..Labels::default()
-    }
+    let (rows, saved) = (loaded.dataset.len(), saved.unwrap_or_default());
+    let source = format!("fit on {rows} rows{saved}");
+    Labels::of(loaded, &trained.plan.design(), source)
 }
 
 fn summarise(
@@ -153,8 +160,6 @@ fn summarise(
     let is_wild = |&row: &usize| {
         !task.is_usable(row) && task.dataset.row(row).readings.iter().all(|x| x.is_finite())
     };
-    let (design, plan) = (trained.plan.design(), &trained.plan);
-    let tick = file.labels.columns.time.as_ref().and_then(|time| time.tick);
     Ok(Summary {
         verdict: answers[0].verdict.clone(),
         question: answers[0].answer.description.clone(),
@@ -168,17 +173,7 @@ fn summarise(
         off_policy,
         what_if: WhatIf::of(task, trial, &trained)?,
         model: request.model.clone(),
-        device: Device {
-            ram_bytes: ram::learning(&design),
-            frozen_ram_bytes: ram::frozen(&design),
-            weights: plan.heads.len() * usize::from(plan.settings.solved)
-                + plan.hidden.len()
-                + plan.output.len()
-                + plan.thetas.len(),
-            tick,
-            tick_seconds: tick.map(|tick| tick.seconds()),
-            model_bytes: file.model().bytes().len(),
-        },
+        device: Device::of(&trained.plan, file),
         settings: trained.settings,
         tuned: trained.tuned,
         warnings,

@@ -5,12 +5,13 @@ use std::fmt;
 use serde::Serialize;
 
 use super::bootstrap::Interval;
+use super::device::Device;
 use super::off_policy::{Estimate, PolicyValues};
 use super::scores::{Score, Scores};
 use super::verdict::{Outcome, Verdict};
 use super::what_if::WhatIf;
 use super::words::{count, number, resolved};
-use crate::log::{Tally, TimeUnit, plural};
+use crate::log::{Tally, plural};
 use crate::question::Answer;
 use crate::train::Settings;
 
@@ -69,24 +70,6 @@ pub struct Judgement {
     pub verdict: String,
     /// Each method's name and root mean squared error.
     pub errors: Vec<(&'static str, f64)>,
-}
-
-/// What the saved model takes on a chip.
-#[derive(Serialize)]
-#[non_exhaustive]
-pub struct Device {
-    /// RAM while it learns.
-    pub ram_bytes: usize,
-    /// RAM if it only predicts.
-    pub frozen_ram_bytes: usize,
-    /// The size of its file.
-    pub model_bytes: usize,
-    /// Each is one multiply and add in a prediction.
-    pub weights: usize,
-    /// The unit of the time that it is given, if it has a clock.
-    pub tick: Option<TimeUnit>,
-    /// The same in seconds.
-    pub tick_seconds: Option<f64>,
 }
 
 /// A table of figures with their intervals, in words.
@@ -294,16 +277,6 @@ impl fmt::Display for Summary {
             write!(f, "\n{what_if}")?;
         }
         writeln!(f, "\n{}", self.training())?;
-        if let Some(tick) = self.device.tick {
-            writeln!(f, "The device gives the time in ticks of 1 {tick}.")?;
-        }
-        writeln!(
-            f,
-            "Saved {}: {} bytes, and {} bytes of RAM while learning or {} frozen.",
-            self.model,
-            count(self.device.model_bytes),
-            count(self.device.ram_bytes),
-            count(self.device.frozen_ram_bytes),
-        )
+        self.device.describe(&self.model, f)
     }
 }

@@ -8,7 +8,7 @@ use tinytd::pipeline::Head;
 
 use super::scores::{Forecasts, Method};
 use crate::task::Task;
-use crate::train::{self, Baseline, Model, Options, Trained};
+use crate::train::{Baseline, Model, Options, Trained};
 
 /// The share of a log that is trained on.
 const TRAINING_PERCENT: usize = 70;
@@ -28,7 +28,12 @@ pub(super) struct Trial {
 }
 
 impl Trial {
-    pub fn run(whole: &Task<'_>, options: Options) -> Result<Self> {
+    /// `train` makes a model of some rows.
+    pub fn run(
+        whole: &Task<'_>,
+        options: Options,
+        train: impl Fn(&Task<'_>) -> Result<Trained>,
+    ) -> Result<Self> {
         let [early, late] = whole.split(TRAINING_PERCENT);
         let (training, held_out) = (whole.only(early), whole.within(late));
         let heads = 0..whole.heads.len();
@@ -45,7 +50,7 @@ impl Trial {
         }
 
         let baseline = |baseline: &Baseline| {
-            let (mut model, heads) = baseline.model(&training, options.ram)?;
+            let (mut model, heads) = baseline.model(&training, options.limits)?;
             let answers = match heads.is_empty() {
                 true => Vec::new(),
                 false => held_out.answers(&mut model.pipeline())?,
@@ -56,7 +61,7 @@ impl Trial {
             .par_iter()
             .map(baseline)
             .collect::<Result<_>>()?;
-        let trained = train::train(&training, options, &[])?;
+        let trained = train(&training)?;
         let (mut frozen, mut learning) = (trained.model.frozen(), trained.model.clone());
         let (answers, learned) = rayon::join(
             || held_out.answers(&mut frozen.pipeline()),

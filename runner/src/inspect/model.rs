@@ -76,7 +76,10 @@ pub(crate) fn describe(path: &Path, file: &ModelFile) -> Result<Description> {
         file: path.display().to_string(),
         bytes: model.bytes().len(),
         version: model.version(),
-        source: labels.source.clone(),
+        source: match labels.later_rows {
+            Some(rows) => format!("{}, then trained on {rows} more rows", labels.source),
+            None => labels.source.clone(),
+        },
         checkpoint: file.checkpoint,
         question: first.filter(|text| !text.is_empty()),
         answers,

@@ -17,7 +17,7 @@ use super::number::{self, Mark};
 /// What to predict, from which columns, and how to read them. Each field is the flag of its name.
 ///
 /// The answers are those of the signals, then the reward's, then the events'.
-#[derive(Args, Clone, Debug, Default)]
+#[derive(Args, Clone, Debug, Default, PartialEq)]
 pub struct LogArgs {
     #[doc(hidden)]
     #[arg(skip)]
@@ -240,6 +240,16 @@ impl LogArgs {
         })
     }
 
+    /// Whether it says anything but how to read the files.
+    pub(crate) fn asks(&self) -> bool {
+        let bare = Self {
+            order: self.order.clone(),
+            format: self.format.clone(),
+            ..Self::default()
+        };
+        *self != bare
+    }
+
     /// The flags in `words`, as the command line would take them.
     #[cfg(test)]
     pub(crate) fn parse(
@@ -304,7 +314,7 @@ impl Length {
 type Lengths = Vec<Length>;
 
 /// Where the values of each flag stood among the arguments, which is the order of the answers.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Order(HashMap<&'static str, Vec<usize>>);
 
 impl Order {

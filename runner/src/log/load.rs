@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use anyhow::{Context, Result, bail, ensure};
 use itertools::{Itertools, chain};
 
-use super::args::LogArgs;
+use super::args::{Format, LogArgs};
 use super::ask::{self, Subjects};
 use super::bind::{Binding, Purpose};
 use super::columns::{Columns, Reading};
+use super::follow::follow;
 use super::rows::Rows;
 use super::source::Source;
 use super::survey::{Survey, check_length};
@@ -115,6 +116,32 @@ pub(crate) fn load_from(sources: Vec<Source>, args: &LogArgs) -> Result<Loaded> 
     })
 }
 
+/// Reads every log as a model with these `columns` and `questions` reads it. `format` has what was
+/// said of these logs.
+pub(crate) fn load_for(
+    sources: Vec<Source>,
+    (columns, questions): (&Columns, Questions),
+    format: &Format,
+) -> Result<Loaded> {
+    let (mut tally, mut fleet) = (Tally::default(), Fleet::default());
+    let mut dataset = Dataset::new(columns.readings.len());
+    for source in sources {
+        let mut rows = follow(source, columns, format, Purpose::Learning)?;
+        fleet.read(&mut rows, &mut dataset)?;
+        rows.add_to(&mut tally);
+    }
+    ensure!(dataset.len() > 0, "the logs have no data rows");
+    dataset.group(&fleet.members, columns.ends);
+    tally.warnings.extend(lost_rows(&dataset, columns));
+    Ok(Loaded {
+        questions,
+        calendar: false,
+        dataset,
+        columns: columns.clone(),
+        tally,
+    })
+}
+
 /// The series of all the logs.
 #[derive(Default)]
 struct Fleet {
@@ -130,6 +157,10 @@ impl Fleet {
         let (start, mut spans) = (dataset.len(), Vec::new());
         while let Some(entry) = rows.next()? {
             let row = dataset.len();
+            ensure!(
+                (row as u64) < MAX_ROWS && ((row * dataset.columns()) as u64) < MAX_READINGS,
+                "the logs are over the limit of {MAX_ROWS} rows or {MAX_READINGS} readings"
+            );
             if entry.place == 0 {
                 spans.push((row, row));
             } else if entry.after_gap {

@@ -52,7 +52,7 @@ impl Session {
                 || design.heads.iter().any(|head| head.expected != [0.0; 2])
                 || !design
                     .settings
-                    .has(Settings::FROM_CONFIG | Settings::PAPERS),
+                    .has(Settings::FROM_CONFIG | Settings::PAPERS | Settings::SURVEYED),
             "--surprise: this model has no such figure; fit it again"
         );
         let has_intervals = design.settings.miss_rate > 0.0;
@@ -80,7 +80,7 @@ impl Session {
             names,
             values: Vec::new(),
             lengths: Vec::new(),
-            strangers: Strangers::new(design.inputs),
+            strangers: Strangers::new(&design),
             health_before: engine.health(),
             held: None,
             unknown: 0,
@@ -166,7 +166,10 @@ impl Session {
         }
         let design = self.engine.design();
         ensure!(
-            !(surprise && design.settings.has(Settings::FROM_CONFIG)),
+            !(surprise
+                && design
+                    .settings
+                    .has(Settings::FROM_CONFIG | Settings::SURVEYED)),
             "--surprise: this model has no such figure; fit it again"
         );
         let sums = design.sums_rewards();

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use tinytd::Health;
-use tinytd::pipeline::Input;
+use tinytd::pipeline::{Design, Settings};
 
 use crate::log::{Tally, excerpt};
 
@@ -19,8 +19,11 @@ const NAMED: usize = 3;
 pub(super) struct Strangers(Vec<([f32; 2], u64)>);
 
 impl Strangers {
-    pub fn new(inputs: &[Input]) -> Self {
-        Self(inputs.iter().map(|input| (input.familiar, 0)).collect())
+    pub fn new(design: &Design<'_>) -> Self {
+        // The ranges of a surveyed design are only guesses.
+        let is_known = !design.settings.has(Settings::SURVEYED);
+        let inputs = design.inputs.iter().filter(|_| is_known);
+        Self(inputs.map(|input| (input.familiar, 0)).collect())
     }
 
     pub fn count(&mut self, readings: &[f32]) {

@@ -158,6 +158,7 @@ impl<'a> Layout<'a> {
         let episodic = |name| problem.period.is_none().then(|| column(name));
         Labels {
             factory: None,
+            later_rows: None,
             actions: actions.map(taken).collect(),
             question: None,
             columns: Columns {

@@ -10,6 +10,7 @@ use tinytd::pipeline::{Feature, Head, Settings};
 use super::budget::Budget;
 use super::catalogue::{levels, moving, reach};
 use super::knots::Knots;
+use super::limits::Limits;
 use super::plan::{Model, Plan, feature};
 use super::ridge;
 use super::sample::Sample;
@@ -123,7 +124,7 @@ impl Baseline {
     }
 
     /// Fits it to `task`, and gives a frozen model of it with the heads that it can answer.
-    pub fn model(self, task: &Task<'_>, ram: Option<usize>) -> Result<(Model, Vec<usize>)> {
+    pub fn model(self, task: &Task<'_>, limits: Limits) -> Result<(Model, Vec<usize>)> {
         let mut plan = Plan {
             heads: scaled_heads(task),
             ..Plan::bare(task)
@@ -133,7 +134,7 @@ impl Baseline {
             is_firm: false,
         };
         let advice = vec![Some(advice); plan.heads.len()];
-        let fitted = Advised::fit(task, &plan.heads, &advice, &Budget::new(task, ram)?)?;
+        let fitted = Advised::fit(task, &plan.heads, &advice, &Budget::new(task, limits)?)?;
         fitted.iter().for_each(|one| one.install(&mut plan));
         let answered: Vec<usize> = fitted.iter().map(|one| one.head).collect();
         let mut model = plan.start_for(task)?.frozen();

@@ -1,8 +1,10 @@
 //! What a model may take of a device's memory, and how it is shared out.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use tinytd::pipeline::{Feature, Settings};
 
+use super::dynamics::Plant;
+use super::limits::Limits;
 use super::plan::{Plan, feature};
 use crate::task::Task;
 
@@ -18,9 +20,18 @@ const WAITED_HORIZONS: f64 = 3.0;
 const CODE_FLASH: usize = 5 * 1024;
 const LEAST_FLASH: usize = 7 * 1024;
 
-#[derive(Clone, Debug)]
+/// More free RAM than this changes no choice.
+const AMPLE_RAM: usize = 32 * 1024;
+/// About the most bytes of flash, and instructions in a step, that a baseline's feature takes.
+const BASELINE_FEATURE: [usize; 2] = [32, 2000];
+
+#[derive(Clone)]
 pub(super) struct Budget {
+    pub limits: Limits,
+    /// The bytes of flash and the instructions beyond those of the smallest model.
+    left: [usize; 2],
     ram: usize,
+    plant: Option<Plant>,
     /// The bytes beyond those of the smallest model.
     pub free: usize,
     /// The features of the baselines that every plan will be given.
@@ -31,10 +42,13 @@ pub(super) struct Budget {
 
 impl Budget {
     /// Refuses a limit that no model of `task` can meet.
-    pub fn new(task: &Task<'_>, ram: Option<usize>) -> Result<Self> {
-        let ram = ram.unwrap_or(usize::MAX / 4);
+    pub fn new(task: &Task<'_>, limits: Limits) -> Result<Self> {
+        let ram = limits.ram.unwrap_or(usize::MAX / 4);
         let mut budget = Self {
+            limits,
+            left: [0; 2],
             ram,
+            plant: None,
             free: 0,
             later: Vec::new(),
             replayed: 0,
@@ -42,16 +56,37 @@ impl Budget {
         let mut least = Plan::of(task);
         // A constant, and room for one more and for a baseline's level for each head.
         least.features = vec![feature(Feature::CONSTANT, 0, 0.0); 2 + task.heads.len()];
+        least.features[1] = feature(Feature::LEVEL, 0, 0.0);
         least.settings.solved = 2;
-        least.settings.flags |= Settings::LSTD;
         budget.set_pending(task, &mut least);
-        let needed = least.ram();
-        ensure!(
-            needed <= ram,
-            "--ram {ram} is too little: these inputs and questions need at least {needed} bytes"
+        // Regression has more code than LSTD, and less state.
+        let mut lstd = least.clone();
+        lstd.settings.flags |= Settings::LSTD;
+        let (subject, ram_only) = (
+            "these inputs and questions need",
+            Limits {
+                ram: limits.ram,
+                ..Limits::default()
+            },
         );
-        budget.free = ram - needed;
+        ram_only.check(&lstd, subject)?;
+        least.settings.miss_rate = task
+            .loaded
+            .questions
+            .interval
+            .map_or(0.0, |it| (1.0 - it) as f32);
+        if task.is_off_policy() {
+            least.settings.flags |= Settings::LSTD;
+        }
+        least.finish();
+        limits.check(&least, subject)?;
+        (budget.free, budget.left) = (ram - lstd.ram(), limits.left(&least));
         budget.set_pending(task, &mut least);
+        // A larger state takes more code to reach into.
+        while budget.free > 0 && !budget.holds(&least) {
+            budget.free = budget.free.min(AMPLE_RAM) / 2;
+            budget.set_pending(task, &mut least);
+        }
         if task.samples() {
             budget.replayed = least.settings.pending.into();
         }
@@ -66,11 +101,13 @@ impl Budget {
         }
     }
 
-    /// The same, less some `bytes` that are set aside.
-    pub fn less(&self, bytes: usize) -> Self {
+    /// The same, less what the dynamics of `task` take, if it has any.
+    pub fn beside(&self, task: &Task<'_>, plant: Option<&Plant>) -> Self {
+        let bytes = plant.map_or(0, |plant| plant.bytes(task));
         Self {
             ram: self.ram - bytes,
             free: self.free - bytes,
+            plant: plant.cloned(),
             ..self.clone()
         }
     }
@@ -78,12 +115,14 @@ impl Budget {
     /// The most features for each of so many `baselines`, which share half of the free RAM.
     pub fn baseline_features(&self, baselines: usize) -> usize {
         let bytes = 4 * (2 + self.replayed);
-        (self.free / 2 / bytes / baselines).max(1)
+        let others = (self.left.iter().zip(BASELINE_FEATURE)).map(|(left, each)| left / each);
+        (others.fold(self.free / bytes, usize::min) / 2 / baselines).max(1)
     }
 
     /// Whether the part is so small that each stage's code counts.
     pub fn is_small(&self) -> bool {
-        3 * self.ram <= CODE_FLASH + LEAST_FLASH
+        let flash = self.limits.flash.map_or(3 * self.ram, |(flash, _)| flash);
+        flash <= CODE_FLASH + LEAST_FLASH
     }
 
     /// The most hidden units.
@@ -98,22 +137,35 @@ impl Budget {
 
     /// Whether a plan of least squares alone leaves room for a network's units.
     pub fn leaves_room(&self, plan: &Plan) -> bool {
-        self.ram_of(plan) + 4 * self.units() <= self.ram
+        // With no log there is nothing to train them on.
+        if plan.settings.has(Settings::SURVEYED) {
+            return self.holds(plan);
+        }
+        self.whole(plan).ram() + 4 * self.units() <= self.ram && self.holds(plan)
     }
 
-    /// Whether a whole plan fits in RAM.
+    /// Whether a whole plan keeps to the limits.
     pub fn holds(&self, plan: &Plan) -> bool {
-        self.ram_of(plan) <= self.ram
+        let mut plan = self.whole(plan);
+        if !self.later.is_empty() {
+            plan.settings.flags |= Settings::NETWORK;
+        }
+        self.plant.iter().for_each(|plant| plant.install(&mut plan));
+        plan.finish();
+        self.limits.hold(&plan)
     }
 
-    fn ram_of(&self, plan: &Plan) -> usize {
+    fn whole(&self, plan: &Plan) -> Plan {
         let mut plan = plan.clone();
         plan.features.extend(&self.later);
-        plan.ram()
+        plan
     }
 
-    /// How many more words a plan's stored form may have.
+    /// How many more words a plan's stored form may have, unless there is a limit on flash itself.
     pub fn flash_left(&self, plan: &Plan) -> usize {
+        if self.limits.flash.is_some() {
+            return usize::MAX;
+        }
         let design = plan.design();
         let flash = (3 * self.ram).saturating_sub(CODE_FLASH).max(LEAST_FLASH);
         (flash / 4).saturating_sub(design.words().count() + design.layout().words)

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 use itertools::Itertools;
-use tinytd::pipeline::{Feature, FeatureKind, Head, Period, Profile};
+use tinytd::pipeline::{Feature, FeatureKind, Head, Period, Profile, Settings};
 
 use super::countdown::has_distance;
 use super::knots::Knots;
@@ -315,6 +315,9 @@ impl Maker<'_> {
         let is_number = has_distance(task, head);
         let numeric = |features: Vec<Feature>| features.into_iter().filter(move |_| is_number);
         let least = (LEAST_DISTANCE * f64::from(task.inputs[input].spread)).max(1e-20);
+        // Only a log can give the unit of a distance.
+        let distance = Some(feature(Feature::DISTANCE, horizon, least as f32))
+            .filter(|_| !task.settings.has(Settings::SURVEYED));
         let lasting = Some(task.tests[horizon].lasting).filter(|&lasting| lasting > 0.0);
         let held = lasting.map(|lasting| Feature {
             gain: 2.0 / lasting,
@@ -346,8 +349,7 @@ impl Maker<'_> {
         let since = SINCE_SPANS.iter().map(|span| past(Feature::SINCE, span));
         let table = task.inputs.len() + horizon;
         Event {
-            distance: self
-                .add(numeric(vec![feature(Feature::DISTANCE, horizon, least as f32)]).chain(held)),
+            distance: self.add(numeric(distance.into_iter().collect()).chain(held)),
             line: self.add(numeric(vec![
                 trend,
                 reach,

@@ -9,6 +9,8 @@ const HORIZONS_PER_BLOCK: f64 = 3.0;
 /// A change is made if it lowers the squared error by this share, and as a rule by so many standard errors.
 const LEAST_GAIN: f64 = 0.005;
 pub(super) const STANDARD_ERRORS: f64 = 2.0;
+/// A tie leaves no room for a loss of this share.
+const MOST_LOSS: f64 = 0.03;
 
 /// The rows that are scored, and how many make a block.
 pub(super) struct Blocks {
@@ -50,6 +52,20 @@ impl Errors {
     /// The share of `other`'s squared error that it saves, in the mean over heads, if that is
     /// more than so many `standard_errors`.
     pub fn gain_over(&self, other: &Self, standard_errors: f64) -> Option<f64> {
+        let gains = self.gains(other);
+        let (gain, error) = (stats::mean(&gains), stats::standard_error(&gains));
+        (gain > LEAST_GAIN && gain > standard_errors * error).then_some(gain)
+    }
+
+    /// Whether it loses less to `other` than would be worth a change, and beyond doubt not much more.
+    pub fn ties_with(&self, other: &Self) -> bool {
+        let gains = self.gains(other);
+        let (gain, error) = (stats::mean(&gains), stats::standard_error(&gains));
+        gain > -LEAST_GAIN && gain - STANDARD_ERRORS * error > -MOST_LOSS
+    }
+
+    /// The share that it saves in each block.
+    fn gains(&self, other: &Self) -> Vec<f64> {
         let mut gains = vec![0.0; self.0[0].len()];
         for (own, others) in self.0.iter().zip(&other.0) {
             let scale = stats::mean(others).max(1e-12) * self.0.len() as f64;
@@ -57,7 +73,6 @@ impl Errors {
                 *gain += (other - own) / scale;
             }
         }
-        let (gain, error) = (stats::mean(&gains), stats::standard_error(&gains));
-        (gain > LEAST_GAIN && gain > standard_errors * error).then_some(gain)
+        gains
     }
 }

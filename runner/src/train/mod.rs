@@ -8,6 +8,7 @@
 //! 4. `deploy` runs the finished `plan` over the log.
 
 mod baselines;
+mod blank;
 mod budget;
 mod catalogue;
 mod clockless;
@@ -15,7 +16,9 @@ mod countdown;
 mod deploy;
 mod dynamics;
 mod errors;
+mod further;
 mod knots;
+mod limits;
 mod logistic;
 mod network;
 mod papers;
@@ -39,8 +42,10 @@ use tinytd::pipeline::{Counters, Head, Settings as Flags};
 
 use self::baselines::Advised;
 pub(crate) use self::baselines::{Advice, Baseline};
+pub(crate) use self::blank::design as blank;
 use self::budget::Budget;
 use self::dynamics::Plant;
+pub(crate) use self::limits::Limits;
 pub use self::papers::{Algorithm, LearnerChoice};
 pub(crate) use self::papers::{Encoder, activation, carry};
 pub(crate) use self::plan::{Model, Plan};
@@ -58,8 +63,7 @@ const TUNING_HORIZONS: f64 = 100.0;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Options {
-    /// The most bytes of RAM that the model may take on a device while it learns.
-    pub ram: Option<usize>,
+    pub limits: Limits,
     pub seed: u64,
     pub learner: LearnerChoice,
 }
@@ -87,9 +91,9 @@ pub(crate) fn train(
     if options.learner.algorithm.is_some() {
         return train_papers(task, options, advice.iter().any(Option::is_some));
     }
-    let (budget, heads) = (Budget::new(task, options.ram)?, scaled_heads(task));
+    let (budget, heads) = (Budget::new(task, options.limits)?, scaled_heads(task));
     let plant = Plant::design(task, budget.free)?;
-    let budget = budget.less(plant.as_ref().map_or(0, |plant| plant.bytes(task)));
+    let budget = budget.beside(task, plant.as_ref());
     let advised = Advised::fit(task, &heads, advice, &budget)?;
     let remaining = budget.leaving_room_for(advised.iter().flat_map(Advised::features));
     let needs_network = advised.len() < heads.len();
@@ -119,13 +123,12 @@ pub(crate) fn train(
     }
     windows.set_penalty(&mut plan, task.len());
     plant.iter().for_each(|plant| plant.install(&mut plan));
-    if !plan.settings.has(Flags::NETWORK) && plan.settings.miss_rate == 0.0 && !task.samples() {
-        plan.settings.pending = 0;
+    plan.finish();
+    if !(advised.is_empty() || options.limits.hold(&plan)) {
+        // There is no room for the baselines' stages.
+        return train(task, options, &[]);
     }
-    // Only then does a device count the steps that are unlike the log's.
-    if plan.settings.longest_step == 0 && plan.periods.iter().any(|period| period.timed != 0) {
-        plan.settings.longest_step = u32::MAX / 2;
-    }
+    options.limits.check(&plan, "this model needs")?;
     let longest = time_scales(&recent).longest;
     let mut model = deploy::learn(task, &mut plan, longest, &advised)?;
 
@@ -170,8 +173,29 @@ pub(crate) fn train(
     })
 }
 
-/// Refuses `options` that do not suit the questions of `task`.
-pub(crate) fn check(task: &Task<'_>, options: Options) -> Result<()> {
+/// The same for a `model` that exists, whose design stays.
+pub(crate) fn train_further(task: &Task<'_>, model: &Model) -> Result<Trained> {
+    let model = further::train(task, model)?;
+    let plan = further::plan_of(&model)?;
+    Ok(Trained {
+        settings: match plan.settings.has(Flags::PAPERS) {
+            true => Settings::of_papers(&plan, false),
+            false => Settings::of(&plan, vec![None; plan.heads.len()]),
+        },
+        model,
+        plan,
+        tuned: true,
+        curve: Vec::new(),
+        freedom: Vec::new(),
+    })
+}
+
+/// Refuses `options` that do not suit the questions of `task`, or the design that is `kept`.
+pub(crate) fn check(task: &Task<'_>, options: Options, kept: Option<&Model>) -> Result<()> {
+    if let Some(model) = kept {
+        let what = "--from keeps the design, which needs";
+        options.limits.check(&further::plan_of(model)?, what)?;
+    }
     papers::check(task, options.learner)?;
     dynamics::check(task)
 }
@@ -179,7 +203,11 @@ pub(crate) fn check(task: &Task<'_>, options: Options) -> Result<()> {
 /// The same with the papers' network, which is saved even if the verdict `prefers_baseline`.
 fn train_papers(task: &Task<'_>, options: Options, prefers_baseline: bool) -> Result<Trained> {
     let recent = task.within(last_parts(task));
-    let workshop = Workshop::new(&recent, scaled_heads(task), Budget::new(task, options.ram)?)?;
+    let workshop = Workshop::new(
+        &recent,
+        scaled_heads(task),
+        Budget::new(task, options.limits)?,
+    )?;
     let search = Search::new(&workshop);
     let mut plan = papers::fit(&workshop, &search.run()?, options.learner, options.seed)?;
     let mut model = deploy::learn(task, &mut plan, time_scales(&recent).longest, &[])?;

@@ -135,6 +135,19 @@ impl Plan {
         Ok(model)
     }
 
+    /// Settles what could not be known until all of its parts were.
+    pub(super) fn finish(&mut self) {
+        let samples = self.horizons.iter().any(|it| it.kind != Horizon::DISCOUNT);
+        let settings = &mut self.settings;
+        if !settings.has(Settings::NETWORK) && settings.miss_rate == 0.0 && !samples {
+            settings.pending = 0;
+        }
+        // Only then does a device count the steps that are unlike the log's.
+        if settings.longest_step == 0 && self.periods.iter().any(|period| period.timed != 0) {
+            settings.longest_step = u32::MAX / 2;
+        }
+    }
+
     /// Leaves out the periods and profiles that no feature uses.
     pub(super) fn prune(&mut self) {
         let is_of_profile =

@@ -223,7 +223,12 @@ impl<'a> Workshop<'a> {
             clock.extend(all(events, |event| &event.profiles[cycle]));
             clock.extend(self.catalogue.harmonics[cycle].clone());
         }
-        let room = self.room(recipe, &clock);
+        let mut room = self.room(recipe, &clock);
+        // The clock's tables and code must not take the place of all else.
+        if room < clock.len() + 1 + subjects.len() {
+            clock.clear();
+            room = self.room(recipe, &clock);
+        }
         let levels = all(others, |other| &other.level);
 
         let mut columns = vec![0];
@@ -298,6 +303,14 @@ impl<'a> Workshop<'a> {
         }
         let mut columns = self.catalogue.with_factors(columns);
         columns.truncate(room);
+        // Each kind of feature brings its own code and time.
+        while columns.len() > 1
+            && !self
+                .budget
+                .holds(&self.plan(recipe, &columns, columns.len()))
+        {
+            columns.pop();
+        }
         columns
     }
 
@@ -305,6 +318,9 @@ impl<'a> Workshop<'a> {
     pub fn best_of(&self, given: &[usize], pool: &[usize], count: usize) -> Vec<usize> {
         if pool.len() <= count || count == 0 {
             return pool.iter().copied().take(count).collect();
+        }
+        if self.task.settings.has(Settings::SURVEYED) {
+            return select::in_turn(&self.catalogue.plan.features, pool, count);
         }
         let key = [given.to_vec(), pool.to_vec()];
         let orders = || self.orders.lock().expect("nothing panics under this lock");

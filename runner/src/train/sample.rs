@@ -164,9 +164,5 @@ fn hash(row: usize) -> u64 {
 
 /// Whether a feature's size depends on the log. The others are of unit size as they are made.
 fn is_guessed(feature: &Feature) -> bool {
-    match feature.kind {
-        Feature::SINCE | Feature::SHARE => false,
-        Feature::AHEAD | Feature::WITHIN | Feature::AGE | Feature::DISTANCE => true,
-        _ => feature.remembers(),
-    }
+    feature.is_of_history() || matches!(feature.kind, Feature::AGE | Feature::DISTANCE)
 }

@@ -8,6 +8,7 @@ use super::errors::{Blocks, Errors, STANDARD_ERRORS};
 use super::recipe::{History, Recipe, Workshop};
 use super::targets::Targets;
 use super::targets::time_scales;
+use crate::cost;
 
 /// The share of the rows, from the first, that only teach.
 const WARM_UP: f64 = 0.3;
@@ -125,7 +126,8 @@ impl<'a> Search<'a> {
             .map_or(short, |_| whole))
     }
 
-    /// The best of the recipes that `change` makes with each of `values`, if it is clearly better.
+    /// The best of the recipes that `change` makes with each of `values`, if it is clearly better,
+    /// or else the cheapest that ties.
     fn improve<T: Copy + Sync>(
         &self,
         best: Candidate,
@@ -157,12 +159,19 @@ impl<'a> Search<'a> {
             .filter_map(attempt)
             .collect::<Result<_>>()?;
         self.workshop.task.watch.advance(3)?;
-        let gains = rivals
-            .into_iter()
-            .filter_map(|rival| Some((rival.errors.gain_over(&best.errors, errors)?, rival)));
-        Ok(gains
-            .max_by(|a, b| a.0.total_cmp(&b.0))
-            .map_or(best, |(_, rival)| rival))
+        let merit = |rival: &Candidate| {
+            let plan = |it: &Candidate| {
+                self.workshop
+                    .plan(&it.recipe, &it.columns, it.columns.len())
+            };
+            let is_bargain = rival.errors.ties_with(&best.errors)
+                && cost::is_far_cheaper(&plan(rival).design(), &plan(&best).design());
+            let thrift = is_bargain.then_some(-(rival.columns.len() as f64));
+            rival.errors.gain_over(&best.errors, errors).or(thrift)
+        };
+        let merits = (rivals.into_iter()).filter_map(|rival| Some((merit(&rival)?, rival)));
+        let winner = merits.max_by(|a, b| a.0.total_cmp(&b.0));
+        Ok(winner.map_or(best, |(_, rival)| rival))
     }
 
     fn attempt(&self, recipe: Recipe, columns: Vec<usize>) -> Result<Candidate> {

@@ -1,6 +1,7 @@
 //! Orders inputs and features by how much they tell of the targets.
 
 use itertools::Itertools;
+use tinytd::pipeline::Feature;
 
 use super::logistic::Logistic;
 use super::sample::Sample;
@@ -110,6 +111,31 @@ fn linearised(
         *y = if y.is_finite() { *y / weight } else { 0.0 };
     }
     (ys, weights)
+}
+
+/// The same where there is no log to tell: levels first and products last, and within each kind the
+/// inputs take turns, from the middle of their time scales or knots outward.
+pub(super) fn in_turn(features: &[Feature], pool: &[usize], count: usize) -> Vec<usize> {
+    let rank = |&column: &usize| {
+        let Feature { kind, source, .. } = features[column];
+        let is_kin = |&&at: &&usize| (features[at].kind, features[at].source) == (kind, source);
+        let before = pool
+            .iter()
+            .filter(is_kin)
+            .filter(|&&at| at < column)
+            .count();
+        let from_middle = (2 * before + 1).abs_diff(pool.iter().filter(is_kin).count());
+        let tier = match kind {
+            Feature::LEVEL | Feature::DIRECTION => 0,
+            Feature::PRODUCT => 2,
+            _ => 1,
+        };
+        (tier, from_middle / 2, kind.0, before, source)
+    };
+    let mut order = pool.to_vec();
+    order.sort_by_cached_key(rank);
+    order.truncate(count);
+    order
 }
 
 /// The sum of products, in eight lanes so that it is quick and the same on every host.

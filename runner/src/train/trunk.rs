@@ -13,6 +13,7 @@ use super::search::Candidate;
 use super::select::dot;
 use super::targets::{Targets, time_scale, time_scales};
 use super::windows::Windows;
+use crate::cost;
 
 /// The network is judged on the rows after this many percent.
 const TRAINING_PERCENT: usize = 75;
@@ -38,6 +39,8 @@ const QUICK_GAIN: f64 = 0.1;
 const SHARE_PENALTY: f32 = 0.1;
 /// A network whose share is under this for every head is left out.
 const LEAST_SHARE: f32 = 0.15;
+/// So is a costly one whose mix lowers the squared error by less than this share.
+const TIE: f64 = 0.01;
 
 /// A network, and what it reads.
 pub(super) struct Trunk {
@@ -136,6 +139,12 @@ pub(super) fn choose(
     };
     bench.let_learn(&mut best, linear)?;
     task.watch.advance(10)?;
+    let plan = |columns: &[usize]| workshop.plan(&linear.recipe, columns, linear.columns.len());
+    let (without, mut with) = (plan(&linear.columns), plan(&best.columns));
+    best.install(&mut with);
+    if best.loss > 1.0 - TIE && cost::is_far_cheaper(&without.design(), &with.design()) {
+        return Ok(None);
+    }
     let (examples, mut rounds) = (sample.of_columns(&best.columns), 1..best.rounds);
     let shape = (best.network.units, seed);
     best.network = network::train((&examples, returns, &known), shape, task.watch, |_| {

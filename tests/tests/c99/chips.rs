@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use crate::designs::Model;
 use crate::export::{Export, WARNINGS, assert_same};
-use crate::fitted::Log;
+use crate::fitted::{Log, SIX_ANSWERS};
 use crate::library::{rich, small};
 use crate::script::Script;
 
@@ -23,6 +23,12 @@ pub const CORTEX_M0: Chip = Chip {
     compiler: "arm-none-eabi-gcc -mcpu=cortex-m0 -mthumb --specs=nano.specs",
     memory: [0, 256 << 10, 0x2000_0000, 16 << 10],
     qemu: "qemu-system-arm -machine microbit",
+};
+/// An instruction takes 64 ns on it, and a tick of its timer 62.5. It has RAM for any model.
+pub const TIMED_M0: Chip = Chip {
+    memory: [0, 256 << 10, 0x2000_0000, 256 << 10],
+    qemu: "qemu-system-arm -machine microbit -icount shift=6 -global nrf51-soc.sram-size=262144",
+    ..CORTEX_M0
 };
 pub const CORTEX_M4F: Chip = Chip {
     compiler: "arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16 --specs=nano.specs",
@@ -162,11 +168,7 @@ fn chip_two_models_link_pass_their_self_tests_and_keep_to_their_names() {
 #[ignore = "needs cross compilers and QEMU"]
 fn chip_a_save_or_a_restore_takes_under_40_instructions_a_byte() {
     let export = Export::of(&Model::linear(20), false);
-    // An instruction then takes 64 ns, and a tick 62.5.
-    let chip = Chip {
-        qemu: "qemu-system-arm -machine microbit -icount shift=6",
-        ..CORTEX_M0
-    };
+    let chip = TIMED_M0;
     chip.build(&export, "-Os model/model.c model/model_store.c timing.c");
     let trace = chip.play(&export, &Script(Vec::new()));
     assert_eq!(trace.len(), 3 * 12);
@@ -183,6 +185,30 @@ fn avr_gcc(export: &Export, arguments: &str) -> String {
     format!(
         "avr-gcc -mmcu=atmega328p -std=gnu99 -Wall -Wextra -Werror {SECTIONS} -Wl,--gc-sections {flags} {arguments} model/model.c avr.c -o firmware.elf"
     )
+}
+
+#[test]
+#[ignore = "needs avr-gcc"]
+fn chip_an_atmega_takes_the_flash_that_is_printed() {
+    for question in ["--signal volts --gamma 0.9", SIX_ANSWERS] {
+        let (export, _) = Log::cell(1200).fit_words(&format!("{question} --ram 1800"));
+        // These calls, and all that they reach, stay in the image.
+        let calls = ["self_test", "init", "observe", "gap", "terminate"];
+        let kept = calls.map(|call| format!(",-u,model_{call}")).concat();
+        export
+            .scratch
+            .write("main.c", "int main(void) { return 0; }");
+        export.run(&format!(
+            "avr-gcc -mmcu=atmega328p -std=gnu99 -Os {SECTIONS} -Wl,--gc-sections{kept} model/model.c main.c -o firmware.elf"
+        ));
+        let table = export.run("avr-size firmware.elf");
+        let measured = table
+            .split_whitespace()
+            .find_map(|it| it.parse::<f64>().ok());
+        let printed = export.summary["bytes"]["atmega"]["flash"].as_f64().unwrap();
+        let ratio = printed / measured.unwrap();
+        assert!((1.0..=1.25).contains(&ratio), "{question}: {ratio}");
+    }
 }
 
 fn play_on_avr(export: &Export, part: &str) -> Vec<u32> {

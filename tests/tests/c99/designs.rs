@@ -3,7 +3,7 @@
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use tinytd::pipeline::{
-    Code, Design, Dynamics, Feature, FeatureKind, Head, Horizon, HorizonKind, Input, Neural,
+    Code, Design, Dynamics, Feature, FeatureKind, Head, Horizon, HorizonKind, Input, LIMIT, Neural,
     Outlook, Period, Pipeline, Profile, Settings, Term, Test,
 };
 use tinytd::{Activation, LearnerConfig, Shape};
@@ -13,6 +13,7 @@ use crate::script::Script;
 /// The ticks of a usual step.
 pub const STEP: u32 = 10;
 
+#[derive(Clone)]
 pub struct Dice(Xoshiro256PlusPlus);
 
 impl Dice {
@@ -58,6 +59,18 @@ impl Model {
     pub fn random(seed: u64) -> Self {
         let dice = &mut Dice::new(seed);
         Self::trained(&Parts::random(dice), dice)
+    }
+
+    /// A random design that finds its own scales, and knows no range for some of its inputs.
+    pub fn surveyed(seed: u64) -> Self {
+        let dice = &mut Dice::new(seed);
+        let mut parts = Parts::random(dice);
+        parts.settings.flags |= Settings::SURVEYED;
+        parts.settings.adaptation = dice.pick(&[0.002, 0.01, 0.05]);
+        for input in parts.inputs.iter_mut().filter(|_| !dice.one_in(3)) {
+            input.fence = [-LIMIT, LIMIT];
+        }
+        Self::trained(&parts, dice)
     }
 
     /// A random design whose estimator is the papers' network. The method, the activation and the

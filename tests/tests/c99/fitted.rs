@@ -18,6 +18,22 @@ pub struct Log {
 pub const SIX_ANSWERS: &str = "--signal volts --signal amps --time t_ms --horizon 1s --horizon 5s \
     --until volts<3.5 --within 3s --period 10s --interval 0.9";
 
+/// A question of each kind about the log of a cell.
+pub const KINDS: [&str; 12] = [
+    "--signal volts --gamma 0.9",
+    "--signal volts --gamma 0.9 --inputs volts",
+    "--signal celsius --signal amps --gamma 0.8",
+    "--signal celsius --time t_ms --horizon 2s --hold",
+    "--signal amps --gamma 0.9 --period 100",
+    "--signal amps>18 --time t_ms --horizon 1s --interval 0.8",
+    "--signal volts --gamma 0.9 --angle celsius",
+    "--reward amps --gamma 0.9",
+    "--reward volts<3.5 --gamma 0.95 --terminal amps>22 --interval 0.9",
+    "--until volts<3.5 --within 30",
+    "--until volts<3.5 --within 3s --time t_ms --interval 0.9",
+    SIX_ANSWERS,
+];
+
 impl Log {
     /// A cell whose voltage sags under a load that comes and goes, sampled at about 10 Hz.
     pub fn cell(rows: usize) -> Self {

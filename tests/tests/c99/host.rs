@@ -47,6 +47,15 @@ fn random_models_give_the_cores_bits_on_hostile_streams() {
 }
 
 #[test]
+fn random_models_give_the_cores_bits_while_they_find_their_scales() {
+    for seed in 0..14 {
+        let export = Export::of(&Model::surveyed(seed), seed % 6 == 5);
+        let script = Script::hostile(&export.model.design(), 3000, seed);
+        export.check_on_host(&script, GCC[seed as usize % 7], &format!("seed {seed}"));
+    }
+}
+
+#[test]
 fn weights_that_run_away_start_again_alike() {
     let learns_twice = |model: &Model| {
         let settings = model.design().settings;

@@ -3,6 +3,7 @@
 //! Tests that need more than GCC are ignored by default.
 
 mod chips;
+mod costs;
 mod designs;
 mod device;
 mod export;
@@ -13,4 +14,5 @@ mod life;
 mod papers;
 mod script;
 mod sizes;
+mod sleep;
 mod tuned;

@@ -3,11 +3,11 @@
 use crate::chips::CORTEX_M0;
 use crate::designs::Model;
 use crate::export::Export;
-use crate::fitted::{Log, SIX_ANSWERS, wide_logs};
+use crate::fitted::{KINDS, Log, SIX_ANSWERS, wide_logs};
 use crate::script::{Call, Script};
 
 /// How far over the truth a printed figure may be.
-const SLACK: f64 = 1.2;
+pub const SLACK: f64 = 1.2;
 /// The same for designs that `fit` would never make.
 pub const WIDE_SLACK: f64 = 1.6;
 
@@ -104,22 +104,8 @@ fn long_random_models_take_what_is_printed() {
 #[test]
 #[ignore = "long"]
 fn long_fitted_models_of_each_kind_take_what_is_printed() {
-    let questions = [
-        "--signal volts --gamma 0.9",
-        "--signal volts --gamma 0.9 --inputs volts",
-        "--signal celsius --signal amps --gamma 0.8",
-        "--signal celsius --time t_ms --horizon 2s --hold",
-        "--signal amps --gamma 0.9 --period 100",
-        "--signal amps>18 --time t_ms --horizon 1s --interval 0.8",
-        "--signal volts --gamma 0.9 --angle celsius",
-        "--reward amps --gamma 0.9",
-        "--reward volts<3.5 --gamma 0.95 --terminal amps>22 --interval 0.9",
-        "--until volts<3.5 --within 30",
-        "--until volts<3.5 --within 3s --time t_ms --interval 0.9",
-        SIX_ANSWERS,
-    ];
     let log = Log::cell(4000);
-    for question in questions {
+    for question in KINDS {
         for ram in ["--ram 2KiB", "--ram 4KiB", "--ram 12KiB"] {
             println!("{question} {ram}");
             let (export, _) = log.fit_words(&format!("{question} {ram}"));

@@ -1,6 +1,7 @@
 //! The `fit` command, end to end.
 
 mod ahead;
+mod blank;
 mod countdowns;
 mod devices;
 mod divergence;

@@ -5,7 +5,7 @@ use serde::Serialize;
 use tinytd::pipeline::{Design, Layout, Pipeline};
 
 use super::uses::Uses;
-use crate::model_file::{Labels, ModelFile};
+use crate::model_file::ModelFile;
 
 /// Far more than a microcontroller holds, and as much as compilers take quickly as source.
 const MAX_BYTES: usize = 8 << 20;
@@ -60,12 +60,8 @@ impl Factory {
             state.truncate(layout.frozen);
         }
         Pipeline::new(&design, &mut state)?.begin_series();
-        let labels = Labels {
-            factory: bytes.last_chunk().copied().map(u32::from_le_bytes),
-            ..source.labels.clone()
-        };
         Ok(Self {
-            file: ModelFile::from_pipeline(&design, &state, labels)?,
+            file: ModelFile::from_pipeline(&design, &state, source.exported_labels())?,
             design,
             state,
             layout,

@@ -24,7 +24,8 @@ use serde::Serialize;
 use crate::model_file::ModelFile;
 use crate::output::Folder;
 use factory::Factory;
-use needs::Needs;
+pub(crate) use needs::flash_of;
+use needs::{Needs, Time};
 
 /// The folder goes on the include path, where a header of one of these names would hide C's own.
 const STANDARD_HEADERS: &str = "arduino assert complex ctype errno fenv float inttypes limits \
@@ -40,6 +41,7 @@ pub(crate) struct Summary {
     answers: Vec<String>,
     frozen: bool,
     bytes: Needs,
+    instructions: Time,
 }
 
 fn check_name(name: &str) -> Result<()> {
@@ -67,13 +69,15 @@ pub(super) fn export(file: &ModelFile, folder: &Path, name: &str, frozen: bool) 
     files.mark_example(render::SKETCH);
     files.write()?;
     let answers = factory.file.answers().into_iter();
+    let bytes = Needs::of(&factory, library.words);
     Ok(Summary {
         language: "c99",
         path: folder.display().to_string(),
         name: name.into(),
         answers: answers.map(|answer| answer.column).collect(),
         frozen: !factory.uses.learning,
-        bytes: Needs::of(&factory, library.words),
+        instructions: Time::of(&factory, &bytes),
+        bytes,
     })
 }
 
@@ -88,7 +92,7 @@ impl fmt::Display for Summary {
             f,
             "Wrote {path}: a model in C99 that {mode}. On a Cortex-M0 with GCC at -Os it needs\n"
         )?;
-        writeln!(f, "{}", self.bytes)?;
+        writeln!(f, "{}{}", self.instructions, self.bytes)?;
         write!(
             f,
             "Add {name}.c to your build, and call what {name}.h declares. The folder is also a library\n\

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use minijinja::{Environment, UndefinedBehavior, Value, context};
-use tinytd::pipeline::Head;
+use tinytd::pipeline::{Design, Feature, FeatureKind, Head};
 
 use super::assembly::assembly;
 use super::factory::Factory;
@@ -12,7 +12,7 @@ use super::neural;
 use super::prune::{count_words, prune};
 use super::tables::{self, Literal, UNBOUNDED, hexadecimal};
 use super::triangle::Triangle;
-use super::uses::KINDS;
+use super::uses::{KINDS, Uses};
 use crate::export::names::{c_literal, identifiers};
 use crate::log::Columns;
 
@@ -27,7 +27,7 @@ type Templates = &'static [(&'static str, &'static str)];
 /// The stages, each before those that call it. What a model does not use of them is pruned.
 const STAGES: Templates = templates!("stages":
     "maths.c", "tuned.c", "kernel.c", "scaling.c", "guard.c", "excursion.c", "rewards.c", "clock.c", "events.c", "profiles.c", "features.c",
-    "questions.c", "countdown.c", "least_squares.c",
+    "survey.c", "questions.c", "countdown.c", "least_squares.c",
     "trunk.c", "network.c", "game.c", "neural.c", "fallback.c", "pending.c", "surprise.c", "heads.c", "answers.c",
     "dynamics.c", "what_if.c", "step.c", "start.c");
 /// What `model.c` has beside them.
@@ -45,7 +45,7 @@ pub(super) struct Library {
     pub words: usize,
 }
 
-pub(super) fn library(factory: &Factory, name: &str) -> Result<Library> {
+fn environment() -> Result<Environment<'static>> {
     let mut environment = Environment::new();
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
     environment.set_auto_escape_callback(|_| minijinja::AutoEscape::None);
@@ -56,11 +56,37 @@ pub(super) fn library(factory: &Factory, name: &str) -> Result<Library> {
     for (name, text) in [STAGES, PARTS, LIBRARY].concat() {
         environment.add_template(name, text)?;
     }
+    Ok(environment)
+}
+
+/// The stages that `model` uses.
+fn stages(environment: &Environment<'_>, model: &Value) -> Result<String> {
+    let fill = |(stage, _): &(&str, _)| environment.get_template(stage)?.render(model);
+    let stages = STAGES.iter().map(fill).collect::<Result<Vec<_>, _>>()?;
+    Ok(prune(&stages.join("\n")))
+}
+
+/// About the [`words`](Library::words) of any model that `uses` these parts. Only its numbers are missing.
+pub(super) fn words_of(design: &Design<'_>, uses: &Uses) -> Result<usize> {
+    let mut environment = environment()?;
+    environment.set_undefined_behavior(UndefinedBehavior::Chainable);
+    let model = context! {
+        name => "model",
+        NAME => "MODEL",
+        size => BTreeMap::from_iter(sizes(design)),
+        factory_matrix => true,
+        triangle => Triangle::of(design.settings.solved.into()),
+        ..Value::from_serialize(uses)
+    };
+    Ok(count_words(&stages(&environment, &model)?))
+}
+
+pub(super) fn library(factory: &Factory, name: &str) -> Result<Library> {
+    let environment = environment()?;
     let fill = |template: &str, model: &Value| environment.get_template(template)?.render(model);
 
     let model = describe(factory, name)?;
-    let stages = STAGES.iter().map(|(stage, _)| fill(stage, &model));
-    let stages = prune(&stages.collect::<Result<Vec<_>, _>>()?.join("\n"));
+    let stages = stages(&environment, &model)?;
     let words = count_words(&stages);
     let model = context! { stages, ..model };
     let files = [
@@ -79,9 +105,8 @@ pub(super) fn library(factory: &Factory, name: &str) -> Result<Library> {
     Ok(Library { files, words })
 }
 
-/// What the templates may refer to.
-fn describe(factory: &Factory, name: &str) -> Result<Value> {
-    let (design, layout) = (factory.design(), &factory.layout);
+/// The lengths of a design's tables, by their names in the C.
+fn sizes(design: &Design<'_>) -> Vec<(&'static str, usize)> {
     let mut sizes = vec![
         ("INPUTS", design.inputs.len()),
         ("FEATURES", design.features.len()),
@@ -105,6 +130,13 @@ fn describe(factory: &Factory, name: &str) -> Result<Value> {
             ("OUTLOOKS", design.outlooks.len()),
         ]
     }));
+    sizes
+}
+
+/// What the templates may refer to.
+fn describe(factory: &Factory, name: &str) -> Result<Value> {
+    let (design, layout) = (factory.design(), &factory.layout);
+    let sizes = sizes(&design);
     let actions = design
         .dynamics
         .iter()
@@ -129,6 +161,7 @@ fn describe(factory: &Factory, name: &str) -> Result<Value> {
         bins => design.profiles.iter().map(|profile| usize::from(profile.bins)).sum::<usize>(),
         triangle => Triangle::of(design.settings.solved.into()),
         all_kinds => KINDS,
+        kinds_of_history => kinds_of_history(),
         counts => factory.design_words()[..4].literal(),
         settings => tables::settings(design.settings),
         unbounded => rows.any(|row| row.contains(UNBOUNDED)),
@@ -141,6 +174,16 @@ fn describe(factory: &Factory, name: &str) -> Result<Value> {
         self_test => factory.self_test()?,
         ..context! { ..Value::from_serialize(&factory.uses), ..super::saving::describe(factory) }
     })
+}
+
+/// A bit for each kind of feature that a survey scales.
+fn kinds_of_history() -> String {
+    let kinds = (0..KINDS.len() as u16).map(|kind| Feature {
+        kind: FeatureKind(kind),
+        ..Feature::default()
+    });
+    let bits = kinds.map(|feature| u32::from(feature.is_of_history()) << feature.kind.0);
+    format!("{:#X}", bits.sum::<u32>())
 }
 
 fn inputs(factory: &Factory) -> Vec<Value> {
@@ -160,6 +203,7 @@ fn inputs(factory: &Factory) -> Vec<Value> {
             identifier,
             description => match reading.test {
                 Some(_) => format!("1 where {literal}, and 0 elsewhere"),
+                None if factory.uses.surveyed => literal.clone(),
                 None => format!("{literal}, usually about {usual}"),
             },
             literal,

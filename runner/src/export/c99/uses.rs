@@ -4,6 +4,7 @@ use serde::Serialize;
 use tinytd::pipeline::{Design, FeatureKind, Horizon, Settings, Stages};
 
 use super::neural::Kind;
+use crate::cost;
 
 /// The kinds of feature, by their numbers.
 pub(super) const KINDS: [&str; 23] = [
@@ -32,9 +33,6 @@ pub(super) const KINDS: [&str; 23] = [
     "WITHIN",
 ];
 
-/// Those of least squares on 16 features.
-const BUSY_PRODUCTS: usize = 512;
-
 #[derive(Serialize)]
 pub(super) struct Uses {
     pub learning: bool,
@@ -44,6 +42,8 @@ pub(super) struct Uses {
     pub directions: bool,
     pub codes: bool,
     pub vigilant: bool,
+    /// Whether its scales are in its state.
+    pub surveyed: bool,
     /// Whether it is vigilant and learns.
     pub excursions: bool,
 
@@ -134,11 +134,8 @@ impl Uses {
             .filter(|x| !matches!(x.kind, Horizon::DISCOUNT | Horizon::AHEAD));
         let samples = stages.has(Stages::WINDOWS | Stages::AHEAD);
         let lenient = vigilant && stages.has(Stages::SUMS) && !stages.has(Stages::OFF_POLICY);
-        let matrix = usize::from(learning) * 2 * usize::from(settings.solved).pow(2);
-        let weights = design.neural.iter().map(|neural| neural.shape().weights());
-        let trunk = design.features.len() * usize::from(settings.units);
         Self {
-            busy: matrix + trunk + weights.sum::<usize>() >= BUSY_PRODUCTS,
+            busy: cost::is_busy(design, learning),
             learning,
             lines: vigilant && stages.has(Stages::WINDOWS),
             events: stages.has(Stages::EVENTS),
@@ -153,6 +150,7 @@ impl Uses {
             neural: design.neural.first().map(Kind::of),
             codes: !design.codes.is_empty(),
             vigilant,
+            surveyed: settings.has(Settings::SURVEYED),
             excursions: vigilant && learning,
             paced: settings.has(Settings::PACED),
             timed_periods: design.periods.iter().any(|period| period.timed != 0),

@@ -44,6 +44,7 @@ const TUNING_STEPS: f64 = 15_000.0;
 const WARM_UP: f64 = 0.3;
 
 /// The tables of the dynamics, and what was found of each action.
+#[derive(Clone)]
 pub(super) struct Plant {
     constants: Dynamics,
     terms: Vec<tinytd::pipeline::Term>,
@@ -87,18 +88,25 @@ impl Plant {
             bytes(&best) - free
         );
 
+        let fits = |shape: &Shape| {
+            let most =
+                (USUAL_TERMS + TERMS_PER_INPUT * (shape.moving() - 2)).min(Dynamics::MOST_TERMS);
+            shape.len() <= most && bytes(shape) as f64 <= RAM_SHARE * free as f64
+        };
+        if task.settings.has(Settings::SURVEYED) {
+            for group in Shape::guesses(task, &others(task)) {
+                best = best.with(&group).filter(fits).unwrap_or(best);
+            }
+            return Ok(Some(Self::of(task, &best)));
+        }
+
         let (mut error, steps) = (Self::of(task, &best).error(task)?, task.len() as f64 / rows);
         let mut groups = other_inputs(task, rows as usize);
         groups.extend(Shape::refinements(task, &groups));
         for group in groups {
-            let Some(shape) = best.with(&group) else {
+            let Some(shape) = best.with(&group).filter(fits) else {
                 continue;
             };
-            let most =
-                (USUAL_TERMS + TERMS_PER_INPUT * (shape.moving() - 2)).min(Dynamics::MOST_TERMS);
-            if shape.len() > most || bytes(&shape) as f64 > RAM_SHARE * free as f64 {
-                continue;
-            }
             let tried = Self::of(task, &shape).error(task)?;
             let least = LEAST_GAIN.0.max(LEAST_GAIN.1 / steps) * (shape.len() - best.len()) as f64;
             if tried < error - least {
@@ -244,9 +252,8 @@ fn rows_in_step(task: &Task<'_>) -> f64 {
     (furthest / STEPS).round().min(nearest.floor()).max(least)
 }
 
-/// A group of terms for each of the other inputs that are likeliest to matter. One that an action
-/// moves must move in a what-if too, or it would hide the action's effect.
-fn other_inputs(task: &Task<'_>, rows: usize) -> Vec<Vec<Factor>> {
+/// The inputs that may be terms, beside the actions and the subjects.
+fn others(task: &Task<'_>) -> Vec<usize> {
     let (actions, subjects) = (&task.loaded.questions.actions, task.subjects());
     let is_other = |input: &usize| {
         let record = &task.inputs[*input];
@@ -255,7 +262,14 @@ fn other_inputs(task: &Task<'_>, rows: usize) -> Vec<Vec<Factor>> {
             && record.turn == 0.0
             && record.spread > 0.0
     };
-    let mut others = (0..task.inputs.len()).filter(is_other).collect_vec();
+    (0..task.inputs.len()).filter(is_other).collect()
+}
+
+/// A group of terms for each of the other inputs that are likeliest to matter. One that an action
+/// moves must move in a what-if too, or it would hide the action's effect.
+fn other_inputs(task: &Task<'_>, rows: usize) -> Vec<Vec<Factor>> {
+    let (actions, subjects) = (&task.loaded.questions.actions, task.subjects());
+    let mut others = others(task);
     screen(task, &Targets::known(task, &task.heads), &mut others);
     let level = |row, input: usize| {
         (task.dataset.row(row).readings[input] - task.inputs[input].centre)

@@ -69,6 +69,16 @@ impl Shape {
         ]
     }
 
+    /// The groups to take where there is no log. Any of the `others` may respond to the actions, so
+    /// none is held.
+    pub fn guesses(task: &Task<'_>, others: &[usize]) -> Vec<Vec<Factor>> {
+        let moved = chain(task.loaded.questions.actions.clone(), task.subjects());
+        let responses = others.iter().map(|&input| vec![Factor::Response(input)]);
+        let lasts = moved.map(|input| vec![Factor::Trend(input, LAST)]);
+        let trends = others.iter().map(|&input| Self::response(input));
+        chain!(responses, lasts, trends).collect()
+    }
+
     /// Further groups to try, the likeliest to matter first. `others` are those of the other inputs.
     pub fn refinements(task: &Task<'_>, others: &[Vec<Factor>]) -> Vec<Vec<Factor>> {
         use Factor::{Level, Response, Trend};

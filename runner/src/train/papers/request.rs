@@ -14,7 +14,7 @@ pub enum Algorithm {
 }
 
 /// The learner of a fit. By default it is least squares, with a network where that helps.
-#[derive(Args, Clone, Copy, Debug, Default)]
+#[derive(Args, Clone, Copy, Debug, Default, PartialEq)]
 pub struct LearnerChoice {
     /// Learn with the papers' network and steps, for --signal and --reward
     #[arg(long, value_name = "NAME", ignore_case = true)]

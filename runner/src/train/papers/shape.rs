@@ -77,7 +77,7 @@ pub(super) fn choose(
     let widths = choice.width.map_or(WIDTHS.to_vec(), |width| vec![width]);
     let (all, narrowest) = (linear.columns.len(), widths[widths.len() - 1]);
     let fewer = (2..all).rev().map(|count| (count, narrowest));
-    let mut needed = 0;
+    let mut least = Plan::default();
     for (count, width) in widths.iter().map(|&width| (all, width)).chain(fewer) {
         let mut plan = workshop.plan(&linear.recipe, &linear.columns[..count], 1);
         plan.settings.solved = 0;
@@ -96,8 +96,11 @@ pub(super) fn choose(
         if workshop.budget.holds(&whole) && workshop.budget.flash_left(&whole) > 0 {
             return Ok((plan, config));
         }
-        needed = whole.ram();
+        least = whole;
     }
+    let advice = "use a smaller --width or --depth, or allow more: this network needs";
+    workshop.budget.limits.check(&least, advice)?;
+    let needed = least.ram();
     bail!(
         "--ram is too little for this network, which needs at least {needed} bytes; allow more, or \
          use a smaller --width or --depth"

@@ -1,5 +1,7 @@
 /* The firmware of a device that lives through what life/story.rs draws. */
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "board.h"
@@ -45,6 +47,41 @@ static void set_clock(void)
 #endif
 }
 
+/* The checkpoint is a file, which outlasts an update. */
+static void save(void)
+{
+    FILE *file = fopen("checkpoint.bin", "wb");
+    (void)model_save(&state, checkpoint, sizeof checkpoint);
+    if (fwrite(checkpoint, sizeof checkpoint, 1, file) != 1 || fclose(file) != 0) {
+        abort();
+    }
+}
+
+static void restore(void)
+{
+    FILE *file = fopen("checkpoint.bin", "rb");
+    size_t size = fread(checkpoint, 1, sizeof checkpoint, file);
+    model_init(&state);
+    if (fclose(file) != 0 || model_load(&state, checkpoint, size) != MODEL_OK) {
+        abort();
+    }
+}
+
+/* Between two samples, with its RAM kept or lost. */
+static void sleep_deeply(bool keeps_ram)
+{
+    if (!keeps_ram) {
+        (void)model_save(&state, checkpoint, sizeof checkpoint);
+    }
+    model_sleep(&state);
+    if (!keeps_ram) {
+        memset(&state, 0xA5, sizeof state);
+    }
+    if (model_wake(&state) != MODEL_OK && (keeps_ram || model_load(&state, checkpoint, sizeof checkpoint) != MODEL_OK)) {
+        abort();
+    }
+}
+
 void play(void)
 {
     for (uint32_t call = take(); call != 0; call = take()) {
@@ -53,12 +90,14 @@ void play(void)
         } else if (call == 2) {
             set_clock();
         } else if (call == 3) {
-            (void)model_save(&state, checkpoint, sizeof checkpoint);
-        } else {
+            save();
+        } else if (call == 4) {
+            restore();
+            model_gap(&state);
+        } else if (call == 5) {
             model_init(&state);
-            if (call == 4 && model_load(&state, checkpoint, sizeof checkpoint) == MODEL_OK) {
-                model_gap(&state);
-            }
+        } else {
+            sleep_deeply(call == 6);
         }
     }
 }

@@ -17,6 +17,15 @@ pub enum Ask {
     Until(f32),
 }
 
+/// What the first model is made from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Start {
+    Log,
+    /// No log, but the sensors' ranges and the usual step.
+    Ranges,
+    Nothing,
+}
+
 #[derive(Debug)]
 pub struct Question {
     pub ask: Ask,
@@ -29,8 +38,13 @@ pub struct Question {
 }
 
 impl Question {
-    /// Also gives the log, and the flags for `fit`.
-    pub fn draw(mut plant: Plant, turn: u64, dice: &mut Dice) -> (Self, String, String) {
+    /// Also gives the log, and the command that makes the model.
+    pub fn draw(
+        mut plant: Plant,
+        start: Start,
+        turn: u64,
+        dice: &mut Dice,
+    ) -> (Self, String, String) {
         let row_ms = match plant.kind {
             Kind::Works => 86_400_000 / DAY as u64,
             _ => dice.pick(&[200, 1000, 60_000]),
@@ -75,7 +89,21 @@ impl Question {
             dice.pick(&["2KiB", "4KiB", "8KiB"]),
             dice.below(100),
         );
-        (question, log, flags)
+        let range = |sensor| {
+            [-5.0, 5.0]
+                .map(|end| plant.in_units(sensor, end).to_string())
+                .join("..")
+        };
+        let command = match start {
+            Start::Log => format!("fit log.csv {flags}"),
+            Start::Ranges => format!(
+                "new {flags} --step {row_ms}ms --range u={} --range y={}",
+                range(0),
+                range(1)
+            ),
+            Start::Nothing => format!("new {flags}"),
+        };
+        (question, log, command)
     }
 
     fn flags(&self) -> String {

@@ -1,5 +1,7 @@
 //! What happens to one device: spells of other polling rates, faults, drift and quiet seasons,
-//! parted by sleep and reboots.
+//! parted by pauses, reboots and an update. In some it sleeps deeply between its samples.
+
+use tinytd::pipeline::is_fault_code;
 
 use super::plant::{FINE, Plant, gauss};
 use super::question::{Question, START};
@@ -39,6 +41,8 @@ pub struct Call {
 pub struct Story {
     /// For `c/life.c`.
     pub script: Vec<u32>,
+    /// Where in that the firmware is updated, if it is.
+    pub update: Option<usize>,
     pub calls: Vec<Call>,
     /// At each step, what a sound sensor reads of the signal, and the reward.
     pub signal: Vec<f32>,
@@ -81,9 +85,11 @@ impl Story {
         let steps = |horizons: f32| (f64::from(horizons) * question.rows * FINE as f64) as usize;
         let tick = |steps: usize| (steps as u64) * question.row_ms / FINE as u64;
         // Each sensor's zero and gain.
-        let (mut drifts, mut believed) = ([[0.0, 1.0]; 2], [f32::NAN; 2]);
+        let (mut drifts, mut last) = ([[0.0, 1.0]; 2], [f32::NAN; 2]);
         let (mut boot, mut is_booting, mut drive) = (0, true, 1.0);
-        let mut is_lost = false;
+        let (mut believed, mut is_lost) = (f32::NAN, false);
+        // What only the firmware does has dice of its own.
+        let firmware = &mut Dice::new(dice.clone().word().into());
         story.script.push(5);
         while story.signal.len() < steps(HORIZONS as f32) {
             let (spell, length) = (Spell::draw(&plant, dice), steps(dice.between(5.0, 90.0)));
@@ -96,6 +102,8 @@ impl Story {
             } else {
                 0
             };
+            // It stays awake, or sleeps with its RAM kept or lost.
+            let sleep = firmware.pick(&[None, None, Some(6), Some(7)]);
             let slopes =
                 [0.5, 0.2].map(|most| f64::from(dice.between(-most, most)) / length as f64);
             for at in 0..asleep + length {
@@ -124,7 +132,7 @@ impl Story {
                 match spell {
                     Spell::Holes(sensor) if dice.one_in(10) => readings[sensor] = f32::NAN,
                     Spell::Outage(sensor) => readings[sensor] = f32::NAN,
-                    Spell::Frozen(sensor) => readings[sensor] = believed[sensor],
+                    Spell::Frozen(sensor) => readings[sensor] = last[sensor],
                     Spell::Stuck(sensor, code) => readings[sensor] = code,
                     Spell::Garbage(sensor) => {
                         readings[sensor] = plant.in_units(sensor, 2000.0 + 300.0 * gauss(dice))
@@ -132,14 +140,18 @@ impl Story {
                     _ => {}
                 }
                 for sensor in (0..2).filter(|&sensor| readings[sensor] == sound[sensor]) {
-                    believed[sensor] = readings[sensor];
+                    last[sensor] = readings[sensor];
                 }
-                // Once noise has passed for a signal, nothing says that another value is none.
-                is_lost = spell == Spell::Garbage(1)
-                    || (is_lost
-                        && matches!(spell, Spell::Stuck(1, _))
-                        && readings[1].abs() != 32768.0
-                        && readings[1] != 65535.0);
+                // Once noise has passed for the signal, or before any was read, nothing says that
+                // another value is none.
+                is_lost = readings[1] != sound[1] && (is_lost || believed.is_nan());
+                is_lost |= spell == Spell::Garbage(1);
+                if !is_lost {
+                    believed = last[1];
+                } else if !is_fault_code(readings[1]) {
+                    believed = readings[1];
+                }
+                story.script.extend(sleep);
                 story.script.extend([1, tick(step - boot) as u32]);
                 story.script.extend(readings.map(f32::to_bits));
                 story.script.push(0);
@@ -147,20 +159,30 @@ impl Story {
                     step,
                     interval,
                     spell,
-                    believed: if is_lost { readings[1] } else { believed[1] },
+                    believed,
                 });
                 story.reward_last(step);
             }
             if dice.one_in(3) {
                 // It restores a checkpoint, or has none.
-                story
-                    .script
-                    .extend(dice.pick(&[&[3, 4][..], &[3, 4], &[5]]));
+                let calls = dice.pick(&[&[3, 4][..], &[3, 4], &[5]]);
+                story.script.extend(calls);
+                if story.update.is_none() && firmware.one_in(2) {
+                    story.update = Some(story.script.len() - 1);
+                }
                 (boot, is_booting) = (story.signal.len(), true);
             }
         }
         story.script.push(0);
         story
+    }
+
+    /// The scripts of the first firmware, and of any that it is updated to.
+    pub fn scripts(&self) -> Vec<Vec<u32>> {
+        match self.update.map(|at| self.script.split_at(at)) {
+            Some((before, after)) => vec![[before, &[0]].concat(), after.into()],
+            None => vec![self.script.clone()],
+        }
     }
 
     /// Gives the latest call the reward of its interval, as it is at `step`.
