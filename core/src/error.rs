@@ -86,6 +86,8 @@ pub enum Setting {
     Scaling,
     /// The call or setting belongs to the other kind of question.
     Question,
+    /// The share of choices that are random must lie in [0, 1].
+    Exploration,
 }
 
 impl fmt::Display for Error {
@@ -130,6 +132,7 @@ impl Setting {
             Self::Method => "the method does not take this kind of step",
             Self::Horizon => "the horizon must be finite and positive",
             Self::TraceDecay => "the trace decay must lie between 0 and 1",
+            Self::Exploration => "the exploration must lie between 0 and 1",
             Self::Knots => "there must be at least two knots",
             Self::Scaling => "a scaling must be finite and in order, and belong to a reading",
             Self::Question => "this belongs to the other kind of question, signal or reward",

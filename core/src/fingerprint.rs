@@ -88,7 +88,9 @@ impl Hash {
                 // A reward that the guard doubts is counted, and so shows in the state.
                 pipeline.reward(uniform(rng, 0.0, 1.0)).ok();
             }
-            if L::STAGES.has(Stages::PAPERS)
+            if L::STAGES.has(Stages::CONTROL) && !pipeline.design().controller.is_empty() {
+                self.add(&[pipeline.choose(0)? as u8]);
+            } else if L::STAGES.has(Stages::PAPERS)
                 && let Some(action) = (step as usize).checked_rem(pipeline.design().actions())
             {
                 pipeline.action(action)?;

@@ -4,7 +4,7 @@
 //! emulated runs of fitted models, the worst step with a margin. `tests/tests/c99/costs.rs` checks them.
 
 use serde::Serialize;
-use tinytd::pipeline::{Design, Dynamics, Feature, Head, Horizon, Neural, Settings};
+use tinytd::pipeline::{Controller, Design, Dynamics, Feature, Head, Horizon, Neural, Settings};
 
 /// A multiplication and an addition in a loop: in plain C, and in the assembly of a busy step.
 const PLAIN_TERM: f64 = 180.0;
@@ -31,6 +31,10 @@ const COLUMN: f64 = 1000.0;
 /// A value of the papers' network, and each smooth unit in that.
 const PAPERS_VALUE: f64 = 6000.0;
 const SMOOTH_UNIT: f64 = 1000.0;
+/// A controller's finding of one grid's corners, its work for each action, and for each waiting row.
+const GRID: f64 = 1500.0;
+const ACTION: f64 = 250.0;
+const WAITING: f64 = 400.0;
 /// The share of a network's units that are on: in the mean, and at most.
 const UNITS_ON: [f64; 2] = [0.5, 0.7];
 /// How far a step may pass its count, as the time of the float routines varies with their operands.
@@ -120,6 +124,11 @@ impl Work<'_> {
             + FEATURE * design.terms.len() as f64
             + heads * (HEAD + self.term * (solved + self.outputs()) + papers.sum::<f64>())
             + self.term * self.hidden()
+            + design
+                .controller
+                .iter()
+                .map(|it| self.valuing(it))
+                .sum::<f64>()
     }
 
     fn learning(&self) -> f64 {
@@ -140,6 +149,43 @@ impl Work<'_> {
                 .map(|it| self.dynamics(it))
                 .sum::<f64>()
             + self.every(settings.stride_rows.into(), retiring)
+            + design
+                .controller
+                .iter()
+                .map(|it| self.controlling(it))
+                .sum::<f64>()
+    }
+
+    /// A controller's values, and its log-odds if it has them.
+    fn valuing(&self, controller: &Controller) -> f64 {
+        let tables = controller
+            .tables(self.design.settings)
+            .map(|size| when(size > 0, 1.0));
+        (tables[0] + tables[1]) * self.table(controller.actions)
+            + ACTION * f64::from(controller.actions)
+    }
+
+    /// Its step for the row that has waited longest. At worst, an episode ends and all take theirs.
+    fn controlling(&self, controller: &Controller) -> f64 {
+        let (lag, [values, _]) = (
+            f64::from(controller.lag),
+            controller.tables(self.design.settings),
+        );
+        let step = when(values > 0, self.table(controller.actions) + self.table(1))
+            + ACTION * f64::from(controller.actions);
+        let ranges = self.design.inputs.iter().filter(|it| it.spread == 0.0);
+        2.0 * COLUMN * ranges.count() as f64
+            + WAITING * lag
+            + if self.is_worst {
+                lag * (step + 0.5 * WAITING * lag)
+            } else {
+                step + WAITING * lag
+            }
+    }
+
+    /// Reading or moving so many `actions` at the corners of every grid.
+    fn table(&self, actions: u8) -> f64 {
+        self.design.grids.len() as f64 * (GRID + 4.0 * PLAIN_TERM * f64::from(actions))
     }
 
     fn feature(&self, feature: &Feature) -> f64 {

@@ -5,6 +5,8 @@
 pub mod api;
 mod cli;
 
+#[doc(hidden)]
+pub mod control;
 mod cost;
 mod dataset;
 mod experience;

@@ -48,6 +48,11 @@ pub(crate) struct Labels {
 }
 
 impl Labels {
+    /// What the log calls each action.
+    pub fn action_names(&self) -> Vec<&str> {
+        self.actions.iter().filter_map(Reading::text).collect()
+    }
+
     /// Those of a model of the questions in `loaded`, with this `design`.
     pub fn of(loaded: &Loaded, design: &Design<'_>, source: String) -> Self {
         let mut columns = loaded.columns.clone();

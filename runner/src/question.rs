@@ -177,7 +177,12 @@ pub(crate) enum Kind {
 impl Questions {
     /// Only the sum of the column `reward`, discounted by `gamma` at each row.
     pub fn of_rewards(gamma: f64) -> Self {
-        let (name, discount) = ("reward".into(), Discount::Gamma(gamma));
+        Self::of_sum("reward", gamma)
+    }
+
+    /// The same for the column of this `name`.
+    pub fn of_sum(name: &str, gamma: f64) -> Self {
+        let (name, discount) = (name.into(), Discount::Gamma(gamma));
         Self {
             asks: vec![Ask::Sum { name, discount }],
             ..Self::default()

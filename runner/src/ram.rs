@@ -27,3 +27,10 @@ pub(crate) fn predictor(words: usize) -> usize {
 pub(crate) fn learner(footprint: Footprint) -> usize {
     (4 * footprint.words() + LEARNER_STATE).next_multiple_of(8)
 }
+
+/// Reads a number of bytes such as `8KiB`.
+pub fn parse_size(text: &str) -> Result<usize, &'static str> {
+    let size = parse_size::parse_size(text).ok();
+    size.and_then(|size| size.try_into().ok())
+        .ok_or("give a size such as 4096, 8KiB or 20kB")
+}

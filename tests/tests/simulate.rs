@@ -300,3 +300,37 @@ fn a_faulty_table_gets_a_message_that_names_the_place() {
     let message = scratch.refusal(&words("simulate --mdp mdp.json --log ./mdp.json"));
     assert!(message.contains("overwritten"), "{message}");
 }
+
+#[test]
+fn a_controller_learns_by_trying() {
+    let scratch = Scratch::default();
+    // The shortest way past the cliff has 13 steps.
+    for (flags, least) in [
+        ("cart-pole", 475.0),
+        ("mountain-car", -115.0),
+        ("cliff-walking --steps 50000", -13.0),
+    ] {
+        let result = simulate(&scratch, &format!("{flags} --choose -o model"));
+        assert!(result["mean_return"].as_f64().unwrap() >= least, "{result}");
+        assert!(result["ram_bytes"].as_u64().unwrap() <= 8192);
+    }
+    // From the start it goes up, away from the cliff.
+    scratch.write("start.csv", "state\n36\n");
+    let answers = scratch.run(&words("predict model start.csv"));
+    assert_eq!(column(&answers, "action"), [0.0]);
+    assert_close(
+        &column(&answers, "value"),
+        &[-(1.0 - 0.9_f64.powi(13)) / 0.1],
+        0.05,
+    );
+
+    for (flags, advice) in [
+        ("matching-pennies --choose", "one player"),
+        ("--choose --algorithm gtd", "--algorithm q"),
+        ("--choose --ram 100", "needs at least"),
+        ("--choose --log log.csv", "--log"),
+    ] {
+        let message = scratch.refusal(&words(&format!("simulate {flags}")));
+        assert!(message.contains(advice), "{flags}: {message}");
+    }
+}

@@ -34,6 +34,9 @@ fn main() {
     self_test!(v2: Predictor);
     self_test!(frozen_v1: Predictor);
     self_test!(v1: Predictor);
+    self_test!(controller: Predictor);
+    self_test!(controller_q: Predictor);
+    self_test!(controller_logged: Predictor);
     self_test!(td: Predictor);
     self_test!(q: Predictor);
     self_test!(minimax: Predictor);

@@ -84,6 +84,8 @@ fn predictor<S: Storage>(predictor: &mut Predictor<S>) {
     keep(predictor.observe(any(), any()));
     keep(predictor.reward(any()));
     keep(predictor.importance_ratio(any()));
+    keep((predictor.choose(any()), predictor.action(any())));
+    keep((predictor.set_exploration(any()), predictor.seed(any())));
     predictor.terminate();
     black_box(&mut *predictor).gap();
     black_box(&mut *predictor).begin_series();

@@ -28,7 +28,9 @@ const STORED: [(&str, &str); 6] = [
 ];
 
 /// The same for simulated models, with the arguments that make each.
-const SIMULATED: [(&str, &str); 5] = [
+const SIMULATED: [(&str, &str); 7] = [
+    ("controller", "cart-pole --choose --ram 4KiB"),
+    ("controller_q", "mountain-car --choose --algorithm q --width 8"),
     ("td", "--algorithm td --states 16 --width 64"),
     (
         "q",
@@ -157,9 +159,19 @@ pub fn every_kind() -> Result<&'static Vec<PathBuf>> {
             Ok(model)
         };
         let stored = STORED.into_iter().map(copy);
-        stored.chain(SIMULATED.into_iter().map(make)).collect()
+        let simulated = SIMULATED.into_iter().map(make);
+        stored.chain(simulated).chain([logged_controller()]).collect()
     });
     shared(&MODELS)
+}
+
+/// A controller that keeps to what a log of the simulated heater supports.
+fn logged_controller() -> Result<PathBuf> {
+    let (log, model) = (path("actions.csv")?, path("controller_logged.tinytd")?);
+    output(tinytd("simulate")?.args(["heater", "--steps=5000", "--log"]).arg(&log))?;
+    let question = "--action=action --reward=reward --gamma=0.9 --choose --ram=3KiB";
+    fit(&log, &model, &question.split(' ').collect::<Vec<_>>())?;
+    Ok(model)
 }
 
 /// Gives what `fit` printed.

@@ -68,6 +68,7 @@ impl<'a> Design<'a> {
         };
         let tests = self.horizons.len() * usize::from(settings.has(Settings::EVENTS));
         Setting::Horizon.require(self.tests.len() == tests && self.tests.iter().all(is_test))?;
+        self.check_controller()?;
         let is_code = |code: &Code| {
             code.value.is_finite()
                 && (code.input == Code::REWARD || (code.input as usize) < self.inputs.len())
@@ -191,6 +192,26 @@ impl<'a> Design<'a> {
                 && self.outlooks.iter().zip(self.heads).all(is_outlook)
                 && !self.settings.has(Settings::PAPERS | Settings::OFF_POLICY),
         )
+    }
+
+    fn check_controller(&self) -> Result<(), Error> {
+        let (settings, stages) = (self.settings, self.stages());
+        let controls = settings.has(Settings::CONTROLS);
+        Setting::Shape.require(self.controller.len() == usize::from(controls))?;
+        let Some(controller) = self.controller.first() else {
+            return Setting::Shape
+                .require(self.grids.is_empty() && !settings.has(Settings::SUPPORTED));
+        };
+        let is_q = |it: &Neural| it.method == Neural::Q && it.actions == controller.actions.into();
+        let others = Settings::NETWORK | Settings::OFF_POLICY | Settings::VIGILANT;
+        Setting::Method.require(
+            matches!(self.heads, [head] if head.kind == Head::SUM && head.offset == 0.0)
+                && matches!(self.horizons, [horizon] if horizon.timed == 0)
+                && self.neural.iter().all(is_q)
+                && !settings.has(others | Settings::PACED | Settings::CLOCKLESS)
+                && !stages.has(Stages::REGRESSION | Stages::LSTD | Stages::PENDING),
+        )?;
+        controller.check(self.grids, self.features.len())
     }
 
     fn check_clock(&self) -> Result<(), Error> {

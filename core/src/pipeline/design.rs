@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::controller::{Controller, Grid};
 use super::neural::Neural;
 use super::records::{Code, Feature, Head, Horizon, Input, Period, Profile, Settings, Test};
 use super::stages::Stages;
@@ -70,6 +71,10 @@ pub struct Design<'a> {
     pub terms: &'a [Term],
     /// How they answer each head.
     pub outlooks: &'a [Outlook],
+    /// One if it [chooses actions](Settings::CONTROLS). It is stored after `neural`, for the same reason.
+    pub controller: &'a [Controller],
+    /// The grids of its tables.
+    pub grids: &'a [Grid],
 }
 
 /// The most features that least squares covers, which keeps a state's size within 32 bits.
@@ -98,15 +103,18 @@ impl<'a> Design<'a> {
         dynamics: &[],
         terms: &[],
         outlooks: &[],
+        controller: &[],
+        grids: &[],
     };
 
     /// The stored form.
     pub fn words(&self) -> impl Iterator<Item = u32> + use<'a> {
         let counts: [u32; size_of::<Counts>() / 4] = bytemuck::cast(self.counts());
-        let tables: [&[u32]; 18] = [
+        let tables: [&[u32]; 20] = [
             bytemuck::must_cast_slice(core::slice::from_ref(self.settings)),
             bytemuck::must_cast_slice(self.neural),
             bytemuck::must_cast_slice(self.dynamics),
+            bytemuck::must_cast_slice(self.controller),
             bytemuck::must_cast_slice(self.inputs),
             bytemuck::must_cast_slice(self.features),
             bytemuck::must_cast_slice(self.periods),
@@ -122,6 +130,7 @@ impl<'a> Design<'a> {
             bytemuck::must_cast_slice(self.tests),
             bytemuck::must_cast_slice(self.terms),
             bytemuck::must_cast_slice(self.outlooks),
+            bytemuck::must_cast_slice(self.grids),
         ];
         counts
             .into_iter()
@@ -139,7 +148,13 @@ impl<'a> Design<'a> {
         let is_bounded = |neural: &Neural| neural.is_bounded(counts.heads.into());
         require(neural.first().is_none_or(is_bounded), Error::Corrupt)?;
         let dynamics: &[Dynamics] = words.table(settings.has(Settings::DYNAMICS).into());
+        let controller: &[Controller] = words.table(settings.has(Settings::CONTROLS).into());
+        require(
+            controller.iter().all(Controller::is_bounded),
+            Error::Corrupt,
+        )?;
         let design = Self {
+            controller,
             neural,
             dynamics,
             settings,
@@ -163,6 +178,7 @@ impl<'a> Design<'a> {
                 .table(usize::from(counts.horizons) * usize::from(settings.has(Settings::EVENTS))),
             terms: words.table(dynamics.first().map_or(0, |it| it.terms.into())),
             outlooks: words.table(usize::from(counts.heads) * dynamics.len()),
+            grids: words.table(controller.first().map_or(0, |it| it.grids.into())),
         };
         Ok((design, counts))
     }
@@ -194,7 +210,10 @@ impl<'a> Design<'a> {
 
     /// The actions that it chooses among or, in a game, the pairs of them. Zero if it only predicts.
     pub fn actions(&self) -> usize {
-        self.neural.first().map_or(0, |neural| neural.choices()[0])
+        match self.controller.first() {
+            Some(controller) => controller.actions.into(),
+            None => self.neural.first().map_or(0, |neural| neural.choices()[0]),
+        }
     }
 
     /// The stages that it uses.
@@ -230,6 +249,7 @@ impl<'a> Design<'a> {
                 self.horizons.iter().any(|it| it.kind == Horizon::AHEAD),
             ),
             (Stages::DYNAMICS, settings.has(Settings::DYNAMICS)),
+            (Stages::CONTROL, settings.has(Settings::CONTROLS)),
             (Stages::LEARNING, true),
         ];
         let features = self.features.iter();

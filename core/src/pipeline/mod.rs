@@ -43,7 +43,10 @@
 mod answers;
 mod build;
 mod check;
+mod choosing;
 mod clock;
+mod control;
+mod controller;
 mod countdown;
 mod design;
 mod draft;
@@ -77,6 +80,7 @@ mod what_if;
 mod words;
 
 pub use clock::{is_glance, made_up_rows};
+pub use controller::{Controller, Grid};
 pub use design::Design;
 pub(crate) use draft::Draft;
 pub use dynamics::Future;

@@ -1,5 +1,6 @@
 //! What can be read of a pipeline without a view of all of it.
 
+use super::controller::Controller;
 use super::design::{Counts, Design, MOST_SOLVED, MOST_UNITS};
 use super::neural::Neural;
 use super::records::Settings;
@@ -15,8 +16,12 @@ pub(crate) struct Outline {
 }
 
 impl Outline {
-    /// Every design has so many words, with a `Neural`, with `Dynamics`, which are shorter, or with neither.
-    const WORDS: usize = words_in::<Counts>() + words_in::<Settings>() + words_in::<Neural>();
+    /// Every design has so many words, with a `Neural` and a `Controller`, with `Dynamics`, which are
+    /// shorter, or with none.
+    const WORDS: usize = words_in::<Counts>()
+        + words_in::<Settings>()
+        + words_in::<Neural>()
+        + words_in::<Controller>();
 
     /// Reads the start of a design that may not have been checked.
     pub fn of(start: &[u32; Self::WORDS]) -> Result<Self, Error> {

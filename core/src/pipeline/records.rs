@@ -109,9 +109,13 @@ impl Settings {
     /// LSTD's trace keeps importance ratios whole until it is heavy. Otherwise they are cut at 1,
     /// which is steadier, but biased where the features do not tell the states apart.
     pub const WHOLE_RATIOS: u32 = 1 << 19;
+    /// It chooses among actions, by the constants of a [`Controller`](super::Controller).
+    pub const CONTROLS: u32 = 1 << 20;
+    /// The controller keeps to the actions that its log supports.
+    pub const SUPPORTED: u32 = 1 << 21;
     /// It was made with no log. Its inputs and the sizes of its features are only guesses, and its
     /// state has those that it finds.
-    pub const SURVEYED: u32 = 1 << 24;
+    pub const SURVEYED: u32 = 1 << 22;
     /// All the flags that there are.
     pub(super) const KNOWN: u32 = ((1 << 12) - 1)
         | Self::DYNAMICS
@@ -120,6 +124,8 @@ impl Settings {
         | Self::FROM_CONFIG
         | Self::SURVEYING
         | Self::EXPONENTIAL
+        | Self::CONTROLS
+        | Self::SUPPORTED
         | Self::WHOLE_RATIOS;
     /// A trace of this size is heavy: it has room for five or six ratios of 2 in a row.
     pub const HEAVY_TRACE: f32 = 64.0;

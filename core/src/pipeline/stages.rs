@@ -39,6 +39,8 @@ impl Stages {
     pub const LEARNING: u64 = 1 << 30;
     /// The papers' network.
     pub const PAPERS: u64 = 1 << 31;
+    /// The choice of actions.
+    pub const CONTROL: u64 = 1 << 35;
     /// The link of chances and waits, and tests that last or compare two inputs.
     pub const EVENTS: u64 = 1 << 32;
     /// Heads of values at a fixed time.
@@ -46,7 +48,7 @@ impl Stages {
     /// One-step dynamics, for what an action would do.
     pub const DYNAMICS: u64 = 1 << 34;
     /// Finding the scales, for a model that was made with no log.
-    pub const SURVEY: u64 = 1 << 48;
+    pub const SURVEY: u64 = 1 << 36;
 
     /// The member that stands for a kind of [`Feature`](super::Feature). They take the lowest sixteen
     /// bits, and the highest eight.

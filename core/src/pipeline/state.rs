@@ -356,6 +356,8 @@ pub(super) struct State<'a> {
     pub networks: [&'a mut [f32]; 4],
     /// The words of the dynamics, in what was learned, the history and the scratch.
     pub plant: [&'a mut [f32]; 3],
+    /// The words of a controller, which follow those in the first three parts.
+    pub control: [&'a mut [u32]; 3],
     /// Room for one vector of solved features or hidden units; for LSTD, two.
     pub spare: &'a mut [f32],
 }
@@ -364,7 +366,7 @@ impl<'a> State<'a> {
     /// Takes `words` apart. The order here is the stored format.
     #[inline(always)]
     pub fn of(counts: &Counts, design: &Design<'_>, words: &'a mut [u32]) -> (Self, Layout) {
-        let (settings, neural) = (design.settings, design.neural);
+        let (settings, neural, controller) = (design.settings, design.neural, design.controller);
         let when = |flags, count| if settings.has(flags) { count } else { 0 };
         let (inputs, features) = (usize::from(counts.inputs), usize::from(counts.features));
         let (horizons, heads) = (usize::from(counts.horizons), usize::from(counts.heads));
@@ -386,6 +388,8 @@ impl<'a> State<'a> {
         let (passes, thetas, held);
         let plant = design.dynamics.first().map_or([0; 3], |it| it.lengths());
         let (plant_learned, plant_history, plant_scratch);
+        let control = (controller.first()).map_or([0; 3], |it| it.lengths(settings, features));
+        let (choices, tables, waiting);
         let watches = settings.watches_frozen();
         let state = Self {
             answers: words.table(heads),
@@ -397,6 +401,7 @@ impl<'a> State<'a> {
             common: {
                 passes = words.table(neural[0]);
                 plant_scratch = words.table(plant[2]);
+                choices = words.table(control[0]);
                 scratch = words.asked;
                 words.table(1)
             },
@@ -418,6 +423,7 @@ impl<'a> State<'a> {
             run: {
                 thetas = words.table(neural[1]);
                 plant_learned = words.table(plant[0]);
+                tables = words.table(control[1]);
                 history = words.asked;
                 words.table(1)
             },
@@ -450,12 +456,14 @@ impl<'a> State<'a> {
 
             matrix: {
                 held = words.table(neural[2]);
+                waiting = words.table(control[2]);
                 shared = words.asked;
                 words.table(matrix)
             },
             correction: words.table(when(Settings::OFF_POLICY, output)),
             networks: [passes, thetas, held, words.table(neural[3])],
             plant: [plant_learned, plant_history, plant_scratch],
+            control: [choices, tables, waiting],
             spare: words.table(spare.max(when(Settings::OUTPUT_LEARNS, units))),
         };
         let layout = Layout {

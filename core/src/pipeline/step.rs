@@ -2,6 +2,7 @@
 
 use super::answers::{Anchors, reconcile};
 use super::clock::{Interval, Transition, made_up_rows};
+use super::control::Control;
 use super::dynamics::Plant;
 use super::events::Sight;
 use super::excursion::Stray;
@@ -27,6 +28,7 @@ impl<L: Linked> Pipeline<'_, L> {
     /// across it. Readings that vary past their fence get only the answers that need no weights.
     pub fn observe(&mut self, readings: &[f32], ticks: u32) -> Result<(), Error> {
         check_length(readings, self.design.inputs.len())?;
+        self.withhold_choice();
         self.keep_time(ticks);
         self.vouch(false);
         let is_early = self.clock.is_early(&self.design);
@@ -50,6 +52,7 @@ impl<L: Linked> Pipeline<'_, L> {
         let needs_no_weights =
             |head: &Head| design.is_average(head) || design.is_event(head, believed);
         if verdict == Verdict::Wild && !design.heads.iter().all(needs_no_weights) {
+            self.withhold_choice();
             return Err(self.refusal());
         }
         self.vouch(is_known);
@@ -107,10 +110,11 @@ impl<L: Linked> Pipeline<'_, L> {
     }
 
     /// Says which of the design's [actions](super::Design::actions) followed the last observation.
-    /// Q-learning and minimax Q learn nothing from a step without one.
+    /// A controller, Q-learning and minimax Q learn nothing from a step without one.
     pub fn action(&mut self, action: usize) -> Result<(), Error> {
-        let taken = self.networks().ok_or(Error::Actions);
-        taken.and_then(|it| it.act(action)).inspect_err(|_| {
+        let by_networks = self.networks().map(|it| it.act(action));
+        let taken = self.control().map(|it| it.act(action)).or(by_networks);
+        taken.unwrap_or(Err(Error::Actions)).inspect_err(|_| {
             count(&mut self.counters.refused);
             *self.linked = 0;
         })
@@ -250,7 +254,16 @@ impl<L: Linked> Pipeline<'_, L> {
         let adapts =
             self.is_learning() && !self.heads.are_dormant(&self.design, self.guard.sight());
         if adapts {
-            self.guard.adapt(&self.design);
+            match self
+                .control
+                .as_mut()
+                .filter(|_| L::STAGES.has(Stages::CONTROL))
+            {
+                Some(it) => {
+                    it.find_ranges(self.guard.scalers, self.design.inputs, self.guard.readings)
+                }
+                None => self.guard.adapt(&self.design),
+            }
             self.survey_readings(verdict);
         }
 
@@ -315,7 +328,9 @@ impl<L: Linked> Pipeline<'_, L> {
     /// Asks both estimators. Gives false if either has run away.
     fn estimate(&mut self) -> bool {
         (self.least_squares).predict(&self.design, self.features.values, self.heads.work);
-        self.compare() && self.consult_networks(Transition::BROKEN, false)
+        self.compare()
+            && self.consult_networks(Transition::BROKEN, false)
+            && self.consult_control(Transition::BROKEN, false)
     }
 
     /// Asks the papers' networks, which learn from `transition` if the pipeline `learns`. They were
@@ -365,7 +380,10 @@ impl<L: Linked> Pipeline<'_, L> {
             let heads = (&mut *self.heads.work, &mut *self.heads.traces);
             self.least_squares.learn(design, &lesson, heads, self.spare);
         }
-        if !(self.compare() && self.consult_networks(transition, learns)) {
+        if !(self.compare()
+            && self.consult_networks(transition, learns)
+            && self.consult_control(transition, learns))
+        {
             count(&mut self.counters.divergences);
             self.heads.recent.fill(bytemuck::zeroed());
             self.forget();
@@ -504,6 +522,7 @@ impl<L: Linked> Pipeline<'_, L> {
             self.trunk.reset();
             self.networks().into_iter().for_each(Networks::restart);
             self.plant_mut().into_iter().for_each(Plant::reset);
+            self.control().into_iter().for_each(Control::reset);
             self.heads.traces.fill(bytemuck::zeroed());
             self.pending.clear();
         }
@@ -591,6 +610,8 @@ impl<L: Linked> Pipeline<'_, L> {
     /// in their turn, so that no step takes the time of them all.
     fn break_link(&mut self) {
         *self.linked = 0;
+        let learns = self.is_learning();
+        self.control().into_iter().for_each(|it| it.drain(learns));
         if self.is_watching() {
             self.pending.complete(&self.design, &self.heads);
         }

@@ -2,6 +2,7 @@
 
 use super::build::Build;
 use super::clock::Clock;
+use super::control::Control;
 use super::design::Design;
 use super::dynamics::Plant;
 use super::features::Features;
@@ -33,6 +34,7 @@ pub struct Pipeline<'a, L = Everything> {
     pub(super) trunk: Trunk<'a>,
     pub(super) networks: Option<Networks<'a>>,
     pub(super) plant: Option<Plant<'a>>,
+    pub(super) control: Option<Control<'a>>,
     pub(super) heads: Heads<'a>,
     pub(super) pending: Pending<'a>,
     pub(super) answers: &'a mut [f32],
@@ -65,6 +67,10 @@ pub struct Weights<'a> {
     pub duals: &'a mut [f32],
     /// For each of those networks, the level and the scale that make a departure of its output.
     pub units: &'a mut [[f32; 2]],
+    /// A controller's values, as `[knot][action]`.
+    pub values: &'a mut [f32],
+    /// Its log-odds, likewise, if it is [supported](Settings::SUPPORTED).
+    pub support: &'a mut [f32],
 }
 
 impl<'a> Pipeline<'a> {
@@ -104,7 +110,12 @@ impl<'a, L: Linked> Pipeline<'a, L> {
             .dynamics
             .first()
             .filter(|_| L::STAGES.has(Stages::DYNAMICS));
+        let controller = (design.controller.first()).filter(|_| L::STAGES.has(Stages::CONTROL));
+        let horizon = design.horizons.first().map_or(0.0, |it| it.length);
+        let sizes = (design.settings, horizon, design.features.len());
         Ok(Self {
+            control: controller
+                .and_then(|it| Control::new((it, design.grids), sizes, state.control)),
             plant: dynamics.and_then(|it| Plant::new(it, design.terms, state.plant)),
             networks: neural.map(|neural| Networks::new(neural, tables, heads, state.networks)),
             design,
@@ -189,6 +200,7 @@ impl<'a, L: Linked> Pipeline<'a, L> {
         self.least_squares.reset(&self.design);
         self.networks().into_iter().for_each(Networks::start);
         self.plant_mut().into_iter().for_each(Plant::reset);
+        self.control().into_iter().for_each(Control::start);
         self.begin_series();
     }
 
@@ -198,6 +210,7 @@ impl<'a, L: Linked> Pipeline<'a, L> {
         self.clock.begin(&self.design);
         self.guard.begin(&self.design);
         self.heads.begin(&self.design);
+        self.control().into_iter().for_each(|it| it.drain(false));
         self.pending.clear();
         self.plant_mut().into_iter().for_each(Plant::begin);
         (*self.linked, *self.rewards.sequel, *self.pending.queue) = Default::default();
@@ -232,6 +245,14 @@ impl<'a, L: Linked> Pipeline<'a, L> {
         self.plant
             .as_mut()
             .filter(|_| L::STAGES.has(Stages::DYNAMICS))
+    }
+
+    /// The controller, likewise.
+    #[inline(always)]
+    pub(super) fn control(&mut self) -> Option<&mut Control<'a>> {
+        self.control
+            .as_mut()
+            .filter(|_| L::STAGES.has(Stages::CONTROL))
     }
 
     /// Takes up the weights for the clock's other state.
@@ -280,10 +301,12 @@ impl<'a, L: Linked> Pipeline<'a, L> {
     /// The value of each of the design's [actions](Design::actions) at the last observation.
     pub fn action_values(&self) -> impl Iterator<Item = f32> {
         let first = self.networks.as_ref().zip(self.design.heads.first());
-        first.into_iter().flat_map(|(networks, head)| {
+        let of_networks = first.into_iter().flat_map(|(networks, head)| {
             let departures = networks.values.iter().map(|&f| networks.departure(0, f));
             departures.map(|departure| head.offset + departure / head.gain)
-        })
+        });
+        let own = self.control.iter().filter(|_| self.networks.is_none());
+        of_networks.chain(own.flat_map(Control::action_values))
     }
 
     /// The probability of each action under the policy that is best by those values. All but one are
@@ -322,7 +345,11 @@ impl<'a, L: Linked> Pipeline<'a, L> {
             it.set_reaches(Reach::UNKNOWN);
             (&mut *it.weights, &mut *it.duals, &mut *it.units)
         });
+        let (values, support) = (self.control.as_mut())
+            .map_or_else(Default::default, |it| (&mut *it.weights, &mut *it.support));
         Weights {
+            values,
+            support,
             neural,
             duals,
             units,

@@ -1,5 +1,6 @@
 //! The face of the pipeline: raw readings in, answers in the user's units out.
 
+mod choose;
 mod health;
 mod memory;
 mod persist;
@@ -145,7 +146,7 @@ impl<S: Storage> Predictor<S> {
         self.with_pipeline(|pipeline| pipeline.importance_ratio(ratio))?
     }
 
-    /// For a model of Q-learning or minimax Q, says which action followed the last observation. In a
+    /// For a controller, or a model of Q-learning or minimax Q, says which action followed the last observation. In a
     /// game that is the pair's number: action · replies + reply.
     pub fn action(&mut self, action: usize) -> Result<(), Error> {
         self.with_pipeline(|pipeline| pipeline.action(action))?

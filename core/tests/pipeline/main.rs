@@ -3,6 +3,7 @@
 mod clock;
 #[path = "../common/mod.rs"]
 mod common;
+mod control;
 mod least_squares;
 mod network;
 mod off_policy;

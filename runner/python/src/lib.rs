@@ -1,6 +1,7 @@
 //! `tinytd._native`: the runner's library as Python sees it. Arrays cross as bytes in the machine's
 //! order, and the package's Python code gives them their shapes.
 
+mod control;
 mod evaluation;
 mod learner;
 mod model;
@@ -25,6 +26,8 @@ pyo3::create_exception!(
 
 #[pymodule]
 mod _native {
+    #[pymodule_export]
+    use super::control::Trainer;
     #[pymodule_export]
     use super::evaluation::Evaluator;
     #[pymodule_export]

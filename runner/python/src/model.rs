@@ -90,6 +90,10 @@ impl Model {
         Ok(to_bytes(py, &values.map_err(raise)?))
     }
 
+    fn actions(&self, observations: &[u8], forbidden: u32) -> PyResult<Vec<usize>> {
+        (self.0.best_actions(&floats(observations), forbidden)).map_err(raise)
+    }
+
     fn export(
         &self,
         py: Python<'_>,

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import functools
-import importlib
 import itertools
 import math
 import operator
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from . import _calls, _native
+from ._environments import Space, environment
 from ._model import Model
 from ._native import Error
 
@@ -27,54 +26,6 @@ _TABLES = (256, 1024)
 #: How far from 1 a policy's probabilities may sum.
 _SLACK = 1e-4
 _CONTINUES, _TERMINATED, _TRUNCATED = 0, 1, 2
-
-
-@dataclass(frozen=True)
-class _Space:
-    """Observations as the learner takes them: the number of a state, or a row of readings."""
-
-    shape: tuple[int, ...]
-    #: For each part of a discrete observation, its first value and how many it has.
-    ranges: tuple[tuple[int, int], ...] = ()
-
-    @staticmethod
-    def of(space: Any) -> _Space:
-        kinds = {kind.__name__ for kind in type(space).__mro__}
-        if "Discrete" in kinds:
-            return _Space((), ((int(space.start), int(space.n)),))
-        if "MultiDiscrete" in kinds:
-            ranges = zip(space.start.ravel().tolist(), space.nvec.ravel().tolist())
-            return _Space(space.shape, tuple(ranges))
-        if "Tuple" in kinds and all(hasattr(part, "n") and not part.shape for part in space):
-            return _Space((len(space),), tuple((int(part.start), int(part.n)) for part in space))
-        if kinds & {"Box", "MultiBinary"}:
-            return _Space(space.shape)
-        raise Error(
-            f"observations must be discrete or a box, not {space}; "
-            "gymnasium.wrappers.FlattenObservation makes a box of most others"
-        )
-
-    @property
-    def size(self) -> int:
-        """How many states or readings there are."""
-        return math.prod([count for _, count in self.ranges] or self.shape)
-
-    def encode(self, observations: ArrayLike) -> NDArray[np.float64]:
-        """The numbers of each observation, along a last axis that takes the place of `shape`."""
-        array = np.asarray(observations, np.float64)
-        many = array.shape[: array.ndim - len(self.shape)]
-        if array.shape != many + self.shape:
-            raise Error(f"an observation has the shape {self.shape}, not {array.shape}")
-        array = array.reshape(*many, math.prod(self.shape))
-        if not self.ranges:
-            return array
-        starts, counts = np.array(self.ranges).T
-        wrong = (array != np.floor(array)) | (array < starts) | (array >= starts + counts)
-        if wrong.any():
-            raise Error(f"{array[wrong][0]:g} is not in the space of observations")
-        strides = np.cumprod([1, *counts[:0:-1]])[::-1]
-        states: NDArray[np.float64] = ((array - starts) * strides).sum(-1, keepdims=True)
-        return states
 
 
 class Value:
@@ -91,7 +42,7 @@ class Value:
     def __init__(
         self,
         native: _native.Evaluator | _native.Model,
-        space: _Space,
+        space: Space,
         status: str,
         mean: float,
         interval: tuple[float, float] | None,
@@ -197,18 +148,9 @@ def evaluate(
     settings = {name: value for name, value in given.items() if value is not None}
     if settings and algorithm is None:
         raise Error(f"{next(iter(settings))} is for algorithm='td' or 'gtd'")
-    if not 0 <= gamma <= 1:
-        raise Error(f"gamma must be from 0 to 1, not {gamma}")
-    if not (1 <= steps <= 1e12 and steps == int(steps)):
-        raise Error(f"steps must be a whole number from 1 to 1e12, not {steps}")
-    if not 0 <= operator.index(seed) < 2**64:
-        raise Error(f"the seed must be from 0 to 2**64 - 1, not {seed}")
-    if isinstance(env, str):
-        env = importlib.import_module("gymnasium").make(env)
-    if hasattr(env, "num_envs"):
-        raise Error("evaluate takes one environment, not a vector of them")
+    env = environment(env, gamma, steps, seed)
     behavior = behaviour if behavior is None else behavior
-    steps, space = int(steps), _Space.of(env.observation_space)
+    steps, space = int(steps), Space.of(env.observation_space)
     if space.size >= 2**16 - 1:
         raise Error(f"the limit is 65,534 states or readings, and this has {space.size:,}")
 
@@ -260,7 +202,7 @@ def _doubts(native: _native.Evaluator, is_endless: bool) -> Iterator[str]:
         )
 
 
-def _block(path: Iterator[tuple[Any, ...]], count: int, space: _Space) -> tuple[bytes, bool]:
+def _block(path: Iterator[tuple[Any, ...]], count: int, space: Space) -> tuple[bytes, bool]:
     """The next transitions as the native module reads them, and whether any terminates."""
     before, after, events = zip(*itertools.islice(path, count))
     rows = np.hstack([space.encode(before), space.encode(after), np.array(events, np.float64)])

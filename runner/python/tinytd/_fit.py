@@ -43,7 +43,7 @@ def fit(
     instructions: float | str | None = None,
     from_: Model | Path | None = None,
     seed: int = 0,
-    algorithm: Literal["td", "gtd"] | None = None,
+    algorithm: Literal["td", "gtd", "q"] | None = None,
     width: int | None = None,
     depth: int | None = None,
     activation: str | None = None,

@@ -84,7 +84,7 @@ def _text(value: object) -> str:
     return f"{value:.0f}" if is_whole else str(value)
 
 
-_CHOICES = "ns|us|ms|min|s|h|d|dmy|mdy|ymd|comma|point|gtd|td|end"
+_CHOICES = "ns|us|ms|min|s|h|d|dmy|mdy|ymd|comma|point|gtd|td|q|end"
 _SWITCHES = {"hold", "learn", "surprise", "frozen", "mirrored", "choose"}
 # Backticks hold the user's own text, or a command.
 _FLAG = re.compile(

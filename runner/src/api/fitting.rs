@@ -106,7 +106,11 @@ fn ancestor(file: &ModelFile, request: &FitRequest) -> Result<(train::Model, Lab
         "--from keeps the model's question, columns and learner, so leave out the flags for those"
     );
     let is_predictor = file.model().kind() == tinytd::Kind::Predictor;
-    ensure!(is_predictor && file.labels.actions.is_empty(), UNFITTED);
+    ensure!(is_predictor, UNFITTED);
+    ensure!(
+        file.labels.actions.is_empty(),
+        "--from: a controller is judged on all of its logs together, so fit it again from the old and the new"
+    );
     let learning = file.fresh_pipeline(true).ok().flatten();
     let (design, state) = learning.context(
         "--from: this was saved by a frozen export, and cannot learn; use the model that was exported",
@@ -132,14 +136,7 @@ pub(super) fn limits(
 
 /// Reads a count such as `250000`, `250k` or `1.2M`.
 pub fn parse_count(text: &str) -> Result<usize, &'static str> {
-    let count = parse_size(&text.replace([',', '_'], "")).ok();
+    let count = crate::ram::parse_size(&text.replace([',', '_'], "")).ok();
     (count.filter(|_| !text.ends_with(['b', 'B', 'i'])))
         .ok_or("give a number such as 250000, 250k or 1.2M")
-}
-
-/// Reads a number of bytes such as `8KiB`.
-pub fn parse_size(text: &str) -> Result<usize, &'static str> {
-    let size = parse_size::parse_size(text).ok();
-    size.and_then(|size| size.try_into().ok())
-        .ok_or("give a size such as 4096, 8KiB or 20kB")
 }

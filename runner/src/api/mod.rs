@@ -44,6 +44,7 @@
 //! call a field by its flag: `time_unit` is `--time-unit`.
 
 mod blank;
+mod controlled;
 mod evaluated;
 mod fitting;
 mod model;
@@ -57,15 +58,15 @@ use anyhow::Result;
 
 pub use self::blank::{Created, NewRequest, Outline, new};
 pub use self::evaluated::policy_value;
-pub use self::fitting::{FitRequest, Fitted, fit, parse_count, parse_size};
+pub use self::fitting::{FitRequest, Fitted, fit, parse_count};
 pub use self::model::Model;
 pub use self::predict::{PredictRequest, Predictions};
 pub use self::stream::Stream;
 pub use crate::cost::Instructions;
 pub use crate::export::Target;
 pub use crate::fit::{
-    Device, Effect, Estimate, HeldError, Interval, Judgement, Outcome, PolicyValues, Summary,
-    WhatIf,
+    Device, Effect, Estimate, HeldError, Interval, Judgement, Outcome, PolicyValues, Prospect,
+    Summary, WhatIf,
 };
 use crate::log::Source;
 pub use crate::log::{
@@ -74,6 +75,7 @@ pub use crate::log::{
 };
 pub use crate::output::Rendered;
 pub use crate::predict::Options;
+pub use crate::ram::parse_size;
 pub use crate::train::{Algorithm, LearnerChoice};
 
 /// Is told, from any thread, how far the work has come from 0 to 1, or NaN if that is unknown. It

@@ -25,7 +25,7 @@ impl Model {
     pub fn stream(&self) -> Result<Stream> {
         let session = Session::new(&self.0, Options::default())?;
         Ok(Stream {
-            intake: Intake::new(session.columns()),
+            intake: Intake::new(session.columns(), &self.0.labels.actions),
             session,
             answers: Vec::new(),
             asked: None,

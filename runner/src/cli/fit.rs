@@ -15,7 +15,8 @@ Examples:
   tinytd fit cell.csv --signal Voltage --horizon 10s,60s --time Time -o cell.tinytd --report cell.html
   tinytd fit cell.csv --until 'Voltage<3.3' --within 10min --time Time --interval 0.9 -o gauge.tinytd
   tinytd fit robot.csv --signal Action=Turn --gamma 0.9 --ram 8KiB -o turn.tinytd
-  tinytd fit runs.csv --reward r --gamma 0.99 --terminal done --truncated timeout -o value.tinytd";
+  tinytd fit runs.csv --reward r --gamma 0.99 --terminal done --truncated timeout -o value.tinytd
+  tinytd fit tower.csv --action pump --reward r --gamma 0.98 --choose -o pump.tinytd";
 
 /// Learn a prediction from logs, and say whether it beats the simple alternatives
 ///

@@ -36,7 +36,7 @@ pub(super) struct Args {
     #[command(flatten)]
     budgets: Budgets,
 
-    /// Taken as by `fit`. A model that only predicts draws nothing at random
+    /// The seed of a controller's random numbers
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
 

@@ -49,6 +49,7 @@ impl Context {
         Self(context! {
             version => env!("CARGO_PKG_VERSION"),
             answers => answers.collect::<Vec<_>>(),
+            actions => has(Stages::CONTROL).then(|| labels.action_names().into_iter().map(rust_literal).collect::<Vec<_>>()),
             pipeline => stages.map(|stages| pipeline_context(stages, &model)),
             intervals => has(Stages::INTERVALS),
             predictor => stages.is_some(),

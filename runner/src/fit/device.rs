@@ -42,7 +42,8 @@ impl Device {
             weights: plan.heads.len() * usize::from(plan.settings.solved)
                 + plan.hidden.len()
                 + plan.output.len()
-                + plan.thetas.len(),
+                + plan.thetas.len()
+                + 4 * plan.grids.len() * design.actions(),
             instructions: Instructions::of(&design, true),
             tick,
             tick_seconds: tick.map(|tick| tick.seconds()),

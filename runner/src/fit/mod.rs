@@ -1,11 +1,12 @@
 //! Judges a model on a log's last rows, then fits the one that it recommends on all of them.
 //!
 //! `trial` makes the held-out predictions, of the model and of the baselines. `scores` gives their
-//! errors, and `verdict` reads those. `off_policy` values another policy, and `what_if` judges
-//! held actions. All of it meets in a
+//! errors, and `verdict` reads those. `off_policy` values another policy, `what_if` judges held
+//! actions, and `choosing` a controller. All of it meets in a
 //! `summary`, which the command prints, or in a `report`.
 
 mod bootstrap;
+mod choosing;
 mod device;
 mod interruptions;
 mod off_policy;
@@ -18,10 +19,11 @@ mod warnings;
 mod what_if;
 mod words;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use tinytd::pipeline::Head;
 
 pub use self::bootstrap::Interval;
+pub use self::choosing::Prospect;
 pub use self::device::Device;
 pub(crate) use self::off_policy::States;
 pub use self::off_policy::{Estimate, PolicyValues};
@@ -32,7 +34,8 @@ use self::trial::Trial;
 pub use self::verdict::Outcome;
 use self::verdict::{Evidence, Verdict};
 pub use self::what_if::{Effect, HeldError, WhatIf};
-use crate::log::Loaded;
+use crate::control::logged::Lesson;
+use crate::log::{Discount, Loaded};
 use crate::model_file::{Labels, ModelFile};
 use crate::task::{Task, Watch};
 use crate::train::{self, LearnerChoice, Limits, Model, Options, Trained};
@@ -64,6 +67,9 @@ pub(crate) fn fit(
     request: &Request,
     progress: &(dyn Fn(f64) -> bool + Sync),
 ) -> Result<Fitted> {
+    if loaded.choices > 0 {
+        return fit_controller(loaded, request, progress);
+    }
     let filled = crate::task::filled_in(loaded);
     let (loaded, watch) = (filled.as_ref().unwrap_or(loaded), Watch::new(progress));
     let task = Task::of(loaded, &watch);
@@ -104,12 +110,78 @@ pub(crate) fn fit(
     }
     let report = request
         .report
-        .then(|| report::page(&request.logs, request.seed, &task, &summary, &trial));
+        .then(|| report::page(&request.logs, request.seed, &task, &summary, Some(&trial)));
     Ok(Fitted {
         report: report.transpose()?,
         file,
         summary,
     })
+}
+
+/// The same for a log whose last readings are the flags of a controller's actions.
+fn fit_controller(
+    loaded: &Loaded,
+    request: &Request,
+    progress: &(dyn Fn(f64) -> bool + Sync),
+) -> Result<Fitted> {
+    let (watch, mut columns) = (Watch::new(progress), loaded.columns.clone());
+    let task = Task::of(loaded, &watch);
+    let Some(Discount::Gamma(gamma)) = loaded.questions.asks[0].discount() else {
+        bail!("a controller needs --gamma");
+    };
+    let lesson = Lesson {
+        actions: loaded.choices,
+        gamma,
+        limits: request.limits,
+        seed: request.seed,
+        learner: request.learner,
+    };
+    columns.drop_clock();
+    let labels = Labels {
+        actions: (columns.readings).split_off(loaded.columns.readings.len() - loaded.choices),
+        columns,
+        questions: Some(loaded.questions.clone()),
+        source: format!("fit on {} rows", loaded.dataset.len()),
+        ..Labels::default()
+    };
+    let names = labels.action_names().into_iter().map(Into::into).collect();
+    let judged = choosing::judge(&task, &lesson, names)?;
+    let (plan, model) = (&judged.learned.plan, &judged.learned.model);
+    let file = ModelFile::from_pipeline(&model.design, &model.state, labels)?;
+    let action = &file.labels.actions[0].column.name;
+    let summary = Summary {
+        verdict: Verdict::plain(judged.outcome, judged.sentence),
+        question: format!("{action} for {}", file.answers()[0].description),
+        inputs: file.labels.columns.names(),
+        log: loaded.tally.clone(),
+        refused_rows: refused_rows(&task),
+        long_steps: 0,
+        training_rows: judged.training_rows,
+        held_out: Scores::of(&Default::default(), request.seed),
+        answers: Vec::new(),
+        off_policy: None,
+        control: Some(judged.prospect),
+        model: request.model.clone(),
+        what_if: None,
+        device: Device::of(plan, &file),
+        settings: None,
+        tuned: true,
+        warnings: [loaded.tally.warnings.clone(), judged.warnings].concat(),
+    };
+    let page = || report::page(&request.logs, request.seed, &task, &summary, None);
+    Ok(Fitted {
+        report: request.report.then(page).transpose()?,
+        file,
+        summary,
+    })
+}
+
+/// The rows that are complete, and were taken for faulty.
+fn refused_rows(task: &Task<'_>) -> usize {
+    let is_wild = |&row: &usize| {
+        !task.is_usable(row) && task.dataset.row(row).readings.iter().all(|x| x.is_finite())
+    };
+    task.rows().filter(is_wild).count()
 }
 
 fn evidence(task: &Task<'_>, head: usize) -> Evidence {
@@ -157,15 +229,12 @@ fn summarise(
             .iter_mut()
             .for_each(|answer| answer.verdict = Verdict::unsupported());
     }
-    let is_wild = |&row: &usize| {
-        !task.is_usable(row) && task.dataset.row(row).readings.iter().all(|x| x.is_finite())
-    };
     Ok(Summary {
         verdict: answers[0].verdict.clone(),
         question: answers[0].answer.description.clone(),
         inputs: loaded.columns.names(),
         log: loaded.tally.clone(),
-        refused_rows: task.rows().filter(is_wild).count(),
+        refused_rows: refused_rows(task),
         long_steps: frozen.pipeline().counters().long_steps as usize,
         training_rows: trial.training_rows,
         held_out: answers[0].held_out.clone(),
@@ -173,8 +242,9 @@ fn summarise(
         off_policy,
         what_if: WhatIf::of(task, trial, &trained)?,
         model: request.model.clone(),
+        control: None,
         device: Device::of(&trained.plan, file),
-        settings: trained.settings,
+        settings: Some(trained.settings),
         tuned: trained.tuned,
         warnings,
     })

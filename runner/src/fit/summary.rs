@@ -2,16 +2,18 @@
 
 use std::fmt;
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::bootstrap::Interval;
+use super::choosing::Prospect;
 use super::device::Device;
 use super::off_policy::{Estimate, PolicyValues};
 use super::scores::{Score, Scores};
 use super::verdict::{Outcome, Verdict};
 use super::what_if::WhatIf;
 use super::words::{count, number, resolved};
-use crate::log::{Tally, plural};
+use crate::log::{Tally, excerpt, plural};
 use crate::question::Answer;
 use crate::train::Settings;
 
@@ -38,8 +40,11 @@ pub struct Summary {
     /// What the log tells of its actions, if any were named.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub what_if: Option<WhatIf>,
+    /// What a controller should earn. Such a model has no `answers` or `settings` here.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub control: Option<Prospect>,
     pub(super) model: String,
-    pub(super) settings: Settings,
+    pub(super) settings: Option<Settings>,
     /// False if too few rows could be scored, so that the settings are the defaults.
     pub(super) tuned: bool,
     /// What the model takes on a chip.
@@ -90,6 +95,12 @@ struct Line {
 }
 
 impl Line {
+    fn of_value(name: &'static str, Estimate { value, interval }: Estimate) -> Self {
+        // A value can be large beside its interval, of whose width two digits should show.
+        let detail = interval.map_or(value, |interval| 10.0 * (interval.high - interval.low));
+        Self::new(name, value, interval, |figure| resolved(figure, detail))
+    }
+
     fn new(
         name: &'static str,
         figure: f64,
@@ -163,14 +174,26 @@ impl Summary {
         })
     }
 
-    /// The two policies' values, if the log is off-policy.
+    /// The two policies' values, if the log is off-policy or a controller was learned.
     pub(super) fn value_table(&self) -> Option<Table> {
+        let line = Line::of_value;
+        if let Some(control) = &self.control {
+            return Some(Table {
+                title: "Over the logged states".into(),
+                heading: "value",
+                lines: vec![
+                    line("learned controller", control.learned?),
+                    line("logged controller", control.logged?),
+                    line("gain", control.gain?),
+                ],
+                note: format!(
+                    "Learned from {} rows, and valued by the {:.0}% of the later decisions that agree with it.",
+                    count(self.training_rows),
+                    100.0 * control.agreement?
+                ),
+            });
+        }
         let values = self.off_policy.as_ref()?;
-        let line = |name, Estimate { value, interval }| {
-            // A value can be large beside its interval, of whose width two digits should show.
-            let detail = interval.map_or(value, |interval| 10.0 * (interval.high - interval.low));
-            Line::new(name, value, interval, |figure| resolved(figure, detail))
-        };
         let of_target = |name, estimate| match values.supported {
             true => line(name, estimate),
             false => Line {
@@ -226,11 +249,13 @@ impl Summary {
             true => "Fitted on every row",
             false => "Fitted on default settings, since this log cannot tell others from them",
         };
-        let clock = match self.settings.has_periods() {
+        let clock = match self.settings.as_ref().is_some_and(Settings::has_periods) {
             true => " A device must be told where it is in each period, by set_clock.",
             false => "",
         };
-        format!("{how}: {}.{clock}", self.settings)
+        let design = (self.settings.as_ref().map(ToString::to_string))
+            .or(self.control.as_ref().map(|it| it.design.clone()));
+        format!("{how}: {}.{clock}", design.unwrap_or_default())
     }
 }
 
@@ -253,6 +278,9 @@ impl fmt::Display for Summary {
         let is_lone = self.answers.len() == 1;
         if is_lone {
             writeln!(f, "Predicting {}", self.question)?;
+        } else if let Some(control) = &self.control {
+            let actions = control.actions.iter().map(|it| excerpt(it)).join(", ");
+            writeln!(f, "Choosing {}\nActions: {actions}", self.question)?;
         }
         let (rows, inputs) = (count(self.log.rows as usize), count(self.inputs.len()));
         writeln!(f, "Rows: {rows}; inputs: {inputs}")?;
@@ -275,6 +303,10 @@ impl fmt::Display for Summary {
         }
         if let Some(what_if) = &self.what_if {
             write!(f, "\n{what_if}")?;
+        }
+        if self.control.is_some() {
+            (self.value_table().iter()).try_for_each(|table| write!(f, "\n{table}"))?;
+            writeln!(f, "\n{}", self.verdict.sentence)?;
         }
         writeln!(f, "\n{}", self.training())?;
         self.device.describe(&self.model, f)

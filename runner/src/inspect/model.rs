@@ -27,6 +27,9 @@ pub(crate) struct Description {
     answers: Vec<Answer>,
     /// The names of the readings, in the order that firmware gives them.
     inputs: Vec<String>,
+    /// What its log calls each action that it values, in the order of their numbers.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    actions: Vec<String>,
     columns: Columns,
     #[serde(flatten)]
     contents: Contents,
@@ -84,6 +87,7 @@ pub(crate) fn describe(path: &Path, file: &ModelFile) -> Result<Description> {
         question: first.filter(|text| !text.is_empty()),
         answers,
         inputs: labels.columns.names(),
+        actions: labels.action_names().into_iter().map(Into::into).collect(),
         columns: labels.columns.clone(),
         contents,
     })
@@ -107,7 +111,9 @@ impl Description {
             .as_ref()
             .map(|both| format!("{} over {}", both.target.name, both.behavior.name));
         let missing = Some(columns.format.missing.join(", ")).filter(|codes| !codes.is_empty());
+        let actions: Vec<_> = self.actions.iter().map(|it| excerpt(it)).collect();
         let roles = [
+            ("Actions", (!actions.is_empty()).then(|| actions.join(", "))),
             ("Time", time),
             (
                 "Terminal",

@@ -20,6 +20,11 @@ pub(super) fn weights(design: &Design<'_>) -> usize {
     let neural = design.neural.first().map_or(0, |it| it.shape().weights());
     design.heads.len() * (usize::from(settings.solved) + neural)
         + network * usize::from(settings.has(Settings::NETWORK))
+        + design
+            .controller
+            .iter()
+            .flat_map(|it| it.tables(settings))
+            .sum::<usize>()
 }
 
 /// Its size as `features-units-answers`, with no units if it has none.
@@ -42,6 +47,9 @@ pub(crate) fn sort(design: &Design<'_>) -> String {
         let (shape, activation) = (neural.shape(), neural.activation().name());
         return format!("the papers' {shape} {activation} network, on {features}");
     }
+    if let Some(controller) = design.controller.first() {
+        return format!("a controller on {} knots of {features}", controller.knots);
+    }
     let units = plural(settings.units.into(), "hidden unit");
     match (settings.solved, settings.units) {
         (0, _) if !settings.has(Settings::NETWORK) => match design.heads {
@@ -60,6 +68,12 @@ pub(super) fn learning(design: &Design<'_>) -> String {
     let settings = design.settings;
     let mut parts = Vec::new();
     parts.extend(design.neural.iter().map(steps));
+    if !design.controller.is_empty() && design.neural.is_empty() {
+        parts.push(format!("Watkins's Q({})", settings.trace_decay));
+    }
+    if settings.has(Settings::SUPPORTED) {
+        parts.push("it keeps to the actions that its log supports".to_owned());
+    }
     if settings.solved > 0 {
         let method = match settings.has(Settings::LSTD) {
             true => "least-squares TD",
@@ -166,6 +180,7 @@ pub(super) fn stand_in(pipeline: &mut Pipeline<'_>, index: usize) -> Option<&'st
         all[index * each..][..each].iter().all(|&w| w == 0.0)
     };
     let is_idle = design.neural.is_empty()
+        && design.controller.is_empty()
         && is_zero(weights.linear)
         && is_zero(weights.output)
         && is_zero(design.output);

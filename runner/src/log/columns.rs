@@ -170,7 +170,7 @@ impl Reading {
     }
 
     /// The text that the cell is compared with, if it is not read as a number.
-    pub(super) fn text(&self) -> Option<&str> {
+    pub fn text(&self) -> Option<&str> {
         match &self.test {
             Some(Test::Equals(text) | Test::Marks(text)) => Some(text),
             _ => None,

@@ -15,7 +15,7 @@ use super::source::Source;
 use super::survey::{Survey, check_length};
 use super::tally::{Tally, excerpt};
 use super::tick::set_clock;
-use super::{MAX_READINGS, MAX_ROWS, action, choose, imply, median};
+use super::{MAX_READINGS, MAX_ROWS, action, choices, choose, imply, median};
 use crate::dataset::Dataset;
 use crate::question::Questions;
 
@@ -29,11 +29,16 @@ pub(crate) struct Loaded {
     pub questions: Questions,
     /// Whether the times are dates or Unix times, so that ticks count from 1970.
     pub calendar: bool,
+    /// For a controller, how many of the last readings are the flags of its actions. Otherwise zero.
+    pub choices: usize,
     pub tally: Tally,
 }
 
 /// Reads every log. Each is read twice: to find what its columns hold, then for its rows.
 pub(crate) fn load_from(sources: Vec<Source>, args: &LogArgs) -> Result<Loaded> {
+    if args.choose {
+        choices::check(args)?;
+    }
     ask::check(args)?;
     let mut tally = Tally::default();
     let mut logs = survey(sources, args, &mut tally)?;
@@ -75,6 +80,10 @@ pub(crate) fn load_from(sources: Vec<Source>, args: &LogArgs) -> Result<Loaded> 
     for &action in &questions.actions {
         columns.readings[action].is_late = !columns.hold;
     }
+    let choices = match args.choose {
+        true => choices::add(args, (&logs, leading), &mut columns).map_err(explain)?,
+        false => 0,
+    };
 
     let rows: u64 = logs.iter().map(|log| log.rows).sum();
     let width = columns.readings.len();
@@ -110,6 +119,7 @@ pub(crate) fn load_from(sources: Vec<Source>, args: &LogArgs) -> Result<Loaded> 
     Ok(Loaded {
         questions,
         calendar,
+        choices,
         dataset,
         columns,
         tally,
@@ -136,6 +146,7 @@ pub(crate) fn load_for(
     Ok(Loaded {
         questions,
         calendar: false,
+        choices: 0,
         dataset,
         columns: columns.clone(),
         tally,

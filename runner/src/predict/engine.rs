@@ -55,13 +55,14 @@ impl Engine {
 
     /// Takes a row that is joined to the next of its series by `link`, and adds what it gives to
     /// `values`: each answer with its interval, then the surprise. A refused row adds nothing.
+    /// Gives the action that a controller would choose.
     pub fn step(
         &mut self,
         entry: &Entry<'_>,
         link: Link,
         held: Option<&HeldActions>,
         values: &mut Vec<f32>,
-    ) -> Result<()> {
+    ) -> Result<Option<usize>> {
         let first =
             (entry.place == 0).then(|| with_usual_actions(&self.design(), entry.row.readings));
         let mut row = entry.row;
@@ -71,10 +72,12 @@ impl Engine {
             pipeline.gap();
         }
         let clock = || (entry.time, entry.place);
+        let mut chosen = None;
         feed(pipeline, row, clock, |pipeline| {
-            read(pipeline, held, values)
+            read(pipeline, held, values);
+            chosen = pipeline.best_action(0).ok();
         });
-        Ok(())
+        Ok(chosen)
     }
 
     pub fn health(&mut self) -> Health {

@@ -1,5 +1,6 @@
 //! `tinytd predict`: a model's answers for each row of a log, as the rows arrive.
 
+mod choices;
 mod engine;
 mod fleet;
 #[cfg(test)]
@@ -204,13 +205,14 @@ impl Printer {
             None => out.write_all(b",")?,
         }
         self.has_news = true;
-        match self.session.step(entry)? {
-            Some(values) => values.iter().try_for_each(|value| match value.is_nan() {
-                true => out.write_all(b","),
-                false => write!(out, ",{value}"),
-            }),
-            None => (0..count).try_for_each(|_| out.write_all(b",")),
-        }?;
+        self.session.step(entry)?;
+        for place in 0..count {
+            match (self.session.latest().get(place), self.session.choices()) {
+                (Some(&value), Some(it)) if it.place == place => write!(out, ",{}", it.cell(value)),
+                (Some(value), _) if !value.is_nan() => write!(out, ",{value}"),
+                _ => out.write_all(b","),
+            }?;
+        }
         Ok(out.write_all(b"\n")?)
     }
 

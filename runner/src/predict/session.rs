@@ -4,6 +4,7 @@ use anyhow::{Context, Result, ensure};
 use tinytd::Health;
 use tinytd::pipeline::Settings;
 
+use super::choices::Choices;
 use super::engine::Engine;
 use super::fleet::Fleet;
 use super::held_actions::HeldActions;
@@ -11,6 +12,8 @@ use super::warnings::{Strangers, add_health};
 use crate::dataset::Link;
 use crate::log::{self, Columns, Entry, Format, Purpose, Rows, Source, Tally};
 use crate::model_file::{Labels, ModelFile};
+
+const NO_SURPRISE: &str = "--surprise: a controller has no such figure";
 
 /// What is asked of a model at work.
 #[derive(Clone, Copy, Debug, Default)]
@@ -30,6 +33,7 @@ pub(crate) struct Session {
     labels: Labels,
     columns: Columns,
     names: Vec<String>,
+    choices: Option<Choices>,
     values: Vec<f32>,
     /// The rows of each series, if their ends are learned from and can be seen ahead.
     lengths: Vec<u64>,
@@ -65,6 +69,10 @@ impl Session {
         for answer in file.answers() {
             names.extend(ends.iter().map(|end| format!("{}{end}", answer.column)));
         }
+        let choices = (design.controller.first())
+            .map(|_| Choices::new(&file.labels, design.actions(), names.len()));
+        ensure!(!surprise || choices.is_none(), NO_SURPRISE);
+        names.extend(choices.iter().map(|_| "action".to_owned()));
         names.extend(surprise.then(|| "surprise".to_owned()));
         // The TD error of a sum needs the rewards, as learning does.
         let needs_rewards = surprise && design.sums_rewards();
@@ -78,6 +86,7 @@ impl Session {
             labels: file.labels.clone(),
             columns: engine.columns(&file.labels, purpose)?,
             names,
+            choices,
             values: Vec::new(),
             lengths: Vec::new(),
             strangers: Strangers::new(&design),
@@ -104,6 +113,11 @@ impl Session {
     /// The name of each number that a row gets.
     pub fn names(&self) -> &[String] {
         &self.names
+    }
+
+    /// How a controller's choices are written.
+    pub(super) fn choices(&self) -> Option<&Choices> {
+        self.choices.as_ref()
     }
 
     /// The columns that the model reads.
@@ -148,9 +162,13 @@ impl Session {
         };
         self.strangers.count(entry.row.readings);
         self.values.clear();
-        self.engine
+        let chosen = self
+            .engine
             .step(entry, link, self.held.as_ref(), &mut self.values)?;
         self.unknown += u64::from(self.held.is_some() && self.values.iter().any(|it| it.is_nan()));
+        if let Some(choices) = self.choices.as_ref().filter(|_| !self.values.is_empty()) {
+            self.values.insert(choices.place, choices.number(chosen));
+        }
         Ok(self.values.get(..self.names.len()))
     }
 
@@ -172,6 +190,7 @@ impl Session {
                     .has(Settings::FROM_CONFIG | Settings::SURVEYED)),
             "--surprise: this model has no such figure; fit it again"
         );
+        ensure!(!surprise || self.choices.is_none(), NO_SURPRISE);
         let sums = design.sums_rewards();
         ensure!(
             !sums || self.columns.reward.is_some(),

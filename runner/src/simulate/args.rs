@@ -16,6 +16,7 @@ use crate::train::activation;
 const EXAMPLES: &str = "Examples:
   tinytd simulate
   tinytd simulate frozen-lake --algorithm q
+  tinytd simulate cart-pole --choose -o pole.tinytd
   tinytd simulate heater --log heater.csv
   tinytd simulate --mdp problem.json --algorithm gtd --curve curve.csv";
 
@@ -23,7 +24,7 @@ const EXAMPLES: &str = "Examples:
 #[derive(Parser, Clone)]
 #[command(name = "simulate", after_help = EXAMPLES, allow_negative_numbers = true)]
 pub(crate) struct SimulateArgs {
-    /// Transitions to learn from [default: 1e6; 5e4 for heater; 1e4 with --sampling population]
+    /// Transitions to learn from [default: 1e6; 2e5 with --choose, or 5e5 for q; 5e4 for heater; 1e4 with --sampling population]
     #[arg(long, value_name = "N", value_parser = count)]
     pub steps: Option<u64>,
     /// Draws the random problem, the initial weights and the samples
@@ -44,6 +45,12 @@ pub(crate) struct SimulateArgs {
     /// Save the transitions as a log that `fit` and `predict` read
     #[arg(long, value_name = "OUT.csv", conflicts_with = "replay")]
     pub log: Option<PathBuf>,
+    /// Learn a controller by trying: it picks the actions, and is then scored on new episodes
+    #[arg(long, conflicts_with_all = ["sampling", "replay", "curve", "log", "step_size", "on_policy", "epsilon_greedy", "FeatureArgs", "MethodArgs"])]
+    pub choose: bool,
+    /// The most RAM that the controller may take on a device [default: 8KiB]
+    #[arg(long, value_name = "SIZE", requires = "choose", value_parser = crate::ram::parse_size)]
+    pub ram: Option<usize>,
     /// Print JSON
     #[arg(long)]
     pub json: bool,
@@ -92,11 +99,11 @@ pub(crate) struct LearnerArgs {
     /// Learn with a network that has this many units in each hidden layer [default: 64]
     #[arg(long, value_name = "M")]
     #[arg(value_parser = value_parser!(u32).range(1..))]
-    width: Option<u32>,
+    pub width: Option<u32>,
     /// Its hidden layers [default: 1]
     #[arg(long, value_name = "L")]
     #[arg(value_parser = value_parser!(u32).range(1..=64))]
-    depth: Option<u32>,
+    pub depth: Option<u32>,
     /// The units' nonlinearity [default: fast-elu; relu for gtd]
     #[arg(long, value_name = "NAME", ignore_case = true, value_parser = activation())]
     pub activation: Option<Activation>,

@@ -12,6 +12,7 @@ mod population;
 mod report;
 mod run;
 mod truth;
+mod trying;
 mod tuning;
 mod untuned;
 mod worth;
@@ -37,7 +38,11 @@ use crate::output;
 
 /// Runs the command.
 pub(crate) fn command(args: &SimulateArgs) -> Result<()> {
-    let report = report(args, &args.problem.build(args.seed)?)?;
+    let problem = args.problem.build(args.seed)?;
+    if args.choose {
+        return output::print(&trying::run(args, &problem)?, args.json);
+    }
+    let report = report(args, &problem)?;
     for note in &report.notes {
         output::say("note", note);
     }
@@ -78,6 +83,7 @@ pub(crate) fn command(args: &SimulateArgs) -> Result<()> {
 /// ```
 pub fn simulate(environment: impl Environment + 'static, flags: &[&str]) -> Result<Report> {
     let args = SimulateArgs::from_flags(flags.iter().copied())?;
+    ensure!(!args.choose, "--choose is for the command's own problems");
     report(&args, &args.problem.wrap(Box::new(environment))?)
 }
 

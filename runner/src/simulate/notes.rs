@@ -2,7 +2,7 @@
 
 use tinytd::Status;
 
-use super::args::{Sampling, SimulateArgs};
+use super::args::{Algorithm, Sampling, SimulateArgs};
 use super::run::Run;
 use super::truth::Truth;
 use super::tuning::theorem_note;
@@ -22,6 +22,11 @@ pub(super) fn notes(args: &SimulateArgs, run: &Run, features: &Features) -> Vec<
         notes.extend(coverage_notes(truth, mdp, args));
     }
     notes.extend(theorem_note(args, truth.problem, features));
+    if args.learner.algorithm == Some(Algorithm::Q) && truth.problem.table().is_none() {
+        notes.push(
+            "these samples come from a fixed behaviour; with --choose it learns by trying".into(),
+        );
+    }
     notes.extend(status_note(run));
     notes
 }

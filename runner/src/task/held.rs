@@ -85,6 +85,7 @@ pub(crate) fn filled_in(loaded: &Loaded) -> Option<Loaded> {
         columns,
         questions: loaded.questions.clone(),
         calendar: loaded.calendar,
+        choices: loaded.choices,
         tally,
     })
 }

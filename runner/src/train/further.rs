@@ -44,6 +44,8 @@ pub(super) fn plan_of(model: &Model) -> Result<Plan> {
         dynamics: design.dynamics.into(),
         terms: design.terms.into(),
         outlooks: design.outlooks.into(),
+        controller: design.controller.into(),
+        grids: design.grids.into(),
         thetas: weights.neural.into(),
     })
 }

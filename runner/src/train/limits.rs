@@ -19,6 +19,20 @@ pub(crate) struct Limits {
 }
 
 impl Limits {
+    pub fn with_ram(self, ram: Option<usize>) -> Self {
+        Self { ram, ..self }
+    }
+
+    /// These with a quarter of each kept back.
+    pub fn three_quarters(self) -> Self {
+        let part = |limit: usize| limit / 4 * 3;
+        Self {
+            ram: self.ram.map(part),
+            flash: self.flash.map(|(limit, of)| (part(limit), of)),
+            instructions: self.instructions.map(part),
+        }
+    }
+
     /// Refuses a `plan` that passes one of them. `what` is the subject and verb of that sentence.
     pub fn check(&self, plan: &Plan, what: &str) -> Result<()> {
         for (flag, unit, limit, needed) in self.needs(plan) {

@@ -48,7 +48,7 @@ use self::dynamics::Plant;
 pub(crate) use self::limits::Limits;
 pub use self::papers::{Algorithm, LearnerChoice};
 pub(crate) use self::papers::{Encoder, activation, carry};
-pub(crate) use self::plan::{Model, Plan};
+pub(crate) use self::plan::{Model, Plan, feature, unfenced};
 use self::recipe::{History, Recipe, Workshop};
 pub(crate) use self::sampled::Sampled;
 use self::search::Search;

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use tinytd::pipeline::{
-    Code, Design, Dynamics, Feature, FeatureKind, Head, Horizon, Input, LIMIT, Neural, Outlook,
-    Period, Pipeline, Profile, Settings, Term, Test,
+    Code, Controller, Design, Dynamics, Feature, FeatureKind, Grid, Head, Horizon, Input, LIMIT,
+    Neural, Outlook, Period, Pipeline, Profile, Settings, Term, Test,
 };
 
 use crate::log::Columns;
@@ -34,6 +34,8 @@ pub(crate) struct Plan {
     pub outlooks: Vec<Outlook>,
     /// The weights that the papers' networks start from, where those are not the origin.
     pub thetas: Vec<f32>,
+    pub controller: Vec<Controller>,
+    pub grids: Vec<Grid>,
 }
 
 /// The words of a design and of its state.
@@ -45,7 +47,7 @@ pub(crate) struct Model {
 
 impl Plan {
     /// The questions of `task`, with no features yet.
-    pub(super) fn of(task: &Task<'_>) -> Self {
+    pub(crate) fn of(task: &Task<'_>) -> Self {
         Self {
             settings: Settings {
                 penalty: 1.0,
@@ -88,6 +90,7 @@ impl Plan {
         (design.neural, design.origin, design.table) = (&self.neural, &self.origin, &self.table);
         (design.tests, design.dynamics) = (&self.tests, &self.dynamics);
         (design.terms, design.outlooks) = (&self.terms, &self.outlooks);
+        (design.controller, design.grids) = (&self.controller, &self.grids);
         design.hidden = constant(&self.hidden[..], Settings::HIDDEN_LEARNS);
         design.output = constant(&self.output[..], Settings::OUTPUT_LEARNS);
         design
@@ -170,7 +173,7 @@ impl Plan {
 }
 
 /// A feature that is not scaled.
-pub(super) fn feature(kind: FeatureKind, source: usize, parameter: f32) -> Feature {
+pub(crate) fn feature(kind: FeatureKind, source: usize, parameter: f32) -> Feature {
     Feature {
         kind,
         source: source as u16,
@@ -193,7 +196,7 @@ fn codes(columns: &Columns) -> Vec<Code> {
 }
 
 /// An input with no fence, as a simulation has no faulty sensors.
-pub(super) fn unfenced(centre: f32, spread: f32, familiar: [f32; 2]) -> Input {
+pub(crate) fn unfenced(centre: f32, spread: f32, familiar: [f32; 2]) -> Input {
     Input {
         centre,
         spread,

@@ -36,7 +36,7 @@ fn measure(export: &Export) -> [f64; 2] {
 }
 
 /// Holds the printed figures to those, and gives the worst step.
-fn check(export: &Export, what: &str) -> f64 {
+pub fn check(export: &Export, what: &str) -> f64 {
     let measured = measure(export);
     let printed = ["mean", "worst"].map(|it| export.summary["instructions"][it].as_f64().unwrap());
     let [mean, worst] = [0, 1].map(|at| printed[at] / measured[at]);
@@ -62,7 +62,12 @@ fn chip_a_model_keeps_to_its_budgets_and_takes_what_is_printed() {
 fn long_fitted_models_of_each_kind_keep_to_their_budgets_and_take_what_is_printed() {
     let log = Log::cell(4000);
     // The rows that held readings make up are steps of their own.
-    for question in KINDS.into_iter().filter(|it| !it.contains("--hold")) {
+    let more = [
+        "--signal volts --gamma 0.9 --algorithm td",
+        "--signal volts --ahead 10",
+        "--signal volts --ahead 10 --action amps",
+    ];
+    for question in (KINDS.into_iter().chain(more)).filter(|it| !it.contains("--hold")) {
         let limits = [
             ("--ram 4KiB", f64::INFINITY),
             ("--instructions 200k", 200e3),
@@ -84,6 +89,7 @@ fn a_budget_that_cannot_be_met_is_refused_with_the_least_that_can() {
         "fit early.csv --reward amps --gamma 0.9",
         "fit early.csv --from model.tinytd",
         "new --inputs amps --signal volts --horizon 1h --period 1d",
+        "new --inputs volts,amps --action fan --reward gain --gamma 0.9 --choose",
     ];
     let flags = [
         ("--ram", "bytes", "ram"),
@@ -112,59 +118,6 @@ fn a_budget_that_cannot_be_met_is_refused_with_the_least_that_can() {
                 .split(' ')
                 .map(|it| printed[part][it].as_u64().unwrap());
             assert!(needs.sum::<u64>() <= limit, "{}: {printed}", words(limit));
-        }
-    }
-}
-
-#[test]
-#[ignore]
-fn zz_dump() {
-    let log = Log::cell(4000);
-    let mut n = 0;
-    let more = [
-        "--signal volts --gamma 0.9 --algorithm td",
-        "--signal volts --gamma 0.9 --algorithm gtd --width 8",
-        "--reward amps --gamma 0.9 --algorithm td --activation relu --width 16",
-        "--signal volts --ahead 10",
-        "--signal volts --ahead 10 --action amps",
-        "--reward amps --gamma 0.99 --truncated amps>21",
-    ];
-    for (i, q) in KINDS
-        .into_iter()
-        .chain(more)
-        .filter(|it| !it.contains("--hold"))
-        .enumerate()
-    {
-        for b in if i < 9 && i % 2 == 0 {
-            &["--ram 2KiB"][..]
-        } else if i < 9 {
-            &[""]
-        } else {
-            &["--ram 2500", "--ram 8KiB"]
-        } {
-            if q.contains("algorithm") && !(b.is_empty() || b.contains('8')) {
-                continue;
-            }
-            let flags = format!("{q} {b}");
-            let Ok(mut export) = std::panic::catch_unwind(|| log.fit_words(&flags).0) else {
-                continue;
-            };
-            for frozen in [false, true] {
-                if frozen {
-                    if n % 3 != 0 {
-                        continue;
-                    }
-                    export = Export::in_folder(export.scratch, true)
-                }
-                let m = measure(&export);
-                std::fs::copy(
-                    export.scratch.path("model.tinytd"),
-                    format!("/work/team/life/costs/{n}.tinytd"),
-                )
-                .unwrap();
-                println!("DATA {n} {} {} {} {flags}", u8::from(frozen), m[0], m[1]);
-                n += 1;
-            }
         }
     }
 }

@@ -86,6 +86,8 @@ impl Export {
             ("OFF_POLICY", Stages::OFF_POLICY),
             ("PERIODS", Stages::PERIODS),
             ("INTERVALS", Stages::INTERVALS),
+            ("PAPERS", Stages::PAPERS),
+            ("CONTROL", Stages::CONTROL),
         ];
         let calls = calls.map(|(name, stage)| (name, design.stages().has(stage)));
         let learning = ("LEARNING", self.summary["frozen"] == false);

@@ -3,6 +3,7 @@
 //! Tests that need more than GCC are ignored by default.
 
 mod chips;
+mod control;
 mod costs;
 mod designs;
 mod device;

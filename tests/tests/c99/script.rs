@@ -12,6 +12,9 @@ pub enum Call {
     Ratio(f32),
     Action(u32),
     WhatIf(Vec<f32>),
+    /// With the forbidden actions.
+    Choose(u32),
+    Explore(f32, u32),
     Gap,
     Terminate,
     BeginSeries,
@@ -110,8 +113,17 @@ impl Script {
                     .has(Stages::OFF_POLICY)
                     .then_some(Call::Ratio(after[1])),
             );
+            let chooses = stages.has(Stages::CONTROL) && !dice.one_in(8);
+            if chooses {
+                let forbidden = if dice.one_in(5) { dice.word() } else { 0 };
+                calls.push(Call::Choose(forbidden));
+                let share = dice.pick(&[0.0, 0.3, 1.0, 1e-40, -0.0, 1.5, f32::NAN]);
+                calls.extend(
+                    (hostile && dice.one_in(100)).then(|| Call::Explore(share, dice.word())),
+                );
+            }
             // Now and then the action is out of range, or is not given.
-            if design.actions() > 0 && !(hostile && dice.one_in(30)) {
+            if design.actions() > 0 && !chooses && !(hostile && dice.one_in(30)) {
                 let choices = design.actions() + usize::from(hostile && dice.one_in(10));
                 calls.push(Call::Action(dice.below(choices).into()));
             }
@@ -132,9 +144,11 @@ impl Script {
                 Call::Ratio(ratio) => words.extend([3, ratio.to_bits()]),
                 Call::Action(action) => words.extend([10, action]),
                 Call::WhatIf(ref actions) => {
-                    words.push(20);
+                    words.push(22);
                     words.extend(actions.iter().map(|action| action.to_bits()));
                 }
+                Call::Choose(forbidden) => words.extend([20, forbidden]),
+                Call::Explore(share, seed) => words.extend([21, share.to_bits(), seed]),
                 Call::Gap => words.push(4),
                 Call::Terminate => words.push(5),
                 Call::BeginSeries => words.push(6),
@@ -199,7 +213,7 @@ impl Call {
             Self::Reward(reward) => trace.push(pipeline.reward(reward).is_err().into()),
             Self::Ratio(ratio) => trace.push(pipeline.importance_ratio(ratio).is_err().into()),
             // A frozen export has no such call.
-            Self::Action(_) if !pipeline.is_learning() => {}
+            Self::Action(_) | Self::Explore(..) if !pipeline.is_learning() => {}
             Self::Action(action) => trace.push(pipeline.action(action as usize).is_err().into()),
             Self::WhatIf(ref actions) => {
                 let heads = pipeline.answers().len();
@@ -212,6 +226,13 @@ impl Call {
                     .zip(ends)
                     .flat_map(|(answer, [low, high])| [answer, low, high]);
                 trace.extend(numbers.map(f32::to_bits));
+            }
+            Self::Choose(forbidden) => {
+                trace.push(pipeline.choose(forbidden).map_or(u32::MAX, |it| it as u32));
+            }
+            Self::Explore(share, seed) => {
+                trace.push(pipeline.set_exploration(share).is_err().into());
+                pipeline.seed(seed).unwrap();
             }
             Self::Gap => pipeline.gap(),
             Self::Terminate => pipeline.terminate(),

@@ -2,6 +2,7 @@
 
 mod ahead;
 mod blank;
+mod choosing;
 mod countdowns;
 mod devices;
 mod divergence;

@@ -7,6 +7,7 @@ mod manual;
 mod memory;
 mod microbit;
 mod no_panic;
+mod pole;
 mod replay;
 mod saving;
 
@@ -56,6 +57,7 @@ pub const CHECKS: &[Check] = &[
         replay::in_rust(on, robot()?, Bare)
     }),
     check("saving", &[CORTEX_M0], saving::check),
+    check("pole", &[CORTEX_M4F], pole::check),
     check("microbit", &[CORTEX_M0], microbit::check),
 ];
 

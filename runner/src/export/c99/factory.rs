@@ -131,7 +131,9 @@ impl Factory {
                 // A reward that the guard doubts is counted, and so shows in the state.
                 pipeline.reward(made_up(hash)).ok();
             }
-            if self.uses.learning && design.actions() > 0 {
+            if self.uses.control.is_some() {
+                hash = hash.wrapping_add(pipeline.choose(0).unwrap_or(0) as u32);
+            } else if self.uses.learning && design.actions() > 0 {
                 let action = Some(step as usize).filter(|&step| step < design.actions());
                 pipeline.action(action.unwrap_or(0))?;
             }

@@ -5,6 +5,7 @@
 //! holds the two to the same bits.
 
 mod assembly;
+mod control;
 mod factory;
 mod needs;
 mod neural;

@@ -28,7 +28,7 @@ type Templates = &'static [(&'static str, &'static str)];
 const STAGES: Templates = templates!("stages":
     "maths.c", "tuned.c", "kernel.c", "scaling.c", "guard.c", "excursion.c", "rewards.c", "clock.c", "events.c", "profiles.c", "features.c",
     "survey.c", "questions.c", "countdown.c", "least_squares.c",
-    "trunk.c", "network.c", "game.c", "neural.c", "fallback.c", "pending.c", "surprise.c", "heads.c", "answers.c",
+    "trunk.c", "network.c", "game.c", "neural.c", "control.c", "fallback.c", "pending.c", "surprise.c", "heads.c", "answers.c",
     "dynamics.c", "what_if.c", "step.c", "start.c");
 /// What `model.c` has beside them.
 const PARTS: Templates = templates!("stages": "compiler.c", "chips.c", "records.c", "design.c", "persist.c", "soft_float.c");
@@ -120,6 +120,7 @@ fn sizes(design: &Design<'_>) -> Vec<(&'static str, usize)> {
         ("CODES", design.codes.len()),
     ];
     sizes.extend(design.neural.iter().flat_map(neural::sizes));
+    sizes.extend(design.controller.iter().flat_map(super::control::sizes));
     sizes.extend(Some(("TESTS", design.tests.len())).filter(|it| it.1 > 0));
     sizes.extend(design.dynamics.iter().flat_map(|it| {
         [
@@ -153,6 +154,7 @@ fn describe(factory: &Factory, name: &str) -> Result<Value> {
         inputs => inputs(factory),
         answers => answers(factory),
         actions,
+        choices => factory.file.labels.action_names().iter().map(|it| c_literal(it)).collect::<Vec<_>>(),
         tick => tick.map(|tick| tick.to_string()),
         usual_step => design.settings.usual_steps[0],
         tick_seconds => tick.map(|tick| (tick.seconds() as f32).literal()),

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 use tinytd::pipeline::{
-    Code, Design, Dynamics, Feature, FeatureKind, Head, HeadKind, Horizon, HorizonKind, Input,
-    Neural, Outlook, Period, Profile, Settings, Term, Test,
+    Code, Controller, Design, Dynamics, Feature, FeatureKind, Grid, Head, HeadKind, Horizon,
+    HorizonKind, Input, Neural, Outlook, Period, Profile, Settings, Term, Test,
 };
 
 use super::uses::KINDS;
@@ -177,6 +177,11 @@ pub(super) fn tables(design: &Design<'_>) -> Vec<Table> {
             name: "neural",
         },
         records("Dynamics", "dynamics", design.dynamics, dynamics),
+        Table {
+            declaration: "Controller controller".into(),
+            rows: design.controller.iter().flat_map(controller).collect(),
+            name: "controller",
+        },
         records("Input", "inputs", design.inputs, input),
         records("Feature", "features", design.features, feature),
         records("Period", "periods", design.periods, period),
@@ -219,6 +224,16 @@ pub(super) fn tables(design: &Design<'_>) -> Vec<Table> {
             )
         }),
         records("Outlook", "outlooks", design.outlooks, outlook),
+        records("Grid", "grids", design.grids, |grid| {
+            fields!(
+                grid,
+                Grid {
+                    features,
+                    knots,
+                    start
+                }
+            )
+        }),
     ];
     let tables = tables.into_iter();
     tables.filter(|table| !table.rows.is_empty()).collect()
@@ -281,6 +296,24 @@ fn outlook(outlook: &Outlook) -> Fields {
             errors
         }
     )
+}
+
+fn controller(controller: &Controller) -> impl Iterator<Item = String> {
+    let fields = fields!(
+        controller,
+        Controller {
+            actions,
+            lag,
+            grids,
+            knots,
+            settling,
+            step_size,
+            exploration,
+            gap,
+            margin
+        }
+    );
+    (fields.into_iter()).map(|(name, value)| format!("{value} /* {name} */"))
 }
 
 fn head(head: &Head) -> Fields {

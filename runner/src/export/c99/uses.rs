@@ -103,6 +103,7 @@ pub(super) struct Uses {
     pub hidden_learns: bool,
     /// The papers' network, if that is the estimator.
     pub neural: Option<Kind>,
+    pub control: Option<super::control::Kind>,
     pub pending: bool,
     /// Whether rows wait even while it is frozen.
     pub watches_frozen: bool,
@@ -148,6 +149,7 @@ impl Uses {
             lenient,
             claims: lenient || stages.has(Stages::AVERAGES),
             neural: design.neural.first().map(Kind::of),
+            control: super::control::Kind::of(design),
             codes: !design.codes.is_empty(),
             vigilant,
             surveyed: settings.has(Settings::SURVEYED),

@@ -36,12 +36,14 @@ pub(super) fn page(
     seed: u64,
     task: &Task<'_>,
     summary: &Summary,
-    trial: &Trial,
+    trial: Option<&Trial>,
 ) -> Result<String> {
-    let mut rankings = inputs::rank(task, trial)?.into_iter();
+    let rankings = trial.map(|trial| inputs::rank(task, trial)).transpose()?;
+    let mut rankings = rankings.into_iter().flatten();
     let mut answers = Vec::new();
-    for (head, finding) in summary.answers.iter().enumerate() {
-        let comparison = Comparison::of(task, head, finding, &trial.forecasts[head]);
+    let forecasts = trial.iter().flat_map(|trial| &trial.forecasts);
+    for (head, (finding, forecasts)) in summary.answers.iter().zip(forecasts).enumerate() {
+        let comparison = Comparison::of(task, head, finding, forecasts);
         answers.push(Section {
             finding,
             errors: summary.error_table(finding),
@@ -54,6 +56,7 @@ pub(super) fn page(
         });
     }
     let title = match answers.len() {
+        0 => format!("Choosing {}", summary.question),
         1 => format!("Predicting {}", summary.question),
         several => format!("{several} answers from one model"),
     };
@@ -71,7 +74,7 @@ pub(super) fn page(
         version => env!("CARGO_PKG_VERSION"),
         values => summary.value_table(),
         what_if => summary.what_if.as_ref().map(super::WhatIf::sentences),
-        futures => futures::charts(task, trial)?,
+        futures => trial.map(|trial| futures::charts(task, trial)).transpose()?.unwrap_or_default(),
         row_notes => summary.row_notes(),
         training => summary.training(),
         curve => curve(trial)?,
@@ -79,8 +82,9 @@ pub(super) fn page(
 }
 
 /// How the network's training went, if there was one.
-fn curve(trial: &Trial) -> Result<Option<String>> {
-    let Some(trained) = trial.trained.as_ref().filter(|it| it.curve.len() > 1) else {
+fn curve(trial: Option<&Trial>) -> Result<Option<String>> {
+    let trained = trial.and_then(|trial| trial.trained.as_ref());
+    let Some(trained) = trained.filter(|it| it.curve.len() > 1) else {
         return Ok(None);
     };
     let points = (1..).map(f64::from).zip(trained.curve.iter().copied());

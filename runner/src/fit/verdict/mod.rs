@@ -62,6 +62,16 @@ pub(super) enum Evidence {
 }
 
 impl Verdict {
+    /// One that recommends no method of prediction.
+    pub fn plain(outcome: Outcome, sentence: String) -> Self {
+        Self {
+            outcome,
+            recommended: None,
+            sentence,
+            is_firm: false,
+        }
+    }
+
     /// The model is not given up for a baseline on `evidence` that cannot support that.
     pub fn of(scores: &Scores, evidence: Evidence) -> Self {
         let verdict = Self::by_steadiness(scores);

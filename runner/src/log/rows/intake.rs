@@ -7,7 +7,7 @@ use super::{Entry, Rows};
 use crate::log::args::Format;
 use crate::log::bind::{Binding, Purpose};
 use crate::log::clock::Clock;
-use crate::log::columns::{Column, Columns, Time};
+use crate::log::columns::{Column, Columns, Reading, Time};
 use crate::log::frame::{Frame, Value, Values};
 use crate::log::layout::Layout;
 use crate::log::names::Names;
@@ -46,7 +46,12 @@ struct Progress {
 }
 
 impl Intake {
-    pub fn new(columns: &Columns) -> Self {
+    /// Each row's readings end with the flags of the `actions`, which only learning needs.
+    pub fn new(columns: &Columns, actions: &[Reading]) -> Self {
+        let taken = actions.first().map(|it| {
+            let first = Value::Text(it.text().unwrap_or_default().into());
+            (&it.column, Need::Outcome(first))
+        });
         // A caller may ask what an action would do before it has chosen one.
         let readings = columns.readings.iter().map(|it| match it.is_late {
             true => (&it.column, Need::Optional(Value::Missing)),
@@ -68,6 +73,7 @@ impl Intake {
             readings,
             clock,
             (columns.series.iter()).map(|it| (it, Need::Optional(Value::Integer(0)))),
+            taken,
             rewards.map(|it| (it, Need::Outcome(Value::Integer(0)))),
             chances.map(|it| (it, Need::Outcome(Value::Integer(1)))),
             flags.map(|it| (it, Need::Optional(Value::Missing))),
@@ -77,7 +83,10 @@ impl Intake {
             wanted: wanted
                 .map(|(column, need)| (column.clone(), need))
                 .collect(),
-            columns: columns.clone(),
+            columns: Columns {
+                readings: [&columns.readings, actions].concat(),
+                ..columns.clone()
+            },
             rows: None,
         }
     }

@@ -136,6 +136,10 @@ pub(super) fn fit(
 pub(crate) fn check(task: &Task<'_>, choice: LearnerChoice) -> Result<()> {
     choice.check()?;
     ensure!(
+        choice.algorithm != Some(Algorithm::Q),
+        "--algorithm q learns a controller, so it needs --action, --reward and --choose"
+    );
+    ensure!(
         choice.algorithm.is_none()
             || (task.loaded.questions.actions.is_empty()
                 && !(0..task.heads.len()).any(|head| task.is_sampled(head))),

@@ -4,13 +4,15 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum, value_parser};
 use tinytd::Activation;
 
-/// One of the papers' methods that evaluate a policy.
+/// One of the papers' methods.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Algorithm {
     /// Projected neural TD (Ke, Wen and Zhang, 2024)
     Td,
     /// Neural GTD (Wai, Yang, Wang and Hong, 2020)
     Gtd,
+    /// Neural Q-learning (Ke, Wen and Zhang, 2024), for --choose
+    Q,
 }
 
 /// The learner of a fit. By default it is least squares, with a network where that helps.
@@ -19,7 +21,7 @@ pub struct LearnerChoice {
     /// Learn with the papers' network and steps, for --signal and --reward
     #[arg(long, value_name = "NAME", ignore_case = true)]
     pub algorithm: Option<Algorithm>,
-    /// The units in each of its hidden layers [default: 32, or as many as --ram allows]
+    /// The units in each of its hidden layers [default: 32, 64 for q, or as many as --ram allows]
     #[arg(long, value_name = "M", requires = "algorithm")]
     #[arg(value_parser = value_parser!(u32).range(1..))]
     pub width: Option<u32>,

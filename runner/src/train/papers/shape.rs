@@ -18,11 +18,11 @@ const MOST_LAYERS: u32 = 16;
 
 impl LearnerChoice {
     /// Refuses a choice that no log could be fitted with.
-    pub(in crate::train) fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         ensure!(
             self.algorithm.is_some()
                 || (self.width.or(self.depth).is_none() && self.activation.is_none()),
-            "--width, --depth and --activation are for --algorithm td or gtd"
+            "--width, --depth and --activation are for --algorithm td or gtd, and for q"
         );
         ensure!(self.width != Some(0), "--width must be at least 1");
         ensure!(

@@ -56,6 +56,8 @@ static void observe(void)
     for (int i = 0; i < MODEL_ACTIONS * MODEL_REPLIES; i++) {
         give_float(values[i]);
     }
+#endif
+#if defined(MODEL_ACTIONS) && defined(HAS_PAPERS)
     model_policy(&state, values);
     for (int i = 0; i < MODEL_ACTIONS; i++) {
         give_float(values[i]);
@@ -130,7 +132,7 @@ void play(void)
             break;
 #endif
 #ifdef MODEL_IFS
-        case 20:
+        case 22:
             what_if();
             break;
 #endif
@@ -159,6 +161,26 @@ void play(void)
             (void)action;
             break;
         }
+#ifdef HAS_CONTROL
+        case 20: {
+            uint32_t action = UINT32_MAX;
+            (void)model_choose(&state, take(), &action);
+            give(action);
+            break;
+        }
+        case 21: {
+            float share = take_float();
+            uint32_t seed = take();
+#ifdef HAS_LEARNING
+            if (model_health(&state)->learning) {
+                give((uint32_t)model_set_exploration(&state, share));
+                model_seed(&state, seed);
+            }
+#endif
+            (void)share, (void)seed;
+            break;
+        }
+#endif
         default:
 #ifdef HAS_LEARNING
             model_set_learning(&state, take() != 0);
