@@ -2,8 +2,8 @@
 //! within what is possible.
 
 use super::build::Build;
-use super::events::{LEAST_CHANCE, Sight};
-use super::guard::Guard;
+use super::events::LEAST_CHANCE;
+use super::guard::{Guard, Sight};
 use super::heads::{anchor_of, gain_of};
 use super::maths::{greatest, least, within};
 use super::records::{Head, Settings};
@@ -129,11 +129,12 @@ pub(super) fn reconcile<L: Linked>(design: &Build<'_, L>, answers: &mut [f32], w
         let ends = work.get(shorter).map_or([floor; 2], |work| work.interval);
         for (longer, head) in windows() {
             let (a, b) = (design.horizon_of(other), design.horizon_of(head));
+            let [p, q] = [other, head].map(|it| design.test_of(it.horizon.into()));
             let is_alike =
                 (head.kind, a.kind, a.timed, a.input) == (other.kind, b.kind, b.timed, b.input);
             if is_alike
                 && a.threshold == b.threshold
-                && design.test_of(other.horizon.into()) == design.test_of(head.horizon.into())
+                && (p.against, p.lasting) == (q.against, q.lasting)
                 && a.length < b.length
                 && let (Some(answer), Some(work)) = (answers.get_mut(longer), work.get_mut(longer))
             {

@@ -202,7 +202,8 @@ impl<'a> Design<'a> {
             return Setting::Shape
                 .require(self.grids.is_empty() && !settings.has(Settings::SUPPORTED));
         };
-        let is_q = |it: &Neural| it.method == Neural::Q && it.actions == controller.actions.into();
+        let is_q =
+            |it: &Neural| it.method == Neural::Q && it.actions == u32::from(controller.actions);
         let others = Settings::NETWORK | Settings::OFF_POLICY | Settings::VIGILANT;
         Setting::Method.require(
             matches!(self.heads, [head] if head.kind == Head::SUM && head.offset == 0.0)

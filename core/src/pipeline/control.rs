@@ -42,7 +42,9 @@ pub(super) struct Progress {
     pub random: u32,
     /// As in the constants, until the caller sets it.
     pub exploration: [f32; 2],
+    /// The mean reward, and the mean distance of rewards from it.
     pub mean_reward: f32,
+    pub deviation: f32,
     pub rewards: u32,
 }
 
@@ -221,7 +223,7 @@ impl<'a> Control<'a> {
         greatest_of(self.values, allowed)
     }
 
-    /// What is added to every value, for the mean reward that the table leaves out.
+    /// What is added to every value, for the level of reward that the table leaves out.
     pub fn level(&self) -> f32 {
         match self.centre() {
             0.0 => 0.0,
@@ -294,12 +296,13 @@ impl<'a> Control<'a> {
     }
 
     /// In a task with no end, the same amount added to every reward changes no choice, but would take
-    /// the table long to learn. So their mean is left out. Rewards that never vary are left in: a cost
-    /// on every step makes untried actions look good, which is how a far goal is found.
+    /// the table long to learn. So their level is left out. A cost on every step makes untried actions
+    /// look good, which is how a far goal is found. So the level is a deviation above the mean, which
+    /// is never under the median, and rewards that never vary are left in.
     fn centre(&self) -> f32 {
         let is_endless = self.progress.rewards == VARIED && self.horizon > 0.0;
         match is_endless && self.constants.settling > 0 {
-            true => self.progress.mean_reward,
+            true => self.progress.mean_reward + self.progress.deviation,
             false => 0.0,
         }
     }
@@ -315,6 +318,8 @@ impl<'a> Control<'a> {
         }
         let change = (reward - progress.mean_reward) / progress.steps as f32;
         progress.mean_reward = significant(progress.mean_reward + change);
+        let excess = (reward - progress.mean_reward).abs() - progress.deviation;
+        progress.deviation = significant(progress.deviation + excess / progress.steps as f32);
     }
 
     /// Learns from the oldest row, and lets it go. The return is cut at an action that was not greedy:

@@ -9,7 +9,7 @@
 //! event that does come from so far wakes it.
 
 use super::build::Build;
-use super::events::Sight;
+use super::guard::Sight;
 use super::heads::Heads;
 use super::maths::{flush, greatest, significant};
 use super::records::{Head, Test};

@@ -6,11 +6,10 @@
 
 use super::build::Build;
 use super::clock::Interval;
-use super::guard::Guard;
+use super::guard::{Guard, Sight};
 use super::maths::{decay, flush, greatest, least, significant};
 use super::records::{Head, Horizon, Settings, Test};
 use super::stages::{Linked, Stages};
-use super::state::Watch;
 use super::words::at;
 
 /// How long a test has held while it does not.
@@ -19,24 +18,6 @@ const BROKEN: f32 = -1.0;
 pub(super) const LEAST_CHANCE: f32 = 1e-4;
 /// One outcome moves z by no more than this, however sure the answer was.
 const LARGEST_STEP: f32 = 3.0;
-
-/// What tests are made on.
-#[derive(Clone, Copy)]
-pub(super) struct Sight<'a> {
-    pub readings: &'a [f32],
-    /// With none, the readings have stood for long.
-    pub watches: &'a [Watch],
-}
-
-impl Sight<'_> {
-    /// For how long a horizon's test had held at the last row.
-    #[inline]
-    pub fn held(&self, horizon: usize) -> f32 {
-        self.watches
-            .get(horizon)
-            .map_or(0.0, |watch| greatest(0.0, watch.held))
-    }
-}
 
 impl Guard<'_> {
     /// Follows each test to the row that `step` led to.

@@ -4,8 +4,7 @@
 //! rows. A reading past its fence is believed once it varies, since a dead sensor gives one value.
 
 use super::build::Build;
-use super::events::Sight;
-use super::maths::exceeds;
+use super::maths::{exceeds, greatest};
 use super::records::{Input, LIMIT, Settings};
 use super::stages::{Linked, Stages};
 use super::state::{Payoff, Scaler, Watch, count, next_turn};
@@ -306,5 +305,23 @@ fn change_of<L: Linked>(input: &Input, from: f32, to: f32) -> f32 {
     match L::STAGES.has(Stages::DIRECTIONS) {
         true => input.change(from, to),
         false => to - from,
+    }
+}
+
+/// What tests are made on.
+#[derive(Clone, Copy)]
+pub(super) struct Sight<'a> {
+    pub readings: &'a [f32],
+    /// With none, the readings have stood for long.
+    pub watches: &'a [Watch],
+}
+
+impl Sight<'_> {
+    /// For how long a horizon's test had held at the last row.
+    #[inline]
+    pub fn held(&self, horizon: usize) -> f32 {
+        self.watches
+            .get(horizon)
+            .map_or(0.0, |watch| greatest(0.0, watch.held))
     }
 }

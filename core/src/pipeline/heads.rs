@@ -3,9 +3,8 @@
 
 use super::build::Build;
 use super::clock::Transition;
-use super::events::Sight;
 use super::fallback::{Claim, PARTS_OF_WINDOW};
-use super::guard::Guard;
+use super::guard::{Guard, Sight};
 use super::maths::{approach, clip, exceeds, flush, greatest, least, significant, within};
 use super::records::{Head, Horizon, RUNAWAY, Settings};
 use super::stages::{Linked, Stages};

@@ -2,7 +2,7 @@
 //! the intervals learn from these, in memory that does not grow with the horizon.
 
 use super::build::Build;
-use super::events::Sight;
+use super::guard::Sight;
 use super::heads::Heads;
 use super::maths::{flush, greatest, least};
 use super::records::{Head, Horizon, Settings};

@@ -1,5 +1,7 @@
 //! Where a controller's knots lie.
 
+use std::iter::successors;
+
 use anyhow::Result;
 use itertools::Itertools;
 use tinytd::pipeline::Grid;
@@ -31,19 +33,29 @@ pub(super) fn lay(
     let each = plan.ram() - bare;
     let least = levels.iter().map(|level| level.unwrap_or(2)).sum::<usize>();
     let budget = limits.ram.unwrap_or(USUAL_RAM);
-    let mut room = (budget.saturating_sub(bare) / each).min(most).max(least);
-    loop {
-        plan.grids = grids(levels, room);
-        let controller = &mut plan.controller[0];
-        (controller.grids, controller.knots) = (plan.grids.len() as u16, 0);
-        for grid in &mut plan.grids {
-            grid.start = controller.knots;
-            controller.knots += grid.size() as u32;
+    let room = (budget.saturating_sub(bare) / each).min(most).max(least);
+    let mut nearest = (f64::INFINITY, room);
+    for room in successors(Some(room), |&room| {
+        (room > least).then(|| (room * 7 / 8).max(least))
+    }) {
+        install(plan, grids(levels, room));
+        match limits.excess(plan) {
+            0.0 => return Ok(()),
+            excess if excess < nearest.0 => nearest = (excess, room),
+            _ => {}
         }
-        if room == least || limits.hold(plan) {
-            return limits.check(plan, "this controller needs");
-        }
-        room = (room * 7 / 8).max(least);
+    }
+    install(plan, grids(levels, nearest.1));
+    limits.check(plan, "this controller needs")
+}
+
+fn install(plan: &mut Plan, grids: Vec<Grid>) {
+    plan.grids = grids;
+    let controller = &mut plan.controller[0];
+    (controller.grids, controller.knots) = (plan.grids.len() as u16, 0);
+    for grid in &mut plan.grids {
+        grid.start = controller.knots;
+        controller.knots += grid.size() as u32;
     }
 }
 

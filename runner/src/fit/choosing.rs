@@ -1,9 +1,9 @@
 //! Judges a controller on a log's last rows, beside the one that ran, and then learns it from all.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::Serialize;
 
-use super::bootstrap::{Bootstrap, FEWEST_HORIZONS};
+use super::bootstrap::{Bootstrap, FEWEST_HORIZONS, FEWEST_ROWS};
 use super::off_policy::Estimate;
 use super::verdict::Outcome;
 use super::words::{count, number};
@@ -25,13 +25,13 @@ pub struct Prospect {
     /// What the log calls each action.
     pub actions: Vec<String>,
     /// The value of the controller that was learned without the held-out rows.
-    pub learned: Option<Estimate>,
+    pub learned: Estimate,
     /// That of the controller that ran.
-    pub logged: Option<Estimate>,
+    pub logged: Estimate,
     /// The first less the second.
-    pub gain: Option<Estimate>,
+    pub gain: Estimate,
     /// The share of held-out decisions on which the two agree.
-    pub agreement: Option<f64>,
+    pub agreement: f64,
     /// The share of the logged states in which the log supports more than one action.
     pub freedom: f64,
     /// Whether the saved controller only takes the log's likeliest action.
@@ -59,16 +59,25 @@ pub(super) fn judge(task: &Task<'_>, lesson: &Lesson, actions: Vec<String>) -> R
         || lesson.learn(task),
     );
     let (mut learned, comparison) = (learned?, trial.transpose()?.flatten());
-    let found = comparison
-        .as_ref()
-        .map(|it| estimates(it, task.length(0), lesson.seed));
-    let [own, logged, gain] = [0, 1, 2].map(|at| found.map(|all| all[at]));
-    let negligible = NEGLIGIBLE * logged.map_or(0.0, |it| it.value.abs());
-    let outcome = match gain.and_then(|gain| gain.interval) {
-        None => Outcome::TooLittleData,
-        Some(gain) if gain.low > negligible => Outcome::Wins,
-        Some(gain) if gain.high < -negligible => Outcome::BaselineWins,
-        Some(_) => Outcome::Tie,
+    let found =
+        (comparison.as_ref()).map(|it| (it.agreement, estimates(it, task.length(0), lesson.seed)));
+    let judged = found.and_then(|(agreement, all)| Some((agreement, all, all[2].interval?)));
+    // Even a copy of the log's controller can be far worse than that, if it rests on few rows.
+    let (agreement, [own, logged, gain], ends) = judged.with_context(|| {
+        let rows = (FEWEST_HORIZONS * task.length(0)).max(FEWEST_ROWS as f64) * 100.0 / (100 - EARLY) as f64;
+        format!(
+            "--choose: this log is too short to judge a controller by, which takes about {} decisions. Log for \
+             longer or lower --gamma, or make one that learns by trying with `tinytd new`",
+            count(rows.ceil() as usize)
+        )
+    })?;
+    let negligible = NEGLIGIBLE * logged.value.abs();
+    let outcome = if ends.low > negligible {
+        Outcome::Wins
+    } else if ends.high < -negligible {
+        Outcome::BaselineWins
+    } else {
+        Outcome::Tie
     };
     let imitates = outcome != Outcome::Wins && learned.imitate();
     let mut warnings = Vec::new();
@@ -80,13 +89,13 @@ pub(super) fn judge(task: &Task<'_>, lesson: &Lesson, actions: Vec<String>) -> R
         ));
     }
     Ok(Judged {
-        sentence: sentence(outcome, gain, imitates),
+        sentence: sentence(outcome, [gain.value, ends.low, ends.high], imitates),
         prospect: Prospect {
             actions,
             learned: own,
             logged,
             gain,
-            agreement: comparison.map(|it| it.agreement),
+            agreement,
             freedom: learned.freedom,
             imitates,
             design: design(&learned),
@@ -118,25 +127,18 @@ fn estimates(comparison: &Comparison, horizon: f64, seed: u64) -> [Estimate; 3] 
     })
 }
 
-fn sentence(outcome: Outcome, gain: Option<Estimate>, imitates: bool) -> String {
-    let figures = gain.and_then(|gain| Some((gain.value, gain.interval?)));
-    let finding = match figures.map(|(value, ends)| [value, ends.low, ends.high].map(number)) {
-        None => format!(
-            "The log cannot judge a controller: that takes about {FEWEST_HORIZONS} horizons of held-out decisions."
-        ),
-        Some([value, low, high]) => {
-            let claim = match outcome {
-                Outcome::Wins => "The learned controller should earn more than the one that ran",
-                Outcome::Tie => {
-                    "This log cannot show that the learned controller earns more than the one that ran"
-                }
-                _ => "The learned controller would earn less than the one that ran",
-            };
-            format!(
-                "{claim}: its gain in discounted reward is {value} (95% interval {low} to {high})."
-            )
+fn sentence(outcome: Outcome, gain: [f64; 3], imitates: bool) -> String {
+    let [value, low, high] = gain.map(number);
+    let claim = match outcome {
+        Outcome::Wins => "The learned controller should earn more than the one that ran",
+        Outcome::Tie => {
+            "This log cannot show that the learned controller earns more than the one that ran"
         }
+        _ => "The learned controller would earn less than the one that ran",
     };
+    let finding = format!(
+        "{claim}: its gain in discounted reward is {value} (95% interval {low} to {high})."
+    );
     let saved = match outcome {
         Outcome::Wins => "",
         _ if imitates => {

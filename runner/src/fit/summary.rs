@@ -182,14 +182,14 @@ impl Summary {
                 title: "Over the logged states".into(),
                 heading: "value",
                 lines: vec![
-                    line("learned controller", control.learned?),
-                    line("logged controller", control.logged?),
-                    line("gain", control.gain?),
+                    line("learned controller", control.learned),
+                    line("logged controller", control.logged),
+                    line("gain", control.gain),
                 ],
                 note: format!(
                     "Learned from {} rows, and valued by the {:.0}% of the later decisions that agree with it.",
                     count(self.training_rows),
-                    100.0 * control.agreement?
+                    100.0 * control.agreement
                 ),
             });
         }

@@ -240,7 +240,7 @@ fn held_errors(whole: &Task<'_>, trial: &Trial) -> Result<Vec<HeldError>> {
         return Ok(vec![HeldError::default(); heads]);
     };
     let task = &whole.within(trial.held_out.clone());
-    let (actions, held) = (&task.loaded.questions.actions, rows_held(task));
+    let (actions, held) = (&task.loaded.questions.actions, times_held(task));
     let outcomes = (0..heads).map(|head| task.outcomes(head)).collect_vec();
     let is_scored = |head: usize, row: usize| {
         let outcome = f64::from(outcomes[head][row]);
@@ -256,7 +256,7 @@ fn held_errors(whole: &Task<'_>, trial: &Trial) -> Result<Vec<HeldError>> {
         };
         outcome.is_finite()
             && needed > 0.0
-            && f64::from(held[row]) >= (needed * task.length(head)).round()
+            && held[row] >= (needed * task.length(head) - 0.01) * task.pace.row()
     };
     let rows = task
         .rows()
@@ -308,9 +308,12 @@ fn held_errors(whole: &Task<'_>, trial: &Trial) -> Result<Vec<HeldError>> {
     Ok(records.into_iter().map(error).collect())
 }
 
-/// For each row, for how many steps the actions that followed it stayed as they were.
-fn rows_held(task: &Task<'_>) -> Vec<u32> {
-    let (mut held, actions) = (vec![0; task.dataset.len()], &task.loaded.questions.actions);
+/// For each row, for how long the actions that followed it stayed as they were.
+fn times_held(task: &Task<'_>) -> Vec<f64> {
+    let (mut held, actions) = (
+        vec![0.0; task.dataset.len()],
+        &task.loaded.questions.actions,
+    );
     let setting = |row, action: usize| task.dataset.row(task.acted(row)).readings[action];
     // The last row of the present spell, whose actions the others are compared with.
     let mut last = 0;
@@ -319,10 +322,10 @@ fn rows_held(task: &Task<'_>) -> Vec<u32> {
             (setting(row, action) - setting(last, action)).abs()
                 <= STEADY * task.inputs[action].spread
         };
-        if held[row + 1] > 0 && actions.iter().all(stays) {
-            held[row] = held[row + 1] + 1;
+        if held[row + 1] > 0.0 && actions.iter().all(stays) {
+            held[row] = held[row + 1] + task.time_after(row);
         } else {
-            (held[row], last) = (1, row);
+            (held[row], last) = (task.time_after(row), row);
         }
     }
     held

@@ -6,8 +6,8 @@ use super::logistic::Logistic;
 use super::plan::{Model, Plan};
 use super::ridge;
 use super::sample::{Example, Sample};
-use super::select::dot;
 use super::targets::Targets;
+use super::vectors::dot;
 
 /// The weights are fitted for a device that reboots once in so many horizons, as it has just done
 /// when its clock is not set.

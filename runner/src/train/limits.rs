@@ -48,6 +48,14 @@ impl Limits {
         self.needs(plan).all(|(.., limit, needed)| needed <= limit)
     }
 
+    /// How far `plan` passes them, as the sum of a share of each.
+    pub fn excess(&self, plan: &Plan) -> f64 {
+        let share = |(.., limit, needed): (_, _, usize, usize)| {
+            needed.saturating_sub(limit) as f64 / limit.max(1) as f64
+        };
+        self.needs(plan).map(share).sum()
+    }
+
     /// The bytes of flash and the instructions that `plan` leaves.
     pub fn left(&self, plan: &Plan) -> [usize; 2] {
         ["flash", "instructions"].map(|wanted| {

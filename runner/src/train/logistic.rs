@@ -4,7 +4,7 @@ use nalgebra::{DMatrix, DVector};
 use tinytd::pipeline::Head;
 
 use super::sample::Example;
-use super::select::dot;
+use super::vectors::dot;
 
 /// Penalties on the mean loss, strongest first. Each fit starts from the one before.
 const PENALTIES: [f64; 6] = [1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6];

@@ -4,8 +4,8 @@ use anyhow::Result;
 use rand::{RngExt, SeedableRng};
 
 use super::sample::Sample;
-use super::select::{add_scaled, dot};
 use super::targets::Targets;
+use super::vectors::{add_scaled, dot};
 use crate::random::{Generator, gaussian};
 use crate::task::Watch;
 

@@ -30,7 +30,7 @@ const SHORTEST_SCALE: f64 = 4.0;
 /// A reward says less than a signal does, so it is remembered for longer.
 const SPARSE_MEMORY: f64 = 2000.0;
 /// So is an event: for so many horizons, and at least so many rows.
-const WINDOW_MEMORY: (f64, f64) = (400.0, 5000.0);
+const WINDOW_MEMORY: (f64, f64) = (120.0, 1500.0);
 /// The ridge penalty, in horizons of rows. A sum's is smaller, since states that are seldom seen
 /// matter, and LSTD's shrinks each step of a sum anew.
 const PENALTY: f64 = 1.0;
@@ -250,7 +250,7 @@ impl<'a> Workshop<'a> {
         }
         columns.extend(clock);
         if matches!(recipe.history, History::Trends | History::Averages) {
-            columns.extend(all(subjects, |subject| &subject.activity));
+            columns.extend(all(subjects, |subject| &subject.extras));
         }
 
         let mut pool = match recipe.history {

@@ -3,7 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::sample::Example;
-use super::select::dot;
+use super::vectors::dot;
 use crate::stats;
 
 /// Penalties on the mean squared error of features of unit size, strongest first.

@@ -6,6 +6,7 @@ use tinytd::pipeline::Feature;
 use super::logistic::Logistic;
 use super::sample::Sample;
 use super::targets::Targets;
+use super::vectors::{add_scaled, dot};
 use crate::task::Task;
 
 /// The most numbers, and the most rows, that are worked on.
@@ -136,22 +137,6 @@ pub(super) fn in_turn(features: &[Feature], pool: &[usize], count: usize) -> Vec
     order.sort_by_cached_key(rank);
     order.truncate(count);
     order
-}
-
-/// The sum of products, in eight lanes so that it is quick and the same on every host.
-pub(super) fn dot(a: &[f32], b: &[f32]) -> f32 {
-    let ((a_chunks, a_rest), (b_chunks, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
-    let mut lanes = [0.0; 8];
-    for (a, b) in a_chunks.iter().zip(b_chunks) {
-        lanes = std::array::from_fn(|lane| lanes[lane] + a[lane] * b[lane]);
-    }
-    let rest = a_rest.iter().zip(b_rest).map(|(a, b)| a * b);
-    lanes.into_iter().chain(rest).sum()
-}
-
-/// y ← y + scale · x.
-pub(super) fn add_scaled(y: &mut [f32], x: &[f32], scale: f32) {
-    y.iter_mut().zip(x).for_each(|(y, x)| *y += scale * x);
 }
 
 /// Orders `inputs` by how well each one's level or last change goes with any target.

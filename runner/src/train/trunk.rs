@@ -10,8 +10,8 @@ use super::network::{self, MOST_ROUNDS, Network};
 use super::plan::Plan;
 use super::recipe::{History, Workshop, all};
 use super::search::Candidate;
-use super::select::dot;
 use super::targets::{Targets, time_scale, time_scales};
+use super::vectors::dot;
 use super::windows::Windows;
 use crate::cost;
 

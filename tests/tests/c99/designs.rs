@@ -297,6 +297,7 @@ impl Parts {
         }
         let [actions, responses, held, trends, products] = [(1, 2), (1, 2), (0, 2), (0, 5), (0, 3)]
             .map(|(least, choices)| least + dice.below(choices) as u8);
+        let actions = actions.min(self.inputs.len() as u8);
         let levels = 1 + actions + responses + held;
         let (linear, terms) = (levels + trends, levels + trends + products);
         for place in 0..terms {
@@ -305,8 +306,13 @@ impl Parts {
                 _ if place < linear => levels.into(),
                 _ => place.into(),
             };
+            let source = dice.below(sources);
             self.terms.push(Term {
-                source: dice.below(sources),
+                // No input is two actions.
+                source: match (2..=actions).contains(&place) {
+                    true => (self.terms[usize::from(place) - 1].source + 1) % sources as u16,
+                    false => source,
+                },
                 other: dice.below(sources),
                 keep: dice.between(0.1, 0.95),
             });

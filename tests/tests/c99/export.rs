@@ -134,7 +134,10 @@ impl Export {
         ));
         self.write_script(script);
         self.run("./player");
-        let what = format!("{what}, {compiler}");
+        let what = format!(
+            "{what}, {compiler}, ending in {} words of state",
+            stored(&self.model).len()
+        );
         assert_same(&what, &self.read_trace(), &self.expected(script));
     }
 }

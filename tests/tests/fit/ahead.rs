@@ -48,10 +48,11 @@ fn a_wave_is_foreseen_at_its_phase_and_memory_does_not_grow_with_the_distance() 
     let log = log("x", 20_000, 0, |row, rng| {
         format!("{:.3}", wave(row) + 0.02 * normal(rng))
     });
-    let rams = [100, 1100].map(|rows| {
+    // The log spans only 18 of the longer distance, where persistence is off by 1.
+    let rams = [(100, 0.01), (1100, 0.08)].map(|(rows, most)| {
         let fit = Fit::new(&log, &format!("--signal x --period 400 --ahead {rows}"));
         let exact: Vec<f64> = (10_000..20_000).map(|row| wave(row + rows)).collect();
-        assert_at_most(distance(&fit.values()[10_000..], &exact), 0.04);
+        assert_at_most(distance(&fit.values()[10_000..], &exact), most);
         fit.number("/device/ram_bytes")
     });
     assert_at_most(rams[1], 1.25 * rams[0]);

@@ -203,7 +203,7 @@ fn it_takes_the_flags_of_fit_and_exports() {
         ("--signal a --signal b --horizon 1s,1min --period 1d", "a b"),
         (
             "--until temp>target --lasting 1min --within 1h",
-            "target temp",
+            "temp target",
         ),
         (
             "--until level>80 --within 10min --action pump",

@@ -129,10 +129,14 @@ fn a_log_that_cannot_show_a_gain_is_imitated() {
     assert!(!fit.claims_a_win() && fit.json["control"]["imitates"] == true);
     assert!(fit.warnings().contains("only one action"));
     assert_near(cost_of(&fit) / Tank::cost(rule), 1.0, 0.02);
+}
 
-    let short = Fit::new(&Tank::log(switch(9.0), 0.0, 300, 0), PUMP);
-    assert_eq!(short.json["outcome"], "too_little_data");
-    assert_at_most(cost_of(&short) / Tank::cost(switch(9.0)), 1.1);
+#[test]
+fn a_log_too_short_to_judge_by_is_refused() {
+    let folder = Scratch::default();
+    folder.write("log.csv", Tank::log(switch(9.0), 0.0, 300, 0));
+    assert!(folder.refusal(&arguments(PUMP)).contains("too short"));
+    assert!(!folder.path("model.tinytd").exists());
 }
 
 /// Three doors, of which the left pays `x`, the right `-x` and the middle a steady 0.3.

@@ -324,7 +324,10 @@ fn actions_whose_effect_cannot_be_told_are_refused() {
     assert!(refusal(&names).contains("at most"));
 
     let fit = BATH.fit("--signal y --ahead 12");
-    for (setting, cause) in [("u=40", "outside"), ("load=1", "not an action")] {
+    for (setting, cause) in [
+        ("u=40", "outside"),
+        ("load=1", "one of the model's actions"),
+    ] {
         let message = fit
             .folder
             .refusal(&["predict", "model.tinytd", "log.csv", "--if", setting]);
@@ -336,7 +339,7 @@ fn actions_whose_effect_cannot_be_told_are_refused() {
 fn the_report_draws_the_futures() {
     let fit = BATH.fit("--signal y --ahead 12 --report report.html");
     let page = fit.folder.read("report.html");
-    assert!(page.contains("u held at 0") && page.contains("u held at 1"));
+    assert!(page.contains("held at 0") && page.contains("held at 1"));
 }
 
 #[test]

@@ -4,11 +4,12 @@ use anyhow::Result;
 use itertools::Itertools;
 use tinytd::pipeline::{Outlook, Pipeline};
 
-use super::{Plant, WARM_UP};
 use crate::stats;
 use crate::task::Task;
-use crate::train::ridge;
+use crate::train::{Plan, ridge};
 
+/// This share of the rows only teaches.
+pub(super) const WARM_UP: f64 = 0.3;
 /// Paths are followed from about so many rows, and actions are looked at in about so many.
 const PATHS: usize = 500;
 const ROWS: usize = 20_000;
@@ -18,35 +19,32 @@ const WIDENING: f64 = 1.25;
 /// The error of each response after each step of one path, in errors of one step.
 type Path = Vec<Vec<f64>>;
 
-/// Sets the errors of a `plant`'s outlooks, and the freedom of its actions.
-pub(super) fn measure(task: &Task<'_>, plant: &mut Plant) -> Result<()> {
-    let steps = plant
+/// Sets the errors of the outlooks of a `plan` that has only dynamics, and gives the freedom of its actions.
+pub(super) fn measure(task: &Task<'_>, plan: &mut Plan) -> Result<Vec<f64>> {
+    let constants = plan.dynamics[0];
+    let steps = plan
         .outlooks
         .iter()
         .map(|it| it.steps.ceil() as usize)
         .max()
         .unwrap_or(1);
     let (mut paths, mut states, mut seen) = (Vec::new(), Vec::new(), 0);
-    task.stream(
-        &mut plant.alone(task).start()?.pipeline(),
-        |row, pipeline| {
-            seen += 1;
-            if seen % (task.len().div_ceil(PATHS) | 1) == 0
-                && seen as f64 > WARM_UP * task.len() as f64
-            {
-                paths.push(path(task, pipeline, row, steps));
-            }
-            if let Some(future) = pipeline
-                .future()
-                .filter(|_| seen % task.len().div_ceil(ROWS) == 0 && task.continues(row))
-            {
-                let terms = (0..plant.constants.linear.into()).map(|place| future.level(place));
-                states.push((row, terms.collect_vec()));
-            }
-        },
-    )?;
+    task.stream(&mut plan.start()?.pipeline(), |row, pipeline| {
+        seen += 1;
+        if seen % (task.len().div_ceil(PATHS) | 1) == 0 && seen as f64 > WARM_UP * task.len() as f64
+        {
+            paths.push(path(task, pipeline, row, steps));
+        }
+        if let Some(future) = pipeline
+            .future()
+            .filter(|_| seen % task.len().div_ceil(ROWS) == 0 && task.continues(row))
+        {
+            let terms = (0..constants.linear.into()).map(|place| future.level(place));
+            states.push((row, terms.collect_vec()));
+        }
+    })?;
     let coverage = task.loaded.questions.interval.unwrap_or(0.9);
-    for (head, outlook) in plant.outlooks.iter_mut().enumerate() {
+    for (head, outlook) in plan.outlooks.iter_mut().enumerate() {
         let errors = match task.heads[head].waits() {
             true => growth(outlook, &paths),
             false => width(outlook, &paths, coverage),
@@ -59,12 +57,10 @@ pub(super) fn measure(task: &Task<'_>, plant: &mut Plant) -> Result<()> {
             .map(|it| it as f32);
         }
     }
-    plant.freedom = plant
-        .constants
-        .action_terms()
-        .map(|action| freedom(task, plant, action, &states))
-        .collect();
-    Ok(())
+    let actions = constants.action_terms();
+    Ok(actions
+        .map(|action| freedom(task, plan, action, &states))
+        .collect())
 }
 
 /// Rolls the dynamics on from `row` under the actions that were logged, while the log goes on.
@@ -151,18 +147,18 @@ fn width(outlook: &Outlook, paths: &[Path], coverage: f64) -> Option<[f64; 2]> {
 }
 
 /// The share of an action's variance that is left by the terms of the other columns in each of `states`.
-fn freedom(task: &Task<'_>, plant: &Plant, action: usize, states: &[(usize, Vec<f32>)]) -> f64 {
+fn freedom(task: &Task<'_>, plan: &Plan, action: usize, states: &[(usize, Vec<f32>)]) -> f64 {
     let (readings, levels) = (
         &task.loaded.columns.readings,
-        usize::from(plant.constants.levels),
+        usize::from(plan.dynamics[0].levels),
     );
     let input_of = |place: usize| {
         let level = if place < levels {
             place
         } else {
-            plant.terms[place].source.into()
+            plan.terms[place].source.into()
         };
-        usize::from(plant.terms[level].source)
+        usize::from(plan.terms[level].source)
     };
     let (input, actions) = (input_of(action), &task.loaded.questions.actions);
     let is_other = |other: usize| readings[other].column != readings[input].column;

@@ -12,6 +12,7 @@ use anyhow::{Result, ensure};
 use itertools::Itertools;
 use tinytd::pipeline::{Dynamics, Horizon, Outlook, Settings};
 
+use self::errors::WARM_UP;
 use self::shape::{Factor, Shape};
 use super::plan::Plan;
 use super::ridge;
@@ -39,9 +40,8 @@ const OTHERS: usize = 6;
 const RESPONSE: f64 = 0.03;
 /// A term must lessen the error by this share, and by this much over the number of steps.
 const LEAST_GAIN: (f64, f64) = (3e-4, 3.0);
-/// Shapes are tried on the last so many steps, of which this share only teaches.
+/// Shapes are tried on the last so many steps.
 const TUNING_STEPS: f64 = 15_000.0;
-const WARM_UP: f64 = 0.3;
 
 /// The tables of the dynamics, and what was found of each action.
 #[derive(Clone)]
@@ -114,7 +114,9 @@ impl Plant {
             }
         }
         let mut plant = Self::of(task, &best);
-        errors::measure(task, &mut plant)?;
+        let mut alone = plant.alone(task);
+        plant.freedom = errors::measure(task, &mut alone)?;
+        plant.outlooks = alone.outlooks;
         Ok(Some(plant))
     }
 

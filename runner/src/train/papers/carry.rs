@@ -6,7 +6,7 @@ use tinytd::pipeline::{Feature, Head, Horizon, Input, LIMIT, Neural, Settings};
 use crate::heap::Learner;
 use crate::train::plan::feature;
 use crate::train::plan::{Model, Plan, unfenced};
-use crate::train::select::dot;
+use crate::train::vectors::dot;
 
 /// A learner whose step size has fallen to nothing goes on with steps that remove this share of
 /// their error.

@@ -7,7 +7,7 @@ use tinytd::{Next, Transition};
 
 use crate::task::Task;
 use crate::train::plan::Plan;
-use crate::train::select::dot;
+use crate::train::vectors::dot;
 
 /// The features of a task's rows, and each head's steps between them.
 pub(super) struct Replay {
