@@ -15,7 +15,7 @@ static bool must_start(uint32_t minutes_left)
     if (model_what_if(&state, &on, answers, NULL, NULL) != MODEL_OK) {
         return false; /* the model cannot tell, so the ordinary thermostat decides */
     }
-    return answers[MODEL_OUT_TIME] > 60.0f * (float)(minutes_left - STEP_MINUTES);
+    return answers[MODEL_OUT_TIME] > 60.0f * (float)minutes_left;
 }
 
 int main(void)

@@ -91,6 +91,8 @@ fn predictor<S: Storage>(predictor: &mut Predictor<S>) {
     black_box(&mut *predictor).begin_series();
     black_box(&mut *predictor).set_clock(any(), any());
     keep(predictor.answers());
+    keep(predictor.what_if(any(), any(), any()));
+    keep(predictor.last_ticks());
     keep((predictor.interval(any()), predictor.surprise()));
     keep(predictor.history_words());
     keep(predictor.swap_history(any()));

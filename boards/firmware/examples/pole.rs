@@ -68,7 +68,10 @@ impl Cart {
         const LEVER: f32 = 0.1 * 0.5 / 1.1;
         let [_, velocity, angle, spin] = self.0;
         // The pole has fallen long before these series are off.
-        let (sin, cos) = (angle - angle * angle * angle / 6.0, 1.0 - angle * angle / 2.0);
+        let (sin, cos) = (
+            angle - angle * angle * angle / 6.0,
+            1.0 - angle * angle / 2.0,
+        );
         let push = force / 1.1 + LEVER * spin * spin * sin;
         let spin_rate = (9.8 * sin - cos * push) / (0.5 * 4.0 / 3.0 - LEVER * cos * cos);
         let rates = [velocity, push - LEVER * spin_rate * cos, spin, spin_rate];

@@ -30,7 +30,10 @@ const STORED: [(&str, &str); 6] = [
 /// The same for simulated models, with the arguments that make each.
 const SIMULATED: [(&str, &str); 7] = [
     ("controller", "cart-pole --choose --ram 4KiB"),
-    ("controller_q", "mountain-car --choose --algorithm q --width 8"),
+    (
+        "controller_q",
+        "mountain-car --choose --algorithm q --width 8",
+    ),
     ("td", "--algorithm td --states 16 --width 64"),
     (
         "q",
@@ -59,6 +62,8 @@ pub struct Fitted {
     pub model: PathBuf,
     pub log: PathBuf,
     pub parse: Parse,
+    /// If its first reading is an action, the `--if` that the replaying firmware asks.
+    pub what_if: Option<&'static str>,
 }
 
 fn shared<T>(made: &'static LazyLock<Result<T>>) -> Result<&'static T> {
@@ -160,7 +165,10 @@ pub fn every_kind() -> Result<&'static Vec<PathBuf>> {
         };
         let stored = STORED.into_iter().map(copy);
         let simulated = SIMULATED.into_iter().map(make);
-        stored.chain(simulated).chain([logged_controller()]).collect()
+        stored
+            .chain(simulated)
+            .chain([logged_controller()])
+            .collect()
     });
     shared(&MODELS)
 }
@@ -168,7 +176,11 @@ pub fn every_kind() -> Result<&'static Vec<PathBuf>> {
 /// A controller that keeps to what a log of the simulated heater supports.
 fn logged_controller() -> Result<PathBuf> {
     let (log, model) = (path("actions.csv")?, path("controller_logged.tinytd")?);
-    output(tinytd("simulate")?.args(["heater", "--steps=5000", "--log"]).arg(&log))?;
+    output(
+        tinytd("simulate")?
+            .args(["heater", "--steps=5000", "--log"])
+            .arg(&log),
+    )?;
     let question = "--action=action --reward=reward --gamma=0.9 --choose --ram=3KiB";
     fit(&log, &model, &question.split(' ').collect::<Vec<_>>())?;
     Ok(model)
@@ -191,6 +203,7 @@ fn of_example(name: &'static str, log: &str, question: &str, parse: Parse) -> Re
         model,
         log,
         parse,
+        what_if: None,
     })
 }
 
@@ -204,6 +217,22 @@ pub fn gauge() -> Result<&'static Fitted> {
         })
     });
     shared(&GAUGE)
+}
+
+/// A value ahead, a chance and a wait, which can be asked for a held action.
+pub fn heater() -> Result<&'static Fitted> {
+    static HEATER: LazyLock<Result<Fitted>> = LazyLock::new(|| {
+        let question = "--action=power --signal=temperature --ahead=2s --until=temperature>45 \
+                        --within=3s --time=1 --ram=6KiB";
+        let fitted = of_example("what-if", "heater.csv", question, |cells| {
+            Ok((cells[0].parse()?, numbers(&cells[1..])?))
+        })?;
+        Ok(Fitted {
+            what_if: Some("power=50"),
+            ..fitted
+        })
+    });
+    shared(&HEATER)
 }
 
 /// Two averages, in 2 KiB.
@@ -245,6 +274,7 @@ pub fn linear() -> Result<&'static Fitted> {
             model,
             log: pair.log.clone(),
             parse: pair.parse,
+            what_if: None,
         })
     });
     shared(&LINEAR)
@@ -281,6 +311,7 @@ pub fn adc() -> Result<&'static Fitted> {
             parse: |cells| Ok((cells[0].parse()?, numbers(&cells[1..])?)),
             model,
             log,
+            what_if: None,
         })
     });
     shared(&ADC)
@@ -317,6 +348,7 @@ pub fn robot() -> Result<&'static Fitted> {
             model,
             log: LOG.clone(),
             parse,
+            what_if: None,
         })
     });
     ensure!(

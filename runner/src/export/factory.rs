@@ -149,3 +149,9 @@ fn readings(labels: &Labels, count: usize) -> Vec<Reading> {
     }
     Columns::by_place(false, count).readings
 }
+
+/// The place among the readings of each action of a what-if.
+pub(super) fn action_inputs(design: &Design<'_>) -> Vec<usize> {
+    let terms = (design.dynamics.iter()).flat_map(|it| &design.terms[it.action_terms()]);
+    terms.map(|term| term.source.into()).collect()
+}

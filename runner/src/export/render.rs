@@ -3,10 +3,10 @@
 use anyhow::Result;
 use minijinja::{Environment, UndefinedBehavior, Value, context};
 use serde::Serialize;
-use tinytd::pipeline::Stages;
+use tinytd::pipeline::{Design, Settings, Stages};
 use tinytd::{Model, Shape};
 
-use super::factory::{Details, Factory, Origin};
+use super::factory::{Details, Factory, Origin, action_inputs};
 use super::names::{answer_identifier, identifiers, rust_literal};
 
 #[derive(Serialize)]
@@ -46,10 +46,14 @@ impl Context {
         let tick = labels.columns.time.as_ref().and_then(|time| time.tick);
         let labels_start = model.labels().as_ptr().addr() - model.bytes().as_ptr().addr();
         let shape = factory.footprint.shape;
+        let words: Vec<_> = model.design().collect();
+        let design = Design::parse(&words).ok();
         Self(context! {
             version => env!("CARGO_PKG_VERSION"),
             answers => answers.collect::<Vec<_>>(),
             actions => has(Stages::CONTROL).then(|| labels.action_names().into_iter().map(rust_literal).collect::<Vec<_>>()),
+            ifs => design.as_ref().map(action_inputs),
+            hold => design.is_some_and(|design| design.settings.has(Settings::HOLD)),
             pipeline => stages.map(|stages| pipeline_context(stages, &model)),
             intervals => has(Stages::INTERVALS),
             predictor => stages.is_some(),

@@ -58,6 +58,20 @@ fn chip_a_model_keeps_to_its_budgets_and_takes_what_is_printed() {
 }
 
 #[test]
+#[ignore = "needs cross compilers and QEMU"]
+fn chip_a_what_if_of_twelve_steps_is_cheap() {
+    let question = "--action amps --signal volts --ahead 12 --interval 0.9 --ram 4KiB";
+    let (export, _) = Log::cell(2000).fit_words(question);
+    let design = export.model.design();
+    assert_eq!(design.outlooks[0].steps, 12.0);
+    TIMED_M0.build(&export, "-Os -DTIMES_WHAT_IF model/model.c costs.c");
+    let ticks = TIMED_M0.play(&export, &Script::calm(&design, 300, 0));
+    let worst = f64::from(*ticks.iter().max().unwrap()) * 62.5 / 64.0;
+    println!("{worst:.0} instructions at worst, of {} calls", ticks.len());
+    assert!(worst < 150e3);
+}
+
+#[test]
 #[ignore = "long"]
 fn long_fitted_models_of_each_kind_keep_to_their_budgets_and_take_what_is_printed() {
     let log = Log::cell(4000);

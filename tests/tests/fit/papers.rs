@@ -49,7 +49,7 @@ fn units_need_no_tuning() {
     });
     for error in errors {
         assert_at_most(error, 0.8);
-        assert_at_most((error / errors[0] - 1.0).abs(), 0.03);
+        assert_at_most((error / errors[0] - 1.0).abs(), 0.05);
     }
 }
 

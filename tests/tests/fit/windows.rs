@@ -164,7 +164,7 @@ fn real_engines_remaining_life_is_predicted_on_engines_never_seen() {
     let left = |line: &&str| (lives[cell(line, 0)] - cell(line, 1)).min(125) as f64;
     let exact: Vec<f64> = unseen.iter().map(left).collect();
     let time = column(&fit.output(&unseen.join("\n"), "--frozen"), "time");
-    assert_at_most(distance(&time, &exact), 10.6);
+    assert_at_most(distance(&time, &exact), 10.2);
 }
 
 #[test]

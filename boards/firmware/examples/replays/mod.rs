@@ -14,12 +14,15 @@ use core::hint::black_box;
 
 use semihosting::fs::File;
 use semihosting::io::{Read, Write};
+use tinytd::Error;
 use tinytd::checkpoint::Checkpoints;
 
 use self::flash::{FLASH_BYTES, FileFlash};
 use crate::WHOLE;
 
 const INPUTS: usize = model::Readings::COLUMNS.len();
+/// A model with an action is also asked what would come if that were held at this value.
+const HELD: f32 = 50.0;
 
 static mut PREDICTOR: model::Predictor = model::new();
 
@@ -57,6 +60,11 @@ fn replay() -> Option<()> {
         }
         if WHOLE {
             put(predictor.surprise()?.to_le_bytes())?;
+            let mut answers = [0.0; model::Answers::COLUMNS.len()];
+            if let Ok(()) | Err(Error::Unknown) = predictor.what_if(&[HELD], &mut answers, &mut [])
+            {
+                (answers.iter()).try_for_each(|answer| put(answer.to_le_bytes()))?;
+            }
         }
     }
     if WHOLE {

@@ -23,7 +23,7 @@ const REGION: &str = "0x38000 0x8000";
 pub fn check(target: Target) -> Result<String> {
     conversion()?;
     let folder = scratch("manual-rust")?;
-    let printed = manual::run("firmware.md", &folder)?;
+    let printed = manual::run("docs/firmware.md", &folder)?;
     ensure!(
         printed.contains("saved checkpoint 1"),
         "it logged:\n{printed}"
@@ -39,7 +39,7 @@ pub fn check(target: Target) -> Result<String> {
         named && dumped["checkpoint"].as_u64() > Some(resumed),
         "the dump holds {dumped}"
     );
-    manual::run("checkpoints.md", &folder)?;
+    manual::run("docs/checkpoints.md", &folder)?;
     let Image { ram, flash, .. } = Image::of(&elf)?;
     let gauge = gauge(&example_path("gauge", target), &folder)?;
     Ok(format!(

@@ -14,7 +14,7 @@ mod saving;
 use anyhow::Result;
 
 use self::replay::Extent::{Bare, Whole};
-use crate::models::{adc, gauge, linear, pair, robot};
+use crate::models::{adc, gauge, heater, linear, pair, robot};
 use crate::target::{ALL, CORTEX_M0, CORTEX_M4F, RV32, Target};
 
 pub struct Check {
@@ -49,6 +49,7 @@ pub const CHECKS: &[Check] = &[
     check("gauge-bare", &[CORTEX_M0], |on| {
         replay::in_rust(on, gauge()?, Bare)
     }),
+    check("what-if", &ALL, |on| replay::in_rust(on, heater()?, Whole)),
     check("adc-rust", &[RV32], |on| replay::in_rust(on, adc()?, Whole)),
     check("robot-rust", &[CORTEX_M4F], |on| {
         replay::in_rust(on, robot()?, Whole)
@@ -58,6 +59,7 @@ pub const CHECKS: &[Check] = &[
     }),
     check("saving", &[CORTEX_M0], saving::check),
     check("pole", &[CORTEX_M4F], pole::check),
+    check("manual", &[CORTEX_M0], manual::check),
     check("microbit", &[CORTEX_M0], microbit::check),
 ];
 

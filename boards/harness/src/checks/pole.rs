@@ -12,7 +12,7 @@ const SOLVED: u64 = 475;
 
 pub fn check(target: Target) -> Result<String> {
     let folder = scratch("pole")?;
-    manual::run("controller.md", &folder)?;
+    manual::run("docs/controller.md", &folder)?;
     let mut build = cargo("build", target, OptLevel::Size);
     output((build.arg("--example=pole")).env("TINYTD_MODEL", folder.join("pole.rs")))?;
     let log = Log::of(&example_path("pole", target))?;

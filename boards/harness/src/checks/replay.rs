@@ -102,9 +102,13 @@ fn prepare(folder: &Path, target: Target, fitted: &Fitted) -> Result<usize> {
         .lines()
         .take(if whole { usize::MAX } else { 1 + SHORT_RUN })
         .collect();
-    let mut rows = Vec::new();
+    let (mut rows, mut setting) = (Vec::new(), None);
     for line in &lines[1..] {
-        let (ticks, readings) = (fitted.parse)(&line.split(',').collect::<Vec<_>>())?;
+        let (ticks, mut readings) = (fitted.parse)(&line.split(',').collect::<Vec<_>>())?;
+        // A log has the action that followed a row, and a device gives the one that led to it.
+        if fitted.what_if.is_some() {
+            readings[0] = setting.replace(readings[0]).unwrap_or(readings[0]);
+        }
         rows.extend(ticks.to_le_bytes());
         rows.extend(readings.into_iter().flat_map(f32::to_le_bytes));
     }
@@ -135,20 +139,44 @@ impl Replay {
                 .any(|end| name.ends_with(end));
             !["row", "seconds"].contains(&name) && (self.extent == Extent::Whole || !is_extra)
         };
+        let supposed = self.supposed(fitted)?;
+        let mut supposed = supposed.lines().skip(1).map(|line| line.split(',').skip(2));
         let values = fs::read(self.folder.join("values.bin"))?;
         let (mut values, mut rows) = (values.as_chunks().0.iter(), 0);
         for cells in lines {
             rows += 1;
-            for (name, cell) in names.iter().zip(cells).filter(|(name, _)| is_sent(name)) {
+            let plain = names.iter().zip(cells).filter(|(name, _)| is_sent(name));
+            let held = supposed.next().into_iter().flatten();
+            for (name, cell) in plain.chain(held.map(|cell| (&"what if", cell))) {
                 let chip = f32::from_le_bytes(*values.next().context("too few values")?);
                 ensure!(
-                    chip.to_bits() == cell.parse::<f32>()?.to_bits(),
+                    match cell {
+                        "" => chip.is_nan(),
+                        _ => chip.to_bits() == cell.parse::<f32>()?.to_bits(),
+                    },
                     "row {rows}, {name}: {chip} on the chip, {cell} on the host"
                 );
             }
         }
         ensure!(rows == self.rows && values.len() == 1, "too many values");
         Ok(())
+    }
+
+    /// What the host answers under the held action, if the model has one.
+    fn supposed(&self, fitted: &Fitted) -> Result<String> {
+        let Some(held) = fitted.what_if else {
+            return Ok(String::new());
+        };
+        let mut predict = tinytd("predict")?;
+        (predict.arg(&fitted.model)).args(["rows.csv", "--learn", "--if", held]);
+        let table = output(predict.current_dir(&self.folder))?;
+        let is_answered = |line: &&str| !line.ends_with(',');
+        let answered = table.lines().filter(is_answered).count();
+        ensure!(
+            2 * answered > self.rows,
+            "only {answered} rows have what-ifs"
+        );
+        Ok(table)
     }
 
     /// Compares the chip's last checkpoint with what the host learned.

@@ -13,6 +13,7 @@ use super::prune::{count_words, prune};
 use super::tables::{self, Literal, UNBOUNDED, hexadecimal};
 use super::triangle::Triangle;
 use super::uses::{KINDS, Uses};
+use crate::export::factory::action_inputs;
 use crate::export::names::{c_literal, identifiers};
 use crate::log::Columns;
 
@@ -138,11 +139,6 @@ fn sizes(design: &Design<'_>) -> Vec<(&'static str, usize)> {
 fn describe(factory: &Factory, name: &str) -> Result<Value> {
     let (design, layout) = (factory.design(), &factory.layout);
     let sizes = sizes(&design);
-    let actions = design
-        .dynamics
-        .iter()
-        .flat_map(|it| &design.terms[it.action_terms()]);
-    let actions: Vec<_> = actions.map(|term| term.source).collect();
     let tables = tables::tables(&design);
     let mut rows = tables.iter().flat_map(|table| &table.rows);
     let time = factory.file.labels.columns.time.as_ref();
@@ -153,7 +149,7 @@ fn describe(factory: &Factory, name: &str) -> Result<Value> {
         version => env!("CARGO_PKG_VERSION"),
         inputs => inputs(factory),
         answers => answers(factory),
-        actions,
+        actions => action_inputs(&design),
         choices => factory.file.labels.action_names().iter().map(|it| c_literal(it)).collect::<Vec<_>>(),
         tick => tick.map(|tick| tick.to_string()),
         usual_step => design.settings.usual_steps[0],

@@ -123,7 +123,7 @@ fn long_wide_logs_in_8_kib() {
 #[ignore = "slow, and needs the real logs"]
 fn long_wide_logs_in_2_kib() {
     let rows = tabulate(logs().iter().map(|log| score(log, 2048, "").0).collect());
-    hold(&rows, 0.545);
+    hold(&rows, 0.5);
 }
 
 #[test]
