@@ -1,4 +1,4 @@
-//! The model file, which holds all of a learner's state. `docs/format.md` gives every byte.
+//! The model file, which holds all of a learner's state. `docs/format.md` describes it.
 //!
 //! A model is read twice, once to check it and once to load it, so that a bad one changes nothing
 //! and no second copy is ever held in RAM.

@@ -1,5 +1,32 @@
 //! What a slot holds. It starts with a whole record: a header, a model, and a checksum of both.
 //! If there is room, a [`Mark`] follows, and then short records, which leave the model's constants out.
+//!
+//! The first slot starts at the region's start, and the second at half its size, rounded down to whole
+//! erase blocks. Numbers are little-endian. Later releases will go on reading this layout. A slot starts with a
+//! *whole record*:
+//!
+//! | Offset | Bytes | Content |
+//! |--:|--:|---|
+//! | 0 | 4 | `TTDC` |
+//! | 4 | 4 | Sequence number: 1, then one more than the newest. It may wrap |
+//! | 8 | 4 | *n*, the model's length |
+//! | 12 | *n* | A model file, with its own version and checksum |
+//! | 12 + *n* | 4 | CRC-32 (as in zlib) of all the above |
+//! | 16 + *n* | 8 | If a short record fits, the *mark*: the model's CRC register after its constants, and *m*, the bytes after those |
+//!
+//! The constants are the model's header, labels and design. *Short records* follow the mark, each at the next multiple
+//! of 8 bytes, or of the device's read or write size if that is larger. Padding is `0xFF`.
+//!
+//! | Offset | Bytes | Content |
+//! |--:|--:|---|
+//! | 0 | 4 | `TTDS` |
+//! | 4 | 4 | Sequence number |
+//! | 8 | 4 | That number xor the whole record's |
+//! | 12 | *m* | The end of the model file: its state and its checksum |
+//!
+//! A record is complete if it can be read and its CRC holds. The newer slot is the one whose whole record's
+//! number is ahead by less than 2³¹. A place is blank if its first 12 bytes are all `0xFF` or all zero. If the
+//! newest checkpoint is later damaged, an earlier one is used.
 
 const WHOLE: [u8; 4] = *b"TTDC";
 const SHORT: [u8; 4] = *b"TTDS";

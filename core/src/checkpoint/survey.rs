@@ -4,6 +4,23 @@
 //! its record must be given up. A bus that fails for a while looks the same at
 //! first, and must not get the newest checkpoint erased. The difference is that a torn word keeps
 //! failing in one place, while reads in between succeed.
+//!
+//! 1. A read has failed when the driver refuses it three times running.
+//! 2. A *look* reads the 12 bytes at the front of both slots. In the newer, it finds the last short record
+//!    by bisection, and checks back from there until a record is complete; failing that, it tries the older.
+//!    A slot in which a read fails is *unreadable* in this look.
+//! 3. A look with no unreadable slot is believed. So is the third of three looks in a row that found the
+//!    same, if they read the front of at least one slot.
+//! 4. After six looks with none believed, the call gives the driver's error. `clear` goes on regardless.
+//!
+//! | Call | Then |
+//! |---|---|
+//! | Restore | Loads the newest complete record. With none, it is `Empty` if both slots are blank, and else `Damaged` |
+//! | Save | Adds a short record, if no read failed, the slot has this model's mark, its last record is complete and the next place is blank. Otherwise, or if that record does not read back, it erases the other slot and writes a whole one. With no complete record that is number 1, in the second slot if that is unreadable and else in the first |
+//! | Clear | Erases the older slot, and then the other |
+//!
+//! The store remembers the last record that it saved or restored, and will not erase that one just because it has
+//! become unreadable.
 
 use embedded_storage::nor_flash::NorFlash;
 

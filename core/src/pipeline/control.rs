@@ -307,7 +307,20 @@ impl<'a> Control<'a> {
         }
     }
 
+    /// Puts the level back into the table, so that no value changes when a task turns out to have an end.
+    fn take_in_level(&mut self) {
+        let level = self.level();
+        if level != 0.0 {
+            let share = level / self.grids.len() as f32;
+            self.weights.iter_mut().for_each(|weight| *weight += share);
+            self.waiting.iter_mut().for_each(|row| row.value += level);
+        }
+    }
+
     fn note_reward(&mut self, reward: f32, terminal: bool) {
+        if terminal {
+            self.take_in_level();
+        }
         let progress = &mut *self.progress;
         count(&mut progress.steps);
         if terminal {

@@ -3,6 +3,37 @@
 //! It answered `offset + scale · f(x)`, plus the signal if it was anchored, where f is the papers'
 //! network. Its features are among a config's, so f's first layer only needs spreading over those.
 //! Its traces, history and fallback have no counterpart, and start anew.
+//!
+//! Each set of weights is in the order `[layer][unit][input]`, whatever the layout in RAM. The output
+//! weights are not stored: they are +1 for the first *p* units of the last layer and −1 for the rest.
+//!
+//! In the tables below a flag is one byte, and so is a choice, which counts from 0 in the order given. The
+//! activations are `relu`, `elu`, `gelu`, `sigmoid`, `tanh`, `softplus`, `fast-elu`, `fast-sigmoid`,
+//! `fast-tanh`, `fast-gelu` and `fast-softplus`.
+//!
+//! | Single values | Fields, in order |
+//! |---|---|
+//! | Question | signal or reward; per step or horizon, then γ or the horizon in ticks `f32`; longest step `u32` |
+//! | Inputs | readings `u32`; raw, knots, standard or trends, then the knots `u32` |
+//! | Network | width `u32`; depth `u32`; activation. *p* is half the width |
+//! | Learning | tracking or stationary; α `f32`; λ `f32`; flags: off-policy, anchored, persistence only |
+//! | Mode | flags: frozen, learning; observations taken into the scaling `u32` |
+//! | Units | scale `f32`; offset, averaged offset and mean 1 − γ, each as `f32` value and `f32` rounding error; flag: given |
+//! | Step size | mean leverage `f32`; its terms `u32`; the trace's decay, mass and energy, 3 `f32` |
+//! | Fallback | for each of six sizes of claim: trace, borne out, claimed; then owed, trace, movement. 21 `f32` |
+//! | Clock | flag: running; ticks `u32`; the last step `u32`; its 1 − γ `f32` |
+//! | Last observation | flags: linked, unusual; signal, reward and ratio, 3 `f32` |
+//! | Health | the first ten `u64` of `Health`, in its order |
+//!
+//! | Numbers | Present |
+//! |---|---|
+//! | Averaged weights | if stationary |
+//! | Weights | unless frozen and stationary |
+//! | Trace, in the weights' order | if λ > 0 and not frozen |
+//! | Off-policy correction, in the same order | if off-policy and not frozen |
+//! | For each reading: centre, gain, the fence's floor and ceiling, drift, last value | always |
+//! | For each reading: the fast trend and its gain, the slow trend and its gain | with trends |
+//! | The last observation's features | unless frozen |
 
 use super::design::draft;
 use super::survey::{known, set_pace};

@@ -207,7 +207,7 @@ fn it_takes_the_flags_of_fit_and_exports() {
         ),
         (
             "--until level>80 --within 10min --action pump",
-            "pump level",
+            "level pump",
         ),
         ("--signal wind --angle wind --gamma 0.9 --period 24", "wind"),
         (
