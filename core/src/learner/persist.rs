@@ -1,4 +1,20 @@
-//! Saving and loading a [`Learner`].
+//! Saving and loading a [`Learner`], in version 1 of the format. Its weights, flags and choices are
+//! written as those of a version-1 predictor are.
+//!
+//! | Single values | Fields, in order |
+//! |---|---|
+//! | Network | semi-gradient or GTD; inputs, width and depth, 3 `u32`; activation; output scaled once or twice; initial variance `f32`; flag: mirrored |
+//! | Schedule | constant, harmonic, square root or linear; first step `f32`; time scale `f32`; period `u32` |
+//! | Learning | radius `f32`; υ `f32`; flags: averaged, batches |
+//! | Progress | *p* `u32`; steps `u64`; bounds on the distance from θ₀ of θ and of the dual, 2 `f32` |
+//! | Status | largest reward and discount, 2 `f32`; recent projections `u32`; steps of alarm left `u32` |
+//!
+//! | Numbers | Present |
+//! |---|---|
+//! | Averaged weights | if averaged |
+//! | Weights | always |
+//! | GTD's dual weights, or with batches a set that is ignored | with either |
+//! | Initial weights | if the radius is finite |
 
 use super::{Learner, State, footprint};
 use crate::codec::{Field, Reader, Sink, Source, Writer};

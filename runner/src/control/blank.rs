@@ -15,6 +15,9 @@ use crate::train::{LearnerChoice, Limits, Model, Plan, feature, unfenced};
 const FIRST_STEP: f32 = 0.5;
 const EXPLORATION: [f32; 2] = [0.01, 0.3];
 const GAP: f32 = 0.8;
+/// Numbered states do not blur their values, so they need no wider gaps and little of a trace. Both
+/// would be slow to forgive a state for one early disaster.
+const TABLE_TRACE_DECAY: f32 = 0.5;
 /// Nothing is known of the rewards' size. This leaves room for values from 10⁻⁶ to 10⁹.
 const UNKNOWN_GAIN: f32 = 1.0 / 1024.0;
 const MOST_STATES: u32 = u16::MAX as u32;
@@ -108,7 +111,11 @@ impl Blank {
             network::add(&mut plan, (&self.learner, self.seed), &levels, limits)?;
         } else {
             controller.step_size = [SETTLED_STEP, FIRST_STEP];
-            (controller.exploration, controller.gap) = (EXPLORATION, GAP);
+            controller.exploration = EXPLORATION;
+            match levels.iter().all(Option::is_some) {
+                true => plan.settings.trace_decay = TABLE_TRACE_DECAY,
+                false => controller.gap = GAP,
+            }
             controller.settling = self.steps.try_into().unwrap_or(u32::MAX);
             grids::lay(&mut plan, &levels, limits, usize::MAX)?;
         }

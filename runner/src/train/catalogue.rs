@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use anyhow::Result;
-use itertools::{Itertools, chain};
+use itertools::Itertools;
 use tinytd::pipeline::{Feature, FeatureKind, Head, Period, Profile, Settings};
 
 use super::countdown::has_distance;
@@ -53,8 +53,8 @@ pub(super) struct Subject {
     pub level: Group,
     /// One group for each of `BAND_COUNTS`.
     pub bands: Vec<Group>,
-    /// Its activity and, for a forecast, its slow trends.
-    pub extras: Group,
+    pub activity: Group,
+    pub slow_trends: Group,
     pub ramps: Group,
     /// Whether a window waits for it to pass a threshold, near which a straight line will not do.
     pub is_tested: bool,
@@ -299,10 +299,8 @@ impl Maker<'_> {
         Subject {
             level: self.add(levels(task, input)),
             bands: bands.into(),
-            extras: self.add(chain(
-                [moving(task, Feature::ACTIVITY, input, shortest - 1.0)],
-                slow,
-            )),
+            activity: self.add([moving(task, Feature::ACTIVITY, input, shortest - 1.0)]),
+            slow_trends: self.add(slow),
             ramps: self.add(if is_tested {
                 knots.fine()
             } else {
