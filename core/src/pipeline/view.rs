@@ -20,6 +20,7 @@ use super::state::{Counters, Excursion, State};
 use super::survey::Survey;
 use super::trunk::Trunk;
 use crate::error::{Error, require};
+use crate::kernel::triangle;
 use crate::method::Reach;
 
 /// A design and a state, borrowed for some calls. `L` names the stages that are compiled in.
@@ -358,6 +359,12 @@ impl<'a, L: Linked> Pipeline<'a, L> {
             hidden: self.trunk.hidden,
             output: self.trunk.output,
         }
+    }
+
+    /// Says that the weights of least squares rest also on a row with these `features`, which it uses
+    /// up: A ← A + `weight` · x xᵀ. It is for a design that learns from pending rows alone.
+    pub fn add_evidence(&mut self, features: &mut [f32], weight: f32) {
+        triangle::add_row(self.least_squares.matrix, 1.0, features, weight);
     }
 
     /// Says how far a head's departures are trusted, from 0 for persistence to 1, until more is learned.

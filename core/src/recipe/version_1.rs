@@ -389,7 +389,8 @@ fn asking(question: Question, readings: usize, discount: Discount) -> PredictorC
 
 fn read_config(reader: &mut Reader<'_>) -> PredictorConfig {
     let question = choose(reader, [Question::Signal, Question::Reward]);
-    let discount = choose(reader, [Discount::PerStep, Discount::Horizon])(f32::get(reader));
+    let kinds: [fn(f32) -> Discount; 2] = [Discount::PerStep, Discount::Horizon];
+    let discount = choose(reader, kinds)(f32::get(reader));
     let (longest_step, readings) = (Field::get(reader), Field::get(reader));
     let (knots, others) = (Encoding::Knots(0), [Encoding::Standard, Encoding::Trends]);
     let encoding = choose(reader, [Encoding::Raw, knots, others[0], others[1]]);

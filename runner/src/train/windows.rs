@@ -2,15 +2,21 @@
 //! rows' windows, so it starts from these.
 
 use rayon::prelude::*;
-use tinytd::pipeline::{Pipeline, Settings};
+use tinytd::pipeline::{Head, Pipeline, Settings};
 
 use super::logistic::Logistic;
 use super::plan::Plan;
 use super::recipe::Workshop;
+use super::sample::Sample;
 use super::targets::Targets;
+use super::vectors::dot;
 
 /// In rows. With less, the first outcomes on a device could undo weights that no row has yet pinned down.
 const LEAST_PENALTY: f64 = 0.1;
+/// The share of a memory that all the rows add to those kept. More would slow a device that must adapt.
+const VOUCHED: f32 = 0.4;
+/// A row with less curvature than this adds nothing.
+const SETTLED: f32 = 1e-6;
 
 /// For each head that waits and has outcomes, its fit.
 pub(super) struct Windows(pub Vec<Option<Logistic>>);
@@ -43,6 +49,27 @@ impl Windows {
             let remembered = (rows as f64).min(f64::from(plan.settings.forgetting).recip());
             let least = penalties.into_iter().fold(f64::MAX, f64::min);
             plan.settings.penalty = (least * remembered).max(LEAST_PENALTY) as f32;
+        }
+    }
+
+    /// Tells a pipeline what the rows of `sample`, which stand for so many `rows`, say of the weights. The
+    /// few that it kept for itself pin too little down, and its first outcomes would undo the rest.
+    pub fn vouch(&self, sample: &Sample, rows: usize, pipeline: &mut Pipeline<'_>) {
+        let design = *pipeline.design();
+        if !design.settings.has(Settings::SAMPLED) {
+            return;
+        }
+        let remembered = (rows as f32).min(design.settings.forgetting.recip());
+        let weight = VOUCHED * remembered / sample.rows.len() as f32;
+        for x in (0..sample.rows.len()).map(|place| sample.row(place)) {
+            let curvature = |(fit, head): (&Option<Logistic>, &Head)| {
+                let p = head.share_at(dot(&fit.as_ref()?.weights, x));
+                Some(p * (1.0 - p) / (head.offset * (1.0 - head.offset)))
+            };
+            let curvatures = self.0.iter().zip(design.heads).filter_map(curvature);
+            if let Some(most) = curvatures.reduce(f32::max).filter(|&most| most > SETTLED) {
+                pipeline.add_evidence(&mut x.to_vec(), weight * most);
+            }
         }
     }
 

@@ -182,7 +182,7 @@ fn real_cell_gauge_is_no_worse_than_a_voltage_table() {
             rows[row].map(|x| x.to_string()).join(",")
         })
     };
-    for window in [600.0, 1800.0] {
+    for window in [600.0, 1800.0, 3600.0] {
         // Voltages and waits before the event.
         let waits = |run: &[[f64; 3]]| -> Vec<(f64, f64)> {
             let event = run.iter().position(|row| row[2] < 3.3).unwrap();
@@ -212,14 +212,26 @@ fn real_cell_gauge_is_no_worse_than_a_voltage_table() {
             .unzip();
 
         let flags = format!("--until volts<3.3 --within {window}s --time t --time-unit s");
-        let fit = Fit::new(&csv(&discharges.concat()), &flags);
-        for mode in ["--frozen", "--learn"] {
-            let time = column(&fit.output(&csv(last), mode), "time");
+        let error = |fit: &Fit, rows: &[[f64; 3]], mode| {
+            let time = column(&fit.output(&csv(rows), mode), "time");
             assert!(time.iter().all(|&time| time >= 0.0));
-            assert_at_most(
-                distance(&time[..exact.len()], &exact),
-                distance(&by_table, &exact),
-            );
+            distance(&time[rows.len() - last.len()..][..exact.len()], &exact)
+        };
+        let by_table = distance(&by_table, &exact);
+        if window < 3600.0 {
+            let fit = Fit::new(&csv(&discharges.concat()), &flags);
+            for mode in ["--frozen", "--learn"] {
+                assert_at_most(error(&fit, last, mode), by_table);
+            }
+            continue;
+        }
+        // With its rests and charges. Unless those are marked, it must foresee their ends too.
+        let start = rows.iter().position(|row| *row == last[0]).unwrap();
+        for (marks, bound) in [("--truncated amps>-1", by_table), ("", 22.0)] {
+            let fit = Fit::new(&csv(&rows[..start]), format!("{flags} {marks}").trim());
+            for mode in ["--frozen", "--learn"] {
+                assert_at_most(error(&fit, &rows[..start + last.len()], mode), bound);
+            }
         }
     }
 }
