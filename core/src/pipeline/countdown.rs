@@ -23,7 +23,7 @@ impl Test {
     /// How far a countdown of so many `windows` is believed. From one window on, it is not.
     pub fn faith_at(&self, windows: f32) -> f32 {
         let (mut far, mut faith) = (1.0, 0.0);
-        for (near, nearer) in Self::NEARNESS.into_iter().zip(self.faith).rev() {
+        for (&near, &nearer) in Self::NEARNESS.iter().rev().zip(self.faith.iter().rev()) {
             if windows >= near {
                 return flush(
                     faith + (nearer - faith) * (greatest(0.0, far - windows) / (far - near)),
