@@ -15,5 +15,17 @@ from ._model import Model, load
 from ._native import Error
 from ._new import new
 
-__all__ = ["Doubt", "Error", "Learner", "Model", "Policy", "Value", "control", "evaluate", "fit", "load", "new"]
+__all__ = [
+    "Doubt",
+    "Error",
+    "Learner",
+    "Model",
+    "Policy",
+    "Value",
+    "control",
+    "evaluate",
+    "fit",
+    "load",
+    "new",
+]
 __version__ = _native.VERSION

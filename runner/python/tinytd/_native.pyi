@@ -37,7 +37,13 @@ class Model:
         self, c99: _Path | None, rust: _Path | None, name: str | None, frozen: bool
     ) -> str: ...
     def predict(
-        self, rows: _Log, learn: bool, surprise: bool, what_if: list[str], keywords: dict[str, Any], show: _Show
+        self,
+        rows: _Log,
+        learn: bool,
+        surprise: bool,
+        what_if: list[str],
+        keywords: dict[str, Any],
+        show: _Show,
     ) -> tuple[list[str], bytes, bytes | None, list[str], Model | None]: ...
 
 @final
@@ -49,7 +55,9 @@ class Stream:
     def observe(
         self, row: dict[Any, Any], keys: tuple[Any, ...], learn: bool, surprise: bool
     ) -> dict[str, float]: ...
-    def peek(self, row: dict[Any, Any], keys: tuple[Any, ...], what_if: list[str]) -> dict[str, float]: ...
+    def peek(
+        self, row: dict[Any, Any], keys: tuple[Any, ...], what_if: list[str]
+    ) -> dict[str, float]: ...
     def warnings(self) -> list[str]: ...
     def to_model(self) -> Model: ...
 

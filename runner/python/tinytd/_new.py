@@ -12,7 +12,13 @@ from ._keywords import Duration, Names, Path
 from ._model import Model, _Findings
 
 # All that `fit` takes but what needs a log.
-_QUESTION = inspect.signature(fit).parameters.keys() - {"log", "more", "from_", "report", "progress"}
+_QUESTION = inspect.signature(fit).parameters.keys() - {
+    "log",
+    "more",
+    "from_",
+    "report",
+    "progress",
+}
 _QUESTION -= {"algorithm", "width", "depth", "activation", "behaviour_prob"}
 
 
