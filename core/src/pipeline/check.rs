@@ -98,7 +98,7 @@ impl<'a> Design<'a> {
                 && (settings.units == 0 || settings.has(Settings::NETWORK))
                 && !(settings.has(Settings::SAMPLED)
                     && self.horizons.iter().any(|it| it.kind == Horizon::DISCOUNT))
-                && !(settings.has(Settings::EVENTS) && !stages.has(Stages::WINDOWS))
+                && (!settings.has(Settings::EVENTS) || stages.has(Stages::WINDOWS))
                 && !(stages.has(Stages::WINDOWS | Stages::AHEAD)
                     && settings.has(Settings::LSTD | Settings::OFF_POLICY | Settings::PAPERS)),
         )?;

@@ -87,6 +87,7 @@ impl<S: Storage> Predictor<S> {
         }
     }
 
+    #[inline(never)]
     fn migrate(&mut self, old: &mut Version1<'_>, freeze: bool) -> Result<(), Error> {
         let config = old.config;
         let mut length = config.state_words(freeze || old.frozen);

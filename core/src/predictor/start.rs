@@ -15,6 +15,7 @@ impl<S: Storage> Predictor<S> {
     ///
     /// It finds each reading's scale and the usual step in its first 100 horizons or 1,024 rows,
     /// whichever is more, and learns meanwhile.
+    #[inline(never)]
     pub fn start(&mut self, config: &PredictorConfig, rng: &mut impl Rng) -> Result<(), Error> {
         require(S::DESIGN.is_none(), Error::WrongKind)?;
         config.check_all()?;
@@ -34,16 +35,27 @@ impl<S: Storage> Predictor<S> {
     #[inline(never)]
     pub(super) fn survey(&mut self, readings: &[f32], ticks: u32) -> Result<(), Error> {
         let [design, state] = self.words_mut()?;
-        let pipeline = &mut Pipeline::new(design, state)?;
-        let is_learning = pipeline.is_learning();
-        let is_settling = recipe::is_settling(pipeline);
-        pipeline.set_learning(is_learning && !is_settling)?;
-        let observed = pipeline.observe(readings, ticks);
-        pipeline.set_learning(is_learning)?;
-        observed?;
-        match is_learning {
+        match observe_unless_settling([design, state], readings, ticks)? {
             true => recipe::survey([design, state]),
             false => Ok(()),
         }
     }
+}
+
+/// Observes, and learns unless the scales are still settling. Says whether learning is on. It stands
+/// apart so that its view has left the stack before the survey makes another.
+#[inline(never)]
+fn observe_unless_settling(
+    [design, state]: [&mut [u32]; 2],
+    readings: &[f32],
+    ticks: u32,
+) -> Result<bool, Error> {
+    let mut view = Pipeline::new(design, state);
+    let pipeline = view.as_mut().map_err(|error| *error)?;
+    let is_learning = pipeline.is_learning();
+    let is_settling = recipe::is_settling(pipeline);
+    pipeline.set_learning(is_learning && !is_settling)?;
+    let observed = pipeline.observe(readings, ticks);
+    pipeline.set_learning(is_learning)?;
+    observed.map(|_| is_learning)
 }

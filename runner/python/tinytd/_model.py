@@ -209,7 +209,7 @@ class Model:
         return f"<tinytd.Model of {', '.join(self.columns)}>"
 
     def _repr_html_(self) -> str:
-        if self._findings is None or not self._findings.page:
+        if self._findings is None or not self._findings.report:
             return f"<pre>{html.escape(str(self))}</pre>"
         # The frame keeps the page's styles out of the notebook.
         return (

@@ -11,9 +11,9 @@ use super::factory::{Details, Factory};
 use crate::ram;
 
 /// The code of firmware that makes every call, with the self-test and checkpoints.
-const CODE: usize = 58 * 1024;
+const CODE: usize = 76 * 1024;
 /// Its stack.
-const STACK: usize = 3200;
+const STACK: usize = 4096;
 /// What solving a game takes beyond any other call. Only the papers' learners do that.
 const GAME_STACK: usize = 640;
 
