@@ -6,7 +6,7 @@
 use crate::Error;
 use crate::codec::{Checksum, Field, Reader, Sink, Source, Writer, record};
 use crate::error::require;
-use crate::pipeline::{Design, Outline};
+use crate::pipeline::{self, Design, Outline};
 
 const MAGIC: [u8; 4] = *b"TyTD";
 /// The first version that holds a pipeline, and the latest. A `Learner` is stored in version 1.
@@ -272,15 +272,18 @@ impl Layout {
         self.state_at()..self.numbers_at(0)
     }
 
-    /// The outline of the stored pipeline, and the length of its state with the scratch.
-    pub(crate) fn outline(&self, source: &mut dyn Source) -> Result<(Outline, usize), Error> {
+    /// The outline of the stored pipeline.
+    pub(crate) fn outline(&self, source: &mut dyn Source) -> Result<Outline, Error> {
         let reader = &mut self.reader(source, Kind::Predictor)?;
         let front = Field::get(reader);
         reader.finish()?;
-        let outline = Outline::of(&front)?;
-        let length = outline.layout.scratch + self.numbers;
-        require(outline.layout.allows(length), Error::Corrupt)?;
-        Ok((outline, length))
+        Outline::of(&front)
+    }
+
+    /// The words of its state, with the scratch, if a design with this `layout` allows so many.
+    pub(crate) fn state_length(&self, layout: &pipeline::Layout) -> Result<usize, Error> {
+        let length = layout.scratch + self.numbers;
+        require(layout.allows(length), Error::Corrupt).map(|()| length)
     }
 
     /// Whether it holds a pipeline with this `design`.

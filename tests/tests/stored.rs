@@ -26,7 +26,7 @@ const WITH_OWN_LOGS: [&str; 8] = [
     "v1/minimax.tinytd",
 ];
 /// Models, each also as it was after learning, and their logs, which have gaps and wild readings.
-const IN_PAIRS: [(&str, &str); 11] = [
+const IN_PAIRS: [(&str, &str); 16] = [
     ("v1/learning/raw", "v1/learning/baird"),
     ("v1/learning/raw-off", "v1/learning/baird"),
     ("v1/learning/knots", "v1/learning/garnet"),
@@ -38,6 +38,11 @@ const IN_PAIRS: [(&str, &str); 11] = [
     ("v1/learning/trends-off", "v1/learning/made"),
     ("v2/answers", "v2/answers"),
     ("v2/reward", "v2/reward"),
+    ("v3/answers", "v3/answers"),
+    ("v3/action", "v3/action"),
+    ("v3/gtd", "v3/gtd"),
+    ("v3/new", "v3/new"),
+    ("v3/controller", "v3/controller"),
 ];
 /// Models in `v1/started`, which firmware began with `Predictor::start`.
 const STARTED: [&str; 6] = ["signal", "young", "unanchored", "knots", "deep", "smooth"];

@@ -42,11 +42,6 @@ impl Outline {
             layout: State::of(counts, &design, Default::default()).1,
         })
     }
-
-    /// The same from a whole design.
-    pub fn of_design(design: &[u32]) -> Result<Self, Error> {
-        Self::of(design.first_chunk().ok_or(Error::Corrupt)?)
-    }
 }
 
 /// The counters of a state that starts with `scratch` words, whether learning is switched on, and

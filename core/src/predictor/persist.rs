@@ -65,10 +65,16 @@ impl<S: Storage> Predictor<S> {
             require(Self::MIGRATES, Error::WrongQuestion)?;
             return self.migrate(&mut Version1::read(source, stored)?, freeze);
         }
-        let (Outline { inputs, layout, .. }, whole) = stored.outline(source)?;
+        let Outline { inputs, layout, .. } = match S::DESIGN {
+            Some(design) => {
+                require(stored.has_design(source, design)?, Error::WrongQuestion)?;
+                Outline::read(design.first_chunk().ok_or(Error::Corrupt)?)?
+            }
+            None => stored.outline(source)?,
+        };
+        let whole = stored.state_length(&layout)?;
         let mut length = if freeze { layout.frozen } else { whole };
-        if let Some(design) = S::DESIGN {
-            require(stored.has_design(source, design)?, Error::WrongQuestion)?;
+        if S::DESIGN.is_some() {
             length = self.storage.extra().len();
             require(length <= whole, Error::Frozen)?;
         }
@@ -118,13 +124,13 @@ impl<S: Storage> Persistent for Predictor<S> {}
 impl<S: Storage> Persist for Predictor<S> {
     fn write_to(&self, labels: &[u8], sink: &mut Sink<'_>) -> Result<(), Error> {
         let [design, state] = self.words().ok_or(Error::NotStarted)?;
-        let scratch = Outline::of_design(design)?.layout.scratch;
+        let scratch = self.outline().ok_or(Error::Corrupt)?.0.layout.scratch;
         model::write_pipeline(sink, labels, design, state, scratch)
     }
 
     fn resume_from(&mut self, source: &mut dyn Source, stored: &Layout) -> Result<(), Error> {
         let [design, state] = self.words().ok_or(Error::NotStarted)?;
-        let is_frozen = state.len() == Outline::of_design(design)?.layout.frozen;
+        let is_frozen = state.len() == self.outline().ok_or(Error::Corrupt)?.0.layout.frozen;
         if !self.has_draft(Settings::FROM_CONFIG) {
             // Reading checks a design in flash.
             let is_own = S::DESIGN.is_some() || stored.has_design(source, design)?;
@@ -170,7 +176,8 @@ impl Model<'_> {
             });
         }
         self.check_design()?;
-        let (Outline { inputs, layout, .. }, whole) = stored.outline(&mut bytes)?;
+        let Outline { inputs, layout, .. } = stored.outline(&mut bytes)?;
+        let whole = stored.state_length(&layout)?;
         let state = if freeze { layout.frozen } else { whole };
         Ok(Footprint::flat(inputs, stored.design().len() / 4 + state))
     }

@@ -13,7 +13,7 @@ use crate::ram;
 /// The code of firmware that makes every call, with the self-test and checkpoints.
 const CODE: usize = 76 * 1024;
 /// Its stack.
-const STACK: usize = 4096;
+const STACK: usize = 4352;
 /// What solving a game takes beyond any other call. Only the papers' learners do that.
 const GAME_STACK: usize = 640;
 
