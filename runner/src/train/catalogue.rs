@@ -19,8 +19,6 @@ use crate::task::Task;
 pub(super) const BAND_COUNTS: [usize; 4] = [8, 5, 3, 2];
 /// The slowest band spans this many horizons.
 const SLOWEST_BAND: f64 = 4.0;
-/// Trends over so many horizons tell a signal's return to a level that itself wanders.
-const SLOW_SPANS: [f64; 2] = [16.0, 64.0];
 /// The time constants of other inputs' trends, and of their averages, in horizons.
 const TREND_SPANS: [f64; 3] = [0.125, 0.5, 2.0];
 const AVERAGE_SPANS: [f64; 3] = [0.25, 1.0, 8.0];
@@ -54,7 +52,6 @@ pub(super) struct Subject {
     /// One group for each of `BAND_COUNTS`.
     pub bands: Vec<Group>,
     pub activity: Group,
-    pub slow_trends: Group,
     pub ramps: Group,
     /// Whether a window waits for it to pass a threshold, near which a straight line will not do.
     pub is_tested: bool,
@@ -294,13 +291,10 @@ impl Maker<'_> {
         let is_tested = (0..task.heads.len())
             .any(|head| task.heads[head].waits() && task.subject(head) == Some(input));
         let knots = Knots::of(task, input);
-        let slow = SLOW_SPANS.iter().filter(|_| !is_tested);
-        let slow = slow.map(|span| moving(task, Feature::TREND, input, span * longest));
         Subject {
             level: self.add(levels(task, input)),
             bands: bands.into(),
             activity: self.add([moving(task, Feature::ACTIVITY, input, shortest - 1.0)]),
-            slow_trends: self.add(slow),
             ramps: self.add(if is_tested {
                 knots.fine()
             } else {

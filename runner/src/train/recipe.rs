@@ -62,7 +62,6 @@ pub(super) enum History {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Recipe {
     pub history: History,
-    pub slow_trends: bool,
     pub knots: bool,
     /// A bit for each cycle that it follows.
     pub cycles: u32,
@@ -150,7 +149,6 @@ impl<'a> Workshop<'a> {
             knots: has(Head::SUM) || task.is_off_policy(),
             cycles: (1 << given) - 1,
             age: false,
-            slow_trends: false,
             memory,
             penalty: match (has(Head::AVERAGE) || has(Head::CHANCE)) && !needs_lstd {
                 true => PENALTY * typical,
@@ -253,9 +251,6 @@ impl<'a> Workshop<'a> {
         columns.extend(clock);
         if matches!(recipe.history, History::Trends | History::Averages) {
             columns.extend(all(subjects, |subject| &subject.activity));
-            if recipe.slow_trends {
-                columns.extend(all(subjects, |subject| &subject.slow_trends));
-            }
         }
 
         let mut pool = match recipe.history {

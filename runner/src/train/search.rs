@@ -14,8 +14,6 @@ use crate::cost;
 const WARM_UP: f64 = 0.3;
 /// A day is added if it is better by so many standard errors.
 const DAY_ERRORS: f64 = 0.5;
-/// So are slow trends, which have settled in only the later rows.
-const SLOW_ERRORS: f64 = 1.0;
 
 /// A recipe, and how it fared.
 pub(super) struct Candidate {
@@ -83,9 +81,6 @@ impl<'a> Search<'a> {
                 recipe.cycles |= bit
             })?;
         }
-        best = self.improve_by(SLOW_ERRORS, best, &[true], |recipe, slow| {
-            recipe.slow_trends = slow
-        })?;
         // Only whole series show the same ages again.
         if task.has_many_series() {
             best = self.improve(best, &[true], |recipe, age| recipe.age = age)?;
