@@ -11,7 +11,7 @@ use super::vectors::dot;
 
 /// The weights are fitted for a device that reboots once in so many horizons, as it has just done
 /// when its clock is not set.
-pub(super) const UPTIME: f64 = 20.0;
+pub(super) const UPTIME: f64 = 60.0;
 /// With less, slow trends of a regular signal stand in for the clock, and are far off after a boot.
 const LEAST_PENALTY: f64 = 0.01;
 /// The same for a window, which is fitted on about so many examples.
