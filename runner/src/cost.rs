@@ -7,34 +7,52 @@ use serde::Serialize;
 use tinytd::pipeline::{Controller, Design, Dynamics, Feature, Head, Horizon, Neural, Settings};
 
 /// A multiplication and an addition in a loop: in plain C, and in the assembly of a busy step.
-const PLAIN_TERM: f64 = 180.0;
-const TUNED_TERM: f64 = 90.0;
+const PLAIN_TERM: f64 = 176.0;
+const TUNED_TERM: f64 = 52.0;
+/// The same for a pass over the matrix, which holds half of its entries, and for a hidden weight.
+const PLAIN_ENTRY: f64 = 152.0;
+const TUNED_ENTRY: f64 = 54.0;
+const PLAIN_WEIGHT: f64 = 180.0;
+const TUNED_WEIGHT: f64 = 86.0;
+/// The share of that which is saved for a feature that is often zero.
+const SPARSE: f64 = 0.4;
 /// A busy step has the products of least squares on 16 features.
 const BUSY_PRODUCTS: usize = 512;
-/// What a row takes beside its sums of products, for each of these.
-const INPUT: f64 = 500.0;
+/// What a row takes beside its sums of products: once, and for each of the others.
+const ROW: f64 = 2000.0;
+const INPUT: f64 = 125.0;
 const FEATURE: f64 = 550.0;
-const MEMORY: f64 = 200.0;
+const MEMORY: f64 = 50.0;
 const WAVE: f64 = 1200.0;
 const LOGARITHM: f64 = 2000.0;
-const PROFILE: f64 = 3500.0;
+const PROFILE: f64 = 2700.0;
 const BIN: f64 = 225.0;
-const HEAD: f64 = 2600.0;
+const HEAD: f64 = 650.0;
+const MIXED_HEAD: f64 = 1500.0;
 const WINDOW_HEAD: f64 = 5000.0;
-const TIMED_HORIZON: f64 = 4200.0;
-const INTERVAL: f64 = 3000.0;
+const TIMED_HORIZON: f64 = 1050.0;
+const INTERVAL: f64 = 10_300.0;
 /// What learning adds for each head, and a survey for each input and feature.
 const LEARNING_HEAD: f64 = 1000.0;
 const SURVEYED: f64 = 500.0;
-/// A division and a few products, for each column of the matrix that is worked on.
-const COLUMN: f64 = 1000.0;
-/// A value of the papers' network, and each smooth unit in that.
+/// What a row that has waited adds for each head, and more for a window.
+const RETIRED_HEAD: f64 = 2000.0;
+const WINDOW_LESSON: f64 = 5300.0;
+/// A division and a few products, for each column of the matrix that is worked on, and of a trace.
+const COLUMN: f64 = 1420.0;
+const TRACE: f64 = 440.0;
+/// A value of the papers' network, each smooth unit in that, and each weight's step and projection.
 const PAPERS_VALUE: f64 = 6000.0;
 const SMOOTH_UNIT: f64 = 1000.0;
-/// A controller's finding of one grid's corners, its work for each action, and for each waiting row.
-const GRID: f64 = 1500.0;
+const DESCENDED: f64 = 80.0;
+const PROJECTED: f64 = 320.0;
+/// A controller's work for each grid, each action at its corners, each action, each waiting row and
+/// each reading whose range it finds.
+const GRID: f64 = 3550.0;
+const CORNERS: f64 = 125.0;
 const ACTION: f64 = 250.0;
 const WAITING: f64 = 400.0;
+const RANGE: f64 = 1000.0;
 /// The share of a network's units that are on: in the mean, and at most.
 const UNITS_ON: [f64; 2] = [0.5, 0.7];
 /// How far a step may pass its count, as the time of the float routines varies with their operands.
@@ -67,6 +85,7 @@ impl Instructions {
                 design,
                 is_worst,
                 term,
+                is_busy: is_busy(design, learning),
             };
             work.answering() + when(learning, work.learning())
         });
@@ -103,6 +122,7 @@ struct Work<'a> {
     is_worst: bool,
     /// The price of a product in a sum.
     term: f64,
+    is_busy: bool,
 }
 
 impl Work<'_> {
@@ -113,7 +133,7 @@ impl Work<'_> {
             .neural
             .iter()
             .map(|it| f64::from(it.actions) * self.forward(it));
-        INPUT * design.inputs.len() as f64
+        ROW + INPUT * design.inputs.len() as f64
             + when(
                 design.settings.has(Settings::TIMED),
                 TIMED_HORIZON * design.horizons.len() as f64,
@@ -122,8 +142,12 @@ impl Work<'_> {
             + features.sum::<f64>()
             + WINDOW_HEAD * design.heads.iter().filter(|it| it.waits()).count() as f64
             + FEATURE * design.terms.len() as f64
-            + heads * (HEAD + self.term * (solved + self.outputs()) + papers.sum::<f64>())
-            + self.term * self.hidden()
+            + heads
+                * (HEAD
+                    + when(design.settings.has(Settings::NETWORK), MIXED_HEAD)
+                    + self.term * (solved + self.outputs())
+                    + papers.sum::<f64>())
+            + self.hidden()
             + design
                 .controller
                 .iter()
@@ -174,7 +198,7 @@ impl Work<'_> {
         let step = when(values > 0, self.table(controller.actions) + self.table(1))
             + ACTION * f64::from(controller.actions);
         let ranges = self.design.inputs.iter().filter(|it| it.spread == 0.0);
-        2.0 * COLUMN * ranges.count() as f64
+        RANGE * ranges.count() as f64
             + WAITING * lag
             + if self.is_worst {
                 lag * (step + 0.5 * WAITING * lag)
@@ -185,7 +209,7 @@ impl Work<'_> {
 
     /// Reading or moving so many `actions` at the corners of every grid.
     fn table(&self, actions: u8) -> f64 {
-        self.design.grids.len() as f64 * (GRID + 4.0 * PLAIN_TERM * f64::from(actions))
+        self.design.grids.len() as f64 * (GRID + CORNERS * f64::from(actions))
     }
 
     fn feature(&self, feature: &Feature) -> f64 {
@@ -219,9 +243,14 @@ impl Work<'_> {
             let inverse = discounts * solved * ((self.term + PLAIN_TERM) * solved + COLUMN);
             (1.35 * inverse + 3.0 * self.term * heads * solved, inverse)
         } else {
-            // A renewal passes over the columns before its feature.
-            let passes = if self.is_worst { 2.0 } else { 1.0 };
-            let traces = self.term * solved * (3.0 * discounts + heads);
+            // A renewal's two passes skip the columns before its feature. Regression takes them in two rows.
+            let is_spread = !settings.has(Settings::SAMPLED) && settings.renewal > 1;
+            let passes = if self.is_worst && !is_spread {
+                2.0
+            } else {
+                1.0
+            };
+            let traces = solved * (TRACE * discounts + self.term * heads);
             (
                 (1.0 + discounts) * self.pass() + traces,
                 passes * self.pass(),
@@ -249,16 +278,16 @@ impl Work<'_> {
         };
         let windows = self.design.heads.iter().filter(is_sampled).count() as f64;
         let outcomes =
-            self.pass() + self.term * solved * (1.0 + 2.0 * windows) + WINDOW_HEAD * windows;
+            self.pass() + self.term * solved * (1.0 + 2.0 * windows) + WINDOW_LESSON * windows;
         let passes = if settings.has(Settings::OFF_POLICY) {
             6.0
         } else {
             2.0
         };
-        let output =
-            self.term * self.hidden() + self.term * self.outputs() * (1.0 + passes * heads);
-        let hidden = self.term * heads * self.hidden() * UNITS_ON[usize::from(self.is_worst)];
-        when(windows > 0.0, outcomes)
+        let output = self.hidden() + self.term * self.outputs() * (1.0 + passes * heads);
+        let hidden = heads * self.hidden() * UNITS_ON[usize::from(self.is_worst)];
+        RETIRED_HEAD * heads
+            + when(windows > 0.0, outcomes)
             + when(settings.has(Settings::OUTPUT_LEARNS), output)
             + when(settings.has(Settings::HIDDEN_LEARNS), hidden)
     }
@@ -289,8 +318,11 @@ impl Work<'_> {
         } else {
             (1.0, 1.0)
         };
-        let projection = 2.5 * self.term * networks * self.design.origin.len() as f64;
-        2.0 * values * self.forward(neural) + when(self.is_worst, projection)
+        let projection = PROJECTED * networks * self.design.origin.len() as f64;
+        values
+            * (self.forward(neural)
+                + DESCENDED * self.design.origin.len() as f64 / f64::from(neural.actions))
+            + when(self.is_worst, projection)
     }
 
     /// What is done once in so many `rows`.
@@ -301,7 +333,7 @@ impl Work<'_> {
     /// Adding a row to the matrix's factors, or solving by them.
     fn pass(&self) -> f64 {
         let [solved, _] = self.sizes();
-        solved * (self.term * solved + COLUMN)
+        solved * (self.price(PLAIN_ENTRY, TUNED_ENTRY) * self.filled(solved as usize) + COLUMN)
     }
 
     /// The solved features, and the heads.
@@ -312,9 +344,29 @@ impl Work<'_> {
         ]
     }
 
-    /// The network's hidden weights.
+    /// A pass through the network's hidden weights.
     fn hidden(&self) -> f64 {
-        self.design.features.len() as f64 * f64::from(self.design.settings.units)
+        let weights =
+            self.filled(self.design.features.len()) * f64::from(self.design.settings.units);
+        self.price(PLAIN_WEIGHT, TUNED_WEIGHT) * weights
+    }
+
+    /// So many of the first features, where one that is often zero counts for less.
+    fn filled(&self, count: usize) -> f64 {
+        let is_sparse = |it: &&Feature| matches!(it.kind, Feature::RAMP | Feature::PRODUCT);
+        count as f64
+            - SPARSE
+                * self
+                    .design
+                    .features
+                    .iter()
+                    .take(count)
+                    .filter(is_sparse)
+                    .count() as f64
+    }
+
+    fn price(&self, plain: f64, tuned: f64) -> f64 {
+        if self.is_busy { tuned } else { plain }
     }
 
     /// Its output weights for one head.

@@ -1,7 +1,7 @@
 //! Streams of calls, which the core plays here and `c/player.c` plays on an export. Each gives a
 //! trace of every status and number that came back.
 
-use tinytd::pipeline::{Design, Pipeline, Settings, Stages, Term};
+use tinytd::pipeline::{Design, Input, Pipeline, Settings, Stages, Term};
 
 use crate::designs::{Dice, Model, STEP};
 
@@ -68,7 +68,15 @@ impl Script {
                 *level = 0.9 * *level + dice.between(-0.7, 0.7);
             }
             let levels = design.inputs.iter().zip(&world);
-            let readings = levels.map(|(input, level)| input.centre + unit * level * input.spread);
+            // A reading whose range is still to be found must vary too.
+            let spread = |input: &Input| {
+                if input.spread == 0.0 {
+                    1.0
+                } else {
+                    input.spread
+                }
+            };
+            let readings = levels.map(|(input, level)| input.centre + unit * level * spread(input));
             let mut readings: Vec<_> = readings.collect();
             let mut after = [world[0] + 0.5, dice.between(0.0, 2.0)];
             ticks = ticks.wrapping_add(step / 2 + dice.word() % step);

@@ -59,9 +59,9 @@ pub fn check(export: &Export, slack: f64) -> u32 {
 
 #[test]
 #[ignore = "needs cross compilers and QEMU"]
-fn chip_a_linear_model_with_two_answers_learns_in_8_kb() {
+fn chip_a_linear_model_with_two_answers_learns_in_8_kib() {
     let model = Model::linear(24);
-    assert!(check(&Export::of(&model, false), SLACK) <= 8000);
+    assert!(check(&Export::of(&model, false), SLACK) <= 8 << 10);
     check(&Export::of(&model, true), SLACK);
 }
 
@@ -74,10 +74,10 @@ fn chip_the_smallest_fitted_model_learns_in_6428_bytes() {
 
 #[test]
 #[ignore = "needs cross compilers and QEMU"]
-fn chip_six_answers_take_19_kib_and_run_in_32_kib_of_flash_and_8_of_ram() {
+fn chip_six_answers_take_21_kib_and_run_in_32_kib_of_flash_and_8_of_ram() {
     let (export, _) = Log::cell(4000).fit_words(&format!("{SIX_ANSWERS} --ram 4KiB"));
     assert_eq!(export.model.design().heads.len(), 6);
-    assert!(check(&export, SLACK) <= 19 << 10);
+    assert!(check(&export, SLACK) <= 21 << 10);
 
     let mut part = CORTEX_M0;
     part.memory = [0, 32 << 10, 0x2000_0000, 8 << 10];

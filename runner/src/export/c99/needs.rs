@@ -17,7 +17,7 @@ use super::uses::Uses;
 use crate::cost::{self, Instructions};
 
 /// Saving and loading, with the CRC's table and beside the labels.
-const SAVING_CODE: usize = 2080;
+const SAVING_CODE: usize = 2200;
 /// The store, with the division that it brings in.
 const STORE_CODE: usize = 3000;
 /// The kernels in assembly, less the loops that they replace.
@@ -64,25 +64,6 @@ impl Needs {
     pub fn of(factory: &Factory, words: usize) -> Self {
         let (design, uses) = (factory.design(), &factory.uses);
         let ram = size_of_val(&*factory.state);
-        // A loop over one item is no loop.
-        let (heads, horizons) = (design.heads.len() > 1, design.horizons.len() > 1);
-        let stack = if uses.learning {
-            let solver = when(uses.solves, if uses.lstd { 90 } else { 24 });
-            316 + solver
-                + when(heads, 32)
-                + when(horizons, 24)
-                + when(uses.profiles, 44)
-                + when(uses.paced, 16)
-        } else {
-            let stages =
-                when(uses.intervals, 32) + when(uses.windows, 24) + when(uses.profiles, 56);
-            176 + (stages + when(heads, 8)).min(96)
-        };
-        let stack = stack
-            + design
-                .neural
-                .first()
-                .map_or(0, |it| beyond_the_source(it)[1]);
         let constants = [factory.design_words(), factory.learned(), factory.matrix()];
         let saved = factory.file.model().bytes().len();
         let model_flash = constants.into_iter().map(size_of_val).sum();
@@ -102,16 +83,54 @@ impl Needs {
             code_flash,
             saving_flash: SAVING_CODE + factory.preamble().len(),
             store_flash: STORE_CODE,
-            stack: stack.next_multiple_of(4),
+            stack: stack(&design, uses).next_multiple_of(4),
             checkpoint: tinytd::checkpoint::record_bytes(saved as u32) as usize,
             later_checkpoint: SHORT_HEADER + factory.saved_state().len(),
         }
     }
 }
 
+/// The stack of a design's deepest call.
+fn stack(design: &Design<'_>, uses: &Uses) -> usize {
+    // A loop over one item is no loop.
+    let (heads, horizons) = (design.heads.len() > 1, design.horizons.len() > 1);
+    let makes_up = uses.paced && uses.hold;
+    let stages = if uses.learning {
+        286 + when(uses.solves, 50)
+            + when(uses.lstd, 24)
+            + when(heads, 37)
+            + when(horizons, 28)
+            + when(uses.profiles, 24)
+            + when(uses.paced, 44)
+            + when(makes_up, 89)
+            + when(uses.sums, 13)
+            + when(design.settings.pending > 0, 23)
+    } else {
+        184 + when(uses.sums || uses.directions, 4)
+            + when(heads, 24)
+            + when(horizons, 4)
+            + when(uses.profiles, 60)
+            + when(uses.paced, 100)
+            + when(makes_up, 80)
+            + when(uses.intervals, 64)
+            + when(uses.busy, 44)
+            + when(uses.windows, if uses.busy { 8 } else { 36 })
+    };
+    let neural = design
+        .neural
+        .iter()
+        .map(|it| when(uses.learning, 120) + beyond_the_source(it)[1]);
+    stages
+        + neural
+            .sum::<usize>()
+            .max(when(!design.controller.is_empty(), 208))
+}
+
 /// The code of a design whose stages have so many `words`, and whose state has `ram` bytes.
 fn code(design: &Design<'_>, uses: &Uses, words: usize, ram: usize) -> usize {
-    let loops = when(design.heads.len() > 1, 440) + when(ram > NEAR_STATE, 380);
+    let loops = when(design.heads.len() > 1, 440)
+        + when(ram > NEAR_STATE, 380)
+        + when(!design.tests.is_empty(), 400);
     let more = design
         .neural
         .first()
