@@ -7,11 +7,11 @@ use serde::Serialize;
 use tinytd::pipeline::{Controller, Design, Dynamics, Feature, Head, Horizon, Neural, Settings};
 
 /// A multiplication and an addition in a loop: in plain C, and in the assembly of a busy step.
-const PLAIN_TERM: f64 = 176.0;
-const TUNED_TERM: f64 = 52.0;
+const PLAIN_TERM: f64 = 193.0;
+const TUNED_TERM: f64 = 57.0;
 /// The same for a pass over the matrix, which holds half of its entries, and for a hidden weight.
-const PLAIN_ENTRY: f64 = 152.0;
-const TUNED_ENTRY: f64 = 54.0;
+const PLAIN_ENTRY: f64 = 159.0;
+const TUNED_ENTRY: f64 = 56.0;
 const PLAIN_WEIGHT: f64 = 180.0;
 const TUNED_WEIGHT: f64 = 86.0;
 /// The share of that which is saved for a feature that is often zero.
@@ -19,9 +19,9 @@ const SPARSE: f64 = 0.4;
 /// A busy step has the products of least squares on 16 features.
 const BUSY_PRODUCTS: usize = 512;
 /// What a row takes beside its sums of products: once, and for each of the others.
-const ROW: f64 = 2000.0;
+const ROW: f64 = 800.0;
 const INPUT: f64 = 125.0;
-const FEATURE: f64 = 550.0;
+const FEATURE: f64 = 290.0;
 const MEMORY: f64 = 50.0;
 const WAVE: f64 = 1200.0;
 const LOGARITHM: f64 = 2000.0;
@@ -29,9 +29,9 @@ const PROFILE: f64 = 2700.0;
 const BIN: f64 = 225.0;
 const HEAD: f64 = 650.0;
 const MIXED_HEAD: f64 = 1500.0;
-const WINDOW_HEAD: f64 = 5000.0;
+const WINDOW_HEAD: f64 = 4000.0;
 const TIMED_HORIZON: f64 = 1050.0;
-const INTERVAL: f64 = 10_300.0;
+const INTERVAL: f64 = 10_200.0;
 /// What learning adds for each head, and a survey for each input and feature.
 const LEARNING_HEAD: f64 = 1000.0;
 const SURVEYED: f64 = 500.0;
@@ -39,20 +39,20 @@ const SURVEYED: f64 = 500.0;
 const RETIRED_HEAD: f64 = 2000.0;
 const WINDOW_LESSON: f64 = 5300.0;
 /// A division and a few products, for each column of the matrix that is worked on, and of a trace.
-const COLUMN: f64 = 1420.0;
-const TRACE: f64 = 440.0;
+const COLUMN: f64 = 1440.0;
+const TRACE: f64 = 540.0;
 /// A value of the papers' network, each smooth unit in that, and each weight's step and projection.
 const PAPERS_VALUE: f64 = 6000.0;
 const SMOOTH_UNIT: f64 = 1000.0;
 const DESCENDED: f64 = 80.0;
-const PROJECTED: f64 = 320.0;
+const PROJECTED: f64 = 350.0;
 /// A controller's work for each grid, each action at its corners, each action, each waiting row and
 /// each reading whose range it finds.
-const GRID: f64 = 3550.0;
-const CORNERS: f64 = 125.0;
+const GRID: f64 = 3750.0;
+const CORNERS: f64 = 250.0;
 const ACTION: f64 = 250.0;
-const WAITING: f64 = 400.0;
-const RANGE: f64 = 1000.0;
+const WAITING: f64 = 250.0;
+const RANGE: f64 = 1700.0;
 /// The share of a network's units that are on: in the mean, and at most.
 const UNITS_ON: [f64; 2] = [0.5, 0.7];
 /// How far a step may pass its count, as the time of the float routines varies with their operands.
