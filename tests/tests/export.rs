@@ -284,3 +284,18 @@ fn a_dump_of_flash_opens_as_its_newest_complete_checkpoint() {
             .contains("complete checkpoint")
     );
 }
+
+#[test]
+fn it_names_the_call_that_stands_for_a_logs_mark() {
+    let scratch = Scratch::default();
+    let new = "new --inputs amps --until volts<3.3 --within 30 --truncated amps<0 -o m";
+    scratch.run(&new.split(' ').collect::<Vec<_>>());
+    let said = scratch.run(&["export", "m", "--c99", "c"]);
+    assert!(
+        said.contains("Call `gap` after each observation with `amps<0`"),
+        "{said}"
+    );
+    let header = scratch.read("c/model.h");
+    assert!(header.contains("Call model_gap after each observation with \"amps<0\""));
+    assert!(!said.contains("terminate"));
+}

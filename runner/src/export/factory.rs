@@ -155,3 +155,16 @@ pub(super) fn action_inputs(design: &Design<'_>) -> Vec<usize> {
     let terms = (design.dynamics.iter()).flat_map(|it| &design.terms[it.action_terms()]);
     terms.map(|term| term.source.into()).collect()
 }
+
+/// The calls that stand for a log's ends of episodes, each with the flag or test that it follows.
+pub(super) fn endings(file: &ModelFile) -> Vec<(&'static str, String)> {
+    let columns = &file.labels.columns;
+    let marks = [
+        ("terminate", &columns.terminal),
+        ("gap", &columns.truncated),
+    ];
+    let marks = marks.into_iter();
+    marks
+        .filter_map(|(call, mark)| Some((call, mark.as_ref()?.to_string())))
+        .collect()
+}

@@ -40,6 +40,8 @@ pub(crate) struct Exported {
     written: Written,
     /// The unit of the time that the device gives, if the model takes any.
     tick: Option<TimeUnit>,
+    /// The calls that the device must make where its log had a mark, each with that mark.
+    endings: Vec<(&'static str, String)>,
     /// What becomes of those on devices that run the export which this one replaced.
     checkpoints: Checkpoints,
 }
@@ -70,6 +72,7 @@ pub(crate) fn export(file: &ModelFile, target: &Target, frozen: bool) -> Result<
     Ok(Exported {
         written,
         tick,
+        endings: factory::endings(file),
         checkpoints,
     })
 }
@@ -82,6 +85,12 @@ impl fmt::Display for Exported {
         }
         if let Some(tick) = self.tick {
             write!(f, "\nGive it the time in ticks of 1 {tick}.")?;
+        }
+        for (call, mark) in &self.endings {
+            write!(
+                f,
+                "\nCall `{call}` after each observation with `{mark}`, as the model was fitted so."
+            )?;
         }
         write!(f, "\n{}", self.checkpoints.sentence())
     }

@@ -64,8 +64,12 @@ fn of_head(task: &Task<'_>, head: usize, values: &[f32]) -> Option<String> {
             true => return None,
         };
         let description = &task.loaded.questions.answers()[head].description;
+        let unless = match task.loaded.questions.actions.is_empty() {
+            true => "",
+            false => ", unless an action is held; those answers extrapolate, and cannot be checked",
+        };
         return Some(format!(
-            "the event {how} this log, so nothing is known of {description}"
+            "the event {how} this log, so nothing is known of {description}{unless}"
         ));
     }
     if task.is_sampled(head) {

@@ -13,7 +13,7 @@ use super::prune::{count_words, prune};
 use super::tables::{self, Literal, UNBOUNDED, hexadecimal};
 use super::triangle::Triangle;
 use super::uses::{KINDS, Uses};
-use crate::export::factory::action_inputs;
+use crate::export::factory::{action_inputs, endings};
 use crate::export::names::{c_literal, identifiers};
 use crate::log::Columns;
 
@@ -150,6 +150,7 @@ fn describe(factory: &Factory, name: &str) -> Result<Value> {
         inputs => inputs(factory),
         answers => answers(factory),
         actions => action_inputs(&design),
+        endings => endings(&factory.file).into_iter().map(|(call, mark)| (call, c_literal(&mark))).collect::<Vec<_>>(),
         choices => factory.file.labels.action_names().iter().map(|it| c_literal(it)).collect::<Vec<_>>(),
         tick => tick.map(|tick| tick.to_string()),
         usual_step => design.settings.usual_steps[0],

@@ -224,6 +224,10 @@ impl Verdict {
                 Outcome::Tie => {
                     format!("Use tinytd, though this log cannot tell it from {name}: {figures}.")
                 }
+                _ if better.rmse > baseline.rmse => format!(
+                    "{}. Until the log is longer, use tinytd, as so little cannot rule it out: {figures} for {name}.",
+                    shortage(scores)
+                ),
                 _ => format!(
                     "{}. Until the log is longer, use tinytd: {figures} for {name}.",
                     shortage(scores)
