@@ -260,6 +260,12 @@ impl LeastSquares<'_> {
             if turn == 0 {
                 set_unit(direction, feature);
                 triangle::add_row(self.matrix, 1.0, direction, penalty);
+                for entry in triangle::column(self.matrix, size, feature)
+                    .iter_mut()
+                    .skip(1)
+                {
+                    *entry = flush(*entry);
+                }
             }
             if turn < last_turn {
                 return;
@@ -267,12 +273,6 @@ impl LeastSquares<'_> {
             set_unit(direction, feature);
             triangle::solve(self.matrix, direction);
             rows_mut(self.weights, size).for_each(|weights| shrink(weights, direction, penalty));
-            for entry in triangle::column(self.matrix, size, feature)
-                .iter_mut()
-                .skip(1)
-            {
-                *entry = flush(*entry);
-            }
         }
         next_turn(&mut self.renewal.feature, size);
     }

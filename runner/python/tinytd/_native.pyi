@@ -4,7 +4,7 @@ from typing import Any, TypeAlias, final
 
 __all__ = [
     "SURVEYED", "VERSION", "Error", "Evaluator", "Learner", "Model", "Stream", "Trainer",
-    "command", "fit",
+    "command", "fit", "new",
 ]  # fmt: skip
 
 _Cell: TypeAlias = float | str | tuple[bool, int] | None

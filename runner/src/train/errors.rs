@@ -9,9 +9,6 @@ const HORIZONS_PER_BLOCK: f64 = 3.0;
 /// A change is made if it lowers the squared error by this share, and as a rule by so many standard errors.
 const LEAST_GAIN: f64 = 0.005;
 pub(super) const STANDARD_ERRORS: f64 = 2.0;
-/// An error under this share of the outcome is as good as none. Halving it is not worth a change, such as
-/// a longer memory, that would leave a device slower to adapt.
-const NEGLIGIBLE: f64 = 0.05;
 /// A tie leaves no room for a loss of this share.
 const MOST_LOSS: f64 = 0.03;
 
@@ -43,10 +40,7 @@ impl Blocks {
     /// How far what was `said` lies from what `came`.
     pub fn errors(&self, said: &Targets, came: &Targets) -> Errors {
         let errors = said.heads().zip(came.heads()).map(|(said, came)| {
-            let square = |&row: &usize| {
-                f64::from(said[row] - came[row]).powi(2)
-                    + (NEGLIGIBLE * f64::from(came[row])).powi(2)
-            };
+            let square = |&row: &usize| f64::from(said[row] - came[row]).powi(2);
             let sum = |block: &[usize]| block.iter().map(square).filter(|x| x.is_finite()).sum();
             self.rows.chunks(self.length).map(sum).collect()
         });
