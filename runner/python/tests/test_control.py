@@ -63,7 +63,7 @@ class Corridor(gym.Env[int, int]):
 @pytest.mark.parametrize("algorithm", [None, "q"])
 def test_it_keeps_to_the_spaces_and_the_masks(algorithm: Any) -> None:
     policy = tinytd.control(Corridor(), gamma=0.9, steps=5000, algorithm=algorithm, seed=3)
-    assert earned(Corridor(), policy, 0) == -4
+    assert earned(gym.wrappers.TimeLimit(Corridor(), 100), policy, 0) == -4
     again = tinytd.control(Corridor(), gamma=0.9, steps=5000, algorithm=algorithm, seed=3)
     assert pickle.dumps(again) == pickle.dumps(policy)
     with pytest.raises(tinytd.Error, match="forbidden"):
