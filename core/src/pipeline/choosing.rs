@@ -13,7 +13,16 @@ impl<L: Linked> Pipeline<'_, L> {
     pub fn choose(&mut self, forbidden: u32) -> Result<usize, Error> {
         let explores = self.is_learning();
         let action = (self.control().ok_or(NO_CONTROLLER)?).choose(forbidden, explores)?;
-        self.action(action).map(|()| action)
+        self.action(action)?;
+        // The paper's backup takes the best of all actions, so one that is ruled out must not keep a
+        // value that nothing tests. It is credited with what the best allowed one then brings.
+        let control = self.control.as_ref();
+        if let Some(barred) = control.and_then(|it| it.barred_better(action, forbidden))
+            && let Some(networks) = self.networks()
+        {
+            networks.act(barred)?;
+        }
+        Ok(action)
     }
 
     /// The action that it would pick if it did not explore. Nothing changes.

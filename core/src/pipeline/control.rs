@@ -272,6 +272,13 @@ impl<'a> Control<'a> {
         Ok(choices.trailing_zeros() as usize)
     }
 
+    /// If no allowed action looks better than this one, the first other that does.
+    pub fn barred_better(&self, action: usize, forbidden: u32) -> Option<usize> {
+        let value = at(self.values, action);
+        let better = self.values.iter().position(|&other| other > value);
+        better.filter(|_| value >= self.best(self.allowed(forbidden)))
+    }
+
     /// Notes the action that followed the latest row.
     pub fn act(&mut self, action: usize) -> Result<(), Error> {
         let value = *self.values.get(action).ok_or(Error::Actions)?;

@@ -87,7 +87,7 @@ def test_a_controller_from_a_frame_learns_row_by_row() -> None:
     [
         ("Pendulum-v1", {}, "discrete actions"),
         ("CartPole-v1", {"gamma": 2}, "from 0 to 1"),
-        ("CartPole-v1", {"ram": 100}, "ram: this controller needs at least"),
+        ("CartPole-v1", {"ram": 100}, "ram=100 is too little: this controller needs at least"),
         ("CartPole-v1", {"algorithm": "td"}, "only evaluate"),
         ("CartPole-v1", {"width": 8}, "algorithm="),
     ],

@@ -191,6 +191,7 @@ def test_every_flag_is_a_described_keyword() -> None:
     flags = set(re.findall(r"^ +(?:-\w, )?--([\w-]+)", command("fit", "--help"), re.MULTILINE))
     keywords = set(inspect.signature(tinytd.fit).parameters)
     for name in {flag.replace("-", "_") for flag in flags} - {"help", "json"}:
+        name += "_" if name == "from" else ""
         assert name in keywords and f"{name}: " in str(tinytd.fit.__doc__), name
 
 
@@ -353,7 +354,7 @@ def test_warnings_are_pythons(fitted: tinytd.Model, room: pd.DataFrame) -> None:
         fitted.predict(room.assign(room=room["room"] + 30))
     assert caught[0].filename == __file__
     with pytest.warns(tinytd.Doubt, match="never happens"):
-        tinytd.fit(room[:300], until="room<0", within=10, ram="2KiB")
+        tinytd.fit(room[["room"]][:300], until="room<0", within=10, ram="2KiB")
 
 
 def test_a_long_fit_frees_the_gil_shows_progress_and_stops_on_ctrl_c() -> None:
