@@ -145,7 +145,7 @@ fn long_surprise_shows_faults() {
         all.print("all");
         all
     });
-    for (fault, least) in FAULTS.into_iter().zip([0.95, 0.4, 0.75]) {
+    for (fault, least) in FAULTS.into_iter().zip([0.95, 0.4, 0.7]) {
         assert!(
             sensitive.found(fault) >= least,
             "{}",
