@@ -19,7 +19,7 @@ const FLASH_BYTES: usize = 128 * 1024;
 /// The micro:bit's RAM.
 const SMALL_RAM: u64 = 16 * 1024;
 /// The flash of a Cortex-M0 in which a linear model with two answers must learn.
-const SMALL_FLASH: u64 = 17_000;
+const SMALL_FLASH: u64 = 16_500;
 
 /// How much of tinytd a firmware uses.
 #[derive(Clone, Copy, PartialEq)]
