@@ -48,6 +48,15 @@ void give(uint32_t word)
     call_with(WRITE, trace, (uintptr_t)&word, sizeof word);
 }
 
+/* Not part of start, which would then save the FPU's registers before it is on. */
+__attribute__((noinline)) static void run(void)
+{
+    script = call_with(OPEN, (uintptr_t) "script.bin", 1, 10);
+    trace = call_with(OPEN, (uintptr_t) "trace.bin", 5, 9);
+    play();
+    call_host(EXIT, STOPPED);
+}
+
 __attribute__((used)) void start(void)
 {
 #ifdef __ARM_FP
@@ -62,10 +71,7 @@ __attribute__((used)) void start(void)
     for (volatile uint32_t *word = bss_start; word < bss_end; word++) {
         *word = 0;
     }
-    script = call_with(OPEN, (uintptr_t) "script.bin", 1, 10);
-    trace = call_with(OPEN, (uintptr_t) "trace.bin", 5, 9);
-    play();
-    call_host(EXIT, STOPPED);
+    run();
 }
 
 #ifdef __riscv
