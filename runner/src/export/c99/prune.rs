@@ -6,6 +6,8 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
+
 struct Item<'a> {
     text: &'a str,
     /// The private function or macro that it defines. Other items always stay.
@@ -51,6 +53,7 @@ fn split(source: &str) -> impl Iterator<Item = &str> {
 impl<'a> Item<'a> {
     fn new(text: &'a str) -> Self {
         let code = code_of(text);
+        let locals = locals(&code);
         let name = match words(&code).next() {
             Some("define") => words(&code).nth(1),
             Some("static") => declared(&code),
@@ -60,7 +63,9 @@ impl<'a> Item<'a> {
         Self {
             text,
             name: name.map(str::to_owned),
-            words: words(&code).map(str::to_owned).collect(),
+            words: (words(&code).filter(|word| !locals.contains(word)))
+                .map(str::to_owned)
+                .collect(),
         }
     }
 
@@ -73,6 +78,21 @@ impl<'a> Item<'a> {
 fn declared(code: &str) -> Option<&str> {
     let head = code.split(['(', '[']).next()?;
     words(head).last()
+}
+
+/// The numbers that `code` declares and never calls. Each hides any function of its name.
+fn locals(code: &str) -> HashSet<&str> {
+    let is_type = |word: &str| matches!(word, "float" | "bool" | "size_t" | "uint32_t");
+    let is_declared = |kind, name| {
+        [" ", " *"]
+            .iter()
+            .any(|it| code.contains(&format!("{kind}{it}{name}")))
+    };
+    (all_words(code).tuple_windows())
+        .filter(|&(kind, name)| is_type(kind) && is_declared(kind, name))
+        .map(|(_, name)| name)
+        .filter(|name| !code.contains(&format!("{name}(")))
+        .collect()
 }
 
 /// How many names and numbers the plain C of `source` has, outside its comments.
@@ -128,7 +148,8 @@ mod tests {
         let kept =
             "/* One */\n\n#define A 1\n\nstatic int f(void)\n{\n    int a;\n\n    return A;\n}\n\n";
         let unused = "/* Two */\n\n#define B 2\n\n/* f */\nstatic int g(void) { return B; }\n\n";
-        let public = "/* Three */\n\n/* Not g. */\nint h(S *s) { return f() + s->g; }\n";
+        let public =
+            "/* Three */\n\n/* Not g. */\nint h(S *s, float g) { return f() + s->g + g; }\n";
         assert_eq!(
             prune(&[kept, unused, public].concat()),
             [kept, public].concat()
