@@ -83,7 +83,7 @@ impl Follower<'_> {
                 layout,
                 is_reversed,
                 ..
-            })) if is_reversed || self.is_long(&layout) => {
+            })) if is_reversed || layout.is_line_protocol() || self.is_long(&layout) => {
                 let time = columns.time.as_ref().map(Time::flag);
                 let series = columns.series.as_ref().map(|series| series.name.as_str());
                 let series = series.filter(|series| layout.names.named(series).is_some());

@@ -13,8 +13,8 @@ use super::args::{self, Format};
 pub(super) const SAMPLE_LINES: usize = 1000;
 const SAMPLE_BYTES: usize = 1 << 20;
 
-/// The most lines of a log that is turned round, which is done in memory.
-const MAX_REVERSED: usize = 10_000_000;
+/// The most lines of a log that is put in order, which is done in memory.
+const MAX_SORTED: usize = 10_000_000;
 
 /// The most line breaks in the quoted cells of one row.
 const QUOTED_BREAKS: usize = 16;
@@ -83,17 +83,17 @@ impl Lines {
         Ok(more)
     }
 
-    /// Reads all the rest, to give the lines from number `start` on in the opposite order.
-    pub fn reverse_from(&mut self, start: u64) -> Result<()> {
+    /// Reads all the rest, to give the lines from number `start` on in the order of a `key`.
+    pub fn sort_from<K: Ord>(&mut self, start: u64, key: impl Fn(&Line) -> K) -> Result<()> {
         while let Some(line) = self.read()? {
             ensure!(
-                self.ahead.len() < MAX_REVERSED,
-                "with its newest row first, the limit is {MAX_REVERSED} lines; sort it oldest first"
+                self.ahead.len() < MAX_SORTED,
+                "the limit is {MAX_SORTED} lines where they must be put in order of time; use a part of them"
             );
             self.ahead.push_back(line);
         }
         let heading = self.ahead.partition_point(|line| line.number < start);
-        self.ahead.make_contiguous()[heading..].reverse();
+        self.ahead.make_contiguous()[heading..].sort_by_cached_key(key);
         Ok(())
     }
 

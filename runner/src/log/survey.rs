@@ -1,5 +1,6 @@
 //! A first pass over a file, which finds what each column holds.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
@@ -8,6 +9,7 @@ use itertools::Itertools;
 use super::args::{Format, LogArgs};
 use super::clock::Clock;
 use super::columns::{Column, Form, Time};
+use super::gather::patterns;
 use super::layout::Layout;
 use super::lines::SAMPLE_LINES;
 use super::long::{Long, Replay, Sorted};
@@ -123,7 +125,9 @@ impl Survey {
                 let mut lines = self.source.lines(&self.format)?;
                 while self.numbers.is_none() && lines.grow_sample()? {}
                 if self.is_reversed {
-                    lines.reverse_from(layout.start)?;
+                    lines.sort_from(layout.start, |line| Reverse(line.number))?;
+                } else if layout.is_line_protocol() {
+                    lines.sort_from(0, patterns::place_of_point)?;
                 }
                 Table::new(name, lines, layout, &self.format)
             }

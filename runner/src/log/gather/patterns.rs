@@ -29,11 +29,21 @@ const KNOWN: [&str; 11] = [
     r"^(?:\[\S+\] )?\[ ?[A-Z]+\] \[(?<s>\d+\.\d+)\](?: \[(?<tag>[^\]]+)\])?: ",
     // The kernel's, and MicroPython's copies of it
     r"^\[ *(?<s>\d+\.\d+)\] (?<rest>[A-Za-z][^,;\t]*[:=].*)",
-    // InfluxDB's line protocol
-    r"^(?<tag>[^ ,=:]+)(?:,(?<labels>(?:\\.|[^ ])+))? (?<fields>[^ =]+=(?:\\.|\x22[^\x22]*\x22|[^ ])+) (?<time>\d{10,19})$",
+    LINE_PROTOCOL,
     // Teleplot
     r"^>(?<name>[^:]+):(?:(?<time_ms>[^:|§]+):)?(?<value>[^|§]*)",
 ];
+
+/// InfluxDB's.
+pub(in crate::log) const LINE_PROTOCOL: &str = r"^(?<tag>[^ ,=:]+)(?:,(?<labels>(?:\\.|[^ ])+))? (?<fields>[^ =]+=(?:\\.|\x22[^\x22]*\x22|[^ ])+) (?<time>\d{10,19})$";
+
+/// The time of such a line, and its labels.
+pub(in crate::log) fn place_of_point(line: &Line) -> (Option<u64>, Option<String>) {
+    let mut words = trim(&line.text).split(' ');
+    let labels = words.next().and_then(|it| it.split_once(','));
+    let time = words.next_back().and_then(|it| it.parse().ok());
+    (time, labels.map(|it| it.1.to_owned()))
+}
 
 /// The known pattern that most of the `lines` with a digit start with, if it finds readings in some.
 pub(in crate::log) fn find(lines: &VecDeque<Line>) -> Option<Regex> {

@@ -70,6 +70,11 @@ impl Layout {
         }
     }
 
+    /// Whether it is InfluxDB's, whose exports have a block for each field, in no order of time.
+    pub fn is_line_protocol(&self) -> bool {
+        (self.pattern.as_ref()).is_some_and(|it| it.as_str() == patterns::LINE_PROTOCOL)
+    }
+
     /// That of a whole file, with every name that it has.
     pub fn of_file(source: &Source, format: &Format) -> Result<Self> {
         if let Some(frame) = source.as_frame() {

@@ -71,6 +71,20 @@ fn consoles_give_the_rows_of_the_table() {
 }
 
 #[test]
+fn line_protocol_in_blocks_gives_the_rows_of_the_table() {
+    let time = |n| 1_741_910_400 + 60 * n;
+    for labels in [",room=hall", ""] {
+        let powers = log("# DML\n", |n, power, _| {
+            format!("heater{labels} power={power}i {}", time(n))
+        });
+        let temps = log("", |n, _, temp| {
+            format!("air{labels} temp={temp} {}", time(n))
+        });
+        assert_plain(powers + &temps, &format!("{FLAGS} --inputs power"));
+    }
+}
+
+#[test]
 fn a_console_is_found_under_a_long_dump_of_its_settings() {
     let settings = "rotation_distance = 40\n".repeat(2500);
     let stats = (0..3000).map(|n| format!("Stats {n}.0: bed: temp={}\n", n % 7));
