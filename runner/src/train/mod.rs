@@ -141,11 +141,7 @@ pub(crate) fn train(
     }
     pipeline.weights().linear[..weights.len()].copy_from_slice(&weights);
     windows.install(&mut pipeline);
-    windows.vouch(
-        &workshop.sample.of_columns(&linear.columns),
-        task.len(),
-        &mut pipeline,
-    );
+    windows.vouch(&workshop, &linear.columns, task.len(), &mut pipeline);
     // Their trust was earned by weights that were still learning.
     for head in (0..plan.heads.len()).filter(|&head| plan.heads[head].kind != Head::AVERAGE) {
         pipeline.set_trust(head, 1.0);

@@ -7,7 +7,6 @@ use tinytd::pipeline::{Head, Pipeline, Settings};
 use super::logistic::Logistic;
 use super::plan::Plan;
 use super::recipe::Workshop;
-use super::sample::Sample;
 use super::targets::Targets;
 use super::vectors::dot;
 
@@ -52,13 +51,20 @@ impl Windows {
         }
     }
 
-    /// Tells a pipeline what the rows of `sample`, which stand for so many `rows`, say of the weights. The
-    /// few that it kept for itself pin too little down, and its first outcomes would undo the rest.
-    pub fn vouch(&self, sample: &Sample, rows: usize, pipeline: &mut Pipeline<'_>) {
+    /// Tells a pipeline what a log of so many `rows` says of the weights of the features at `columns`. The few
+    /// that it kept for itself pin too little down, and its first outcomes would undo the rest.
+    pub fn vouch(
+        &self,
+        workshop: &Workshop<'_>,
+        columns: &[usize],
+        rows: usize,
+        pipeline: &mut Pipeline<'_>,
+    ) {
         let design = *pipeline.design();
         if !design.settings.has(Settings::SAMPLED) {
             return;
         }
+        let sample = workshop.sample.of_columns(columns);
         let remembered = (rows as f32).min(design.settings.forgetting.recip());
         let weight = VOUCHED * remembered / sample.rows.len() as f32;
         for x in (0..sample.rows.len()).map(|place| sample.row(place)) {
