@@ -1,12 +1,13 @@
 """Prints the table of docs/controller.md, and fails if a median misses its mark.
 
-Arguments pick some of the cells, such as `default:CartPole-v1`.
+Arguments pick some of the cells, such as `default:CartPole-v1`. `marked` picks those with a mark.
 """
 
 import itertools
 import sys
 import warnings
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
 import gymnasium as gym
@@ -63,12 +64,18 @@ def mean_return(name: str, act: Act) -> float:
     return total / EPISODES
 
 
+def trial(cell: str, seed: int) -> float:
+    learner, name = cell.split(":")
+    return mean_return(name, LEARNERS[learner](name, seed))
+
+
 def main() -> int:
     cells = itertools.product(LEARNERS, ["CartPole-v1", "MountainCar-v0", "Acrobot-v1"])
+    picked = list(MARKS) if sys.argv[1:] == ["marked"] else sys.argv[1:]
     missed = 0
-    for cell in sys.argv[1:] or map(":".join, cells):
-        learner, name = cell.split(":")
-        returns = [mean_return(name, LEARNERS[learner](name, seed)) for seed in range(SEEDS)]
+    for cell in picked or map(":".join, cells):
+        with ProcessPoolExecutor() as pool:
+            returns = list(pool.map(trial, [cell] * SEEDS, range(SEEDS)))
         median = float(np.median(returns))
         print(f"{cell:24} median {median:.1f}, of {np.sort(returns).round().tolist()}", flush=True)
         missed += median < MARKS.get(cell, -np.inf)
