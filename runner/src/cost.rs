@@ -75,17 +75,12 @@ pub struct Instructions {
 impl Instructions {
     /// Of a design that is `learning`, or frozen.
     pub(crate) fn of(design: &Design<'_>, learning: bool) -> Self {
+        let is_busy = is_busy(design, learning);
         let [mean, worst] = [false, true].map(|is_worst| {
-            let term = if is_busy(design, learning) {
-                TUNED_TERM
-            } else {
-                PLAIN_TERM
-            };
             let work = Work {
                 design,
                 is_worst,
-                term,
-                is_busy: is_busy(design, learning),
+                is_busy,
             };
             work.answering() + when(learning, work.learning())
         });
@@ -120,8 +115,6 @@ pub(crate) fn saving(bytes: usize) -> usize {
 struct Work<'a> {
     design: &'a Design<'a>,
     is_worst: bool,
-    /// The price of a product in a sum.
-    term: f64,
     is_busy: bool,
 }
 
@@ -145,7 +138,7 @@ impl Work<'_> {
             + heads
                 * (HEAD
                     + when(design.settings.has(Settings::NETWORK), MIXED_HEAD)
-                    + self.term * (solved + self.outputs())
+                    + self.term() * (solved + self.outputs())
                     + papers.sum::<f64>())
             + self.hidden()
             + design
@@ -240,17 +233,16 @@ impl Work<'_> {
         let horizons = self.design.horizons.iter();
         let discounts = horizons.filter(|it| it.kind == Horizon::DISCOUNT).count() as f64;
         let (row, renewal) = if settings.has(Settings::LSTD) {
-            let inverse = discounts * solved * ((self.term + PLAIN_TERM) * solved + COLUMN);
-            (1.35 * inverse + 3.0 * self.term * heads * solved, inverse)
+            let inverse = discounts * solved * ((self.term() + PLAIN_TERM) * solved + COLUMN);
+            (1.35 * inverse + 3.0 * self.term() * heads * solved, inverse)
         } else {
-            // A renewal's two passes skip the columns before its feature. Regression takes them in two rows.
-            let is_spread = !settings.has(Settings::SAMPLED) && settings.renewal > 1;
-            let passes = if self.is_worst && !is_spread {
+            // A renewal's two passes skip the columns before its feature.
+            let passes = if self.is_worst && !settings.renews_in_two_rows() {
                 2.0
             } else {
                 1.0
             };
-            let traces = solved * (TRACE * discounts + self.term * heads);
+            let traces = solved * (TRACE * discounts + self.term() * heads);
             (
                 (1.0 + discounts) * self.pass() + traces,
                 passes * self.pass(),
@@ -265,7 +257,7 @@ impl Work<'_> {
             rows,
             row + self.every(
                 settings.renewal.into(),
-                renewal + self.term * heads * solved,
+                renewal + self.term() * heads * solved,
             ),
         )
     }
@@ -278,13 +270,13 @@ impl Work<'_> {
         };
         let windows = self.design.heads.iter().filter(is_sampled).count() as f64;
         let outcomes =
-            self.pass() + self.term * solved * (1.0 + 2.0 * windows) + WINDOW_LESSON * windows;
+            self.pass() + self.term() * solved * (1.0 + 2.0 * windows) + WINDOW_LESSON * windows;
         let passes = if settings.has(Settings::OFF_POLICY) {
             6.0
         } else {
             2.0
         };
-        let output = self.hidden() + self.term * self.outputs() * (1.0 + passes * heads);
+        let output = self.hidden() + self.term() * self.outputs() * (1.0 + passes * heads);
         let hidden = heads * self.hidden() * UNITS_ON[usize::from(self.is_worst)];
         RETIRED_HEAD * heads
             + when(windows > 0.0, outcomes)
@@ -294,7 +286,7 @@ impl Work<'_> {
 
     fn dynamics(&self, dynamics: &Dynamics) -> f64 {
         let [terms, responses] = [dynamics.terms, dynamics.responses].map(f64::from);
-        let step = 2.0 * terms * (self.term * (terms + responses) + COLUMN);
+        let step = 2.0 * terms * (self.term() * (terms + responses) + COLUMN);
         self.every((dynamics.step / dynamics.row).into(), step)
     }
 
@@ -307,7 +299,7 @@ impl Work<'_> {
             neural.block
         };
         PAPERS_VALUE
-            + self.term * width * (f64::from(inputs) + 1.0 + (depth - 1.0) * width)
+            + self.term() * width * (f64::from(inputs) + 1.0 + (depth - 1.0) * width)
             + when(neural.activation != 0, SMOOTH_UNIT * width * depth)
     }
 
@@ -363,6 +355,11 @@ impl Work<'_> {
                     .take(count)
                     .filter(is_sparse)
                     .count() as f64
+    }
+
+    /// A product in a sum.
+    fn term(&self) -> f64 {
+        self.price(PLAIN_TERM, TUNED_TERM)
     }
 
     fn price(&self, plain: f64, tuned: f64) -> f64 {

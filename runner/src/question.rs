@@ -53,6 +53,23 @@ impl Test {
         }
     }
 
+    /// The least and the greatest number that it holds of, unless it is a test of text.
+    pub fn range(&self) -> Option<[f32; 2]> {
+        // A chip may take a subnormal limit for zero.
+        let normal = |limit: f32| match limit.is_subnormal() {
+            true => f32::MIN_POSITIVE.copysign(limit),
+            false => limit,
+        };
+        let range = match self {
+            Self::Equals(text) | Self::Marks(text) => [text.parse().ok()?; 2],
+            Self::Below(limit) => [f32::MIN, limit.next_down()],
+            Self::Above(limit) => [limit.next_up(), f32::MAX],
+            Self::AtMost(limit) => [f32::MIN, *limit],
+            Self::AtLeast(limit) => [*limit, f32::MAX],
+        };
+        Some(range.map(normal)).filter(|it| it.iter().all(|it| it.is_finite()))
+    }
+
     /// Whether it compares a number with a limit.
     pub fn is_threshold(&self) -> bool {
         !matches!(self, Self::Equals(_) | Self::Marks(_))

@@ -286,16 +286,17 @@ fn a_dump_of_flash_opens_as_its_newest_complete_checkpoint() {
 }
 
 #[test]
-fn it_names_the_call_that_stands_for_a_logs_mark() {
+fn it_names_the_call_that_stands_for_a_mark_which_is_no_reading() {
     let scratch = Scratch::default();
-    let new = "new --inputs amps --until volts<3.3 --within 30 --truncated amps<0 -o m";
+    let new =
+        "new --inputs amps --until volts<3.3 --within 30 --truncated docked --terminal amps<0 -o m";
     scratch.run(&new.split(' ').collect::<Vec<_>>());
     let said = scratch.run(&["export", "m", "--c99", "c"]);
     assert!(
-        said.contains("Call `gap` after each observation with `amps<0`"),
+        said.contains("Call `gap` after each observation with `docked`"),
         "{said}"
     );
     let header = scratch.read("c/model.h");
-    assert!(header.contains("Call model_gap after each observation with \"amps<0\""));
+    assert!(header.contains("Call model_gap after each observation with \"docked\""));
     assert!(!said.contains("terminate"));
 }

@@ -3,7 +3,7 @@
 use super::design::{Design, MOST_SOLVED, MOST_UNITS};
 use super::neural::Neural;
 use super::records::{
-    Code, Feature, Head, Horizon, Input, LIMIT, Period, Profile, RUNAWAY, Settings, Test,
+    Code, Ending, Feature, Head, Horizon, Input, LIMIT, Period, Profile, RUNAWAY, Settings, Test,
 };
 use super::stages::Stages;
 use super::terms::{Dynamics, Outlook, Term};
@@ -69,6 +69,13 @@ impl<'a> Design<'a> {
         let tests = self.horizons.len() * usize::from(settings.has(Settings::EVENTS));
         Setting::Horizon.require(self.tests.len() == tests && self.tests.iter().all(is_test))?;
         self.check_controller()?;
+        let is_ending = |ending: &Ending| {
+            (ending.input as usize) < self.inputs.len()
+                && (ending.range.iter()).all(|it| it.is_finite() && !it.is_subnormal())
+        };
+        let endings = 2 * usize::from(settings.has(Settings::ENDINGS));
+        Setting::Shape
+            .require(self.endings.len() == endings && self.endings.iter().all(is_ending))?;
         let is_code = |code: &Code| {
             code.value.is_finite()
                 && (code.input == Code::REWARD || (code.input as usize) < self.inputs.len())

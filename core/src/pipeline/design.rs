@@ -4,7 +4,9 @@ use bytemuck::{Pod, Zeroable};
 
 use super::controller::{Controller, Grid};
 use super::neural::Neural;
-use super::records::{Code, Feature, Head, Horizon, Input, Period, Profile, Settings, Test};
+use super::records::{
+    Code, Ending, Feature, Head, Horizon, Input, Period, Profile, Settings, Test,
+};
 use super::stages::Stages;
 use super::terms::{Dynamics, Outlook, Term};
 use super::words::{Table, first};
@@ -75,6 +77,8 @@ pub struct Design<'a> {
     pub controller: &'a [Controller],
     /// The grids of its tables.
     pub grids: &'a [Grid],
+    /// If it has [endings](Settings::ENDINGS), where an episode terminates and where it is cut short.
+    pub endings: &'a [Ending],
 }
 
 /// The most features that least squares covers, which keeps a state's size within 32 bits.
@@ -105,12 +109,13 @@ impl<'a> Design<'a> {
         outlooks: &[],
         controller: &[],
         grids: &[],
+        endings: &[],
     };
 
     /// The stored form.
     pub fn words(&self) -> impl Iterator<Item = u32> + use<'a> {
         let counts: [u32; size_of::<Counts>() / 4] = bytemuck::cast(self.counts());
-        let tables: [&[u32]; 20] = [
+        let tables: [&[u32]; 21] = [
             bytemuck::must_cast_slice(core::slice::from_ref(self.settings)),
             bytemuck::must_cast_slice(self.neural),
             bytemuck::must_cast_slice(self.dynamics),
@@ -131,6 +136,7 @@ impl<'a> Design<'a> {
             bytemuck::must_cast_slice(self.terms),
             bytemuck::must_cast_slice(self.outlooks),
             bytemuck::must_cast_slice(self.grids),
+            bytemuck::must_cast_slice(self.endings),
         ];
         counts
             .into_iter()
@@ -179,6 +185,7 @@ impl<'a> Design<'a> {
             terms: words.table(dynamics.first().map_or(0, |it| it.terms.into())),
             outlooks: words.table(usize::from(counts.heads) * dynamics.len()),
             grids: words.table(controller.first().map_or(0, |it| it.grids.into())),
+            endings: words.table(2 * usize::from(settings.has(Settings::ENDINGS))),
         };
         Ok((design, counts))
     }
@@ -250,6 +257,7 @@ impl<'a> Design<'a> {
             ),
             (Stages::DYNAMICS, settings.has(Settings::DYNAMICS)),
             (Stages::CONTROL, settings.has(Settings::CONTROLS)),
+            (Stages::ENDINGS, settings.has(Settings::ENDINGS)),
             (Stages::LEARNING, true),
         ];
         let features = self.features.iter();

@@ -231,8 +231,7 @@ impl LeastSquares<'_> {
     fn renew_penalty<L: Linked>(&mut self, design: &Build<'_, L>, rows: f32, spare: &mut [f32]) {
         let (size, settings) = (design.solved(), design.settings);
         let turn = next_turn(&mut self.renewal.rows, settings.renewal.into());
-        let last_turn =
-            usize::from(!(is_lstd(design) || is_sampled(design)) && settings.renewal > 1);
+        let last_turn = usize::from(settings.renews_in_two_rows());
         if turn > last_turn {
             return;
         }

@@ -88,7 +88,7 @@ pub use guard::is_fault_code;
 pub use neural::Neural;
 pub(crate) use outline::{Outline, peek};
 pub use records::{
-    Code, Feature, FeatureKind, Head, HeadKind, Horizon, HorizonKind, Input, LIMIT, Period,
+    Code, Ending, Feature, FeatureKind, Head, HeadKind, Horizon, HorizonKind, Input, LIMIT, Period,
     Profile, Settings, Test,
 };
 pub use stages::{Everything, Linked, Stages};

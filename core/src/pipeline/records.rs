@@ -116,8 +116,11 @@ impl Settings {
     /// It was made with no log. Its inputs and the sizes of its features are only guesses, and its
     /// state has those that it finds.
     pub const SURVEYED: u32 = 1 << 22;
+    /// Its readings tell where episodes end, by two [`Ending`]s.
+    pub const ENDINGS: u32 = 1 << 14;
     /// All the flags that there are.
     pub(super) const KNOWN: u32 = ((1 << 12) - 1)
+        | Self::ENDINGS
         | Self::DYNAMICS
         | Self::SURVEYED
         | Self::PAPERS
@@ -134,6 +137,12 @@ impl Settings {
     #[inline]
     pub const fn has(&self, flags: u32) -> bool {
         self.flags & flags != 0
+    }
+
+    /// Whether a renewal of the penalty moves the matrix in one row, and the weights in the next.
+    #[inline(always)]
+    pub const fn renews_in_two_rows(&self) -> bool {
+        !self.has(Self::LSTD | Self::SAMPLED) && self.renewal > 1
     }
 
     /// Whether rows wait for their outcomes even while the model is frozen, for its intervals' sake.
@@ -174,6 +183,31 @@ pub struct Code {
 impl Code {
     /// Stands for the reward, in the place of an input.
     pub const REWARD: u32 = u32::MAX;
+}
+
+/// The values of one input that mark an episode's last row.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Ending {
+    /// The input.
+    pub input: u32,
+    /// The least and the greatest of those values.
+    pub range: [f32; 2],
+}
+
+impl Ending {
+    /// One that marks no row.
+    pub const NEVER: Self = Self {
+        input: 0,
+        range: [1.0, -1.0],
+    };
+
+    /// Whether it marks a row with these `readings`.
+    #[inline]
+    pub fn marks(&self, readings: &[f32]) -> bool {
+        let [low, high] = self.range;
+        (readings.get(self.input as usize)).is_some_and(|&it| low <= it && it <= high)
+    }
 }
 
 /// One feature: (its kind's quantity − `centre`) · `gain`, clipped.

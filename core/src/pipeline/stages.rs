@@ -49,6 +49,8 @@ impl Stages {
     pub const DYNAMICS: u64 = 1 << 34;
     /// Finding the scales, for a model that was made with no log.
     pub const SURVEY: u64 = 1 << 36;
+    /// Ends of episodes that the readings tell.
+    pub const ENDINGS: u64 = 1 << 37;
 
     /// The member that stands for a kind of [`Feature`](super::Feature). They take the lowest sixteen
     /// bits, and the highest eight.

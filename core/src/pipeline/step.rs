@@ -27,6 +27,7 @@ impl<L: Linked> Pipeline<'_, L> {
     /// across it. Readings that vary past their fence get only the answers that need no weights.
     pub fn observe(&mut self, readings: &[f32], ticks: u32) -> Result<(), Error> {
         check_length(readings, self.design.inputs.len())?;
+        self.end_marked_episode();
         self.withhold_choice();
         self.keep_time(ticks);
         self.vouch(false);
@@ -169,6 +170,22 @@ impl<L: Linked> Pipeline<'_, L> {
             }
         });
         Ok(())
+    }
+
+    /// Ends the episode if the last readings marked its end, and the caller has not. It waits for the
+    /// next observation, since the last row's reward comes between.
+    #[inline(always)]
+    fn end_marked_episode(&mut self) {
+        if let [terminal, truncated] = self.design.endings
+            && L::STAGES.has(Stages::ENDINGS)
+            && self.clock.is_running()
+        {
+            if terminal.marks(self.guard.readings) {
+                self.terminate();
+            } else if truncated.marks(self.guard.readings) {
+                self.gap();
+            }
+        }
     }
 
     /// Moves the clock to a call. Where readings are held, it makes up the rows that lie before.

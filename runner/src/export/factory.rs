@@ -1,7 +1,7 @@
 //! The model that firmware starts from: a model file, made ready for a chip.
 
 use anyhow::{Result, ensure};
-use tinytd::pipeline::{Design, Stages};
+use tinytd::pipeline::{Design, Ending, Stages};
 use tinytd::{Footprint, Kind, LearnerConfig, Method, Schedule};
 
 use crate::heap::{self, Learner};
@@ -156,15 +156,18 @@ pub(super) fn action_inputs(design: &Design<'_>) -> Vec<usize> {
     terms.map(|term| term.source.into()).collect()
 }
 
-/// The calls that stand for a log's ends of episodes, each with the flag or test that it follows.
+/// The calls that stand for those of a log's marks that the readings do not show, each with its mark.
 pub(super) fn endings(file: &ModelFile) -> Vec<(&'static str, String)> {
     let columns = &file.labels.columns;
     let marks = [
         ("terminate", &columns.terminal),
         ("gap", &columns.truncated),
     ];
-    let marks = marks.into_iter();
-    marks
-        .filter_map(|(call, mark)| Some((call, mark.as_ref()?.to_string())))
+    let words = file.pipeline().unwrap_or_default().0;
+    let shown = Design::parse(&words).map_or(&[][..], |design| design.endings);
+    let is_shown = |at: usize| shown.get(at).is_some_and(|it| *it != Ending::NEVER);
+    let unseen = marks.into_iter().enumerate().filter(|it| !is_shown(it.0));
+    unseen
+        .filter_map(|(_, (call, mark))| Some((call, mark.as_ref()?.to_string())))
         .collect()
 }

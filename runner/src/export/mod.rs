@@ -40,7 +40,7 @@ pub(crate) struct Exported {
     written: Written,
     /// The unit of the time that the device gives, if the model takes any.
     tick: Option<TimeUnit>,
-    /// The calls that the device must make where its log had a mark, each with that mark.
+    /// The calls that the device must make where its log had a mark that is no reading, each with that mark.
     endings: Vec<(&'static str, String)>,
     /// What becomes of those on devices that run the export which this one replaced.
     checkpoints: Checkpoints,

@@ -2,7 +2,7 @@
 
 use tinytd::pipeline::{self, Head, Horizon, LIMIT};
 
-use crate::log::{Discount, Test};
+use crate::log::Discount;
 use crate::question::{Ask, Event, Span};
 
 /// The records of some questions. Each horizon has a test, and each answer a head.
@@ -112,21 +112,11 @@ fn window(event: &Event, within: Span) -> (Horizon, pipeline::Test) {
     else {
         return (spanning(Horizon::END, within), pipeline::Test::PLAIN);
     };
-    // A chip may take a subnormal threshold for zero.
-    let normal = |limit: f32| {
-        if limit.is_subnormal() {
-            f32::MIN_POSITIVE.copysign(limit)
-        } else {
-            limit
-        }
-    };
-    let (kind, threshold) = match *test {
-        Test::Below(limit) => (Horizon::AT_MOST, normal(limit.next_down())),
-        Test::AtMost(limit) => (Horizon::AT_MOST, limit),
-        Test::Above(limit) => (Horizon::AT_LEAST, normal(limit.next_up())),
-        Test::AtLeast(limit) => (Horizon::AT_LEAST, limit),
+    let (kind, threshold) = match test.range().filter(|_| test.is_threshold()) {
+        Some([f32::MIN, most]) => (Horizon::AT_MOST, most),
+        Some([least, _]) => (Horizon::AT_LEAST, least),
         // A test of text is a reading of its own, which is 1 where it holds.
-        Test::Equals(_) | Test::Marks(_) => (Horizon::AT_LEAST, 1.0),
+        None => (Horizon::AT_LEAST, 1.0),
     };
     let horizon = Horizon {
         input: *reading as u32,

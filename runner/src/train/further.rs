@@ -46,6 +46,7 @@ pub(super) fn plan_of(model: &Model) -> Result<Plan> {
         outlooks: design.outlooks.into(),
         controller: design.controller.into(),
         grids: design.grids.into(),
+        endings: design.endings.into(),
         thetas: weights.neural.into(),
     })
 }

@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 use tinytd::pipeline::{
-    Code, Controller, Design, Dynamics, Feature, FeatureKind, Grid, Head, Horizon, Input, LIMIT,
-    Neural, Outlook, Period, Pipeline, Profile, Settings, Term, Test,
+    Code, Controller, Design, Dynamics, Ending, Feature, FeatureKind, Grid, Head, Horizon, Input,
+    LIMIT, Neural, Outlook, Period, Pipeline, Profile, Settings, Term, Test,
 };
 
-use crate::log::Columns;
+use crate::log::{Columns, Reading};
 use crate::task::Task;
 
 /// The tables of a [`Design`].
@@ -36,6 +36,7 @@ pub(crate) struct Plan {
     pub thetas: Vec<f32>,
     pub controller: Vec<Controller>,
     pub grids: Vec<Grid>,
+    pub endings: Vec<Ending>,
 }
 
 /// The words of a design and of its state.
@@ -48,9 +49,11 @@ pub(crate) struct Model {
 impl Plan {
     /// The questions of `task`, with no features yet.
     pub(crate) fn of(task: &Task<'_>) -> Self {
+        let endings = endings(&task.loaded.columns);
         Self {
             settings: Settings {
                 penalty: 1.0,
+                flags: task.settings.flags | (Settings::ENDINGS * u32::from(!endings.is_empty())),
                 ..task.settings
             },
             inputs: task.inputs.clone(),
@@ -58,6 +61,7 @@ impl Plan {
             tests: task.tests.clone(),
             heads: task.heads.clone(),
             codes: codes(&task.loaded.columns),
+            endings,
             ..Self::default()
         }
     }
@@ -91,6 +95,7 @@ impl Plan {
         (design.tests, design.dynamics) = (&self.tests, &self.dynamics);
         (design.terms, design.outlooks) = (&self.terms, &self.outlooks);
         (design.controller, design.grids) = (&self.controller, &self.grids);
+        design.endings = &self.endings;
         design.hidden = constant(&self.hidden[..], Settings::HIDDEN_LEARNS);
         design.output = constant(&self.output[..], Settings::OUTPUT_LEARNS);
         design
@@ -193,6 +198,27 @@ fn codes(columns: &Columns) -> Vec<Code> {
             .map(move |value| Code { input, value })
     })
     .collect()
+}
+
+/// The log's marks of terminated and truncated episodes, if a device's readings show either.
+fn endings(columns: &Columns) -> Vec<Ending> {
+    let ending = |mark: &Reading| {
+        let is_plain = |it: &Reading| it.column == mark.column && it.test.is_none() && !it.is_late;
+        let (input, range) = match columns.readings.iter().position(|it| it == mark) {
+            Some(input) => (input, [1.0; 2]),
+            None => (
+                columns.readings.iter().position(is_plain)?,
+                mark.test.as_ref()?.range()?,
+            ),
+        };
+        let input = input as u32;
+        Some(Ending { input, range })
+    };
+    let endings = [&columns.terminal, &columns.truncated].map(|it| it.as_ref().and_then(ending));
+    match endings {
+        [None, None] => Vec::new(),
+        _ => endings.map(|it| it.unwrap_or(Ending::NEVER)).into(),
+    }
 }
 
 /// An input with no fence, as a simulation has no faulty sensors.

@@ -3,8 +3,8 @@
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use tinytd::pipeline::{
-    Code, Design, Dynamics, Feature, FeatureKind, Head, Horizon, HorizonKind, Input, LIMIT, Neural,
-    Outlook, Period, Pipeline, Profile, Settings, Term, Test,
+    Code, Design, Dynamics, Ending, Feature, FeatureKind, Head, Horizon, HorizonKind, Input, LIMIT,
+    Neural, Outlook, Period, Pipeline, Profile, Settings, Term, Test,
 };
 use tinytd::{Activation, LearnerConfig, Shape};
 
@@ -203,6 +203,7 @@ struct Parts {
     dynamics: Vec<Dynamics>,
     terms: Vec<Term>,
     outlooks: Vec<Outlook>,
+    endings: Vec<Ending>,
 }
 
 impl Parts {
@@ -242,7 +243,24 @@ impl Parts {
                 value: dice.pick(&[150.0, -3e4]),
             });
         }
+        // With no draw, so that the rest of each seed's design does not depend on it.
+        if parts.features.len().is_multiple_of(3) {
+            parts.add_endings();
+        }
         parts
+    }
+
+    /// Episodes end at the far highs of the first input, and at the far lows of the last.
+    fn add_endings(&mut self) {
+        let (last, level) = (self.inputs.len() - 1, |it: Input, z: f32| {
+            it.centre + z * it.spread
+        });
+        let ranges = [
+            (0, [level(self.inputs[0], 1.2), f32::MAX]),
+            (last as u32, [f32::MIN, level(self.inputs[last], -1.2)]),
+        ];
+        self.endings = ranges.map(|(input, range)| Ending { input, range }).into();
+        self.settings.flags |= Settings::ENDINGS;
     }
 
     fn add_periods(&mut self, dice: &mut Dice) {
@@ -541,6 +559,7 @@ impl Parts {
         (design.hidden, design.output) = (&self.hidden, &self.output);
         (design.clockless, design.codes) = (&self.clockless, &self.codes);
         (design.neural, design.origin, design.table) = (&self.neural, &self.origin, &self.table);
+        design.endings = &self.endings;
         (design.horizons, design.tests) = (&self.horizons, &self.tests);
         (design.dynamics, design.terms, design.outlooks) =
             (&self.dynamics, &self.terms, &self.outlooks);

@@ -41,6 +41,14 @@ fn answers(export: &Export, readings: &[f32], step: u32) -> Vec<f32> {
     export.read_trace().chunks(2).map(answer).collect()
 }
 
+/// The bits of what `predict --learn` gives for the same model on its log.
+fn predicted(export: &Export) -> Vec<u32> {
+    let command = ["predict", "model.tinytd", "log.csv", "--learn"];
+    let value = |line: &str| line.rsplit(',').next().unwrap().parse().unwrap_or(f32::NAN);
+    let lines = export.scratch.run(&command);
+    lines.lines().skip(1).map(value).map(f32::to_bits).collect()
+}
+
 /// A load each half hour, which is high from 8 to 17.
 fn loads(days: usize, dice: &mut Dice) -> Vec<f32> {
     let load = |row| if (16..34).contains(&(row % 48)) { 100.0 } else { 10.0 } + dice.between(-9.0, 9.0);
@@ -118,22 +126,26 @@ fn missing_codes_are_part_of_the_model() {
         &log,
         "--signal load --inputs load --gamma 0.8 --missing load=55",
     );
-    let predicted = export
-        .scratch
-        .run(&["predict", "model.tinytd", "log.csv", "--learn"]);
-    let value = |line: &str| {
-        line.rsplit(',')
-            .next()
-            .unwrap()
-            .parse()
-            .unwrap_or(f32::NAN)
-            .to_bits()
-    };
-    let host: Vec<_> = predicted.lines().skip(1).map(value).collect();
     let device = answers(&export, &readings, 1);
     assert!(device[97].is_nan());
     assert_eq!(
         device.into_iter().map(f32::to_bits).collect::<Vec<_>>(),
-        host
+        predicted(&export)
     );
+}
+
+#[test]
+fn marks_that_test_a_reading_need_no_call() {
+    let readings = loads(20, &mut Dice::new(0));
+    let log = lines("n,load", &readings, |_| "1".into());
+    for marks in [
+        "--truncated load>105",
+        "--terminal load<=2",
+        "--terminal load>107 --truncated load>=104",
+    ] {
+        let question = "--signal load --inputs load --gamma 0.8";
+        let export = exported(&log, &format!("{question} {marks}"));
+        let device = answers(&export, &readings, 1).into_iter();
+        assert!(device.map(f32::to_bits).eq(predicted(&export)), "{marks}");
+    }
 }

@@ -123,6 +123,7 @@ fn sizes(design: &Design<'_>) -> Vec<(&'static str, usize)> {
     sizes.extend(design.neural.iter().flat_map(neural::sizes));
     sizes.extend(design.controller.iter().flat_map(super::control::sizes));
     sizes.extend(Some(("TESTS", design.tests.len())).filter(|it| it.1 > 0));
+    sizes.extend(Some(("ENDINGS", design.endings.len())).filter(|it| it.1 > 0));
     sizes.extend(design.dynamics.iter().flat_map(|it| {
         [
             ("DYNAMICS", 1),

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 use tinytd::pipeline::{
-    Code, Controller, Design, Dynamics, Feature, FeatureKind, Grid, Head, HeadKind, Horizon,
-    HorizonKind, Input, Neural, Outlook, Period, Profile, Settings, Term, Test,
+    Code, Controller, Design, Dynamics, Ending, Feature, FeatureKind, Grid, Head, HeadKind,
+    Horizon, HorizonKind, Input, Neural, Outlook, Period, Profile, Settings, Term, Test,
 };
 
 use super::uses::KINDS;
@@ -233,6 +233,9 @@ pub(super) fn tables(design: &Design<'_>) -> Vec<Table> {
                     start
                 }
             )
+        }),
+        records("Ending", "endings", design.endings, |ending| {
+            fields!(ending, Ending { input, range })
         }),
     ];
     let tables = tables.into_iter();

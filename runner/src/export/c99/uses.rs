@@ -41,6 +41,8 @@ pub(super) struct Uses {
     pub memories: usize,
     pub directions: bool,
     pub codes: bool,
+    /// Whether its readings tell where episodes end.
+    pub marked_ends: bool,
     pub vigilant: bool,
     /// Whether its scales are in its state.
     pub surveyed: bool,
@@ -151,6 +153,7 @@ impl Uses {
             neural: design.neural.first().map(Kind::of),
             control: super::control::Kind::of(design),
             codes: !design.codes.is_empty(),
+            marked_ends: !design.endings.is_empty(),
             vigilant,
             surveyed: settings.has(Settings::SURVEYED),
             excursions: vigilant && learning,
