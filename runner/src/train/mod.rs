@@ -33,7 +33,6 @@ mod select;
 mod settings;
 mod targets;
 mod trunk;
-mod vectors;
 mod windows;
 
 use std::ops::Range;
