@@ -165,7 +165,11 @@ impl Guard<'_> {
             if input.familiar[0] <= reading && reading <= input.familiar[1] {
                 continue;
             }
-            let is_inside = scaler.fenced(input, reading) == reading;
+            // A widened fence is closed to a reading that has come home, whatever the others do.
+            let is_closed = design.is_vigilant()
+                && input.is_past_fence(reading)
+                && scaler.is_left_behind(input, at(self.readings, index as usize));
+            let is_inside = !is_closed && scaler.fenced(input, reading) == reading;
             // A survey puts its fences up only after some rows.
             let may_be_code = !is_inside || (design.is_surveyed() && input.is_open());
             let verdict = if is_fault_code(reading) && (may_be_code || exceeds(reading, FULL_SCALE))

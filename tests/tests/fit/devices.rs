@@ -179,6 +179,18 @@ fn a_stuck_sensor_is_refused_and_nonsense_is_forgotten() {
 }
 
 #[test]
+fn a_sensor_that_has_recovered_has_its_fence_again_while_another_has_not() {
+    let text = table(&plant(2400, 2), |row, [u, y], rng| match row {
+        1000..2000 => [u, 5000.0 + 500.0 * normal(rng)],
+        2000..2050 => [5000.0 + 500.0 * normal(rng), y],
+        2050.. => [u, -2000.0],
+        _ => [u, y],
+    });
+    let said = fitted("--signal y --gamma 0.9").predict(&text, "--learn");
+    assert!(said[2055..].iter().all(|value| value.is_nan()));
+}
+
+#[test]
 fn the_fence_of_rewards_closes_again() {
     let (fit, later) = (fitted("--reward y --gamma 0.9"), plant(14_000, 2));
     let with = |is_wild: fn(usize) -> bool| {
