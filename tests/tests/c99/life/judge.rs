@@ -28,8 +28,8 @@ pub struct Finding {
     /// The most that its error was of the bound, and where that was.
     pub excess: f64,
     pub place: String,
-    /// Its error over the rule's, in the whole life.
-    pub ratio: f64,
+    /// Its error over the rule's in the whole life, unless either had none.
+    pub ratio: Option<f64>,
 }
 
 /// One for each answer, from the `trace` of `c/life.c`.
@@ -44,7 +44,7 @@ pub fn judge(question: &Question, story: &Story, trace: &[u32]) -> Vec<Finding> 
         return vec![Finding {
             excess: f64::INFINITY,
             place: format!("{refused} calls with sound sensors were refused"),
-            ratio: 1.0,
+            ratio: None,
         }];
     }
 
@@ -61,7 +61,7 @@ pub fn judge(question: &Question, story: &Story, trace: &[u32]) -> Vec<Finding> 
             place: format!(
                 "answer {answer} is {own:.3} spreads off against {rule:.3}, in calls {calls:?}: {spells:?}"
             ),
-            ratio: (whole[0] / whole[1]).sqrt(),
+            ratio: Some((whole[0] / whole[1]).sqrt()).filter(|it| it.is_normal()),
         })
     };
     outcomes.iter().enumerate().filter_map(finding).collect()
@@ -95,6 +95,10 @@ fn tallies(
                 "call {index} got an answer from no signal"
             );
             let guesses = [f32::from_bits(said[1 + answer]).into(), rule];
+            assert!(
+                guesses[0].is_finite(),
+                "call {index} has no number for an answer"
+            );
             for (sum, guess) in tally.squares.iter_mut().zip(guesses) {
                 *sum += steps * ((guess - outcomes[call.step]) / question.spread(answer)).powi(2);
             }

@@ -82,7 +82,11 @@ fn shares(seeds: Range<u64>, starts: &[Start], lives: usize) -> [f64; 3] {
             .count()
     };
     let (counts, all) = ([1.0, 2.0, 10.0].map(over), lives.len());
-    let ratios: Vec<_> = lives.iter().flatten().map(|it| it.ratio.ln()).collect();
+    let ratios: Vec<_> = lives
+        .iter()
+        .flatten()
+        .filter_map(|it| Some(it.ratio?.ln()))
+        .collect();
     let ratio = (ratios.iter().sum::<f64>() / ratios.len() as f64).exp();
     println!(
         "Of {all} lives, over 1, 2 and 10 times the bound: {counts:?}. {ratio:.2} of the rule's error"
