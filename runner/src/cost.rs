@@ -4,7 +4,9 @@
 //! emulated runs of fitted models, the worst step with a margin. `tests/tests/c99/costs.rs` checks them.
 
 use serde::Serialize;
-use tinytd::pipeline::{Controller, Design, Dynamics, Feature, Head, Horizon, Neural, Settings};
+use tinytd::pipeline::{
+    Controller, Design, Dynamics, Ending, Feature, Head, Horizon, Neural, Settings,
+};
 
 /// A multiplication and an addition in a loop: in plain C, and in the assembly of a busy step.
 const PLAIN_TERM: f64 = 193.0;
@@ -160,6 +162,7 @@ impl Work<'_> {
             + PROFILE * design.profiles.len() as f64
             + when(settings.has(Settings::SURVEYED), SURVEYED * surveyed)
             + self.least_squares()
+            + when(self.is_worst, self.ending())
             + design
                 .dynamics
                 .iter()
@@ -171,6 +174,27 @@ impl Work<'_> {
                 .iter()
                 .map(|it| self.controlling(it))
                 .sum::<f64>()
+    }
+
+    /// What a step adds that first ends an episode, in which all the rows that wait are learned from.
+    fn ending(&self) -> f64 {
+        let [terminal, _] = self.design.endings else {
+            return 0.0;
+        };
+        let settings = self.design.settings;
+        let is_sampled = settings.has(Settings::SAMPLED);
+        // Regression adds no row to its matrix for the step that terminates.
+        let share = if settings.has(Settings::LSTD) {
+            1.0
+        } else {
+            0.4
+        };
+        f64::from(settings.pending.saturating_sub(1))
+            * (self.retiring() + when(is_sampled, self.least_squares()))
+            + when(
+                *terminal != Ending::NEVER && !is_sampled,
+                share * self.least_squares(),
+            )
     }
 
     /// A controller's values, and its log-odds if it has them.
