@@ -5,7 +5,7 @@
 
 use super::build::Build;
 use super::maths::{exceeds, greatest};
-use super::records::{Input, LIMIT, Settings};
+use super::records::{Head, Horizon, Input, LIMIT, Settings};
 use super::stages::{Linked, Stages};
 use super::state::{Payoff, Scaler, Watch, count, next_turn};
 use super::words::at;
@@ -182,12 +182,18 @@ impl Guard<'_> {
                     Verdict::Unfamiliar
                 }
             } else {
-                let is_open = design.is_surveyed()
-                    && (design.inputs.get(index as usize)).is_some_and(Input::is_open);
+                let is_asked = |head: &Head| {
+                    head.kind != Head::SUM
+                        && design.horizon_of(head).kind != Horizon::END
+                        && u32::from(head.input) == index
+                };
+                let may_rest = design.is_surveyed()
+                    && (design.inputs.get(index as usize)).is_some_and(Input::is_open)
+                    && !design.heads.iter().any(is_asked);
                 wild = if wild == 0 {
                     doubt(
                         *self.wild,
-                        (input, is_open),
+                        (input, may_rest),
                         (index, reading),
                         (at(self.readings, index as usize), missing),
                     )
@@ -285,7 +291,7 @@ impl Guard<'_> {
 /// `last` good value, and for how many rows it has been `missing`.
 fn doubt(
     before: u8,
-    (input, is_open): (&Input, bool),
+    (input, may_rest): (&Input, bool),
     (index, reading): (u32, f32),
     (last, missing): (f32, u32),
 ) -> u8 {
@@ -296,8 +302,9 @@ fn doubt(
         true => reading != last,
         false => missing > 0 && was_doubted && before != hash,
     };
-    // An input that never varied in the log, or that had none, may well rest on one other value.
-    if varies || (before != 0 && (is_open || input.spread == 0.0)) {
+    // An input that never varied may well rest on one other value. So may one that had no log, as a
+    // set point does, but not one that a question is about.
+    if varies || (before != 0 && (may_rest || input.spread == 0.0)) {
         BELIEVED
     } else {
         hash

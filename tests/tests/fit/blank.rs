@@ -147,6 +147,19 @@ fn a_range_keeps_a_dead_sensor_out_from_the_first_row() {
 }
 
 #[test]
+fn with_no_range_a_signal_that_sticks_far_off_is_refused_and_an_input_may_rest_there() {
+    for (stuck, is_refused) in [(1, true), (0, false)] {
+        let mut rows = plant(1500);
+        rows[400..600]
+            .iter_mut()
+            .for_each(|row| row[stuck] = -127.0);
+        let said = column(&learned(AVERAGE, &rows), "value");
+        assert!(said[405..600].iter().all(|it| it.is_nan() == is_refused));
+        assert!(said[620..].iter().all(|value| value.abs() <= 2.0));
+    }
+}
+
+#[test]
 fn it_learns_sums_in_any_unit() {
     for (zero, unit) in [(0.0, 1.0), (5e8, 1e7), (0.0, 1e-8)] {
         let rows: Vec<_> = (plant(4000).iter())
