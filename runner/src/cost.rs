@@ -40,6 +40,8 @@ const SURVEYED: f64 = 500.0;
 /// What a row that has waited adds for each head, and more for a window.
 const RETIRED_HEAD: f64 = 2000.0;
 const WINDOW_LESSON: f64 = 5300.0;
+/// The share of regression's worst row that a terminal step takes, as it leaves the matrix alone.
+const TERMINAL_SHARE: f64 = 0.2;
 /// A division and a few products, for each column of the matrix that is worked on, and of a trace.
 const COLUMN: f64 = 1440.0;
 const TRACE: f64 = 540.0;
@@ -183,18 +185,15 @@ impl Work<'_> {
         };
         let settings = self.design.settings;
         let is_sampled = settings.has(Settings::SAMPLED);
-        // Regression adds no row to its matrix for the step that terminates.
-        let share = if settings.has(Settings::LSTD) {
-            1.0
-        } else {
-            0.4
+        // No row takes the place of one that has waited, which spares half of each head's work.
+        let retired = self.retiring() - 0.5 * RETIRED_HEAD * self.design.heads.len() as f64;
+        let last_step = match settings.has(Settings::LSTD) {
+            true => self.least_squares(),
+            false => TERMINAL_SHARE * self.least_squares(),
         };
         f64::from(settings.pending.saturating_sub(1))
-            * (self.retiring() + when(is_sampled, self.least_squares()))
-            + when(
-                *terminal != Ending::NEVER && !is_sampled,
-                share * self.least_squares(),
-            )
+            * (retired + when(is_sampled, self.least_squares()))
+            + when(*terminal != Ending::NEVER && !is_sampled, last_step)
     }
 
     /// A controller's values, and its log-odds if it has them.

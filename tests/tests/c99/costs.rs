@@ -91,6 +91,10 @@ fn long_fitted_models_of_each_kind_keep_to_their_budgets_and_take_what_is_printe
             assert!(check(&log.fit_words(&flags).0, &flags) <= most);
         }
     }
+    // The figure is for an episode that ends with every place taken by a row that waits.
+    let (export, _) = log.fit_words("--until volts<3.5 --within 30 --truncated amps>22 --ram 4KiB");
+    let printed = export.summary["instructions"]["worst"].as_f64().unwrap();
+    assert!((1.0..=2.0).contains(&(printed / measure(&export)[1])));
 }
 
 #[test]
