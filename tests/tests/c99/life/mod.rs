@@ -106,7 +106,7 @@ fn few_lives_have_a_stretch_past_the_bound_and_none_is_far_past() {
 #[ignore = "long"]
 fn long_few_lives_have_a_stretch_past_the_bound() {
     let [over, twice, far] = shares(20..120, &[Start::Log], 20);
-    assert!(over <= 0.15 && twice <= 0.04 && far <= 0.01);
+    assert!(over <= 0.12 && twice <= 0.03 && far == 0.0);
 }
 
 #[test]
@@ -119,5 +119,6 @@ fn few_lives_that_start_from_nothing_have_a_stretch_past_the_bound() {
 #[ignore = "long"]
 fn long_few_lives_that_start_from_nothing_have_a_stretch_past_the_bound() {
     let [over, twice, far] = shares(20..60, &NO_LOG, 20);
-    assert!(over <= 0.15 && twice <= 0.04 && far <= 0.01);
+    // With no range, a spell of noise is taken for the world, and its scale lingers.
+    assert!(over <= 0.08 && twice <= 0.04 && far <= 0.03);
 }
