@@ -69,8 +69,6 @@ mod slices;
 #[doc(hidden)]
 pub mod source;
 mod storage;
-#[doc(hidden)]
-pub mod vectors;
 
 pub use activation::Activation;
 pub use config::{Discount, Encoding, PredictorConfig, Preset, Question, Scaling};

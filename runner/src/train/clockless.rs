@@ -1,13 +1,13 @@
 //! The weights that a model with periods answers with until its clock is set.
 
 use tinytd::pipeline::Settings;
-use tinytd::vectors::dot;
 
 use super::logistic::Logistic;
 use super::plan::{Model, Plan};
 use super::ridge;
 use super::sample::{Example, Sample};
 use super::targets::Targets;
+use super::vectors::dot;
 
 /// The weights are fitted for a device that reboots once in so many horizons, as it has just done
 /// when its clock is not set.

@@ -1,10 +1,10 @@
 //! Penalised logistic regression, for the heads that answer through the link.
 
-use nalgebra::{DMatrix, DMatrixView, DVector};
+use nalgebra::{DMatrix, DVector};
 use tinytd::pipeline::Head;
-use tinytd::vectors::dot;
 
 use super::sample::Example;
+use super::vectors::dot;
 
 /// Penalties on the mean loss, strongest first. Each fit starts from the one before.
 const PENALTIES: [f64; 6] = [1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6];
@@ -125,14 +125,7 @@ impl Logistic {
                     (*to, *slope) = (weight * f64::from(x), *slope + error * f64::from(x));
                 }
             }
-            let rows = DMatrixView::from_slice_with_strides(
-                columns.as_slice(),
-                chunk.len(),
-                size,
-                size,
-                1,
-            );
-            curvature.gemm(1.0, &columns, &rows, 1.0);
+            curvature.gemm(1.0, &columns, &columns.transpose(), 1.0);
         }
         Expansion { slope, curvature }
     }

@@ -33,6 +33,7 @@ mod select;
 mod settings;
 mod targets;
 mod trunk;
+mod vectors;
 mod windows;
 
 use std::ops::Range;

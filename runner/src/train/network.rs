@@ -1,12 +1,11 @@
 //! Trains the network on the host, by Adam on shuffled rows.
 
 use anyhow::Result;
-use itertools::iproduct;
 use rand::{RngExt, SeedableRng};
-use tinytd::vectors::{add_outer, add_scaled, dot, multiply};
 
 use super::sample::Sample;
 use super::targets::Targets;
+use super::vectors::{add_scaled, dot};
 use crate::random::{Generator, gaussian};
 use crate::task::Watch;
 
@@ -20,44 +19,34 @@ const WEIGHT_DECAY: f32 = 1e-3;
 const RENEWALS: [f32; 3] = [0.1, 0.01, 0.01];
 /// Larger errors count as this, so that one importance-weighted outcome cannot undo the rest.
 const LARGEST_ERROR: f32 = 20.0;
-/// The kernels are quickest on whole tiles of this many units.
-const TILE: usize = 16;
 
 /// ReLU units that the heads share, and for each head a weighted sum of features and units.
 #[derive(Clone)]
 pub(super) struct Network {
     features: usize,
     pub units: usize,
-    /// `[feature][unit]` in whole tiles, then `[head][feature, then unit]`.
+    /// `[unit][feature]`, then `[head][feature, then unit]`.
     weights: Vec<f32>,
 }
 
 impl Network {
     /// The hidden weights as `[feature][unit]`.
     pub fn hidden(&self) -> Vec<f32> {
-        let row = |feature| &self.weights[feature * self.tiled()..][..self.units];
-        (0..self.features).flat_map(row).copied().collect()
+        let column =
+            |feature| (0..self.units).map(move |unit| self.weights[unit * self.features + feature]);
+        (0..self.features).flat_map(column).collect()
     }
 
     pub fn output(&self) -> &[f32] {
-        &self.weights[self.features * self.tiled()..]
-    }
-
-    /// The units, with the idle ones that fill their last tile.
-    fn tiled(&self) -> usize {
-        self.units.next_multiple_of(TILE)
+        &self.weights[self.units * self.features..]
     }
 
     /// Writes φ: the features `x`, then the units.
     fn activate(&self, x: &[f32], phi: &mut Vec<f32>) {
-        phi.resize(self.features + self.tiled(), 0.0);
-        let (features, units) = phi.split_at_mut(self.features);
-        features.copy_from_slice(x);
-        if !units.is_empty() {
-            multiply(&self.weights[..x.len() * units.len()], x, units);
-        }
-        units.iter_mut().for_each(|unit| *unit = unit.max(0.0));
-        phi.truncate(self.features + self.units);
+        let units = self.weights.chunks_exact(self.features).take(self.units);
+        phi.clear();
+        phi.extend(x);
+        phi.extend(units.map(|weights| dot(weights, x).max(0.0)));
     }
 
     /// Each head's departure for each of the `rows` of `sample`, as `[row][head]`.
@@ -74,7 +63,7 @@ impl Network {
     /// Adds the gradient at `x` of half the squared errors or, through the link, of the log loss. A row's target may be NaN.
     fn add_gradient(&self, x: &[f32], targets: &Targets, row: usize, work: &mut Work) {
         self.activate(x, &mut work.phi);
-        let (hidden, output) = work.gradient.split_at_mut(self.features * self.tiled());
+        let (hidden, output) = work.gradient.split_at_mut(self.units * self.features);
         let width = work.phi.len();
         let heads = self
             .output()
@@ -89,17 +78,13 @@ impl Network {
                 error.clamp(-LARGEST_ERROR, LARGEST_ERROR)
             };
             add_scaled(gradient, &work.phi, error);
-            add_scaled(
-                &mut work.blame[..self.units],
-                &weights[self.features..],
-                error,
-            );
+            add_scaled(&mut work.blame, &weights[self.features..], error);
         }
-        for (blame, &unit) in work.blame.iter_mut().zip(&work.phi[self.features..]) {
-            *blame = if unit > 0.0 { *blame } else { 0.0 };
-        }
-        if self.units > 0 {
-            add_outer(hidden, x, &work.blame);
+        let units = work.phi[self.features..].iter().zip(&work.blame);
+        for (gradient, (&unit, &blame)) in hidden.chunks_exact_mut(self.features).zip(units) {
+            if unit > 0.0 {
+                add_scaled(gradient, x, blame);
+            }
         }
     }
 }
@@ -122,11 +107,9 @@ pub(super) fn train(
     let (features, heads) = (sample.width, targets.heads().count());
     let rng = &mut Generator::seed_from_u64(seed);
     let mut draw = |size: f64| (size * gaussian(rng)) as f32;
-    let tiled = units.next_multiple_of(TILE);
-    let mut weights = vec![0.0; features * tiled];
-    for (unit, feature) in iproduct!(0..units, 0..features) {
-        weights[feature * tiled + unit] = draw((features as f64).sqrt().recip());
-    }
+    let mut weights: Vec<f32> = (0..units * features)
+        .map(|_| draw((features as f64).sqrt().recip()))
+        .collect();
     for _ in 0..heads {
         weights
             .extend((0..features + units).map(|at| if at < features { 0.0 } else { draw(0.05) }));
@@ -140,7 +123,7 @@ pub(super) fn train(
     let mut averaged = network.clone();
     let mut work = Work {
         phi: Vec::new(),
-        blame: vec![0.0; tiled],
+        blame: vec![0.0; units],
         gradient: vec![0.0; size],
     };
     let (mut means, mut squares) = (vec![0.0f32; size], vec![1e-3f32; size]);

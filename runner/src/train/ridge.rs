@@ -1,9 +1,9 @@
 //! Ridge regression that chooses its own penalty.
 
 use nalgebra::{DMatrix, DVector};
-use tinytd::vectors::dot;
 
 use super::sample::Example;
+use super::vectors::dot;
 use crate::stats;
 
 /// Penalties on the mean squared error of features of unit size, strongest first.

@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 use tinytd::pipeline::Feature;
-use tinytd::vectors::dot;
 
 use super::logistic::Logistic;
 use super::sample::Sample;
 use super::targets::Targets;
+use super::vectors::{add_scaled, dot};
 use crate::task::Task;
 
 /// The most numbers, and the most rows, that are worked on.
@@ -34,64 +34,34 @@ pub(super) fn forward(
     let most = (MOST_NUMBERS / (given.len() + pool.len()).max(1)).min(MOST_ROWS);
     // An odd stride sees both parts of a log that alternates.
     let rows: Vec<usize> = (rows.iter().copied().step_by(rows.len().div_ceil(most) | 1)).collect();
-    let (targets, weights) = linearised(sample, targets, given, &rows);
+    let (mut targets, weights) = linearised(sample, targets, given, &rows);
     let column = |&feature: &usize| {
         let values = rows
             .iter()
             .zip(&weights)
             .map(|(&index, weight)| weight * sample.row(index)[feature]);
-        Column::new(feature, values.collect(), &targets)
+        (feature, values.collect::<Vec<f32>>())
     };
+    // Each column is kept as what the chosen ones leave unexplained of it.
     let mut left: Vec<_> = given.iter().chain(pool).map(column).collect();
-    let penalty = f64::from(PENALTY * dot(&weights, &weights).max(1.0));
+    let penalty = PENALTY * dot(&weights, &weights).max(1.0);
     let mut chosen = Vec::new();
     for step in 0..given.len() + count.min(pool.len()) {
         let mut best = (0, 0.0);
-        for (place, x) in left.iter().enumerate().filter(|_| step >= given.len()) {
-            let explained: f64 = x.by_targets.iter().map(|it| it * it).sum();
-            let gain = explained / (x.square + penalty);
+        for (place, (_, x)) in left.iter().enumerate().filter(|_| step >= given.len()) {
+            let explained: f32 = targets.iter().map(|y| dot(x, y).powi(2)).sum();
+            let gain = explained / (dot(x, x) + penalty);
             best = if gain > best.1 { (place, gain) } else { best };
         }
-        let x = left.remove(best.0);
-        left.iter_mut()
-            .for_each(|it| it.discount(&x, 0.01 * penalty));
-        chosen.push(x.feature);
+        let (feature, x) = left.remove(best.0);
+        let square = dot(&x, &x) + 0.01 * penalty;
+        for other in left.iter_mut().map(|(_, other)| other).chain(&mut targets) {
+            let share = dot(&x, other) / square;
+            add_scaled(other, &x, -share);
+        }
+        chosen.push(feature);
     }
     chosen.split_off(given.len())
-}
-
-/// A feature's values, and the products of what the chosen features leave unexplained of them.
-struct Column {
-    feature: usize,
-    values: Vec<f32>,
-    square: f64,
-    by_targets: Vec<f64>,
-    /// How much of it each chosen feature explained, as in a row of a Cholesky factor.
-    parts: Vec<f64>,
-}
-
-impl Column {
-    fn new(feature: usize, values: Vec<f32>, targets: &[Vec<f32>]) -> Self {
-        Self {
-            feature,
-            square: dot(&values, &values).into(),
-            by_targets: targets.iter().map(|y| dot(&values, y).into()).collect(),
-            values,
-            parts: Vec::new(),
-        }
-    }
-
-    /// Takes out what a ridge regression on `x` explains, with this `penalty`.
-    fn discount(&mut self, x: &Self, penalty: f64) {
-        let known: f64 = self.parts.iter().zip(&x.parts).map(|(a, b)| a * b).sum();
-        let scale = (x.square + 2.0 * penalty).sqrt() / (x.square + penalty);
-        let part = scale * (f64::from(dot(&self.values, &x.values)) - known);
-        self.square = (self.square - part * part).max(0.0);
-        for (own, other) in self.by_targets.iter_mut().zip(&x.by_targets) {
-            *own -= part * scale * other;
-        }
-        self.parts.push(part);
-    }
 }
 
 /// Each head's targets on some `rows` of the sample, and a factor for each row's features. Where all

@@ -5,13 +5,13 @@ use std::cell::LazyCell;
 use anyhow::Result;
 use rayon::prelude::*;
 use tinytd::pipeline::Settings;
-use tinytd::vectors::dot;
 
 use super::network::{self, MOST_ROUNDS, Network};
 use super::plan::Plan;
 use super::recipe::{History, Workshop, all};
 use super::search::Candidate;
 use super::targets::{Targets, time_scale, time_scales};
+use super::vectors::dot;
 use super::windows::Windows;
 use crate::cost;
 

@@ -3,12 +3,12 @@
 
 use rayon::prelude::*;
 use tinytd::pipeline::{Head, Pipeline, Settings};
-use tinytd::vectors::dot;
 
 use super::logistic::Logistic;
 use super::plan::Plan;
 use super::recipe::Workshop;
 use super::targets::Targets;
+use super::vectors::dot;
 
 /// In rows. With less, the first outcomes on a device could undo weights that no row has yet pinned down.
 const LEAST_PENALTY: f64 = 0.1;

@@ -2,11 +2,11 @@
 
 use anyhow::{Result, ensure};
 use tinytd::pipeline::{Feature, Head, Horizon, Input, LIMIT, Neural, Settings};
-use tinytd::vectors::dot;
 
 use crate::heap::Learner;
 use crate::train::plan::feature;
 use crate::train::plan::{Model, Plan, unfenced};
+use crate::train::vectors::dot;
 
 /// A learner whose step size has fallen to nothing goes on with steps that remove this share of
 /// their error.

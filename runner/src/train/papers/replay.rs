@@ -3,11 +3,11 @@
 use anyhow::Result;
 use rand::{Rng, RngExt};
 use tinytd::pipeline::{Head, Neural, Settings};
-use tinytd::vectors::dot;
 use tinytd::{Next, Transition};
 
 use crate::task::Task;
 use crate::train::plan::Plan;
+use crate::train::vectors::dot;
 
 /// The features of a task's rows, and each head's steps between them.
 pub(super) struct Replay {
